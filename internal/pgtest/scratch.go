@@ -1,0 +1,41 @@
+package pgtest
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// janitorScript retries because a server that is still shutting down may
+// write another file.
+const janitorScript = `
+trap '' HUP INT TERM
+read -r _
+for _ in 1 2 3 4 5 6 7 8 9 10; do rm -rf -- "$1" && exit; sleep 1; done`
+
+// scratch is a temporary folder that goes away however the test binary ends:
+// a janitor process removes it when its pipe closes.
+type scratch struct {
+	path    string
+	janitor *exec.Cmd
+	pipe    io.Closer
+}
+
+func newScratch() (*scratch, error) {
+	path, err := os.MkdirTemp("", "pawl-pgtest-")
+	if err != nil {
+		return nil, err
+	}
+	s := &scratch{path: path, janitor: exec.Command("/bin/sh", "-c", janitorScript, "pawl-pgtest-janitor", path)}
+	s.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if s.pipe, err = s.janitor.StdinPipe(); err != nil {
+		return nil, err
+	}
+	return s, s.janitor.Start()
+}
+
+func (s *scratch) remove() {
+	_ = s.pipe.Close()
+	_ = s.janitor.Wait()
+}
