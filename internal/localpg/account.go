@@ -70,10 +70,13 @@ func (a account) own(path string) error {
 		}
 		return os.Lchown(name, uid, gid)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		err = os.Lchown(path, uid, gid)
 	}
-	return os.Lchown(path, uid, gid)
+	if err != nil {
+		return fmt.Errorf("PostgreSQL does not run as root, and its files cannot be given to another user; choose a folder on a local disk: %w", err)
+	}
+	return nil
 }
 
 // confine makes cmd run as the account, in a session of its own that the

@@ -47,9 +47,7 @@ func openFolder(dir string) (folder, error) {
 	if err != nil {
 		return folder{}, err
 	}
-	// Others may pass through, as the server's account must on macOS, but
-	// can read nothing inside.
-	if err := os.MkdirAll(dir, 0o711); err != nil {
+	if err := os.MkdirAll(dir, folderMode); err != nil {
 		return folder{}, fmt.Errorf("create the folder for PostgreSQL: %w", err)
 	}
 	return folder{dir: dir, owner: flock.New(filepath.Join(dir, ownerFile))}, nil

@@ -11,6 +11,7 @@ import (
 const (
 	installCommand = "`brew install postgresql@17`"
 	rootCacheDir   = "/Library/Caches"
+	folderMode     = 0o711 // root's unprivileged account must pass through
 )
 
 // pathForAccount checks that the account can reach the data: macOS has no way

@@ -9,6 +9,7 @@ import (
 const (
 	installCommand = "`sudo apt-get install postgresql` or `sudo dnf install postgresql-server`"
 	rootCacheDir   = "/var/cache"
+	folderMode     = 0o700
 )
 
 // pathForAccount names the data by the descriptor that the server inherits.

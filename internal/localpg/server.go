@@ -64,11 +64,7 @@ var errNotRunning = errors.New("the local PostgreSQL is not running")
 // Start creates the database if cfg.Dir has none, and returns once the server
 // accepts connections. ctx bounds only the start, so that a program that is
 // shutting down keeps its database until it calls Stop.
-func Start(ctx context.Context, cfg Config) (*Server, error) {
-	return start(ctx, cfg, systemBinaries())
-}
-
-func start(ctx context.Context, cfg Config, bins binaries) (_ *Server, err error) {
+func Start(ctx context.Context, cfg Config) (_ *Server, err error) {
 	if cfg.Port < 0 || cfg.Port > 65535 {
 		return nil, fmt.Errorf("PostgreSQL port %d is not between 1 and 65535", cfg.Port)
 	}
@@ -89,7 +85,7 @@ func start(ctx context.Context, cfg Config, bins binaries) (_ *Server, err error
 	if s.account, err = accountFor(s.folder.path(dataDir)); err != nil {
 		return nil, err
 	}
-	if s.binDir, err = bins.find(ctx, major, s.account, cfg.Log); err != nil {
+	if s.binDir, err = systemBinaries().find(ctx, major, s.account, cfg.Log); err != nil {
 		return nil, fmt.Errorf("start PostgreSQL in %s: %w", s.folder.dir, err)
 	}
 	if major == anyMajor {
