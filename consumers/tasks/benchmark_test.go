@@ -1,0 +1,49 @@
+package tasks_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/internal/db/dbtest"
+	"github.com/pawl/pawl/internal/pgtest"
+	"github.com/pawl/pawl/migrations"
+	"github.com/pawl/pawl/schema"
+)
+
+// BenchmarkSwitches applies switches over 1,000 users from 4 partitions, with fsync on.
+func BenchmarkSwitches(b *testing.B) {
+	const users, partitions = 1000, 4
+	for _, batchSize := range []int{1, 16, 256} {
+		b.Run(fmt.Sprint("batch=", batchSize), func(b *testing.B) {
+			f := fixture{b, dbtest.Open(b, pgtest.NewServer(b).URL())}
+			_, err := migrations.Up(b.Context(), f.pool)
+			f.must(err)
+			b.ResetTimer()
+
+			var owners errgroup.Group
+			for partition := range partitions {
+				owners.Go(func() error {
+					var batch []schema.TaskEvent
+					for i := partition; i < b.N; i += partitions {
+						e := switchTo(monday, fmt.Sprint("Task ", i/users%20), "")
+						e.UserID = fmt.Sprint("user_", i%users)
+						if batch = append(batch, e); len(batch) == batchSize || i+partitions >= b.N {
+							if _, err := f.apply(stored(time.Now(), batch...)); err != nil {
+								return err
+							}
+							batch = batch[:0]
+						}
+					}
+					return nil
+				})
+			}
+			f.must(owners.Wait())
+			b.StopTimer()
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "switches/s")
+			f.equal(f.lines("SELECT count(*)::text FROM pawl.work_entries"), fmt.Sprint(b.N))
+		})
+	}
+}

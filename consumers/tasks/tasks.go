@@ -1,0 +1,87 @@
+// Package tasks applies task events. The rules live in the SQL functions, which
+// direct callers run too.
+package tasks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// An Applier applies batches of task events. Its zero value is ready to use.
+type Applier struct{}
+
+// storedEvent is an element of the array that pawl.apply_task_events takes.
+type storedEvent struct {
+	schema.TaskEvent
+	StoredAt time.Time `json:"stored_at"`
+}
+
+// Apply applies messages in order, in one round trip, and returns a receipt for
+// each. A malformed message is dead; a refused one is applied, with the action rejected.
+func (Applier) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
+	receipts := make([]schema.Receipt, len(messages))
+	events := make([]storedEvent, 0, len(messages))
+	positions := make([]int, 0, len(messages))
+	for i, message := range messages {
+		event, err := decode(message)
+		if err != nil {
+			receipts[i] = dead(message, err.Error())
+			continue
+		}
+		events = append(events, storedEvent{event, message.StoredAt.UTC().Truncate(time.Microsecond)})
+		positions = append(positions, i)
+	}
+	if len(events) == 0 {
+		return receipts, nil
+	}
+
+	batch, err := json.Marshal(events)
+	if err != nil {
+		return nil, fmt.Errorf("encode task events: %w", err)
+	}
+	answer, err := tx.ApplyTaskEvents(ctx, batch)
+	if err != nil {
+		return nil, fmt.Errorf("apply task events: %w", err)
+	}
+	var results []schema.Receipt
+	if err := json.Unmarshal(answer, &results); err != nil {
+		return nil, fmt.Errorf("read task results: %w", err)
+	}
+	for i, result := range results {
+		result.ID, result.Outcome = events[i].ID, schema.OutcomeApplied
+		receipts[positions[i]] = result
+	}
+	return receipts, nil
+}
+
+// Reject returns the receipt of a message that failed on its own. Its id is not
+// remembered, so the event is judged afresh if it returns.
+func (Applier) Reject(_ context.Context, _ *db.Tx, message schema.Message, cause string) (schema.Receipt, error) {
+	return dead(message, cause), nil
+}
+
+func decode(message schema.Message) (schema.TaskEvent, error) {
+	event, err := schema.DecodeTaskEvent(message.Body, "")
+	// Only the subject orders a user's events, and NATS permissions see nothing else.
+	if err == nil && event.UserID != message.Key {
+		err = errors.New("user_id differs from the user in the subject")
+	}
+	return event, err
+}
+
+func dead(message schema.Message, cause string) schema.Receipt {
+	receipt := schema.Receipt{Outcome: schema.OutcomeDead, Detail: cause}
+	// An id that could not be stored as it stands is no id.
+	if id := gjson.GetBytes(message.Body, "id").Str; id == db.Text(id, schema.MaxKeyBytes) {
+		receipt.ID = id
+	}
+	return receipt
+}
