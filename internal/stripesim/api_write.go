@@ -1,0 +1,133 @@
+package stripesim
+
+import (
+	"fmt"
+	"net/mail"
+	"slices"
+)
+
+const (
+	maxQuantity  = 999_999
+	maxTrialDays = 730
+	maxAmount    = 99_999_999
+)
+
+func (a *Account) createCheckout(c *call) (any, error) {
+	if c.required("mode") != "subscription" {
+		c.reject(refuse("A recurring price needs `subscription` mode.").about("mode"))
+	}
+	c.required("success_url")
+	c.required("line_items[0][quantity]")
+	params := CheckoutParams{
+		Order: Order{
+			Customer:  c.optional("customer", 5000),
+			Price:     c.required("line_items[0][price]"),
+			Quantity:  c.number("line_items[0][quantity]", 1, maxQuantity),
+			TrialDays: int(c.number("subscription_data[trial_period_days]", 1, maxTrialDays)),
+			Metadata:  c.metadata("subscription_data[metadata]"),
+		},
+		Email:             c.optional("customer_email", 800),
+		ClientReferenceID: c.optional("client_reference_id", 200),
+		Metadata:          c.metadata("metadata"),
+		SuccessURL:        c.url("success_url"),
+		CancelURL:         c.url("cancel_url"),
+		ExpiresAt:         c.time("expires_at"),
+	}
+	for i := 1; c.form.Has(fmt.Sprintf("line_items[%d][price]", i)); i++ {
+		params.Order.AddOns = append(params.Order.AddOns, c.form.Get(fmt.Sprintf("line_items[%d][price]", i)))
+	}
+	if _, err := mail.ParseAddress(params.Email); params.Email != "" && err != nil {
+		c.reject(refuse("Invalid email address: %s", params.Email).withCode("email_invalid").about("customer_email"))
+	}
+	if params.Order.Customer == "" && (c.form.Has("customer_update[address]") || c.form.Has("customer_update[name]")) {
+		c.reject(refuse("`customer_update` can only be used with `customer`.").about("customer_update"))
+	}
+	if c.form.Has("allow_promotion_codes") && (c.form.Has("discounts[0][coupon]") || c.form.Has("discounts[0][promotion_code]")) {
+		c.reject(refuse("You may only specify one of these parameters: allow_promotion_codes, discounts.").about("allow_promotion_codes"))
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	session, err := a.openCheckout(params)
+	if err != nil {
+		return nil, err
+	}
+	session.Form = c.form
+	return session.wire(c.view), nil
+}
+
+func (a *Account) expireCheckout(c *call) (any, error) {
+	session := a.checkouts.get(c.id)
+	if session == nil {
+		return nil, noSuch("checkout.session", c.id)
+	}
+	if err := a.expireOpen(session); err != nil {
+		return nil, err
+	}
+	return session.wire(c.view), nil
+}
+
+func (a *Account) createPortalSession(c *call) (any, error) {
+	p := PortalSession{Customer: c.required("customer"), ReturnURL: c.url("return_url")}
+	if !c.allows("configuration", portalConfigurationID) {
+		c.reject(badReference("configuration", "configuration", c.form.Get("configuration")))
+	}
+	if !c.allows("flow_data[type]", updateConfirmFlow) {
+		c.reject(refuse("The only flow that is simulated is %s.", updateConfirmFlow).about("flow_data[type]"))
+	}
+	if c.form.Has("flow_data[type]") || c.form.Has(updateConfirmParam+"[subscription]") {
+		const item = updateConfirmParam + "[items][0]"
+		c.required("flow_data[type]")
+		p.Subscription, p.Item = c.required(updateConfirmParam+"[subscription]"), c.required(item+"[id]")
+		p.Change = Change{Price: c.optional(item+"[price]", 5000), Quantity: c.number(item+"[quantity]", 1, maxQuantity)}
+		p.RedirectURL = c.url("flow_data[after_completion][redirect][return_url]")
+		if c.form.Has(updateConfirmParam + "[items][1][id]") {
+			c.reject(refuse("Only one item can be updated.").about(updateConfirmParam + "[items]"))
+		}
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	session, err := a.openPortal(p)
+	if err != nil {
+		return nil, err
+	}
+	return session.wire(c.view), nil
+}
+
+// cancelSubscription treats one that has ended as missing, though it can still be fetched.
+func (a *Account) cancelSubscription(c *call) (any, error) {
+	s := a.subscriptions.get(c.id)
+	if s == nil || s.Ended() {
+		return nil, noSuch("subscription", c.id)
+	}
+	a.end(s, a.now())
+	return s.wire(c.view), nil
+}
+
+func (a *Account) createRefund(c *call) (any, error) {
+	request := Refund{Amount: c.number("amount", 1, maxAmount), Reason: c.form.Get("reason"), Metadata: c.metadata("metadata")}
+	if !slices.Contains([]string{"", "duplicate", "fraudulent", "requested_by_customer"}, request.Reason) {
+		c.reject(refuse("Invalid reason: must be one of duplicate, fraudulent, or requested_by_customer").about("reason"))
+	}
+	var charge *Charge
+	if id := c.form.Get("payment_intent"); id != "" {
+		payment := a.payments.get(id)
+		if payment == nil {
+			return nil, badReference("payment_intent", "payment_intent", id)
+		}
+		if charge = a.charges.get(payment.LatestCharge); charge == nil {
+			return nil, refuse("The PaymentIntent %s has no successful charge to refund.", id)
+		}
+	} else if charge = a.charges.get(c.required("charge")); charge == nil {
+		c.reject(badReference("charge", "charge", c.form.Get("charge")))
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	refund, err := a.refund(charge, request)
+	if err != nil {
+		return nil, err
+	}
+	return refund.wire(c.view), nil
+}

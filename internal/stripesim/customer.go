@@ -1,0 +1,83 @@
+package stripesim
+
+import (
+	"cmp"
+	"maps"
+	"time"
+)
+
+// Metadata is the set of keys and values that an application attaches to an object.
+type Metadata map[string]string
+
+// Customer is someone who is billed.
+type Customer struct {
+	ID       string
+	Email    string
+	Metadata Metadata
+	Credit   int64 // Left by prorations; later invoices use it up.
+	Deleted  bool
+	Created  time.Time
+
+	subscriptions []string
+}
+
+// AddCustomer stores a customer. An empty ID is generated.
+func (a *Account) AddCustomer(customer Customer) Customer {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return *a.addCustomer(customer)
+}
+
+// Customer returns the customer with that id, or the zero value.
+func (a *Account) Customer(id string) Customer { return snapshot(a, &a.customers, id) }
+
+// Customers returns every customer, oldest first.
+func (a *Account) Customers() []Customer { return snapshots(a, &a.customers) }
+
+// SetCustomerMetadata replaces a customer's metadata.
+func (a *Account) SetCustomerMetadata(id string, metadata Metadata) (Customer, error) {
+	return step(a, &a.customers, id, func(c *Customer) error {
+		if c.Deleted {
+			return noSuch("customer", id)
+		}
+		before := *c
+		c.Metadata = maps.Clone(metadata)
+		if !maps.Equal(before.Metadata, c.Metadata) {
+			a.emitChange("customer.updated", before, *c)
+		}
+		return nil
+	})
+}
+
+// DeleteCustomer deletes a customer, which cancels their subscriptions at once.
+func (a *Account) DeleteCustomer(id string) (Customer, error) {
+	return step(a, &a.customers, id, func(c *Customer) error {
+		if c.Deleted {
+			return noSuch("customer", id)
+		}
+		for _, subscriptionID := range c.subscriptions {
+			if s := a.subscriptions.get(subscriptionID); !s.Ended() {
+				a.end(s, a.now())
+			}
+		}
+		a.emit("customer.deleted", *c)
+		c.Deleted = true
+		return nil
+	})
+}
+
+func (a *Account) addCustomer(c Customer) *Customer {
+	c.ID = cmp.Or(c.ID, a.newID("cus"))
+	c.Metadata = maps.Clone(c.Metadata)
+	c.Created = a.now()
+	a.emit("customer.created", c)
+	return a.customers.add(c.ID, &c)
+}
+
+func (a *Account) existingCustomer(id string) (*Customer, error) {
+	c := a.customers.get(id)
+	if c == nil || c.Deleted {
+		return nil, badReference("customer", "customer", id)
+	}
+	return c, nil
+}

@@ -1,0 +1,189 @@
+package stripesim
+
+import (
+	"slices"
+	"time"
+)
+
+// InvoiceStatus is an invoice's status.
+type InvoiceStatus string
+
+const (
+	InvoiceDraft         InvoiceStatus = "draft"
+	InvoiceOpen          InvoiceStatus = "open"
+	InvoicePaid          InvoiceStatus = "paid"
+	InvoiceVoid          InvoiceStatus = "void"
+	InvoiceUncollectible InvoiceStatus = "uncollectible"
+)
+
+// Invoice is a bill of a subscription.
+type Invoice struct {
+	ID            string
+	Customer      string
+	Subscription  string
+	Status        InvoiceStatus
+	BillingReason string
+	Lines         []Line
+	Total         int64 // Negative when credits outweigh charges.
+	AmountDue     int64 // After the customer's credit.
+	PaymentIntent string
+	Charge        string // Of the latest attempt. Empty if no money was asked for.
+	Attempts      int
+	NextAttempt   time.Time
+	Created       time.Time
+	FinalizedAt   time.Time
+	ClosedAt      time.Time // When it was paid or written off.
+
+	subscriptionMetadata Metadata
+	lookBack             time.Time // Stripe's period_start: where the period before this invoice began.
+}
+
+// Line charges or credits an item for a stretch of time.
+type Line struct {
+	ID         string
+	Item       Item
+	Amount     int64
+	Start, End time.Time
+	Proration  bool
+}
+
+// Invoice returns the invoice with that id, or the zero value.
+func (a *Account) Invoice(id string) Invoice { return snapshot(a, &a.invoices, id) }
+
+// PayInvoice collects a draft or open invoice. Paying the latest one makes a subscription that was behind active.
+func (a *Account) PayInvoice(id string) (Invoice, error) { return a.stepUnsettled(id, a.pay) }
+
+// FailInvoice makes an attempt to collect an invoice that is declined. One that asks for no money is paid instead.
+func (a *Account) FailInvoice(id string) (Invoice, error) { return a.stepUnsettled(id, a.fail) }
+
+// VoidInvoice cancels an invoice. Voiding the first one of an incomplete subscription expires it,
+// as Stripe does after 23 hours; writing off the latest one of a subscription that was behind makes it active.
+func (a *Account) VoidInvoice(id string) (Invoice, error) {
+	return a.stepUnsettled(id, func(invoice *Invoice) { a.writeOff(invoice, InvoiceVoid) })
+}
+
+// MarkUncollectible writes an invoice off as bad debt.
+func (a *Account) MarkUncollectible(id string) (Invoice, error) {
+	return a.stepUnsettled(id, func(invoice *Invoice) { a.writeOff(invoice, InvoiceUncollectible) })
+}
+
+func (a *Account) stepUnsettled(id string, change func(*Invoice)) (Invoice, error) {
+	return step(a, &a.invoices, id, func(invoice *Invoice) error {
+		if invoice.Status != InvoiceDraft && invoice.Status != InvoiceOpen {
+			return refuse("The invoice %s is already %s.", id, invoice.Status)
+		}
+		change(invoice)
+		return nil
+	})
+}
+
+func (a *Account) periodLines(s *Subscription) []Line {
+	lines := make([]Line, len(s.Items))
+	for i, item := range s.Items {
+		lines[i] = Line{ID: a.newID("il"), Item: item, Start: s.PeriodStart, End: s.PeriodEnd}
+		if s.Status != Trialing {
+			lines[i].Amount = item.Price.Amount * item.Quantity
+		}
+	}
+	return lines
+}
+
+// draft makes the subscription's latest invoice from its waiting prorations and the given lines.
+func (a *Account) draft(s *Subscription, reason string, lines []Line) *Invoice {
+	invoice := &Invoice{
+		ID: a.newID("in"), Customer: s.Customer, Subscription: s.ID, Status: InvoiceDraft, BillingReason: reason,
+		Lines: slices.Concat(s.prorations, lines), Created: a.now(), subscriptionMetadata: s.Metadata, lookBack: a.now(),
+	}
+	if previous := a.invoices.get(s.LatestInvoice); previous != nil {
+		invoice.lookBack = previous.Created
+	}
+	for _, line := range invoice.Lines {
+		invoice.Total += line.Amount
+	}
+	invoice.AmountDue = max(invoice.Total, 0)
+	s.prorations, s.LatestInvoice, s.Invoices = nil, invoice.ID, append(s.Invoices, invoice.ID)
+	a.emit("invoice.created", *invoice)
+	return a.invoices.add(invoice.ID, invoice)
+}
+
+func (a *Account) finalize(invoice *Invoice) {
+	if invoice.Status != InvoiceDraft {
+		return
+	}
+	customer := a.customers.get(invoice.Customer)
+	owed := invoice.Total - customer.Credit
+	invoice.AmountDue, customer.Credit = max(owed, 0), max(-owed, 0)
+	invoice.Status, invoice.FinalizedAt = InvoiceOpen, a.now()
+	if invoice.AmountDue > 0 {
+		invoice.PaymentIntent = a.addPayment(invoice).ID
+	}
+	a.emit("invoice.finalized", *invoice)
+}
+
+func (a *Account) pay(invoice *Invoice) {
+	a.finalize(invoice)
+	if invoice.AmountDue > 0 {
+		a.attempt(invoice, ChargeSucceeded)
+	}
+	invoice.Status, invoice.ClosedAt, invoice.NextAttempt = InvoicePaid, a.now(), time.Time{}
+	a.emit("invoice.paid", *invoice)
+	a.emit("invoice.payment_succeeded", *invoice)
+	if invoice.AmountDue > 0 && a.format.Shape == Basil {
+		a.emit("invoice_payment.paid", invoicePayment(*a.payments.get(invoice.PaymentIntent)))
+	}
+	a.catchUp(invoice)
+}
+
+func (a *Account) fail(invoice *Invoice) {
+	a.finalize(invoice)
+	if invoice.AmountDue == 0 {
+		a.pay(invoice)
+		return
+	}
+	a.attempt(invoice, ChargeFailed)
+	s := a.subscriptions.get(invoice.Subscription)
+	dunned := invoice.BillingReason != "subscription_create" && (s.Status == Active || s.Status == PastDue)
+	invoice.NextAttempt = time.Time{}
+	if dunned && invoice.Attempts <= len(a.dunning.Retries) {
+		invoice.NextAttempt = a.now().Add(a.dunning.Retries[invoice.Attempts-1])
+	}
+	a.emit("invoice.payment_failed", *invoice)
+
+	switch {
+	case !dunned || invoice.ID != s.LatestInvoice:
+	case !invoice.NextAttempt.IsZero():
+		a.setStatus(s, PastDue)
+	case a.dunning.Then == Unpaid || a.dunning.Then == PastDue:
+		a.setStatus(s, a.dunning.Then)
+	default:
+		a.end(s, a.now())
+	}
+}
+
+func (a *Account) writeOff(invoice *Invoice, status InvoiceStatus) {
+	a.finalize(invoice)
+	invoice.Status, invoice.ClosedAt, invoice.NextAttempt = status, a.now(), time.Time{}
+	if status == InvoiceUncollectible {
+		a.emit("invoice.marked_uncollectible", *invoice)
+		a.catchUp(invoice)
+		return
+	}
+	if payment := a.payments.get(invoice.PaymentIntent); payment != nil {
+		payment.Status = "canceled"
+	}
+	a.emit("invoice.voided", *invoice)
+	if s := a.subscriptions.get(invoice.Subscription); s.Status == Incomplete {
+		before := *s
+		s.Status, s.EndedAt = IncompleteExpired, a.now()
+		a.emitUpdate(before, s)
+	}
+	a.catchUp(invoice)
+}
+
+// catchUp follows a settled invoice: Stripe takes a subscription's status from its latest invoice alone.
+func (a *Account) catchUp(invoice *Invoice) {
+	s := a.subscriptions.get(invoice.Subscription)
+	if invoice.ID == s.LatestInvoice && (s.Status == Incomplete || s.Status == PastDue || s.Status == Unpaid) {
+		a.setStatus(s, Active)
+	}
+}

@@ -1,0 +1,100 @@
+package stripesim
+
+// Route names a call of the API, for faults and counts.
+type Route string
+
+const (
+	AnyRoute Route = "*"
+
+	CreateCheckout           Route = "POST /v1/checkout/sessions"
+	GetCheckout              Route = "GET /v1/checkout/sessions/{id}"
+	ExpireCheckout           Route = "POST /v1/checkout/sessions/{id}/expire"
+	ListCheckouts            Route = "GET /v1/checkout/sessions"
+	CreatePortalSession      Route = "POST /v1/billing_portal/sessions"
+	ListPortalConfigurations Route = "GET /v1/billing_portal/configurations"
+	GetCustomer              Route = "GET /v1/customers/{id}"
+	ListCustomers            Route = "GET /v1/customers"
+	GetSubscription          Route = "GET /v1/subscriptions/{id}"
+	ListSubscriptions        Route = "GET /v1/subscriptions"
+	CancelSubscription       Route = "DELETE /v1/subscriptions/{id}"
+	ListSubscriptionItems    Route = "GET /v1/subscription_items"
+	GetInvoice               Route = "GET /v1/invoices/{id}"
+	ListInvoices             Route = "GET /v1/invoices"
+	ListInvoiceLines         Route = "GET /v1/invoices/{id}/lines"
+	GetInvoicePayment        Route = "GET /v1/invoice_payments/{id}"
+	ListInvoicePayments      Route = "GET /v1/invoice_payments"
+	GetPaymentIntent         Route = "GET /v1/payment_intents/{id}"
+	GetCharge                Route = "GET /v1/charges/{id}"
+	ListCharges              Route = "GET /v1/charges"
+	CreateRefund             Route = "POST /v1/refunds"
+	GetRefund                Route = "GET /v1/refunds/{id}"
+	ListRefunds              Route = "GET /v1/refunds"
+	GetDispute               Route = "GET /v1/disputes/{id}"
+	ListDisputes             Route = "GET /v1/disputes"
+	GetPrice                 Route = "GET /v1/prices/{id}"
+	ListPrices               Route = "GET /v1/prices"
+	GetEvent                 Route = "GET /v1/events/{id}"
+	ListEvents               Route = "GET /v1/events"
+	ListWebhookEndpoints     Route = "GET /v1/webhook_endpoints"
+)
+
+// operation is what a route does. It runs under the account's lock.
+type operation struct {
+	returns string // The kind of object, against which expansions are checked.
+	params  string // The names it accepts. Any other is refused, so that no filter is silently ignored.
+	run     func(*call) (any, error)
+}
+
+const checkoutParams = `mode line_items success_url cancel_url customer customer_email client_reference_id metadata
+	subscription_data expires_at adaptive_pricing after_expiration allow_promotion_codes automatic_tax billing_address_collection
+	consent_collection currency custom_fields custom_text customer_update discounts locale payment_method_collection
+	payment_method_configuration payment_method_options payment_method_types phone_number_collection saved_payment_method_options
+	shipping_address_collection submit_type tax_id_collection ui_mode`
+
+func (a *Account) operations() map[Route]operation {
+	list := func(kind, filters string, run func(*call) (any, error)) operation {
+		return operation{"list of " + kind, "limit starting_after ending_before " + filters, run}
+	}
+	return map[Route]operation{
+		CreateCheckout:           {"checkout.session", checkoutParams, a.createCheckout},
+		GetCheckout:              {"checkout.session", "", a.getCheckout},
+		ExpireCheckout:           {"checkout.session", "", a.expireCheckout},
+		ListCheckouts:            list("checkout.session", "created customer subscription status", a.listCheckouts),
+		CreatePortalSession:      {"billing_portal.session", "customer return_url flow_data configuration locale", a.createPortalSession},
+		ListPortalConfigurations: list("configuration", "active is_default", a.listPortalConfigurations),
+		GetCustomer:              get("customer", &a.customers, (*Customer).wire),
+		ListCustomers:            list("customer", "created email", a.listCustomers),
+		GetSubscription:          get("subscription", &a.subscriptions, (*Subscription).wire),
+		ListSubscriptions:        list("subscription", "created customer price status", a.listSubscriptions),
+		CancelSubscription:       {"subscription", "cancellation_details invoice_now prorate", a.cancelSubscription},
+		ListSubscriptionItems:    list("subscription_item", "subscription", a.listItems),
+		GetInvoice:               get("invoice", &a.invoices, (*Invoice).wire),
+		ListInvoices:             list("invoice", "created customer subscription status", a.listInvoices),
+		ListInvoiceLines:         list("line_item", "", a.listLines),
+		GetInvoicePayment:        {"invoice_payment", "", a.getInvoicePayment},
+		ListInvoicePayments:      list("invoice_payment", "invoice payment", a.listInvoicePayments),
+		GetPaymentIntent:         get("payment_intent", &a.payments, (*Payment).wire),
+		GetCharge:                get("charge", &a.charges, (*Charge).wire),
+		ListCharges:              list("charge", "created customer payment_intent", a.listCharges),
+		CreateRefund:             {"refund", "charge payment_intent amount reason metadata", a.createRefund},
+		GetRefund:                get("refund", &a.refunds, (*Refund).wire),
+		ListRefunds:              list("refund", "created charge payment_intent", a.listRefunds),
+		GetDispute:               get("dispute", &a.disputes, (*Dispute).wire),
+		ListDisputes:             list("dispute", "created charge payment_intent", a.listDisputes),
+		GetPrice:                 get("price", &a.prices, (*Price).wire),
+		ListPrices:               list("price", "active currency lookup_keys product type", a.listPrices),
+		GetEvent:                 get("event", &a.events, asBorn),
+		ListEvents:               list("event", "created type types", a.listEvents),
+		ListWebhookEndpoints:     list("webhook_endpoint", "", a.listEndpoints),
+	}
+}
+
+func get[T any](kind string, t *table[T], write func(*T, view) any) operation {
+	return operation{returns: kind, run: func(c *call) (any, error) {
+		row := t.get(c.id)
+		if row == nil {
+			return nil, noSuch(kind, c.id)
+		}
+		return write(row, c.view), nil
+	}}
+}

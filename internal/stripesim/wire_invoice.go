@@ -1,0 +1,142 @@
+package stripesim
+
+import "github.com/go-json-experiment/json/jsontext"
+
+type wirePeriod struct {
+	End   stamp `json:"end"`
+	Start stamp `json:"start"`
+}
+
+type wireLine struct {
+	ID       string         `json:"id"`
+	Object   string         `json:"object"`
+	Amount   int64          `json:"amount"`
+	Currency string         `json:"currency"`
+	Period   wirePeriod     `json:"period"`
+	Quantity int64          `json:"quantity"`
+	Rest     jsontext.Value `json:",embed"`
+}
+
+type wireLineSource struct {
+	Proration        bool   `json:"proration"`
+	Subscription     string `json:"subscription"`
+	SubscriptionItem string `json:"subscription_item"`
+}
+
+type wireOldLine struct {
+	Line   wireLine       `json:",embed"`
+	Source wireLineSource `json:",embed"`
+	Price  any            `json:"price"`
+	Type   string         `json:"type"`
+}
+
+type wireBasilLine struct {
+	Line   wireLine `json:",embed"`
+	Parent struct {
+		Details wireLineSource `json:"subscription_item_details"`
+		Type    string         `json:"type"`
+	} `json:"parent"`
+	Pricing struct {
+		Details struct {
+			Price   string `json:"price"`
+			Product string `json:"product"`
+		} `json:"price_details"`
+		Type string `json:"type"`
+	} `json:"pricing"`
+}
+
+func (i Invoice) wireLine(v view, l Line) any {
+	line := wireLine{
+		ID: l.ID, Object: "line_item", Amount: l.Amount, Currency: currency, Period: wirePeriod{stampOf(l.End), stampOf(l.Start)},
+		Quantity: l.Item.Quantity, Rest: v.rest(restOfLine),
+	}
+	source := wireLineSource{Proration: l.Proration, Subscription: i.Subscription, SubscriptionItem: l.Item.ID}
+	if v.shape == BeforeBasil {
+		ofPrice, _ := v.into("price")
+		w := wireOldLine{Line: line, Source: source, Price: l.Item.Price.wire(ofPrice), Type: "subscription"}
+		if l.Proration {
+			w.Type = "invoiceitem"
+		}
+		return w
+	}
+	w := wireBasilLine{Line: line}
+	w.Parent.Details, w.Parent.Type = source, "subscription_item_details"
+	w.Pricing.Details.Price, w.Pricing.Details.Product, w.Pricing.Type = l.Item.Price.ID, l.Item.Price.Product, "price_details"
+	return w
+}
+
+type wireSubscriptionDetails struct {
+	Metadata     Metadata `json:"metadata"`
+	Subscription string   `json:"subscription,omitzero"`
+}
+
+type wireInvoiceParent struct {
+	Details wireSubscriptionDetails `json:"subscription_details"`
+	Type    string                  `json:"type"`
+}
+
+type wireTransitions struct {
+	FinalizedAt     stamp `json:"finalized_at"`
+	UncollectibleAt stamp `json:"marked_uncollectible_at"`
+	PaidAt          stamp `json:"paid_at"`
+	VoidedAt        stamp `json:"voided_at"`
+}
+
+type wireInvoice struct {
+	ID              string                   `json:"id"`
+	Object          string                   `json:"object"`
+	AmountDue       int64                    `json:"amount_due"`
+	AmountPaid      int64                    `json:"amount_paid"`
+	AmountRemaining int64                    `json:"amount_remaining"`
+	AttemptCount    int                      `json:"attempt_count"`
+	BillingReason   string                   `json:"billing_reason"`
+	Charge          any                      `json:"charge,omitzero"`
+	Created         stamp                    `json:"created"`
+	Currency        string                   `json:"currency"`
+	Customer        any                      `json:"customer"`
+	Lines           *wireList                `json:"lines"`
+	Livemode        bool                     `json:"livemode"`
+	NextAttempt     stamp                    `json:"next_payment_attempt"`
+	Paid            *bool                    `json:"paid,omitzero"`
+	Parent          *wireInvoiceParent       `json:"parent,omitzero"`
+	PaymentIntent   any                      `json:"payment_intent,omitzero"`
+	Payments        *wireList                `json:"payments,omitzero"`
+	PeriodEnd       stamp                    `json:"period_end"`
+	PeriodStart     stamp                    `json:"period_start"`
+	Status          InvoiceStatus            `json:"status"`
+	Transitions     wireTransitions          `json:"status_transitions"`
+	Subscription    any                      `json:"subscription,omitzero"`
+	Details         *wireSubscriptionDetails `json:"subscription_details,omitzero"`
+	Subtotal        int64                    `json:"subtotal"`
+	Total           int64                    `json:"total"`
+	Rest            jsontext.Value           `json:",embed"`
+}
+
+func (i Invoice) wire(v view) any {
+	paid, closed := i.Status == InvoicePaid, stampOf(i.ClosedAt)
+	w := wireInvoice{
+		ID: i.ID, Object: "invoice", AmountDue: i.AmountDue, AmountPaid: when(paid, i.AmountDue), AmountRemaining: when(!paid, i.AmountDue),
+		AttemptCount: i.Attempts, BillingReason: i.BillingReason, Charge: v.oldLink("charge", i.Charge), Created: stampOf(i.Created),
+		Currency: currency, Customer: v.link("customer", i.Customer),
+		Lines: embedded(v, "lines", "/v1/invoices/"+i.ID+"/lines", i.Lines, i.wireLine), Livemode: v.live,
+		NextAttempt: stampOf(i.NextAttempt), PaymentIntent: v.oldLink("payment_intent", i.PaymentIntent),
+		PeriodEnd: stampOf(i.Created), PeriodStart: stampOf(i.lookBack), Status: i.Status,
+		Transitions: wireTransitions{
+			FinalizedAt: stampOf(i.FinalizedAt), PaidAt: when(paid, closed),
+			UncollectibleAt: when(i.Status == InvoiceUncollectible, closed), VoidedAt: when(i.Status == InvoiceVoid, closed),
+		},
+		Subscription: v.oldLink("subscription", i.Subscription), Subtotal: i.Total, Total: i.Total, Rest: v.rest(restOfInvoice),
+	}
+	if v.shape == BeforeBasil {
+		w.Paid, w.Details = &paid, &wireSubscriptionDetails{Metadata: i.subscriptionMetadata}
+		return w
+	}
+	w.Parent = &wireInvoiceParent{wireSubscriptionDetails{i.subscriptionMetadata, i.Subscription}, "subscription_details"}
+	if _, asked := v.into("payments"); asked {
+		w.Payments = embedded(v, "payments", "/v1/invoice_payments", when(i.PaymentIntent != "", []string{i.PaymentIntent}),
+			func(v view, id string) any { return invoicePayment(*v.account.payments.get(id)).wire(v) })
+	}
+	return w
+}
+
+func (i Invoice) identity() (id, kind, collection string) { return i.ID, "invoice", "invoices" }
