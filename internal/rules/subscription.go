@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/schema"
+)
+
+// maxSnapshots bounds the different snapshots kept of one second. Past it, those
+// with the least event ids go and the winner counts as ambiguous.
+const maxSnapshots = 256
+
+// Subscription holds the facts about a subscription, apart from its invoices.
+type Subscription struct {
+	// Snapshots are those of the newest second, sorted by event id.
+	Snapshots []Snapshot `json:"snapshots,omitempty"`
+	// PastDueSince holds, by period end, the time of the period's first past_due snapshot.
+	PastDueSince map[int64]schema.Time `json:"past_due_since,omitempty"`
+	Checkouts    map[string]Checkout   `json:"checkouts,omitempty"`
+
+	// An operator sets these; no event does.
+	Protection *Protection `json:"protection,omitzero"`
+	LinkedUser string      `json:"linked_user,omitzero"`
+}
+
+// Protection promises access for a number of days, once it has a start.
+type Protection struct {
+	Start schema.Time `json:"start,omitzero"`
+	Days  int         `json:"days"`
+}
+
+// The length of a protection unless another is given, and at most.
+const (
+	DefaultProtectionDays = 90
+	MaxProtectionDays     = 36500
+)
+
+// Floor returns the deadline's lower bound, or none.
+func (p *Protection) Floor() schema.Time {
+	if p == nil {
+		return 0
+	}
+	return p.Start.Add(time.Duration(p.Days) * 24 * time.Hour)
+}
+
+// SubscriptionFacts returns what a customer.subscription event says.
+func SubscriptionFacts(event *schema.StripeEvent) Subscription {
+	facts := Subscription{Snapshots: []Snapshot{snapshotOf(event)}}
+	if s := event.Subscription; s.Status == StatusPastDue {
+		facts.PastDueSince = map[int64]schema.Time{int64(s.PeriodEnd): event.Created}
+	}
+	return facts
+}
+
+// Merge adds the facts from Stripe that other holds.
+func (s *Subscription) Merge(other Subscription) {
+	for _, snapshot := range other.Snapshots {
+		s.keep(snapshot)
+	}
+	mergeMap(&s.PastDueSince, other.PastDueSince, func(t *schema.Time, other schema.Time) { *t = earliest(*t, other) })
+	mergeMap(&s.Checkouts, other.Checkouts, (*Checkout).Merge)
+}
+
+func (s *Subscription) keep(snapshot Snapshot) {
+	if len(s.Snapshots) > 0 {
+		switch order := compareAge(&snapshot, &s.Snapshots[0]); {
+		case order < 0:
+			return
+		case order > 0:
+			s.Snapshots = nil
+		}
+	}
+	for i := range s.Snapshots {
+		if known := &s.Snapshots[i]; interchangeable(known, &snapshot) {
+			if known.Event >= snapshot.Event {
+				return
+			}
+			s.Snapshots = slices.Delete(s.Snapshots, i, i+1)
+			break
+		}
+	}
+	at, _ := slices.BinarySearchFunc(s.Snapshots, snapshot.Event, func(s Snapshot, event string) int { return cmp.Compare(s.Event, event) })
+	s.Snapshots = slices.Insert(s.Snapshots, at, snapshot)
+	s.Snapshots = s.Snapshots[max(0, len(s.Snapshots)-maxSnapshots):]
+}
+
+// Outdates reports whether s holds a newer snapshot than one event's facts do.
+func (s *Subscription) Outdates(event Subscription, policy *Policy) bool {
+	for i := range s.Snapshots {
+		if policy.outdates(&s.Snapshots[i], &event.Snapshots[0]) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,98 @@
+package schema
+
+import "errors"
+
+// A CheckoutState says how far a Checkout session has come.
+type CheckoutState string
+
+// The states.
+const (
+	CheckoutOpen    CheckoutState = "open"
+	CheckoutExpired CheckoutState = "expired"
+	// CheckoutPending is complete, with the money still on its way.
+	CheckoutPending CheckoutState = "pending"
+	CheckoutFailed  CheckoutState = "failed"
+	// CheckoutPaid is complete, and paid or in need of no payment.
+	CheckoutPaid CheckoutState = "paid"
+)
+
+// A Checkout is a Checkout session in subscription mode.
+type Checkout struct {
+	ID           string
+	Subscription string
+	Customer     string
+	State        CheckoutState
+	// Metadata includes the session's ClientReferenceID.
+	Metadata Metadata
+}
+
+// A Customer is a Stripe customer.
+type Customer struct {
+	ID       string
+	Deleted  bool
+	Metadata Metadata
+}
+
+// decodeCheckout returns nil for a session in another mode than subscription.
+func decodeCheckout(raw, eventType string) (*Checkout, error) {
+	var w struct {
+		ID                ref          `json:"id"`
+		Mode              string       `json:"mode"`
+		Status            string       `json:"status"`
+		PaymentStatus     string       `json:"payment_status"`
+		Subscription      ref          `json:"subscription"`
+		Customer          ref          `json:"customer"`
+		ClientReferenceID string       `json:"client_reference_id"`
+		Metadata          wireMetadata `json:"metadata"`
+	}
+	if err := unmarshal(raw, &w); err != nil {
+		return nil, err
+	}
+	if w.Mode != "subscription" {
+		return nil, nil
+	}
+	if w.ID == "" {
+		return nil, errors.New("id is missing")
+	}
+	checkout := &Checkout{ID: string(w.ID), Subscription: string(w.Subscription), Customer: string(w.Customer), Metadata: Metadata(w.Metadata)}
+	if CheckID(w.ClientReferenceID) == nil {
+		if checkout.Metadata == nil {
+			checkout.Metadata = Metadata{}
+		}
+		checkout.Metadata[ClientReferenceID] = w.ClientReferenceID
+	}
+
+	switch {
+	case eventType == "checkout.session.async_payment_failed":
+		checkout.State = CheckoutFailed
+	case eventType == "checkout.session.async_payment_succeeded":
+		checkout.State = CheckoutPaid
+	case eventType == "checkout.session.expired", w.Status == "expired":
+		checkout.State = CheckoutExpired
+	case eventType == "checkout.session.fetched" && w.Status != "complete":
+		checkout.State = CheckoutOpen
+	case w.PaymentStatus == "paid", w.PaymentStatus == "no_payment_required":
+		checkout.State = CheckoutPaid
+	default:
+		checkout.State = CheckoutPending
+	}
+	if checkout.State == CheckoutPaid && checkout.Subscription == "" {
+		return nil, errors.New("it is paid but subscription is missing")
+	}
+	return checkout, nil
+}
+
+func decodeCustomer(raw, eventType string) (*Customer, error) {
+	var w struct {
+		ID       ref          `json:"id"`
+		Deleted  bool         `json:"deleted"`
+		Metadata wireMetadata `json:"metadata"`
+	}
+	if err := unmarshal(raw, &w); err != nil {
+		return nil, err
+	}
+	if w.ID == "" {
+		return nil, errors.New("id is missing")
+	}
+	return &Customer{ID: string(w.ID), Deleted: w.Deleted || eventType == "customer.deleted", Metadata: Metadata(w.Metadata)}, nil
+}

@@ -1,0 +1,146 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A StripeEvent is an event of any API version, reduced to what Pawl keeps.
+// At most one of its objects is set; none if no rule concerns the event.
+type StripeEvent struct {
+	ID       string
+	Type     string
+	Created  Time
+	Livemode bool
+	// Account is the connected account that the event is from, if any.
+	Account string
+
+	Subscription *Subscription
+	// Previous is the subscription with the event's previous_attributes put back.
+	Previous       *Subscription
+	Invoice        *Invoice
+	InvoicePayment *InvoicePayment
+	Checkout       *Checkout
+	Charge         *Charge
+	Dispute        *Dispute
+	Customer       *Customer
+	// Related is the object that a thin event points at.
+	Related *RelatedObject
+}
+
+// A RelatedObject is an object that has to be fetched from Stripe's API.
+type RelatedObject struct {
+	// Kind is Stripe's name for the type of object, such as "checkout.session".
+	Kind string
+	ID   string
+}
+
+// Fetched reports whether the event is one that Pawl made to carry an object
+// read from Stripe's API.
+func (e *StripeEvent) Fetched() bool { return strings.HasSuffix(e.Type, ".fetched") }
+
+// objectKind returns the kind of object in the events that Pawl has a rule for.
+func objectKind(eventType string) string {
+	switch eventType {
+	case "checkout.session.completed", "checkout.session.async_payment_succeeded",
+		"checkout.session.async_payment_failed", "checkout.session.expired", "checkout.session.fetched":
+		return "checkout.session"
+	case "invoice.paid", "invoice.payment_succeeded", "invoice.payment_failed",
+		"invoice.voided", "invoice.marked_uncollectible", "invoice.fetched":
+		return "invoice"
+	case "invoice_payment.paid", "invoice_payment.fetched":
+		return "invoice_payment"
+	case "charge.refunded", "charge.fetched":
+		return "charge"
+	case "customer.created", "customer.updated", "customer.deleted", "customer.fetched":
+		return "customer"
+	}
+	switch {
+	case strings.HasPrefix(eventType, "customer.subscription."):
+		return "subscription"
+	case strings.HasPrefix(eventType, "charge.dispute."):
+		return "dispute"
+	}
+	return ""
+}
+
+// DecodeStripeEvent reads an event. With an error it still returns what it could
+// read of the envelope, so that the event can be recorded under its id.
+func DecodeStripeEvent(body []byte) (StripeEvent, error) {
+	env, err := readEnvelope(body)
+	if err != nil {
+		return StripeEvent{}, err
+	}
+	if err := CheckID(env.id); err != nil {
+		return StripeEvent{}, fmt.Errorf("the event's id %w", err)
+	}
+	event := StripeEvent{ID: env.id, Type: label(env.eventType), Livemode: env.livemode, Account: label(env.account)}
+	timeErr := unmarshal(env.created, &event.Created)
+
+	kind := objectKind(env.eventType)
+	if env.thin {
+		kind = objectKind(strings.TrimPrefix(env.eventType, "v1."))
+	}
+	switch {
+	case kind == "":
+		return event, nil
+	case timeErr != nil || event.Created == 0:
+		return event, errors.New("the event's created is missing or is not a time between 1970 and 9999")
+	case env.thin:
+		if err := CheckID(env.relatedID); err != nil {
+			return event, fmt.Errorf("related_object.id %w", err)
+		}
+		event.Related = &RelatedObject{Kind: kind, ID: env.relatedID}
+		return event, nil
+	case !env.object.IsObject():
+		return event, errors.New("the event has no data.object")
+	}
+
+	whole := event
+	if err := whole.decodeObject(kind, env); err != nil {
+		return event, fmt.Errorf("%s: %w", kind, err)
+	}
+	return whole, nil
+}
+
+func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
+	switch kind {
+	case "subscription":
+		e.Subscription, e.Previous, err = decodeSubscription(env.object.Raw, env.previous)
+	case "invoice":
+		e.Invoice, err = decodeInvoice(env.object.Raw, e.Type)
+	case "invoice_payment":
+		e.InvoicePayment, err = decodeInvoicePayment(env.object.Raw)
+	case "checkout.session":
+		e.Checkout, err = decodeCheckout(env.object.Raw, e.Type)
+	case "charge":
+		e.Charge, err = decodeCharge(env.object.Raw)
+	case "dispute":
+		e.Dispute, err = decodeDispute(env.object.Raw)
+	case "customer":
+		e.Customer, err = decodeCustomer(env.object.Raw, e.Type)
+	}
+	return err
+}
+
+// A signed payload is never refused for its text: a lone surrogate in a
+// customer's name must not cost them their access.
+var tolerantText = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+func unmarshal[T any](raw string, into *T) error {
+	err := json.Unmarshal([]byte(raw), into, tolerantText)
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	// The library's message quotes the value, and causes are logged.
+	field := strings.ReplaceAll(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "/", ".")
+	if problem, ok := errors.AsType[valueError](err); ok {
+		return fmt.Errorf("%s %w", label(field), problem)
+	}
+	return fmt.Errorf("%s has the wrong type or is out of range", label(field))
+}

@@ -1,0 +1,152 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/tidwall/gjson"
+)
+
+// A Subscription is a snapshot of a Stripe subscription. Its JSON form is how
+// Pawl stores it, not how Stripe sends it.
+type Subscription struct {
+	ID       string `json:"-"`
+	Customer string `json:"customer,omitzero"`
+	Status   string `json:"status"`
+	Created  Time   `json:"created,omitzero"`
+	Items    []Item `json:"items,omitempty"`
+	// Cut reports that Stripe left items out.
+	Cut bool `json:"cut,omitzero"`
+	// PeriodStart and PeriodEnd are those of the item that ends last.
+	PeriodStart       Time `json:"period_start,omitzero"`
+	PeriodEnd         Time `json:"period_end,omitzero"`
+	TrialEnd          Time `json:"trial_end,omitzero"`
+	CancelAt          Time `json:"cancel_at,omitzero"`
+	CancelAtPeriodEnd bool `json:"cancel_at_period_end,omitzero"`
+	EndedAt           Time `json:"ended_at,omitzero"`
+	// PauseBehavior and PauseResumesAt are the fields of pause_collection.
+	PauseBehavior  string   `json:"pause_behavior,omitzero"`
+	PauseResumesAt Time     `json:"pause_resumes_at,omitzero"`
+	Metadata       Metadata `json:"metadata,omitempty"`
+}
+
+// An Item is a price on a subscription or an invoice.
+type Item struct {
+	Price     string `json:"price"`
+	LookupKey string `json:"lookup_key,omitzero"`
+	Product   string `json:"product,omitzero"`
+	Interval  string `json:"interval,omitzero"`
+	Quantity  int64  `json:"quantity,omitzero"`
+}
+
+type wireSubscription struct {
+	ID       ref            `json:"id"`
+	Customer ref            `json:"customer"`
+	Status   string         `json:"status"`
+	Created  Time           `json:"created"`
+	Start    Time           `json:"start"` // before there was created
+	Items    list[wireItem] `json:"items"`
+	// The oldest versions have no items, and those before basil keep the period here.
+	Plan        wirePrice `json:"plan"`
+	Quantity    int64     `json:"quantity"`
+	PeriodStart Time      `json:"current_period_start"`
+	PeriodEnd   Time      `json:"current_period_end"`
+
+	TrialEnd          Time `json:"trial_end"`
+	CancelAt          Time `json:"cancel_at"`
+	CancelAtPeriodEnd bool `json:"cancel_at_period_end"`
+	EndedAt           Time `json:"ended_at"`
+	Pause             struct {
+		Behavior  string `json:"behavior"`
+		ResumesAt Time   `json:"resumes_at"`
+	} `json:"pause_collection"`
+	Metadata wireMetadata `json:"metadata"`
+}
+
+type wireItem struct {
+	Price       wirePrice `json:"price"`
+	Plan        wirePrice `json:"plan"`
+	Quantity    *int64    `json:"quantity"`
+	PeriodStart Time      `json:"current_period_start"`
+	PeriodEnd   Time      `json:"current_period_end"`
+}
+
+// decodeSubscription returns the subscription and, if the event has
+// previous_attributes, what it was before.
+func decodeSubscription(raw string, previous gjson.Result) (now, before *Subscription, err error) {
+	var wire wireSubscription
+	if err := unmarshal(raw, &wire); err != nil {
+		return nil, nil, err
+	}
+	now = wire.narrow()
+	switch {
+	case now.ID == "":
+		return nil, nil, errors.New("id is missing")
+	case now.Status == "":
+		return nil, nil, errors.New("status is missing")
+	case now.PeriodEnd == 0 && (now.Status == "active" || now.Status == "trialing"):
+		return nil, nil, fmt.Errorf("it is %s but has no current_period_end, on itself or on an item", now.Status)
+	}
+	if previous.IsObject() {
+		before = wire.before(previous.Raw)
+	}
+	return now, before, nil
+}
+
+// before lays previous_attributes over a copy of the subscription. They only
+// settle ties, so if they are unreadable the snapshot does without them.
+func (w wireSubscription) before(previous string) *Subscription {
+	old := w
+	old.Items.Data = nil
+	old.Metadata = maps.Clone(w.Metadata)
+	if unmarshal(previous, &old) != nil {
+		return nil
+	}
+	if old.Items.Data == nil && len(w.Items.Data) > 0 {
+		old.Items.Data = make([]wireItem, len(w.Items.Data))
+		if old.Plan.ID != w.Plan.ID {
+			old.Items.Data[0].Plan = old.Plan
+		}
+		if old.Quantity != w.Quantity && old.Quantity != 0 {
+			old.Items.Data[0].Quantity = &old.Quantity
+		}
+	}
+	// What an old item does not mention has not changed.
+	for i := range min(len(old.Items.Data), len(w.Items.Data)) {
+		item, now := &old.Items.Data[i], w.Items.Data[i]
+		if item.Price.ID == "" && item.Plan.ID == "" {
+			item.Price, item.Plan = now.Price, now.Plan
+		}
+		item.Quantity = cmp.Or(item.Quantity, now.Quantity)
+		item.PeriodStart = cmp.Or(item.PeriodStart, now.PeriodStart)
+		item.PeriodEnd = cmp.Or(item.PeriodEnd, now.PeriodEnd)
+	}
+	return old.narrow()
+}
+
+func (w wireSubscription) narrow() *Subscription {
+	s := &Subscription{
+		ID: string(w.ID), Customer: string(w.Customer), Status: label(w.Status), Created: cmp.Or(w.Created, w.Start),
+		Cut: w.Items.HasMore, PeriodStart: w.PeriodStart, PeriodEnd: w.PeriodEnd, TrialEnd: w.TrialEnd,
+		CancelAt: w.CancelAt, CancelAtPeriodEnd: w.CancelAtPeriodEnd, EndedAt: w.EndedAt,
+		PauseBehavior: label(w.Pause.Behavior), PauseResumesAt: w.Pause.ResumesAt, Metadata: Metadata(w.Metadata),
+	}
+	for _, item := range w.Items.Data {
+		if item.PeriodEnd > s.PeriodEnd || item.PeriodEnd == s.PeriodEnd && item.PeriodStart > s.PeriodStart {
+			s.PeriodStart, s.PeriodEnd = cmp.Or(item.PeriodStart, w.PeriodStart), item.PeriodEnd
+		}
+		if priced := priceOf(item.Price, item.Plan); priced.Price != "" {
+			if item.Quantity != nil {
+				priced.Quantity = *item.Quantity
+			}
+			s.Items = append(s.Items, priced)
+		}
+	}
+	if len(s.Items) == 0 && w.Plan.ID != "" {
+		s.Items = []Item{priceOf(w.Plan, w.Plan)}
+		s.Items[0].Quantity = w.Quantity
+	}
+	return s
+}
