@@ -10,7 +10,7 @@ import (
 )
 
 // A StripeEvent is an event of any API version, reduced to what Pawl keeps.
-// At most one of its objects is set; none if no rule concerns the event.
+// Either one of its objects is set, or Ignored is.
 type StripeEvent struct {
 	ID       string
 	Type     string
@@ -18,6 +18,8 @@ type StripeEvent struct {
 	Livemode bool
 	// Account is the connected account that the event is from, if any.
 	Account string
+	// Ignored says why no rule concerns the event.
+	Ignored string
 
 	Subscription *Subscription
 	// Previous is the subscription with the event's previous_attributes put back.
@@ -87,6 +89,7 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 	}
 	switch {
 	case kind == "":
+		event.Ignored = "no rule concerns this type of event"
 		return event, nil
 	case timeErr != nil || event.Created == 0:
 		return event, errors.New("the event's created is missing or is not a time between 1970 and 9999")
@@ -112,11 +115,17 @@ func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
 	case "subscription":
 		e.Subscription, e.Previous, err = decodeSubscription(env.object.Raw, env.previous)
 	case "invoice":
-		e.Invoice, err = decodeInvoice(env.object.Raw, e.Type)
+		if e.Invoice, err = decodeInvoice(env.object.Raw, e.Type); e.Invoice == nil {
+			e.Ignored = "the invoice belongs to no subscription"
+		}
 	case "invoice_payment":
-		e.InvoicePayment, err = decodeInvoicePayment(env.object.Raw)
+		if e.InvoicePayment, err = decodeInvoicePayment(env.object.Raw); e.InvoicePayment == nil {
+			e.Ignored = "the payment did not pass through Stripe"
+		}
 	case "checkout.session":
-		e.Checkout, err = decodeCheckout(env.object.Raw, e.Type)
+		if e.Checkout, err = decodeCheckout(env.object.Raw, e.Type); e.Checkout == nil {
+			e.Ignored = "the session's mode is not subscription"
+		}
 	case "charge":
 		e.Charge, err = decodeCharge(env.object.Raw)
 	case "dispute":

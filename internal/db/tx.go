@@ -16,6 +16,9 @@ type Tx struct {
 	// Later queues :exec queries, in order, until the next query or the commit,
 	// which also reports their errors.
 	Later *Queries
+	// Last queues :exec queries to go just ahead of the commit, in the same round
+	// trip. A lock taken there is held briefly and is the last that is waited for.
+	Last *Queries
 
 	committed []func()
 }
@@ -34,7 +37,8 @@ func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(*Tx) error) error {
 	defer release(ctx, conn)
 
 	pipe := &pipeline{conn: conn.Conn()}
-	tx := &Tx{Queries: New(pipe), Later: New(deferred{pipe})}
+	var last pgx.Batch
+	tx := &Tx{Queries: New(pipe), Later: New(deferred{pipe, &pipe.queued}), Last: New(deferred{pipe, &last})}
 	pipe.queued.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	if err := tx.Later.ConfigureTransaction(ctx); err != nil {
 		return err
@@ -42,6 +46,7 @@ func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(*Tx) error) error {
 	if err := fn(tx); err != nil {
 		return err
 	}
+	pipe.queued.QueuedQueries = append(pipe.queued.QueuedQueries, last.QueuedQueries...)
 	tag, err := pipe.Exec(ctx, "COMMIT")
 	if err != nil {
 		return err
@@ -136,9 +141,12 @@ type rowFunc func(dest ...any) error
 
 func (f rowFunc) Scan(dest ...any) error { return f(dest...) }
 
-type deferred struct{ *pipeline }
+type deferred struct {
+	*pipeline
+	into *pgx.Batch
+}
 
 func (d deferred) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	d.queued.Queue(sql, args...)
+	d.into.Queue(sql, args...)
 	return pgconn.CommandTag{}, nil
 }

@@ -23,8 +23,8 @@ const (
 
 // A Deadline is the end of access, and why.
 type Deadline struct {
-	Until  schema.Time
-	Reason Reason
+	Until  schema.Time `json:"access_until"`
+	Reason Reason      `json:"reason"`
 }
 
 // Steps holds the deadline as each step of the rule leaves it.

@@ -6,33 +6,33 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// State is what a subscription's facts give.
+// State is what a subscription's facts give. The tags are its columns' names.
 type State struct {
-	ID       string
-	User     string
-	Customer string
-	Status   string
+	ID       string `json:"id"`
+	User     string `json:"user_id"`
+	Customer string `json:"customer_id"`
+	Status   string `json:"status"`
 	// Event is the one whose snapshot won.
-	Event string
+	Event string `json:"event_id"`
 	Deadline
-	Floor     schema.Time
-	RevokedAt schema.Time
+	Floor     schema.Time `json:"protected_until"`
+	RevokedAt schema.Time `json:"revoked_at"`
 	// Live is true while the subscription is paid for or on trial, and not revoked.
-	Live bool
+	Live bool `json:"live"`
 	// Since is the subscription's age, and Renewed the start of its current
 	// period. With no snapshot, both come from its payments.
-	Since   schema.Time
-	Renewed schema.Time
+	Since   schema.Time `json:"since"`
+	Renewed schema.Time `json:"renewed_at"`
 
-	Plan          string
-	Price         string
-	Interval      string
-	Quantity      int64
-	PeriodStart   schema.Time
-	PeriodEnd     schema.Time
-	TrialEnd      schema.Time
-	CancelAt      schema.Time
-	PauseBehavior string
+	Plan          string      `json:"plan"`
+	Price         string      `json:"price_id"`
+	Interval      string      `json:"price_interval"`
+	Quantity      int64       `json:"quantity"`
+	PeriodStart   schema.Time `json:"period_start"`
+	PeriodEnd     schema.Time `json:"period_end"`
+	TrialEnd      schema.Time `json:"trial_end"`
+	CancelAt      schema.Time `json:"cancel_at"`
+	PauseBehavior string      `json:"pause_behavior"`
 }
 
 // A Derivation is a subscription's state and how it came about.

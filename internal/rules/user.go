@@ -76,21 +76,22 @@ type Entitlement struct {
 func Entitle(policy *Policy, user string, current State, deadline Deadline, now time.Time) Entitlement {
 	e := Entitlement{
 		UserID: user, HasAccess: int64(deadline.Until) > now.Unix(), AccessUntil: deadline.Until.UTC(), Reason: deadline.Reason,
-		SubscribedPlan: orNil(current.Plan), SubscriptionID: orNil(current.ID), CustomerID: orNil(current.Customer),
-		Status: orNil(current.Status), PriceID: orNil(current.Price), Interval: orNil(current.Interval), Quantity: orNil(current.Quantity),
+		SubscribedPlan: OrNil(current.Plan), SubscriptionID: OrNil(current.ID), CustomerID: OrNil(current.Customer),
+		Status: OrNil(current.Status), PriceID: OrNil(current.Price), Interval: OrNil(current.Interval), Quantity: OrNil(current.Quantity),
 		CurrentPeriodStart: current.PeriodStart.UTC(), CurrentPeriodEnd: current.PeriodEnd.UTC(),
-		TrialEnd: current.TrialEnd.UTC(), CancelAt: current.CancelAt.UTC(), PauseCollection: orNil(current.PauseBehavior),
+		TrialEnd: current.TrialEnd.UTC(), CancelAt: current.CancelAt.UTC(), PauseCollection: OrNil(current.PauseBehavior),
 	}
 	name := policy.Catalog.Default
 	if e.HasAccess {
 		name = cmp.Or(current.Plan, name)
 	}
 	plan, _ := policy.Catalog.Plan(name)
-	e.Plan, e.Features, e.Limits = orNil(name), plan.Features, plan.Limits
+	e.Plan, e.Features, e.Limits = OrNil(name), plan.Features, plan.Limits
 	return e
 }
 
-func orNil[T comparable](value T) *T {
+// OrNil returns nil for the zero value, which JSON then shows as null.
+func OrNil[T comparable](value T) *T {
 	var zero T
 	if value == zero {
 		return nil

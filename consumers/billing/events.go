@@ -1,0 +1,167 @@
+package billing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/schema"
+)
+
+const (
+	maxDetailBytes = 1000
+	staleDetail    = "something newer was already known"
+)
+
+// An event is a message, what it says, and what became of it.
+type event struct {
+	schema.StripeEvent
+	message schema.Message
+	receipt schema.Receipt
+}
+
+// judge decodes a message and decides whether a rule takes it.
+func judge(message schema.Message, policy *rules.Policy, canFetch bool) *event {
+	decoded, err := schema.DecodeStripeEvent(message.Body)
+	e := &event{StripeEvent: decoded, message: message}
+	outcome, detail := schema.OutcomeIgnored, ""
+	switch {
+	case e.ID == "":
+		outcome, detail = schema.OutcomeDead, err.Error()
+	case e.Account != "":
+		detail = "it is from the connected account " + e.Account
+	case e.Livemode != policy.Livemode:
+		detail = fmt.Sprintf("its livemode is %t, which is not the mode that --stripe-mode sets", e.Livemode)
+	case err != nil:
+		outcome, detail = schema.OutcomeDead, err.Error()
+	case e.Ignored != "":
+		detail = e.Ignored
+	case e.Related != nil && !canFetch:
+		outcome, detail = schema.OutcomeDead, "it is a thin event: choose snapshot payloads for the endpoint in Stripe, or set --stripe-api-key"
+	default:
+		outcome = schema.OutcomeApplied
+	}
+	e.receipt = schema.Receipt{ID: e.ID, Outcome: outcome, Detail: detail}
+	return e
+}
+
+// about returns the id under which the event is found again.
+func (e *event) about() string {
+	switch {
+	case e.Dispute != nil:
+		return e.Dispute.Charge
+	case e.InvoicePayment != nil:
+		return e.InvoicePayment.Invoice
+	}
+	return db.Text(e.message.Key, schema.MaxKeyBytes)
+}
+
+// claim records the events under their ids and returns those that are to take
+// effect. Each of the others that repeats an applied or stale event gets its receipt.
+func claim(ctx context.Context, tx *db.Tx, source ledger.Source, events []*event) (map[string]*event, error) {
+	// Of several with one id, the first that a rule takes stands for all.
+	standing := make(map[string]*event, len(events))
+	for _, e := range events {
+		if first := standing[e.ID]; e.ID != "" && (first == nil || first.receipt.Outcome != schema.OutcomeApplied) {
+			standing[e.ID] = e
+		}
+	}
+	if len(standing) == 0 {
+		return nil, nil
+	}
+
+	params := db.ClaimStripeEventsParams{Source: string(source), Ids: slices.Sorted(maps.Keys(standing))}
+	for _, id := range params.Ids {
+		e := standing[id]
+		if e.message.Packed == nil {
+			e.message.Packed = s2.Encode(nil, e.message.Body)
+		}
+		params.Types = append(params.Types, e.Type)
+		params.Abouts = append(params.Abouts, e.about())
+		params.Outcomes = append(params.Outcomes, string(e.receipt.Outcome))
+		params.Details = append(params.Details, db.Text(e.receipt.Detail, maxDetailBytes))
+		params.Created = append(params.Created, int64(e.Created))
+		params.ReceivedAt = append(params.ReceivedAt, e.message.StoredAt)
+		params.Payloads = append(params.Payloads, e.message.Packed)
+	}
+	claimed, err := tx.ClaimStripeEvents(ctx, params)
+	if err != nil {
+		return nil, fmt.Errorf("record the events: %w", err)
+	}
+	fresh := make(map[string]*event, len(claimed))
+	for _, id := range claimed {
+		if e := standing[id]; e.receipt.Outcome == schema.OutcomeApplied {
+			fresh[id] = e
+		}
+		delete(standing, id)
+	}
+	if len(standing) == 0 {
+		return fresh, nil
+	}
+
+	known, err := tx.ListStripeEventOutcomes(ctx, slices.Collect(maps.Keys(standing)))
+	if err != nil {
+		return nil, fmt.Errorf("read the outcomes of repeated events: %w", err)
+	}
+	first := make(map[string]schema.Receipt, len(known))
+	for _, row := range known {
+		first[row.ID] = schema.Receipt{ID: row.ID, Outcome: schema.Outcome(row.Outcome), Detail: row.Detail, Duplicate: true}
+	}
+	for _, e := range events {
+		e.receipt = cmp.Or(first[e.ID], e.receipt)
+	}
+	return fresh, nil
+}
+
+// markStale records which events turned out to be stale, and gives each repeat
+// within the batch the receipt of the first.
+func (b *batch) markStale(ctx context.Context) error {
+	var stale []string
+	for _, e := range b.events {
+		switch first := b.fresh[e.ID]; {
+		case first == nil:
+		case first != e:
+			e.receipt = first.receipt
+			e.receipt.Duplicate = true
+		case e.receipt.Outcome == schema.OutcomeStale:
+			stale = append(stale, e.ID)
+		}
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	return b.tx.Later.MarkStripeEventsStale(ctx, staleDetail, stale)
+}
+
+func (e *event) staleIf(outdated bool) {
+	if outdated {
+		e.receipt.Outcome, e.receipt.Detail = schema.OutcomeStale, staleDetail
+	}
+}
+
+// causeIDs names the events behind a change. Stale ones are named only if they
+// are all there is, and with no event at all the cause is the source.
+func (b *batch) causeIDs(positions causes) []string {
+	var applied, stale []string
+	for _, position := range slices.Compact(slices.Sorted(slices.Values(positions))) {
+		if e := b.events[position]; e.receipt.Outcome == schema.OutcomeStale {
+			stale = append(stale, e.ID)
+		} else {
+			applied = append(applied, e.ID)
+		}
+	}
+	switch {
+	case len(applied) > 0:
+		return applied
+	case len(stale) > 0:
+		return stale
+	}
+	return []string{string(b.source)}
+}

@@ -1,0 +1,97 @@
+package billing
+
+import (
+	"context"
+
+	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/schema"
+)
+
+// fileEvents drops the repeats and files each other event's facts with the rows they belong to.
+func (b *batch) fileEvents(ctx context.Context) (err error) {
+	if b.fresh, err = claim(ctx, b.tx, b.source, b.events); err != nil {
+		return err
+	}
+	thin := fetchList{scope: "event"}
+	for position, e := range b.events {
+		if b.fresh[e.ID] != e {
+			continue
+		}
+		by := causes{position}
+		switch {
+		case e.Subscription != nil:
+			b.fileSnapshot(e, by)
+		case e.Invoice != nil:
+			b.fileInvoice(e, by)
+		case e.InvoicePayment != nil:
+			b.fileLink(*e.InvoicePayment, by)
+		case e.Checkout != nil:
+			b.fileCheckout(e, by)
+		case e.Charge != nil:
+			b.fileCharge(e, e.Charge.ID, rules.RefundFacts(&e.StripeEvent), by)
+			if e.Charge.Invoice != "" {
+				b.fileLink(schema.InvoicePayment{Invoice: e.Charge.Invoice, Charge: e.Charge.ID, PaymentIntent: e.Charge.PaymentIntent}, by)
+			}
+		case e.Dispute != nil:
+			b.fileCharge(e, e.Dispute.Charge, rules.DisputeFacts(&e.StripeEvent), by)
+		case e.Customer != nil:
+			b.fileNames(e, e.Customer.ID, e.Customer.Metadata, by)
+		case e.Related != nil:
+			thin.request(e.ID, fetch{kind: e.Related.Kind, id: e.Related.ID, reason: e.Type})
+		}
+	}
+	return thin.save(ctx, b.tx)
+}
+
+func (b *batch) fileSnapshot(e *event, by causes) {
+	facts := rules.SubscriptionFacts(&e.StripeEvent)
+	b.subscriptions.edit(e.Subscription.ID, by, func(known *rules.Subscription) {
+		e.staleIf(known.Outdates(facts, b.policy))
+		known.Merge(facts)
+	})
+	b.fileNames(e, e.Subscription.Customer, e.Subscription.Metadata, by)
+}
+
+func (b *batch) fileInvoice(e *event, by causes) {
+	facts := rules.InvoiceFacts(&e.StripeEvent)
+	b.invoices.edit(e.Invoice.ID, by, func(known *rules.Invoice) {
+		e.staleIf(known.Outdates(facts))
+		b.subscriptions.touch(known.Subscription, nil) // should the invoice move to another
+		known.Merge(facts)
+	})
+	for _, payment := range e.Invoice.Payments {
+		b.fileLink(payment, by)
+	}
+	// The invoice may be the first to tie the subscription to its customer,
+	// whose owner must then hold still.
+	b.customers.touch(e.Invoice.Customer, nil)
+}
+
+func (b *batch) fileLink(link schema.InvoicePayment, by causes) {
+	facts := rules.Payment{Invoices: map[string]int64{link.Invoice: link.Amount}}
+	merge := func(known *rules.Payment) { known.Merge(facts) }
+	b.charges.edit(link.Charge, by, merge)
+	b.intents.edit(link.PaymentIntent, by, merge)
+}
+
+func (b *batch) fileCharge(e *event, id string, facts rules.Charge, by causes) {
+	b.charges.edit(id, by, func(known *rules.Payment) {
+		charge := known.Charges[id]
+		e.staleIf(charge.Outdates(facts))
+		known.Merge(rules.Payment{Charges: map[string]rules.Charge{id: facts}})
+	})
+}
+
+func (b *batch) fileCheckout(e *event, by causes) {
+	facts := rules.CheckoutFacts(&e.StripeEvent)
+	b.checkouts.edit(e.Checkout.ID, by, func(known *rules.Checkout) {
+		e.staleIf(known.Outdates(facts))
+		known.Merge(facts)
+	})
+	b.fileNames(e, e.Checkout.Customer, e.Checkout.Metadata, by)
+}
+
+func (b *batch) fileNames(e *event, customer string, metadata schema.Metadata, by causes) {
+	facts := rules.CustomerFacts(&e.StripeEvent, metadata)
+	b.customers.edit(customer, by, func(known *rules.Customer) { known.Merge(facts) })
+}

@@ -1,0 +1,119 @@
+package billing
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/rules"
+)
+
+// mergeCharges comes before mergeIntents because a dispute may name only its
+// charge, whose stored facts then say which payment intent to lock.
+func (b *batch) mergeCharges(ctx context.Context) error {
+	if err := b.mergePayments(ctx, b.charges); err != nil {
+		return err
+	}
+	for id, r := range b.charges {
+		b.intents.edit(r.facts.Charges[id].PaymentIntent, r.causes, func(known *rules.Payment) {
+			known.Merge(rules.Payment{Charges: r.facts.Charges})
+		})
+	}
+	return nil
+}
+
+func (b *batch) mergeIntents(ctx context.Context) error {
+	if err := b.mergePayments(ctx, b.intents); err != nil {
+		return err
+	}
+
+	linked := map[string]bool{}
+	for _, payments := range []rowSet[rules.Payment]{b.charges, b.intents} {
+		for _, r := range payments {
+			for charge := range r.facts.Charges {
+				linked[charge] = linked[charge] || len(r.facts.Invoices) > 0
+			}
+		}
+	}
+	fetches := fetchList{scope: "charge"}
+	for charge, linked := range linked {
+		if linked {
+			fetches.cancel(charge)
+		} else {
+			fetches.request(charge, fetch{kind: "charge", id: charge, reason: ledger.FetchNoLink, delay: straggleTime})
+		}
+	}
+	return fetches.save(ctx, b.tx)
+}
+
+// mergePayments hands each payment's refunds and disputes on to the invoices it paid.
+func (b *batch) mergePayments(ctx context.Context, payments rowSet[rules.Payment]) error {
+	if len(payments) == 0 {
+		return nil
+	}
+	locked, err := lock(ctx, payments.ids(), b.tx.Later.EnsurePayments, b.tx.LockPayments)
+	if err != nil {
+		return fmt.Errorf("lock payments: %w", err)
+	}
+	var ids []string
+	var facts [][]byte
+	for _, stored := range locked {
+		r, err := payments.load(stored.ID, stored.Facts)
+		if err != nil {
+			return err
+		}
+		if !r.changed {
+			continue
+		}
+		ids, facts = append(ids, r.id), append(facts, r.encoded)
+		if len(r.facts.Charges) == 0 {
+			continue
+		}
+		for invoice := range r.facts.Invoices {
+			b.invoices.edit(invoice, r.causes, func(known *rules.Invoice) { known.Merge(r.facts.InvoiceFacts(invoice)) })
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return b.tx.Later.SavePayments(ctx, ids, facts)
+}
+
+func (b *batch) mergeInvoices(ctx context.Context) error {
+	if len(b.invoices) == 0 {
+		return nil
+	}
+	locked, err := lock(ctx, b.invoices.ids(), b.tx.Later.EnsureInvoices, b.tx.LockInvoices)
+	if err != nil {
+		return fmt.Errorf("lock invoices: %w", err)
+	}
+	var ids, subscriptions []string
+	var facts [][]byte
+	fetches := fetchList{scope: "invoice"}
+	for _, stored := range locked {
+		r, err := b.invoices.load(stored.ID, stored.Facts)
+		if err != nil {
+			return err
+		}
+		if !r.changed {
+			continue
+		}
+		ids, facts, subscriptions = append(ids, r.id), append(facts, r.encoded), append(subscriptions, r.facts.Subscription)
+		b.subscriptions.touch(r.facts.Subscription, r.causes)
+		switch {
+		case r.facts.Subscription == "":
+			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: ledger.FetchNoInvoice, delay: straggleTime})
+		case r.facts.Cut:
+			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: ledger.FetchCutList, event: r.facts.Event})
+		default:
+			fetches.cancel(r.id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	if err := b.tx.Later.SaveInvoices(ctx, ids, facts, subscriptions); err != nil {
+		return err
+	}
+	return fetches.save(ctx, b.tx)
+}

@@ -1,0 +1,121 @@
+package billing
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/ledger"
+)
+
+// A walk is a position in a pass over every derived row: customers, then
+// subscriptions, then users, each in the order of their ids.
+type walk struct {
+	stage int32
+	after string
+}
+
+const (
+	stageCustomers = iota
+	stageSubscriptions
+	stageUsers
+	stageDone
+)
+
+// fill puts the next page into the batch and returns the position after it.
+func (w walk) fill(ctx context.Context, b *batch) (walk, error) {
+	b.thorough = true
+	var ids []string
+	var err error
+	switch w.stage {
+	case stageCustomers:
+		ids, err = b.tx.PageCustomerIDs(ctx, w.after, pageSize)
+		for _, id := range ids {
+			b.customers.touch(id, nil)
+		}
+	case stageSubscriptions:
+		ids, err = b.tx.PageSubscriptionIDs(ctx, w.after, pageSize)
+		for _, id := range ids {
+			b.subscriptions.touch(id, nil)
+		}
+	case stageUsers:
+		ids, err = b.tx.PageUserIDs(ctx, w.after, pageSize)
+		for _, id := range ids {
+			b.touchUser(id, nil)
+		}
+	}
+	if err != nil {
+		return w, fmt.Errorf("list the next rows: %w", err)
+	}
+	if len(ids) < pageSize {
+		return walk{stage: w.stage + 1}, nil
+	}
+	return walk{w.stage, ids[len(ids)-1]}, nil
+}
+
+// Repair compares every derived row with what its facts give, a page at a time
+// beside live traffic, and hands each page's differences to found. With apply,
+// it mends them. Without, it may report a difference more than once.
+func (w *Writer) Repair(ctx context.Context, apply bool, found func([]ledger.Difference)) error {
+	for at := (walk{}); at.stage != stageDone; {
+		var differences []ledger.Difference
+		err := w.transact(ctx, ledger.SourceRepair, !apply, func(b *batch) (err error) {
+			b.differences = &differences
+			at, err = at.fill(ctx, b)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		found(differences)
+	}
+	return nil
+}
+
+// Recompute works through a change of policy. Its position commits with each
+// page, so any instance carries on where another stopped.
+func (w *Writer) Recompute(ctx context.Context) error {
+	for {
+		pending, err := db.New(w.config.Pool).IsRecomputing(ctx)
+		if err != nil || !pending {
+			return err
+		}
+		busy := false
+		err = w.transact(ctx, ledger.SourcePolicy, false, func(b *batch) error {
+			positions, err := b.tx.LockRecomputation(ctx)
+			if busy = len(positions) == 0; err != nil || busy {
+				return err
+			}
+			next, err := walk{positions[0].Stage, positions[0].AfterID}.fill(ctx, b)
+			if err != nil {
+				return err
+			}
+			if next.stage == stageDone {
+				return b.tx.Later.FinishRecomputation(ctx)
+			}
+			return b.tx.Later.AdvanceRecomputation(ctx, next.stage, next.after)
+		})
+		if err != nil || busy {
+			return err
+		}
+	}
+}
+
+// Sweep records each deadline that has passed as a change. Stripe sends nothing for it.
+func (w *Writer) Sweep(ctx context.Context) error {
+	for {
+		due, err := db.New(w.config.Pool).ListDueUserIDs(ctx, pageSize)
+		if err != nil || len(due) == 0 {
+			return err
+		}
+		err = w.transact(ctx, ledger.SourceDeadline, false, func(b *batch) error {
+			for _, id := range due {
+				b.touchUser(id, nil)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,151 @@
+// Package billing is the one writer of billing rows. Webhooks, fetched objects,
+// an operator's links and protections, repairs and passing deadlines all go
+// through the same batch, which is safe in any order and under any concurrency.
+package billing
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/deadletter"
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/policy"
+	"github.com/pawl/pawl/schema"
+)
+
+// pageSize is the most rows of one kind that a command or a job puts in one transaction.
+const pageSize = 500
+
+// Config configures a Writer.
+type Config struct {
+	Pool *pgxpool.Pool
+	// CanFetch says that there is a Stripe API key. Without one, a thin event is a dead letter.
+	CanFetch bool
+	// Registry may be nil.
+	Registry prometheus.Registerer
+}
+
+// A Writer applies facts to the database. It is safe for concurrent use.
+type Writer struct {
+	config  Config
+	policy  policy.Cache
+	metrics *metrics
+}
+
+// New returns a Writer.
+func New(config Config) *Writer {
+	return &Writer{config: config, metrics: newMetrics(config.Registry)}
+}
+
+// Apply applies webhook events within tx and returns a receipt for each.
+func (w *Writer) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
+	return w.apply(ctx, tx, ledger.SourceWebhook, messages)
+}
+
+func (w *Writer) apply(ctx context.Context, tx *db.Tx, source ledger.Source, messages []schema.Message) ([]schema.Receipt, error) {
+	b, err := w.begin(ctx, tx, source)
+	if err != nil {
+		return nil, err
+	}
+	for _, message := range messages {
+		b.events = append(b.events, judge(message, b.policy, w.config.CanFetch))
+	}
+	if err := b.run(ctx); err != nil {
+		return nil, err
+	}
+	receipts := make([]schema.Receipt, len(b.events))
+	for i, e := range b.events {
+		receipts[i] = e.receipt
+	}
+	return receipts, nil
+}
+
+// Reject records, within tx, that a message failed on its own.
+func (w *Writer) Reject(ctx context.Context, tx *db.Tx, message schema.Message, cause string) (schema.Receipt, error) {
+	e := &event{message: message}
+	// Only the routing fields are read, because the decoder may be what failed.
+	if route, err := schema.RouteStripeEvent(message.Body); err == nil && schema.CheckID(route.ID) == nil {
+		e.ID, e.Type = route.ID, db.Text(route.Type, schema.MaxKeyBytes)
+	}
+	e.receipt = schema.Receipt{ID: e.ID, Outcome: schema.OutcomeDead, Detail: cause}
+	_, err := claim(ctx, tx, ledger.SourceWebhook, []*event{e})
+	return e.receipt, err
+}
+
+// ApplyEvents applies events that did not come through the stream, and keeps
+// those that cannot be decoded as dead letters. They are committed a page at a
+// time; applying them again after an error is harmless.
+func (w *Writer) ApplyEvents(ctx context.Context, source ledger.Source, bodies [][]byte) ([]schema.Receipt, error) {
+	var all []schema.Receipt
+	for page := range slices.Chunk(bodies, pageSize) {
+		messages := make([]schema.Message, len(page))
+		for i, body := range page {
+			route, _ := schema.RouteStripeEvent(body) // The decoder reports the same error.
+			messages[i] = schema.Message{Key: route.Key, Body: body, StoredAt: time.Now()}
+		}
+		var receipts []schema.Receipt
+		err := db.InTx(ctx, w.config.Pool, func(tx *db.Tx) (err error) {
+			if receipts, err = w.apply(ctx, tx, source, messages); err != nil {
+				return err
+			}
+			return deadletter.Record(ctx, tx, schema.StreamStripe, messages, receipts)
+		})
+		if err != nil {
+			return all, err
+		}
+		all = append(all, receipts...)
+	}
+	return all, nil
+}
+
+// ApplyFetched applies objects read from Stripe's API. Each becomes an event of
+// Pawl's own, stamped with the time of its request, and competes like any other.
+func (w *Writer) ApplyFetched(ctx context.Context, source ledger.Source, objects []ledger.Fetched) ([]schema.Receipt, error) {
+	stored, err := policy.Load(ctx, w.config.Pool)
+	if err != nil {
+		return nil, err
+	}
+	bodies := make([][]byte, len(objects))
+	for i, object := range objects {
+		if bodies[i], err = fetchedEvent(source, object, stored.Livemode); err != nil {
+			return nil, fmt.Errorf("a fetched object is not JSON: %w", err)
+		}
+	}
+	return w.ApplyEvents(ctx, source, bodies)
+}
+
+func fetchedEvent(source ledger.Source, object ledger.Fetched, livemode bool) ([]byte, error) {
+	var event struct {
+		ID       string `json:"id"`
+		Object   string `json:"object"`
+		Type     string `json:"type"`
+		Created  int64  `json:"created"`
+		Livemode bool   `json:"livemode"`
+		Data     struct {
+			Object jsontext.Value `json:"object"`
+		} `json:"data"`
+	}
+	event.Object, event.Type, event.Created, event.Data.Object = "event", object.Type, object.At.Unix(), object.JSON
+
+	fields := gjson.GetManyBytes(object.JSON, "object", "livemode")
+	if event.Livemode = livemode; fields[1].IsBool() { // A deleted customer has no livemode.
+		event.Livemode = fields[1].Bool()
+	}
+	if kind := fields[0].Str; event.Type == "" {
+		event.Type = map[string]string{"subscription": "customer.", "dispute": "charge."}[kind] + kind + ".fetched"
+	}
+	// The same answer in the same second is the same event.
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s%s", event.Type, object.JSON))
+	event.ID = fmt.Sprintf("%s_%d_%x", source, event.Created, digest[:10])
+	return json.Marshal(event, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}

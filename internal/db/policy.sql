@@ -1,0 +1,42 @@
+-- name: SharePolicy :exec
+-- An advisory lock, because FOR SHARE would write to the row in every batch.
+SELECT pg_advisory_xact_lock_shared(hashtextextended('pawl.policy', 0));
+
+-- name: LockPolicy :exec
+SELECT pg_advisory_xact_lock(hashtextextended('pawl.policy', 0));
+
+-- name: GetPolicy :one
+SELECT * FROM pawl.policy;
+
+-- name: UpdatePolicy :exec
+UPDATE pawl.policy
+SET revision = gen_random_uuid(), livemode = @livemode, leeway_seconds = @leeway_seconds, grace_seconds = @grace_seconds,
+    keep_on_refund = @keep_on_refund, user_keys = @user_keys, default_plan = nullif(@default_plan::text, '')
+WHERE singleton;
+
+-- name: ListPlans :many
+SELECT * FROM pawl.plans ORDER BY position;
+
+-- name: DeletePlans :exec
+DELETE FROM pawl.plans WHERE true;
+
+-- name: InsertPlan :exec
+INSERT INTO pawl.plans (name, position, prices, features, limits)
+VALUES (@name, @position, coalesce(@prices::text[], '{}'), coalesce(@features::text[], '{}'), @limits);
+
+-- name: StartRecomputation :exec
+INSERT INTO pawl.recomputation (singleton)
+SELECT true WHERE EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.customers)
+ON CONFLICT (singleton) DO UPDATE SET stage = 0, after_id = '';
+
+-- name: LockRecomputation :many
+SELECT stage, after_id FROM pawl.recomputation FOR UPDATE SKIP LOCKED;
+
+-- name: AdvanceRecomputation :exec
+UPDATE pawl.recomputation SET stage = @stage, after_id = @after_id WHERE singleton;
+
+-- name: FinishRecomputation :exec
+DELETE FROM pawl.recomputation WHERE singleton;
+
+-- name: IsRecomputing :one
+SELECT EXISTS (SELECT FROM pawl.recomputation);

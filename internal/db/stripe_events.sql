@@ -1,0 +1,18 @@
+-- name: ClaimStripeEvents :many
+-- Returns the ids that are new, or that were only ignored or dead before.
+INSERT INTO pawl.stripe_events AS known (id, type, about, source, outcome, detail, created_at, received_at, payload)
+SELECT e.id, e.type, e.about, @source::text, e.outcome, e.detail, to_timestamp(nullif(e.created, 0)), e.received_at, e.payload
+FROM (SELECT unnest(@ids::text[]) AS id, unnest(@types::text[]) AS type, unnest(@abouts::text[]) AS about,
+             unnest(@outcomes::text[]) AS outcome, unnest(@details::text[]) AS detail, unnest(@created::bigint[]) AS created,
+             unnest(@received_at::timestamptz[]) AS received_at, unnest(@payloads::bytea[]) AS payload) e
+ON CONFLICT (id) DO UPDATE
+SET type = excluded.type, about = excluded.about, source = excluded.source, outcome = excluded.outcome, detail = excluded.detail,
+    created_at = excluded.created_at, received_at = excluded.received_at, consumed_at = now(), payload = excluded.payload
+WHERE known.outcome IN ('ignored', 'dead')
+RETURNING id;
+
+-- name: MarkStripeEventsStale :exec
+UPDATE pawl.stripe_events SET outcome = 'stale', detail = @detail WHERE id = ANY(@ids::text[]);
+
+-- name: ListStripeEventOutcomes :many
+SELECT id, type, outcome, detail FROM pawl.stripe_events WHERE id = ANY(@ids::text[]);
