@@ -13,14 +13,34 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
+func newDurableFixture(b *testing.B) fixture {
+	f := fixture{b, dbtest.Open(b, pgtest.NewServer(b).URL())}
+	f.exec(supabaseSetup)
+	_, err := migrations.Up(b.Context(), f.pool)
+	f.must(err)
+	return f
+}
+
+// BenchmarkDirectCalls makes a switch and an edit as PostgREST would, for one user
+// whose history keeps growing. Its time must not grow with -benchtime.
+func BenchmarkDirectCalls(b *testing.B) {
+	f := newDurableFixture(b)
+	f.send(clockIn(monday, "0h"))
+	day := f.dayID("u1", monday)
+	for i := 0; b.Loop(); i++ {
+		from := at(fmt.Sprint(i, "m"))
+		_, err := f.query(signedIn("u1"), "SELECT pawl_api.switch_task($1, $2, $2) || pawl_api.insert_task($1, 'Call', $3, $4)",
+			day, fmt.Sprint("Task ", i), from, from.Add(90*time.Second))
+		f.must(err)
+	}
+}
+
 // BenchmarkSwitches applies switches over 1,000 users from 4 partitions, with fsync on.
 func BenchmarkSwitches(b *testing.B) {
 	const users, partitions = 1000, 4
 	for _, batchSize := range []int{1, 16, 256} {
 		b.Run(fmt.Sprint("batch=", batchSize), func(b *testing.B) {
-			f := fixture{b, dbtest.Open(b, pgtest.NewServer(b).URL())}
-			_, err := migrations.Up(b.Context(), f.pool)
-			f.must(err)
+			f := newDurableFixture(b)
 			b.ResetTimer()
 
 			var owners errgroup.Group
