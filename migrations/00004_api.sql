@@ -84,6 +84,15 @@ CREATE FUNCTION pawl_api.clock_out(p_day_id uuid, p_request_id text DEFAULT NULL
 LANGUAGE sql SECURITY DEFINER SET search_path = ''
 RETURN pawl.call_task_operation('day.clock_out', p_request_id, p_day_id);
 
+-- These two are meant for row-level security policies, so having no user is no error.
+CREATE FUNCTION pawl_api.my_entitlement() RETURNS pawl.entitlements
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = ''
+RETURN CASE WHEN pawl.signed_in_user() IS NOT NULL THEN pawl.entitlement(pawl.signed_in_user()) END;
+
+CREATE FUNCTION pawl_api.has_feature(p_feature text) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = ''
+RETURN coalesce(p_feature = ANY ((pawl_api.my_entitlement()).features), false);
+
 -- The views run as the caller, under these policies. So even the GRANT ALL that
 -- Supabase suggests for an exposed schema lets nobody write through them.
 CREATE POLICY own_rows ON pawl.work_days FOR SELECT USING (user_id = (SELECT pawl.signed_in_user()));

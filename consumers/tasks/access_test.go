@@ -132,3 +132,33 @@ func TestARoleCreatedAfterTheMigration(t *testing.T) {
 	f.expect("clocked_in", late, call)
 	f.expect("u1", late, "SELECT user_id FROM pawl_api.work_days")
 }
+
+func TestEntitlementInAnApplicationsPolicy(t *testing.T) {
+	f := newFixture(t)
+	f.exec(`
+		INSERT INTO pawl.plans VALUES ('pro', 0, '{}', '{export,read}', '{}'), ('free', 1, '{}', '{read}', '{}');
+		UPDATE pawl.policy SET default_plan = 'free';
+		INSERT INTO pawl.subscriptions (id, user_id, plan, access_until)
+		VALUES ('sub_1', 'paying', 'pro', now() + interval '1 day'), ('sub_2', 'lapsed', 'pro', now() - interval '1 day');
+		INSERT INTO pawl.users (id, current_subscription_id, longest_subscription_id)
+		VALUES ('paying', 'sub_1', 'sub_1'), ('lapsed', 'sub_2', 'sub_2');
+
+		CREATE TABLE reports AS VALUES ('export'), ('read'), ('paid'), (NULL);
+		ALTER TABLE reports ENABLE ROW LEVEL SECURITY;
+		CREATE POLICY by_feature ON reports TO authenticated USING (pawl_api.has_feature(column1));
+		CREATE POLICY by_access ON reports TO authenticated
+			USING (column1 = 'paid' AND (SELECT has_access FROM pawl_api.my_entitlement()))`)
+
+	for as, want := range map[caller]struct{ entitlement, reports string }{
+		signedIn("paying"):    {"paying pro t", "export paid read"},
+		signedIn("lapsed"):    {"lapsed free f", "read"},
+		signedIn("unknown"):   {"unknown free f", "read"},
+		{"authenticated", ""}: {"", ""},
+		{"anon", ""}:          {"permission denied for schema pawl_api", ""},
+	} {
+		f.expect(want.entitlement, as, "SELECT concat_ws(' ', user_id, plan, has_access) FROM pawl_api.my_entitlement()")
+		f.expect(want.reports, as, "SELECT coalesce(string_agg(column1, ' ' ORDER BY column1), '') FROM reports")
+	}
+	f.expect("false", caller{"authenticated", ""}, "SELECT pawl_api.has_feature('read')::text")
+	f.expect("permission denied for schema pawl", signedIn("lapsed"), "SELECT plan FROM pawl.entitlement('paying')")
+}
