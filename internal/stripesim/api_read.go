@@ -96,17 +96,17 @@ func (a *Account) getInvoicePayment(c *call) (any, error) {
 	if payment == nil {
 		return nil, noSuch("invoice_payment", c.id)
 	}
-	return invoicePayment(*payment).wire(c.view), nil
+	return InvoicePayment(*payment).wire(c.view), nil
 }
 
 func (a *Account) listInvoicePayments(c *call) (any, error) {
-	var payments []invoicePayment
+	var payments []InvoicePayment
 	for _, p := range slices.Backward(a.payments.rows) {
 		if c.allows("invoice", p.Invoice) && c.allows("payment[payment_intent]", p.ID) {
-			payments = append(payments, invoicePayment(*p))
+			payments = append(payments, InvoicePayment(*p))
 		}
 	}
-	return pageOf(c, payments, invoicePayment.id, func(v view, p invoicePayment) any { return p.wire(v) })
+	return pageOf(c, payments, InvoicePayment.id, func(v view, p InvoicePayment) any { return p.wire(v) })
 }
 
 func (a *Account) listCharges(c *call) (any, error) {

@@ -129,7 +129,7 @@ func (a *Account) pay(invoice *Invoice) {
 	a.emit("invoice.paid", *invoice)
 	a.emit("invoice.payment_succeeded", *invoice)
 	if invoice.AmountDue > 0 && a.format.Shape == Basil {
-		a.emit("invoice_payment.paid", invoicePayment(*a.payments.get(invoice.PaymentIntent)))
+		a.emit("invoice_payment.paid", InvoicePayment(*a.payments.get(invoice.PaymentIntent)))
 	}
 	a.catchUp(invoice)
 }

@@ -17,10 +17,10 @@ type Payment struct {
 	Created      time.Time
 }
 
-// invoicePayment is the same payment as basil shows it: the only link between a charge and its invoice.
-type invoicePayment Payment
+// InvoicePayment is the same payment as basil shows it: the only link between a charge and its invoice.
+type InvoicePayment Payment
 
-func (p invoicePayment) id() string { return "inpay" + p.ID[len("pi"):] }
+func (p InvoicePayment) id() string { return "inpay" + p.ID[len("pi"):] }
 
 // ChargeStatus is a charge's status.
 type ChargeStatus string
@@ -42,6 +42,7 @@ type Charge struct {
 	AmountRefunded int64
 	Dispute        string
 	Created        time.Time
+	RefundedAt     time.Time // Of the latest refund.
 
 	refunds []string
 }
@@ -74,6 +75,7 @@ type Dispute struct {
 	Status        DisputeStatus
 	Amount        int64
 	Created       time.Time
+	ClosedAt      time.Time
 }
 
 // Charge returns the charge with that id, or the zero value.
@@ -119,7 +121,7 @@ func (a *Account) CloseDispute(id string, outcome DisputeStatus) (Dispute, error
 		if d.Status == DisputeWon || d.Status == outcome || outcome == DisputeOpen {
 			return refuse("The dispute %s cannot go from %s to %s.", id, d.Status, outcome)
 		}
-		d.Status = outcome
+		d.Status, d.ClosedAt = outcome, a.now()
 		a.emit("charge.dispute.closed", *d)
 		if outcome == DisputeWon {
 			a.emit("charge.dispute.funds_reinstated", *d)
@@ -182,7 +184,7 @@ func (a *Account) refund(c *Charge, r Refund) (*Refund, error) {
 	r.Metadata = maps.Clone(r.Metadata)
 	before := *c
 	c.AmountRefunded += r.Amount
-	c.refunds = append(c.refunds, r.ID)
+	c.refunds, c.RefundedAt = append(c.refunds, r.ID), r.Created
 	a.emit("refund.created", r)
 	a.emitChange("charge.refunded", before, *c)
 	return a.refunds.add(r.ID, &r), nil

@@ -134,7 +134,7 @@ func (i Invoice) wire(v view) any {
 	w.Parent = &wireInvoiceParent{wireSubscriptionDetails{i.subscriptionMetadata, i.Subscription}, "subscription_details"}
 	if _, asked := v.into("payments"); asked {
 		w.Payments = embedded(v, "payments", "/v1/invoice_payments", when(i.PaymentIntent != "", []string{i.PaymentIntent}),
-			func(v view, id string) any { return invoicePayment(*v.account.payments.get(id)).wire(v) })
+			func(v view, id string) any { return InvoicePayment(*v.account.payments.get(id)).wire(v) })
 	}
 	return w
 }

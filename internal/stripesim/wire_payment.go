@@ -47,7 +47,7 @@ type wireInvoicePayment struct {
 	Status string `json:"status"`
 }
 
-func (p invoicePayment) wire(v view) any {
+func (p InvoicePayment) wire(v view) any {
 	w := wireInvoicePayment{
 		ID: p.id(), Object: "invoice_payment", AmountRequested: p.Amount, Created: stampOf(p.Created), Currency: currency,
 		Invoice: v.link("invoice", p.Invoice), IsDefault: true, Livemode: v.live, Status: "open",
@@ -132,7 +132,7 @@ func (p Payment) identity() (id, kind, collection string) {
 	return p.ID, "payment_intent", "payment_intents"
 }
 
-func (p invoicePayment) identity() (id, kind, collection string) {
+func (p InvoicePayment) identity() (id, kind, collection string) {
 	return p.id(), "invoice_payment", "invoice_payments"
 }
 
