@@ -24,6 +24,9 @@ linters:
   exclusions:
     generated: strict
     presets: [comments, std-error-handling]
+    rules:
+      # staticcheck does not know this option of the JSON library yet.
+      - {linters: [staticcheck], text: "unknown `embed` tag option"}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -8,7 +8,7 @@ CREATE TABLE pawl.streams (
     id text PRIMARY KEY,
     kind text NOT NULL,
     embedded boolean NOT NULL,
-    seen_at timestamptz NOT NULL DEFAULT now()
+    registered_at timestamptz NOT NULL DEFAULT now()
 );
 
 -- How far each partition has been applied. A batch compares and advances its

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"errors"
+	"slices"
 )
 
 // An InvoiceState says how far an invoice has come.
@@ -33,6 +34,8 @@ type Invoice struct {
 	// subscription lines, leaving out credits. Items are those lines' prices.
 	PeriodEnd Time
 	Items     []Item
+	// WholePeriod reports that the invoice charges for that period itself, not just for a change within it.
+	WholePeriod bool
 	// Cut reports that Stripe left lines out.
 	Cut      bool
 	Payments []InvoicePayment
@@ -91,7 +94,9 @@ type wireLine struct {
 	Plan             wirePrice `json:"plan"`
 	// From basil on.
 	Parent struct {
-		Details *struct{} `json:"subscription_item_details"`
+		Details *struct {
+			Proration bool `json:"proration"`
+		} `json:"subscription_item_details"`
 	} `json:"parent"`
 	Pricing struct {
 		Details struct {
@@ -101,8 +106,44 @@ type wireLine struct {
 	} `json:"pricing"`
 }
 
-func (l wireLine) paysForSubscription() bool {
-	return l.Amount >= 0 && (l.Type == "subscription" || l.Proration && l.SubscriptionItem != "" || l.Parent.Details != nil)
+func (l wireLine) ofSubscription() bool {
+	return l.Type == "subscription" || l.Proration && l.SubscriptionItem != "" || l.Parent.Details != nil
+}
+
+func (l wireLine) prorated() bool {
+	return l.Proration || l.Parent.Details != nil && l.Parent.Details.Proration
+}
+
+func (invoice *Invoice) readLines(lines []wireLine) {
+	var regularEnd Time
+	credited := map[Time]bool{}
+	for _, line := range lines {
+		switch {
+		case !line.ofSubscription():
+		case line.Amount < 0:
+			credited[line.Period.End] = true
+		case !line.prorated():
+			regularEnd = max(regularEnd, line.Period.End)
+		}
+	}
+	lines = slices.DeleteFunc(lines, func(line wireLine) bool {
+		// A move from yearly to monthly sweeps up the year's pending prorations, and credits that year too.
+		givenUp := regularEnd > invoice.Created && line.Period.End > regularEnd && credited[line.Period.End]
+		return !line.ofSubscription() || line.Amount < 0 || givenUp
+	})
+	for _, line := range lines {
+		invoice.PeriodEnd = max(invoice.PeriodEnd, line.Period.End)
+	}
+	// A renewal also carries the last period's prorations and usage, whose prices may be gone.
+	for _, line := range lines {
+		if line.Period.End != invoice.PeriodEnd {
+			continue
+		}
+		invoice.WholePeriod = invoice.WholePeriod || line.Amount > 0 && !line.prorated()
+		if item := line.item(); item.Price != "" {
+			invoice.Items = append(invoice.Items, item)
+		}
+	}
 }
 
 func (l wireLine) item() Item {
@@ -144,17 +185,7 @@ func decodeInvoice(raw, eventType string) (*Invoice, error) {
 		invoice.Failed = news == "invoice.payment_failed" || w.AttemptCount > 0
 	}
 
-	for _, line := range w.Lines.Data {
-		if line.paysForSubscription() {
-			invoice.PeriodEnd = max(invoice.PeriodEnd, line.Period.End)
-		}
-	}
-	// A renewal also carries the last period's prorations and usage, whose prices may be gone.
-	for _, line := range w.Lines.Data {
-		if item := line.item(); line.paysForSubscription() && line.Period.End == invoice.PeriodEnd && item.Price != "" {
-			invoice.Items = append(invoice.Items, item)
-		}
-	}
+	invoice.readLines(w.Lines.Data)
 
 	if w.Charge != "" || w.PaymentIntent != "" {
 		invoice.Payments = []InvoicePayment{{Invoice: invoice.ID, Charge: string(w.Charge), PaymentIntent: string(w.PaymentIntent)}}

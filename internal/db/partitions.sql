@@ -1,19 +1,17 @@
 -- name: RegisterStream :exec
+-- Only a new stream's cursors are inserted: a conflict with one would wait for its batch.
 WITH stream AS (
-    INSERT INTO pawl.streams (id, kind, embedded) VALUES (@stream_id, @kind, @embedded)
-    ON CONFLICT (id) DO UPDATE SET seen_at = now()
+    INSERT INTO pawl.streams (id, kind, embedded) VALUES (@stream_id, @kind, @embedded) ON CONFLICT DO NOTHING RETURNING id
 ), cursors AS (
-    INSERT INTO pawl.cursors (stream_id, partition) SELECT @stream_id, generate_series(0, sqlc.arg(partitions)::integer - 1)
-    ON CONFLICT DO NOTHING
+    INSERT INTO pawl.cursors (stream_id, partition) SELECT id, generate_series(0, sqlc.arg(partitions)::integer - 1) FROM stream
 )
-INSERT INTO pawl.leases (stream_id, partition) SELECT @stream_id, generate_series(0, sqlc.arg(partitions)::integer - 1)
-ON CONFLICT DO NOTHING;
+INSERT INTO pawl.leases (stream_id, partition) SELECT id, generate_series(0, sqlc.arg(partitions)::integer - 1) FROM stream;
 
 -- name: CountRivalStreams :one
 -- Streams of the same kind that someone is reading right now.
 SELECT count(*) FROM pawl.streams s
 WHERE s.kind = @kind AND s.id <> @stream_id
-  AND EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND i.expires_at > now() AND i.id <> @instance);
+  AND EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND i.expires_at > now());
 
 -- name: Heartbeat :exec
 WITH expired AS (

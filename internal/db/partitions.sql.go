@@ -10,12 +10,12 @@ import (
 const countRivalStreams = `-- name: CountRivalStreams :one
 SELECT count(*) FROM pawl.streams s
 WHERE s.kind = $1 AND s.id <> $2
-  AND EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND i.expires_at > now() AND i.id <> $3)
+  AND EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND i.expires_at > now())
 `
 
 // Streams of the same kind that someone is reading right now.
-func (q *Queries) CountRivalStreams(ctx context.Context, kind string, streamID string, instance string) (int64, error) {
-	row := q.db.QueryRow(ctx, countRivalStreams, kind, streamID, instance)
+func (q *Queries) CountRivalStreams(ctx context.Context, kind string, streamID string) (int64, error) {
+	row := q.db.QueryRow(ctx, countRivalStreams, kind, streamID)
 	var count int64
 	err := row.Scan(&count)
 	return count, err
@@ -173,27 +173,25 @@ func (q *Queries) MoveCursor(ctx context.Context, arg MoveCursorParams) (int64, 
 
 const registerStream = `-- name: RegisterStream :exec
 WITH stream AS (
-    INSERT INTO pawl.streams (id, kind, embedded) VALUES ($1, $3, $4)
-    ON CONFLICT (id) DO UPDATE SET seen_at = now()
+    INSERT INTO pawl.streams (id, kind, embedded) VALUES ($2, $3, $4) ON CONFLICT DO NOTHING RETURNING id
 ), cursors AS (
-    INSERT INTO pawl.cursors (stream_id, partition) SELECT $1, generate_series(0, $2::integer - 1)
-    ON CONFLICT DO NOTHING
+    INSERT INTO pawl.cursors (stream_id, partition) SELECT id, generate_series(0, $1::integer - 1) FROM stream
 )
-INSERT INTO pawl.leases (stream_id, partition) SELECT $1, generate_series(0, $2::integer - 1)
-ON CONFLICT DO NOTHING
+INSERT INTO pawl.leases (stream_id, partition) SELECT id, generate_series(0, $1::integer - 1) FROM stream
 `
 
 type RegisterStreamParams struct {
-	StreamID   string
 	Partitions int32
+	StreamID   string
 	Kind       string
 	Embedded   bool
 }
 
+// Only a new stream's cursors are inserted: a conflict with one would wait for its batch.
 func (q *Queries) RegisterStream(ctx context.Context, arg RegisterStreamParams) error {
 	_, err := q.db.Exec(ctx, registerStream,
-		arg.StreamID,
 		arg.Partitions,
+		arg.StreamID,
 		arg.Kind,
 		arg.Embedded,
 	)

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pawl/pawl/schema"
 )
@@ -150,20 +151,29 @@ func (h *history) cancelAt() schema.Time {
 // revokedAt returns when the last of the money for the latest paid period went
 // back, or none while some of it is kept.
 func (h *history) revokedAt() (last schema.Time) {
-	anyPaid := false
-	for _, invoice := range h.invoices {
-		anyPaid = anyPaid || invoice.State == schema.InvoicePaid
-		if !paysPeriod(invoice) || invoice.PeriodEnd != h.lastPaid.PeriodEnd || invoice.AmountPaid <= 0 {
-			continue
+	if !slices.ContainsFunc(h.invoices, func(i *Invoice) bool { return i.State == schema.InvoicePaid }) {
+		if h.checkout != nil && h.checkout.State == schema.CheckoutFailed {
+			return h.checkout.At
 		}
-		at := invoice.reversedAt(h.policy)
-		if at == 0 {
-			return 0
-		}
-		last = max(last, at)
+		return 0
 	}
-	if !anyPaid && h.checkout != nil && h.checkout.State == schema.CheckoutFailed {
-		return h.checkout.At
+	var firstCharged, firstOnCredit schema.Time
+	for _, invoice := range h.invoices {
+		switch {
+		case !paysPeriod(invoice) || invoice.PeriodEnd != h.lastPaid.PeriodEnd:
+		case invoice.AmountPaid > 0:
+			at := invoice.reversedAt(h.policy)
+			if at == 0 {
+				return 0
+			}
+			last, firstCharged = max(last, at), earliest(firstCharged, invoice.created())
+		case invoice.WholePeriod:
+			firstOnCredit = earliest(firstOnCredit, invoice.created())
+		}
+	}
+	// A period settled by a credit balance or a coupon stays paid when a later upgrade is refunded.
+	if firstOnCredit != 0 && firstOnCredit <= firstCharged {
+		return 0
 	}
 	return last
 }

@@ -69,12 +69,17 @@ func newHistory(policy *Policy, facts *Subscription, invoices []*Invoice) *histo
 		h.checkout.Merge(checkout)
 	}
 	for _, invoice := range invoices {
-		if paysPeriod(invoice) && (h.lastPaid == nil ||
-			cmp.Or(cmp.Compare(invoice.created(), h.lastPaid.created()), cmp.Compare(invoice.Event, h.lastPaid.Event)) > 0) {
+		if paysPeriod(invoice) && (h.lastPaid == nil || h.compareCreation(invoice, h.lastPaid) > 0) {
 			h.lastPaid = invoice
 		}
 	}
 	return h
+}
+
+// compareCreation orders invoices by age. Within a second, the one for the period now running came last.
+func (h *history) compareCreation(a, b *Invoice) int {
+	running := func(i *Invoice) bool { return h.snapshot != nil && i.PeriodEnd == h.snapshot.PeriodEnd }
+	return cmp.Or(cmp.Compare(a.created(), b.created()), compareBool(running(a), running(b)), cmp.Compare(a.Event, b.Event))
 }
 
 // CustomerID returns the customer whose facts Derive needs.

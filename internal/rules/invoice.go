@@ -28,6 +28,7 @@ type Bill struct {
 	Created      schema.Time         `json:"created,omitzero"`
 	PeriodEnd    schema.Time         `json:"period_end,omitzero"`
 	Items        []schema.Item       `json:"items,omitempty"`
+	WholePeriod  bool                `json:"whole_period,omitzero"`
 	Cut          bool                `json:"cut,omitzero"`
 	AmountPaid   int64               `json:"amount_paid,omitzero"`
 }
@@ -52,7 +53,7 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 	in := event.Invoice
 	facts := Invoice{FirstSeen: event.Created, Bill: Bill{
 		Event: event.ID, State: in.State, Subscription: in.Subscription, Customer: in.Customer, Created: in.Created,
-		PeriodEnd: in.PeriodEnd, Items: in.Items, Cut: in.Cut, AmountPaid: in.AmountPaid,
+		PeriodEnd: in.PeriodEnd, Items: in.Items, WholePeriod: in.WholePeriod, Cut: in.Cut, AmountPaid: in.AmountPaid,
 	}}
 	paidAt, failedAt := event.Created, event.Created
 	// A fetch says when Pawl asked, not when anything happened, and asking again must not lengthen access.

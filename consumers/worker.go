@@ -1,0 +1,192 @@
+package consumers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/periodic"
+	"github.com/pawl/pawl/internal/stream"
+)
+
+const (
+	maxBatch   = 512
+	retryDelay = 250 * time.Millisecond
+	// maxStalls is how many ticks a reader may stay silent while its partition holds messages.
+	maxStalls = 3
+)
+
+var (
+	errFenced    = errors.New("the stored cursor has moved: another instance took over, or the database was restored")
+	errRecreated = errors.New("the stream was created again")
+)
+
+// A worker applies one partition.
+type worker struct {
+	*Runner
+	streamID  string
+	partition int32
+	log       zerolog.Logger
+	stop      context.CancelFunc
+	done      chan struct{}
+
+	// cursor is the stored one, as far as this worker knows.
+	cursor    stream.Cursor
+	batchSize int
+}
+
+func startWorker(ctx context.Context, r *Runner, partition int32) *worker {
+	w := &worker{
+		Runner: r, streamID: r.streamID, partition: partition, batchSize: maxBatch,
+		log: r.log.With().Int32("partition", partition).Logger(), done: make(chan struct{}),
+	}
+	ctx, w.stop = context.WithCancel(ctx)
+	go func() {
+		defer close(w.done)
+		// Whatever goes wrong, the answer is the same: start again from the stored cursor.
+		periodic.Run(ctx, w.log, "consume the partition", retryDelay, w.consume)
+	}()
+	return w
+}
+
+func (w *worker) consume(ctx context.Context) error {
+	reader, err := w.resume(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for stalls := 0; stalls < maxStalls; {
+		batch, err := reader.Take(ctx, w.batchSize, tick)
+		if err != nil {
+			return err
+		}
+		if len(batch) == 0 {
+			behind, err := w.idle(ctx)
+			if stalls++; err != nil {
+				return err
+			} else if !behind {
+				stalls = 0
+			}
+			continue
+		}
+		if err := w.apply(ctx, batch); err != nil {
+			// If the batch was too slow, a smaller one gets through.
+			w.batchSize = max(1, len(batch)/2)
+			w.metrics.retries.Inc()
+			return err
+		}
+		w.batchSize, stalls = min(maxBatch, 2*w.batchSize), 0
+	}
+	return errors.New("NATS has stopped delivering the partition's messages")
+}
+
+// resume starts reading at the stored cursor, if the stream still is what that points into.
+func (w *worker) resume(ctx context.Context) (_ *stream.Reader, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*tickTimeout)
+	defer cancel()
+	if w.cursor, err = w.storedCursor(ctx); err != nil {
+		return nil, err
+	}
+	info, err := w.info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := w.config.Stream.Read(ctx, info, int(w.partition), w.cursor)
+	if err != nil {
+		return nil, err
+	}
+	// Checked once the reader exists, since from then on it notices for itself.
+	if err := w.checkCursor(ctx); err != nil {
+		reader.Close()
+		return nil, err
+	}
+	return reader, nil
+}
+
+func (w *worker) checkCursor(ctx context.Context) error {
+	info, err := w.info(ctx)
+	if err != nil {
+		return err
+	}
+	held, err := info.Holds(ctx, w.cursor)
+	if err != nil {
+		return err
+	}
+	if !held {
+		if err := w.moveAlone(ctx, stream.Cursor{}); err != nil {
+			return err
+		}
+		w.metrics.gaps.Inc()
+		w.log.Error().Msg("the stream has lost its newest messages, so it is read again from its start; run `pawl catch-up`")
+		return errors.New("the cursor was set back to the stream's start")
+	}
+	if first := int64(info.State.FirstSeq); w.cursor.Sequence+1 < first {
+		w.log.Error().Int64("cursor", w.cursor.Sequence).Int64("first", first).
+			Msg("the stream no longer holds the messages that follow the cursor; run `pawl catch-up`")
+		w.metrics.gaps.Inc()
+	}
+	return nil
+}
+
+// idle checks the cursor, and moves it to the stream's end so that it holds back
+// no purge. It reports whether the partition has messages after all.
+func (w *worker) idle(ctx context.Context) (behind bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, tickTimeout)
+	defer cancel()
+	if stored, err := w.storedCursor(ctx); err != nil || stored != w.cursor {
+		return false, cmp.Or(err, errFenced)
+	}
+	info, err := w.info(ctx)
+	if err != nil || info.End() == w.cursor {
+		return false, err
+	}
+	if info.End().Sequence <= w.cursor.Sequence {
+		return false, w.checkCursor(ctx)
+	}
+	next, err := w.config.Stream.Next(ctx, info, int(w.partition), w.cursor)
+	if err != nil || next.Sequence != 0 {
+		return true, err
+	}
+	return false, w.moveAlone(ctx, info.End())
+}
+
+func (w *worker) info(ctx context.Context) (*stream.Info, error) {
+	info, err := w.config.Stream.Info(ctx)
+	if err == nil && info.ID != w.streamID {
+		return nil, errRecreated
+	}
+	return info, err
+}
+
+func (w *worker) storedCursor(ctx context.Context) (stream.Cursor, error) {
+	row, err := w.queries.GetCursor(ctx, w.streamID, w.partition)
+	if err != nil {
+		return stream.Cursor{}, fmt.Errorf("read the cursor: %w", err)
+	}
+	return stream.Cursor(row), nil
+}
+
+// move is the fence: it fails unless the stored cursor is the one that this worker read from.
+func (w *worker) move(ctx context.Context, q *db.Queries, to stream.Cursor) error {
+	moved, err := q.MoveCursor(ctx, db.MoveCursorParams{
+		StreamID: w.streamID, Partition: w.partition,
+		FromSequence: w.cursor.Sequence, FromStamp: w.cursor.Stamp, ToSequence: to.Sequence, ToStamp: to.Stamp,
+	})
+	if err == nil && moved == 0 {
+		return errFenced
+	}
+	return err
+}
+
+func (w *worker) moveAlone(ctx context.Context, to stream.Cursor) error {
+	err := w.move(ctx, w.queries, to)
+	if err == nil {
+		w.cursor = to
+	}
+	return err
+}

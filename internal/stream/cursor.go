@@ -1,0 +1,105 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// A Cursor names a message. A stream that has lost messages reuses their
+// sequence numbers, so the time at which it was stored is part of the name.
+// The zero Cursor stands before the first message.
+type Cursor struct {
+	Sequence int64
+	// Stamp is in Unix nanoseconds.
+	Stamp int64
+}
+
+// End returns the cursor of the last message.
+func (i *Info) End() Cursor {
+	if i.State.LastSeq == 0 {
+		return Cursor{}
+	}
+	return Cursor{int64(i.State.LastSeq), i.State.LastTime.UnixNano()}
+}
+
+// Holds reports whether the stream is still the history that the cursor points
+// into. A message that was purged or erased cannot tell, and counts as held.
+func (i *Info) Holds(ctx context.Context, cursor Cursor) (bool, error) {
+	if cursor.Sequence == 0 || cursor.Sequence > i.End().Sequence {
+		return cursor.Sequence == 0, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	message, err := i.Handle.GetMsg(ctx, uint64(cursor.Sequence))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return true, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("read message %d: %w", cursor.Sequence, err)
+	}
+	return message.Time.UnixNano() == cursor.Stamp, nil
+}
+
+// Next returns the cursor of a partition's first message after the given one, or the zero Cursor.
+func (s *Stream) Next(ctx context.Context, info *Info, partition int, after Cursor) (Cursor, error) {
+	if after.Sequence >= info.End().Sequence {
+		return Cursor{}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	message, err := info.Handle.GetMsg(ctx, uint64(after.Sequence+1), jetstream.WithGetMsgSubject(s.filter(partition)))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return Cursor{}, nil
+	}
+	if err != nil {
+		return Cursor{}, fmt.Errorf("look for partition %d's next message: %w", partition, err)
+	}
+	return Cursor{int64(message.Sequence), message.Time.UnixNano()}, nil
+}
+
+// Backlog returns how many of a partition's messages follow the cursor, and when the first of them was stored.
+func (s *Stream) Backlog(ctx context.Context, info *Info, partition int, after Cursor) (count int64, oldest time.Time, err error) {
+	next, err := s.Next(ctx, info, partition, after)
+	if err != nil || next.Sequence == 0 {
+		return 0, time.Time{}, err
+	}
+	found, err := probe(ctx, info, jetstream.ConsumerConfig{
+		FilterSubject: s.filter(partition), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: uint64(next.Sequence),
+	})
+	if err != nil {
+		return 0, time.Time{}, fmt.Errorf("count partition %d's backlog: %w", partition, err)
+	}
+	// The probe may sit on a replica that is a moment behind.
+	return max(1, int64(found.NumPending)), time.Unix(0, next.Stamp).UTC(), nil
+}
+
+// probe learns where a consumer would start and how much it would have to read.
+func probe(ctx context.Context, info *Info, config jetstream.ConsumerConfig) (*jetstream.ConsumerInfo, error) {
+	consumer, remove, err := temporaryConsumer(ctx, info, config)
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	return consumer.CachedInfo(), nil
+}
+
+// temporaryConsumer has no acknowledgements and no state worth keeping: the position lives in PostgreSQL.
+func temporaryConsumer(ctx context.Context, info *Info, config jetstream.ConsumerConfig) (_ jetstream.Consumer, remove func(), _ error) {
+	config.AckPolicy, config.MemoryStorage, config.Replicas = jetstream.AckNonePolicy, true, 1
+	config.InactiveThreshold = time.Minute
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	consumer, err := info.Handle.CreateConsumer(ctx, config)
+	if err != nil {
+		return nil, nil, err
+	}
+	return consumer, func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout/6)
+		defer cancel()
+		_ = info.Handle.DeleteConsumer(ctx, consumer.CachedInfo().Name) // Else it expires.
+	}, nil
+}

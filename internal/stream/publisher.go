@@ -1,0 +1,204 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pawl/pawl/schema"
+)
+
+const (
+	// What may wait to be stored. Past it, a publish is refused at once.
+	queueMessages = 8192
+	queueBytes    = 64 << 20
+	// What one atomic batch holds. Below minBatch, plain messages are quicker.
+	minBatch      = 12
+	batchMessages = 500
+	batchBytes    = 4 << 20
+	// Smaller bodies are not worth compressing.
+	compressFrom = 512
+)
+
+// Why a message was not stored. After any other error, it may or may not have been.
+var (
+	ErrBusy = errors.New("too many events are waiting to be stored")
+	ErrFull = errors.New("the stream is full of events that have not been applied")
+)
+
+// A Publisher stores messages with group commit. A server that syncs every write
+// syncs an atomic batch once, so the Publisher keeps one publish in flight and
+// sends all that queued meanwhile as the next. No timer delays a lone message.
+type Publisher struct {
+	stream *Stream
+	queue  chan *publication
+	room   *semaphore.Weighted
+}
+
+type publication struct {
+	message *nats.Msg
+	// abandoned is closed when nobody waits for the result any more.
+	abandoned <-chan struct{}
+	result    chan error
+}
+
+// NewPublisher returns a Publisher, which needs Run.
+func NewPublisher(stream *Stream) *Publisher {
+	return &Publisher{stream: stream, queue: make(chan *publication, queueMessages), room: semaphore.NewWeighted(queueBytes)}
+}
+
+// Publish returns nil once the stream has stored the body.
+func (p *Publisher) Publish(ctx context.Context, key string, body []byte) error {
+	return p.publish(ctx, key, body, nats.Header{})
+}
+
+func (p *Publisher) publish(ctx context.Context, key string, body []byte, header nats.Header) error {
+	subject, err := p.stream.Kind().Subject(key)
+	if err != nil {
+		return err
+	}
+	if len(body) >= compressFrom {
+		body = s2.Encode(nil, body)
+		header.Set(schema.HeaderEncoding, schema.EncodingS2)
+	} else {
+		body = bytes.Clone(body) // The queue may outlive the caller's buffer.
+	}
+	// Checked here, so that one oversized message does not fail a whole batch.
+	const headerRoom = 256
+	if limit := p.stream.conn.MaxPayload(); limit > 0 && int64(len(body)+headerRoom) > limit {
+		return fmt.Errorf("the event exceeds the NATS server's max_payload of %d bytes; raise that to 2MB", limit)
+	}
+	weight := max(int64(len(body)), queueBytes/queueMessages)
+	if !p.room.TryAcquire(weight) {
+		return ErrBusy
+	}
+	defer p.room.Release(weight)
+
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	message := &nats.Msg{Subject: subject, Header: header, Data: body}
+	// A replicated stream groups its own syncs.
+	if info := p.stream.last.Load(); info == nil || info.Config.Replicas > 1 || !info.Config.AllowAtomicPublish {
+		_, err := p.stream.js.PublishMsg(ctx, message)
+		return explain(err)
+	}
+
+	queued := &publication{message: message, abandoned: ctx.Done(), result: make(chan error, 1)}
+	select {
+	case p.queue <- queued:
+	default:
+		return ErrBusy
+	}
+	select {
+	case err := <-queued.result:
+		return explain(err)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func explain(err error) error {
+	const storeFailed = 10077
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == storeFailed && strings.Contains(refusal.Description, "maximum") {
+		return ErrFull
+	}
+	return err
+}
+
+// Run sends what is queued until ctx ends.
+func (p *Publisher) Run(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case first := <-p.queue:
+			if group := p.gather(first); len(group) < minBatch {
+				p.sendPlain(ctx, group)
+			} else {
+				err := p.sendAtomic(ctx, group)
+				for _, queued := range group {
+					queued.result <- err
+				}
+			}
+		}
+	}
+}
+
+func (p *Publisher) gather(next *publication) (group []*publication) {
+	for size := 0; ; next = <-p.queue {
+		select {
+		case <-next.abandoned:
+		default:
+			group, size = append(group, next), size+len(next.message.Data)
+		}
+		if len(p.queue) == 0 || len(group) == batchMessages || size >= batchBytes {
+			return group
+		}
+	}
+}
+
+func (p *Publisher) sendPlain(ctx context.Context, group []*publication) {
+	acks := make(map[*publication]jetstream.PubAckFuture, len(group))
+	for _, queued := range group {
+		if ack, err := p.stream.js.PublishMsgAsync(queued.message, jetstream.WithRetryAttempts(0)); err != nil {
+			queued.result <- err
+		} else {
+			acks[queued] = ack
+		}
+	}
+	for queued, ack := range acks {
+		select {
+		case <-ack.Ok():
+			queued.result <- nil
+		case err := <-ack.Err():
+			queued.result <- err
+		case <-ctx.Done():
+			queued.result <- ctx.Err()
+		}
+	}
+}
+
+// sendAtomic sets no Nats-Msg-Id: one duplicate would fail the whole batch, and the consumers dedupe anyway.
+func (p *Publisher) sendAtomic(ctx context.Context, group []*publication) error {
+	id := rand.Text()
+	for i, queued := range group {
+		queued.message.Header.Set("Nats-Batch-Id", id)
+		queued.message.Header.Set("Nats-Batch-Sequence", strconv.Itoa(i+1))
+	}
+	last := len(group) - 1
+	for _, queued := range group[:last] {
+		if err := p.stream.conn.PublishMsg(queued.message); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	group[last].message.Header.Set("Nats-Batch-Commit", "1")
+	answer, err := p.stream.conn.RequestMsgWithContext(ctx, group[last].message)
+	if err != nil {
+		return err
+	}
+	var ack struct {
+		Error *jetstream.APIError `json:"error"`
+		Count int                 `json:"count"`
+	}
+	switch err := json.Unmarshal(answer.Data, &ack); {
+	case err != nil:
+		return fmt.Errorf("read the stream's acknowledgement: %w", err)
+	case ack.Error != nil:
+		return ack.Error
+	case ack.Count != len(group):
+		return fmt.Errorf("the stream acknowledged %d of %d events", ack.Count, len(group))
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+// Package stream is Pawl's use of JetStream: partitioned streams, publishing
+// with group commit, reading in order, and purging what has been applied.
+package stream
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/pawl/pawl/schema"
+)
+
+// What a new stream gets unless told otherwise, and the bounds on that.
+const (
+	DefaultPartitions = 4
+	MaxPartitions     = 256
+	DefaultMaxBytes   = 4 << 30
+	MinMaxBytes       = 4 << 20
+)
+
+// requestTimeout bounds each call to JetStream.
+const requestTimeout = 3 * time.Second
+
+const (
+	metadataID         = "pawl.id"
+	metadataPartitions = "pawl.partitions"
+)
+
+// Config describes a stream. A zero field takes the existing stream's value, or the default.
+type Config struct {
+	Kind schema.Stream
+	// Partitions is fixed when the stream is created.
+	Partitions int
+	Replicas   int
+	MaxBytes   int64
+}
+
+// A Stream is a handle on a stream that may be deleted and created again under it.
+type Stream struct {
+	config Config
+	conn   *nats.Conn
+	js     jetstream.JetStream
+	// last is what the latest look found, or nil if it failed.
+	last atomic.Pointer[Info]
+}
+
+// Info is a stream at one moment.
+type Info struct {
+	// ID is random, and tells a stream from an earlier one of the same name.
+	ID         string
+	Partitions int
+	Config     jetstream.StreamConfig
+	State      jetstream.StreamState
+	// Handle makes further requests about the stream.
+	Handle jetstream.Stream
+}
+
+// New returns a handle without asking the server anything.
+func New(conn *nats.Conn, config Config) (*Stream, error) {
+	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(requestTimeout), jetstream.WithDefaultTimeout(requestTimeout))
+	return &Stream{config: config, conn: conn, js: js}, err
+}
+
+// Kind says which of Pawl's streams this is.
+func (s *Stream) Kind() schema.Stream { return s.config.Kind }
+
+// Ready reports whether NATS is connected and the latest look found the stream.
+func (s *Stream) Ready() bool { return s.conn.IsConnected() && s.last.Load() != nil }
+
+// ErrForeign reports a stream that has Pawl's name but not its metadata.
+var ErrForeign = errors.New("it was not created by Pawl; delete it, or give Pawl a NATS account of its own")
+
+// Info looks at the stream.
+func (s *Stream) Info(ctx context.Context) (*Info, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return s.describe(s.js.Stream(ctx, s.Kind().Name()))
+}
+
+func (s *Stream) describe(handle jetstream.Stream, err error) (*Info, error) {
+	if err != nil {
+		return nil, fmt.Errorf("stream %s: %w", s.Kind().Name(), err)
+	}
+	found := handle.CachedInfo()
+	info := &Info{ID: found.Config.Metadata[metadataID], Config: found.Config, State: found.State, Handle: handle}
+	info.Partitions, _ = strconv.Atoi(found.Config.Metadata[metadataPartitions])
+	if info.ID == "" || info.Partitions < 1 || info.Partitions > MaxPartitions {
+		return nil, fmt.Errorf("stream %s: %w", s.Kind().Name(), ErrForeign)
+	}
+	// Without a leader, a replica answers for itself, and may be behind.
+	if found.Config.Replicas > 1 && (found.Cluster == nil || found.Cluster.Leader == "") {
+		return nil, fmt.Errorf("stream %s has no leader", s.Kind().Name())
+	}
+	return info, nil
+}
+
+// Ensure looks at the stream, and creates it if it is missing.
+func (s *Stream) Ensure(ctx context.Context) (*Info, error) {
+	info, err := s.Info(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		if info, err = s.create(ctx); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			info, err = s.Info(ctx)
+		}
+	}
+	s.last.Store(info)
+	return info, err
+}
+
+func (s *Stream) create(ctx context.Context) (*Info, error) {
+	partitions := cmp.Or(s.config.Partitions, DefaultPartitions)
+	prefix := "pawl." + string(s.Kind())
+	config := jetstream.StreamConfig{
+		Name:     s.Kind().Name(),
+		Metadata: map[string]string{metadataID: rand.Text(), metadataPartitions: strconv.Itoa(partitions)},
+		Subjects: []string{prefix + ".*"},
+		// The server picks the partition, so producers need not know of them.
+		SubjectTransform: &jetstream.SubjectTransformConfig{
+			Source: prefix + ".*", Destination: fmt.Sprintf("%s.{{partition(%d,1)}}.{{wildcard(1)}}", prefix, partitions),
+		},
+		Storage: jetstream.FileStorage, Replicas: cmp.Or(s.config.Replicas, 1),
+		// A full stream refuses new messages. It never drops old ones, which may be unapplied.
+		Retention: jetstream.LimitsPolicy, Discard: jetstream.DiscardNew, MaxBytes: cmp.Or(s.config.MaxBytes, DefaultMaxBytes),
+		AllowAtomicPublish: s.hasAtomicBatches(),
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
+	defer cancel()
+	return s.describe(s.js.CreateStream(ctx, config))
+}
+
+func (s *Stream) hasAtomicBatches() bool {
+	var major, minor int
+	_, _ = fmt.Sscanf(s.conn.ConnectedServerVersion(), "%d.%d", &major, &minor) // Unreadable counts as old.
+	return major > 2 || major == 2 && minor >= 12
+}
+
+// Configure is Ensure for a starting process: it also gives an existing stream
+// the size and the replicas that were asked for.
+func (s *Stream) Configure(ctx context.Context) (*Info, error) {
+	info, err := s.Ensure(ctx)
+	if err != nil {
+		return nil, err
+	}
+	want := info.Config
+	want.MaxBytes, want.Replicas = cmp.Or(s.config.MaxBytes, want.MaxBytes), cmp.Or(s.config.Replicas, want.Replicas)
+	if want.MaxBytes == info.Config.MaxBytes && want.Replicas == info.Config.Replicas {
+		return info, nil
+	}
+	// The server would make room by dropping the oldest messages, applied or not.
+	if want.MaxBytes != info.Config.MaxBytes && info.State.Bytes > uint64(want.MaxBytes) {
+		return nil, fmt.Errorf("stream %s: %w", want.Name, ErrTooFullToShrink)
+	}
+	if _, err := s.js.UpdateStream(ctx, want); err != nil {
+		return nil, fmt.Errorf("update stream %s: %w", want.Name, err)
+	}
+	return s.Ensure(ctx)
+}
+
+// ErrTooFullToShrink reports a size limit below what a stream holds.
+var ErrTooFullToShrink = errors.New("it holds more than --stream-max-bytes allows; keep the limit until it has been purged")
+
+func (s *Stream) filter(partition int) string {
+	return fmt.Sprintf("pawl.%s.%d.*", s.Kind(), partition)
+}
