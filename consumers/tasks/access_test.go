@@ -22,8 +22,8 @@ func TestOnlyTheOwnerChangesADay(t *testing.T) {
 
 	const clockInCall = "SELECT pawl_api.clock_in(p_day => '2025-03-03')->>'day_id'"
 	for nobody, want := range map[caller]string{
-		{"anon", `{"role": "anon"}`}:                   "permission denied for schema pawl_api",
-		{"anon", signedIn("u1").claims}:                "permission denied for schema pawl_api",
+		{"anon", `{"role": "anon"}`}:                   denied,
+		{"anon", signedIn("u1").claims}:                denied,
 		{"authenticated", ""}:                          "UNAUTHORIZED",
 		{"authenticated", `{"role": "authenticated"}`}: "UNAUTHORIZED",
 		signedIn(""):                       "UNAUTHORIZED",
@@ -83,24 +83,22 @@ func TestUsersReadTheirOwnRowsAndWriteNone(t *testing.T) {
 			f.expect("u1", signedIn("u1"), read)
 			f.expect("", signedIn("u3"), read)
 			f.expect("", caller{"authenticated", ""}, read)
-			f.expect("permission denied for schema pawl", signedIn("u1"), "SELECT user_id FROM pawl."+view)
+			f.expect(denied, signedIn("u1"), "SELECT user_id FROM pawl."+view)
 			for _, write := range []string{
 				"UPDATE pawl_api." + view + " SET user_id = 'u1'", "DELETE FROM pawl_api." + view,
 				"INSERT INTO pawl_api." + view + " (user_id) VALUES ('u1')",
 			} {
-				if got := f.answer(signedIn("u1"), write+" RETURNING 'written'"); !strings.HasPrefix(got, "permission denied") {
-					t.Errorf("%s: %s", write, got)
-				}
+				f.expect(denied, signedIn("u1"), write+" RETURNING 'written'")
 			}
 		}
 	}
 	check()
-	f.expect("permission denied for schema pawl_api", caller{"anon", ""}, "SELECT user_id FROM pawl_api.work_days")
+	f.expect(denied, caller{"anon", ""}, "SELECT user_id FROM pawl_api.work_days")
 
 	// What Supabase's guide to exposing a schema has people run.
 	f.exec("GRANT USAGE ON SCHEMA pawl_api TO anon; GRANT ALL ON ALL TABLES IN SCHEMA pawl_api TO anon, authenticated")
 	check()
-	f.expect("permission denied for table work_days", caller{"anon", ""}, "SELECT user_id FROM pawl_api.work_days")
+	f.expect(denied, caller{"anon", ""}, "SELECT user_id FROM pawl_api.work_days")
 }
 
 // This reads the catalog, so it also covers what a later migration adds.
@@ -119,7 +117,7 @@ func TestPrivileges(t *testing.T) {
 		AND (has_function_privilege('anon', oid, 'EXECUTE') OR NOT prosecdef OR proconfig IS DISTINCT FROM ARRAY['search_path=""'])`))
 	f.equal(f.lines(`SELECT oid::regproc::text FROM pg_proc WHERE pronamespace = 'pawl'::regnamespace
 		AND proname ~ 'task|work|grant' AND proname !~ 'workspace' AND has_function_privilege('authenticated', oid, 'EXECUTE')`))
-	f.expect("permission denied for schema pawl", signedIn("u1"), "SELECT pawl.erase_task_history('u2')::text")
+	f.expect(denied, signedIn("u1"), "SELECT pawl.erase_task_history('u2')::text")
 }
 
 func TestARoleCreatedAfterTheMigration(t *testing.T) {
@@ -127,7 +125,7 @@ func TestARoleCreatedAfterTheMigration(t *testing.T) {
 	f.exec(createRole(`"web user"`))
 	late := caller{"web user", signedIn("u1").claims}
 	const call = "SELECT pawl_api.clock_in('2025-03-03')->>'action'"
-	f.expect("permission denied for schema pawl_api", late, call)
+	f.expect(denied, late, call)
 	f.exec(`SELECT pawl.grant_api('"web user"')`)
 	f.expect("clocked_in", late, call)
 	f.expect("u1", late, "SELECT user_id FROM pawl_api.work_days")
@@ -154,11 +152,11 @@ func TestEntitlementInAnApplicationsPolicy(t *testing.T) {
 		signedIn("lapsed"):    {"lapsed free f", "read"},
 		signedIn("unknown"):   {"unknown free f", "read"},
 		{"authenticated", ""}: {"", ""},
-		{"anon", ""}:          {"permission denied for schema pawl_api", ""},
+		{"anon", ""}:          {denied, ""},
 	} {
 		f.expect(want.entitlement, as, "SELECT concat_ws(' ', user_id, plan, has_access) FROM pawl_api.my_entitlement()")
 		f.expect(want.reports, as, "SELECT coalesce(string_agg(column1, ' ' ORDER BY column1), '') FROM reports")
 	}
 	f.expect("false", caller{"authenticated", ""}, "SELECT pawl_api.has_feature('read')::text")
-	f.expect("permission denied for schema pawl", signedIn("lapsed"), "SELECT plan FROM pawl.entitlement('paying')")
+	f.expect(denied, signedIn("lapsed"), "SELECT plan FROM pawl.entitlement('paying')")
 }

@@ -211,12 +211,17 @@ func (c caller) enter(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
+// denied stands for any missing privilege. Which is named first depends on whether
+// the connection has prepared the statement before.
+const denied = "permission denied"
+
 // answer is query's value, or the error's message.
 func (f fixture) answer(as caller, sql string, args ...any) string {
 	f.Helper()
 	value, err := f.query(as, sql, args...)
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return pgErr.Message
+		message, _, _ := strings.Cut(pgErr.Message, " for ")
+		return message
 	} else if err != nil {
 		f.Fatal(err)
 	}
