@@ -6,10 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -52,4 +56,16 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 func Text(s string, limit int) string {
 	s = strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 	return strings.ToValidUTF8(s[:min(len(s), limit)], "")
+}
+
+// IsOutage reports whether err says that PostgreSQL cannot be reached or is not
+// serving just now, as opposed to refusing what was asked.
+func IsOutage(err error) bool {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection, read-only or timed-out transaction, rollback, resources, operator intervention.
+		return slices.Contains([]string{"08", "25", "40", "53", "57"}, pgErr.Code[:2])
+	}
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[net.Error](err)
+	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF)
 }

@@ -15,6 +15,9 @@ const (
 	RevokedButBilling     = "revoked_but_billing"
 )
 
+// FindingKinds lists every kind of finding.
+var FindingKinds = []string{DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling}
+
 // A Finding is something that needs an operator. It lasts as long as its cause.
 type Finding struct {
 	Kind         string

@@ -57,7 +57,7 @@ type Client struct {
 // New returns a client for calls that somebody is waiting for. It calls nothing yet.
 func New(cfg Config) (*Client, error) {
 	key := strings.TrimSpace(cfg.Key)
-	if err := checkKey(key, cfg.Livemode); err != nil {
+	if err := CheckKey(key, cfg.Livemode); err != nil {
 		return nil, err
 	}
 	address := cmp.Or(cfg.URL, stripe.APIURL)
@@ -115,7 +115,12 @@ func ModeName(livemode bool) string {
 	return "test"
 }
 
-func checkKey(key string, livemode bool) error {
+// IsLiveKey reports whether a key says that it is for live mode.
+func IsLiveKey(key string) bool { return CheckKey(key, true) == nil }
+
+// CheckKey says what is wrong with a key, for the given mode, without calling Stripe.
+func CheckKey(key string, livemode bool) error {
+	key = strings.TrimSpace(key)
 	kind, rest, _ := strings.Cut(key, "_")
 	mode, _, _ := strings.Cut(rest, "_")
 	switch {

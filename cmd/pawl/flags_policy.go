@@ -1,0 +1,40 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/policy"
+)
+
+type policyFlags struct {
+	StripeMode *string   `enum:"live,test" placeholder:"MODE" help:"live, the default, or test. Events of the other mode are ignored."`
+	Plans      string    `placeholder:"FILE" help:"A YAML file of plans."`
+	Leeway     *duration `placeholder:"24h" help:"Added to a paid period, to cover the time that a renewal takes."`
+	Grace      *duration `placeholder:"168h" help:"How long access lasts while a payment is awaited with no date set."`
+	OnRefund   *string   `enum:"revoke,keep" placeholder:"revoke" help:"What a full refund does to access: revoke or keep."`
+	UserKeys   list      `placeholder:"client_reference_id,user_id" help:"Where users are named: Checkout's client_reference_id, or metadata keys."`
+}
+
+func (f policyFlags) settings() (policy.Settings, error) {
+	settings := policy.Settings{Leeway: (*time.Duration)(f.Leeway), Grace: (*time.Duration)(f.Grace), UserKeys: f.UserKeys}
+	if slices.Contains(f.UserKeys, "") {
+		return settings, errors.New("--user-keys has an empty entry")
+	}
+	if f.StripeMode != nil {
+		settings.Livemode = new(*f.StripeMode == "live")
+	}
+	if f.OnRefund != nil {
+		settings.KeepOnRefund = new(*f.OnRefund == "keep")
+	}
+	if f.Plans != "" {
+		catalog, err := policy.ReadPlans(f.Plans)
+		if err != nil {
+			return settings, fmt.Errorf("--plans: %w", err)
+		}
+		settings.Catalog = &catalog
+	}
+	return settings, nil
+}

@@ -1,0 +1,83 @@
+package billing_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/scenario"
+)
+
+func TestScenariosInEveryOrder(t *testing.T) {
+	t.Parallel()
+	shared := newFixture(t)
+	ways := map[string]func(fixture, []scenario.Step){
+		"one by one": func(f fixture, steps []scenario.Step) {
+			for _, step := range steps {
+				f.take(step)
+			}
+		},
+		"repeated": func(f fixture, steps []scenario.Step) {
+			for i := range steps {
+				f.take(steps[:i+1]...)
+			}
+		},
+		"one batch": func(f fixture, steps []scenario.Step) { f.take(slices.Concat(steps, steps)...) },
+	}
+	copies := 0
+	for _, original := range scenario.All() {
+		t.Run(original.Name, func(t *testing.T) {
+			f := shared.in(t)
+			for way, take := range ways {
+				for _, order := range original.Orders() {
+					// Where order matters, one batch has no order to go by.
+					if way == "one batch" && !original.AnyOrder {
+						continue
+					}
+					copies++
+					s := original.Copy(fmt.Sprint(copies))
+					var steps []scenario.Step
+					for _, position := range order {
+						steps = append(steps, s.Steps[position])
+					}
+					take(f, steps)
+					if err := s.Check(f.entitlement(s.User())); err != nil {
+						t.Fatalf("%s\n%s, in the order %v:\n%v", s.About, way, order, err)
+					}
+				}
+			}
+		})
+	}
+	if differences := shared.repair(false); len(differences) > 0 {
+		t.Errorf("rows differ from what their facts give: %+v", differences)
+	}
+}
+
+// Each event is its own transaction, as on different partitions, so the halves of a link must meet through the locks.
+func TestScenariosWithAllEventsAtOnce(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for number, original := range scenario.All() {
+		for round := 0; original.AnyOrder && round < 8; round++ {
+			s := original.Copy(fmt.Sprintf("%d_%d", number, round))
+			var writers errgroup.Group
+			for _, step := range s.Steps {
+				if step.Event == nil {
+					f.take(step)
+					continue
+				}
+				writers.Go(func() error {
+					_, err := f.ApplyEvents(t.Context(), ledger.SourceWebhook, [][]byte{step.Event})
+					return err
+				})
+			}
+			f.check(writers.Wait())
+			if err := s.Check(f.entitlement(s.User())); err != nil {
+				t.Errorf("%s: %v", s.Name, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,79 @@
+// Package ingress takes events in over HTTP: it authenticates them, finds their
+// key, stores them on a stream and answers. It never touches the database, so
+// it keeps answering while PostgreSQL is down.
+package ingress
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/pawl/pawl/internal/reply"
+	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/schema"
+)
+
+// checkoutWait is how long the answer to a completed Checkout waits for its effect. Stripe holds
+// the buyer's redirect for that answer, and a buyer who returns to the old plan pays again.
+const checkoutWait = 2 * time.Second
+
+// StripeConfig configures the webhook.
+type StripeConfig struct {
+	// Secrets are the endpoint's signing secrets. There are several while one is being rotated.
+	Secrets   []string
+	Publisher *stream.Publisher
+	// Registry may be nil.
+	Registry prometheus.Registerer
+}
+
+// Stripe is the handler of Stripe's webhook. Its 200 means that the event is on disk.
+type Stripe struct {
+	config StripeConfig
+	*meter
+}
+
+// NewStripe returns the webhook's handler.
+func NewStripe(config StripeConfig) (*Stripe, error) {
+	// Anyone can sign with an empty secret.
+	if len(config.Secrets) == 0 || slices.Contains(config.Secrets, "") {
+		return nil, errors.New("--stripe-webhook-secret is missing or has an empty entry; give the endpoint's signing secret (whsec_…)")
+	}
+	refusals := []string{codeMissingSignature, codeBadSignature, codeStaleSignature, codeFutureSignature, codeNotAnEvent}
+	return &Stripe{config, newMeter(config.Registry, schema.StreamStripe, refusals)}, nil
+}
+
+const codeNotAnEvent = "not_an_event"
+
+// ServeHTTP implements http.Handler.
+func (s *Stripe) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.measure(s.receive).ServeHTTP(w, r)
+}
+
+func (s *Stripe) receive(w http.ResponseWriter, r *http.Request) error {
+	body, err := reply.ReadBody(w, r, schema.MaxBodyBytes)
+	if err != nil {
+		return err
+	}
+	if err := verify(body, r.Header.Get("Stripe-Signature"), s.config.Secrets, time.Now()); err != nil {
+		return err
+	}
+	route, err := schema.RouteStripeEvent(body)
+	if err != nil {
+		return reply.Errorf(http.StatusBadRequest, codeNotAnEvent, "%v", err)
+	}
+
+	if route.Type == "checkout.session.completed" {
+		_, err = s.config.Publisher.PublishAndWait(r.Context(), route.Key, body, checkoutWait)
+	} else {
+		err = s.config.Publisher.Publish(r.Context(), route.Key, body)
+	}
+	if err != nil {
+		return s.notStored(r, err)
+	}
+	return reply.JSON(w, http.StatusOK, struct {
+		Received bool `json:"received"`
+	}{true})
+}

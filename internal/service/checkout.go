@@ -1,0 +1,5 @@
+package service
+
+import "context"
+
+func (s *Service) wireCheckout(context.Context) error { return nil }

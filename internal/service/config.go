@@ -1,0 +1,76 @@
+package service
+
+import (
+	"errors"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/pawl/pawl/internal/auth"
+	"github.com/pawl/pawl/internal/broker"
+	"github.com/pawl/pawl/internal/policy"
+)
+
+// Roles are the parts of Pawl that one process runs.
+type Roles struct {
+	// Ingress takes events in. It needs no database.
+	Ingress bool
+	// Consumers apply events, and run the background jobs.
+	Consumers bool
+	// API serves the routes that use the database, and the console.
+	API bool
+}
+
+// AllRoles is a whole Pawl in one process.
+var AllRoles = Roles{true, true, true}
+
+// Config is everything that `pawl serve` is told.
+type Config struct {
+	Roles Roles
+
+	Listen, PrivateListen string
+	PublicAPI             bool
+	CORSOrigins           []string
+	Auth                  auth.Config
+
+	DatabaseURL string
+	NATS        broker.Config
+	// A zero among these keeps what an existing stream has, and gives a new one the default.
+	Partitions, Replicas int
+	StreamMaxBytes       int64
+
+	WebhookSecrets       []string
+	StripeKey, StripeURL string
+	Policy               policy.Settings
+
+	// Retention is how long payloads and changes are kept. Zero keeps them for good.
+	Retention time.Duration
+	// ReconcileEvery is the time between reconciliations. Zero turns them off.
+	ReconcileEvery time.Duration
+
+	Version string
+	Log     zerolog.Logger
+}
+
+func (c Config) usesDatabase() bool { return c.Roles.Consumers || c.Roles.API }
+
+func (c Config) check() error {
+	embedded := c.NATS.URL == ""
+	switch {
+	case c.Roles == Roles{}:
+		return errors.New("--roles is empty; give any of ingress, consumers and api")
+	case c.usesDatabase() && c.DatabaseURL == "":
+		return errors.New("--database-url is missing; `pawl dev` runs without one")
+	case embedded && !c.Roles.Consumers:
+		return errors.New("--roles lacks consumers, so nothing could read the embedded stream; add the role, or give --nats-url")
+	case embedded && c.NATS.DataDir == "":
+		return errors.New("--data-dir is missing; the embedded stream needs a folder on a lasting disk (or give --nats-url)")
+	case embedded && c.Replicas > 1:
+		return errors.New("--nats-replicas above 1 needs a cluster at --nats-url")
+	case !embedded && c.NATS.Listen != "":
+		return errors.New("--nats-listen opens the embedded server, which --nats-url replaces; give one of them")
+	case c.NATS.Listen != "" && c.NATS.ProducerPassword == "":
+		return errors.New("--nats-listen needs --nats-producer-password")
+	}
+	return nil
+}

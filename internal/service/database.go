@@ -1,0 +1,132 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/periodic"
+	"github.com/pawl/pawl/internal/policy"
+	"github.com/pawl/pawl/internal/status"
+	"github.com/pawl/pawl/internal/stripeapi"
+	"github.com/pawl/pawl/migrations"
+)
+
+const (
+	preparePause = 500 * time.Millisecond
+	// recomputeAtStart lets a small installation answer by its new plans from the first request.
+	recomputeAtStart = 2 * time.Second
+)
+
+func (s *Service) openDatabase(ctx context.Context) (err error) {
+	if !s.config.usesDatabase() {
+		return nil
+	}
+	if s.pool, err = db.Open(context.WithoutCancel(ctx), s.config.DatabaseURL); err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
+	s.onClose(s.pool.Close)
+	s.queries = db.New(s.pool)
+	s.writer = billing.New(billing.Config{Pool: s.pool, CanFetch: s.config.StripeKey != "", Registry: s.registry})
+	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
+	s.registry.MustRegister(s.status)
+
+	if key := s.config.StripeKey; key != "" {
+		// The stored mode may be out of reach now. The key is checked against it in prepare.
+		livemode := *cmp.Or(s.config.Policy.Livemode, new(stripeapi.IsLiveKey(key)))
+		if s.stripe, err = stripeapi.New(stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry}); err != nil {
+			return fmt.Errorf("--stripe-api-key: %w", err)
+		}
+		s.onClose(s.stripe.Close)
+	}
+	return nil
+}
+
+// prepareUnlessDown lets the process start in an outage, since the ingress can store events meanwhile.
+func (s *Service) prepareUnlessDown(ctx context.Context) error {
+	if s.pool == nil {
+		return nil
+	}
+	if err := s.prepare(ctx); !db.IsOutage(err) || ctx.Err() != nil {
+		return err
+	}
+	return nil
+}
+
+func (s *Service) prepare(ctx context.Context) error {
+	applied, err := migrations.Up(ctx, s.pool)
+	if err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
+	if applied > 0 {
+		s.log.Info().Int("migrations", applied).Msg("migrated the database")
+	}
+	if s.stripe != nil && s.config.Policy.Livemode == nil {
+		stored, err := policy.Load(ctx, s.pool)
+		if err != nil {
+			return err
+		}
+		if err := stripeapi.CheckKey(s.config.StripeKey, stored.Livemode); err != nil {
+			return fmt.Errorf("--stripe-api-key: %w", err)
+		}
+	}
+	was, is, err := policy.Store(ctx, s.pool, s.config.Policy)
+	if err != nil {
+		return fmt.Errorf("store the policy: %w", err)
+	}
+	if was.Livemode != is.Livemode {
+		if known, _ := s.queries.PageSubscriptionIDs(ctx, "", 1); len(known) > 0 { // An error only costs the warning.
+			s.log.Warn().Str("mode", stripeapi.ModeName(is.Livemode)).
+				Msg("--stripe-mode has changed, and the database holds subscriptions of the other mode, whose events are now ignored")
+		}
+	}
+	briefly, cancel := context.WithTimeout(ctx, recomputeAtStart)
+	defer cancel()
+	_ = s.writer.Recompute(briefly) // The consumers carry on with it, and report its errors.
+	s.prepared.Store(true)
+	return nil
+}
+
+// afterPreparing holds jobs back until the database is prepared. If it refuses, they fail.
+func (s *Service) afterPreparing(jobs []func(context.Context) error) (held []func(context.Context) error) {
+	if s.pool == nil {
+		return nil
+	}
+	var once sync.Once
+	var refusal error
+	await := func(ctx context.Context) error {
+		once.Do(func() { refusal = s.prepareWhenUp(ctx) })
+		return cmp.Or(refusal, ctx.Err())
+	}
+	for _, job := range jobs {
+		held = append(held, func(ctx context.Context) error {
+			if err := await(ctx); err != nil {
+				return err
+			}
+			return job(ctx)
+		})
+	}
+	return append(held, await)
+}
+
+func (s *Service) prepareWhenUp(ctx context.Context) (refusal error) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	periodic.Run(ctx, s.log, "reach PostgreSQL", preparePause, func(ctx context.Context) (err error) {
+		if !s.prepared.Load() {
+			if err = s.prepare(ctx); err == nil {
+				s.log.Info().Msg("reached PostgreSQL")
+			}
+		}
+		if !db.IsOutage(err) {
+			refusal = err
+			done()
+		}
+		return err
+	})
+	return refusal
+}

@@ -1,0 +1,124 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/rs/zerolog"
+
+	"github.com/pawl/pawl/internal/api"
+	"github.com/pawl/pawl/internal/auth"
+	"github.com/pawl/pawl/internal/reply"
+)
+
+const (
+	headerTimeout  = 5 * time.Second
+	readTimeout    = 15 * time.Second
+	writeTimeout   = 90 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 32 << 10
+	// drainTimeout is how long requests under way get to finish at a shutdown.
+	drainTimeout = 10 * time.Second
+	readyTimeout = 2 * time.Second
+)
+
+type listener struct {
+	net.Listener
+	mux *http.ServeMux
+}
+
+func (s *Service) openListeners(context.Context) (err error) {
+	if s.guard, err = auth.New(s.serving, s.config.Auth); err != nil {
+		return err
+	}
+	if s.config.Roles.API && len(s.config.Auth.APITokens) == 0 && s.config.Auth.AdminToken == "" {
+		s.log.Warn().Msg("neither --api-token nor --admin-token is set, so no server can call the API")
+	}
+	s.router = api.NewRouter(s.guard, s.config.CORSOrigins, s.registry)
+	if s.public, err = s.listen("--listen", s.config.Listen); err != nil {
+		return err
+	}
+	if s.private, err = s.listen("--private-listen", s.config.PrivateListen); err != nil {
+		return err
+	}
+	s.private.mux.Handle("/v1/", s.router)
+	s.private.mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	if s.config.PublicAPI {
+		s.public.mux.Handle("/v1/", s.router)
+	}
+	return nil
+}
+
+func (s *Service) listen(flag, address string) (*listener, error) {
+	socket, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	s.onClose(func() { _ = socket.Close() }) // Serving closes it too.
+	l := &listener{socket, http.NewServeMux()}
+	l.mux.Handle("GET /healthz", probe(func(context.Context) error { return nil }))
+	l.mux.Handle("GET /readyz", probe(s.ready))
+	return l, nil
+}
+
+func probe(check func(context.Context) error) reply.Func {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := check(r.Context()); err != nil {
+			return err
+		}
+		return reply.JSON(w, http.StatusOK, struct {
+			Status string `json:"status"`
+		}{"ok"})
+	}
+}
+
+// ready leaves the database out for an ingress: taking it out of service would turn an outage into missed events.
+func (s *Service) ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	roles := s.config.Roles
+	switch {
+	case s.serving.Err() != nil:
+		return reply.Unavailable("Pawl is shutting down")
+	case (roles.Ingress || roles.Consumers) && !s.stripeStream.Ready():
+		return reply.Unavailable("NATS does not answer")
+	case !roles.Ingress && (!s.prepared.Load() || s.pool.Ping(ctx) != nil):
+		return api.ErrDatabaseDown
+	}
+	return nil
+}
+
+func (l *listener) url() string {
+	address := *l.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + address.String()
+}
+
+func (l *listener) serve(ctx context.Context) error {
+	server := &http.Server{
+		Handler:           api.WithProblems(l.mux),
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(zerolog.Ctx(ctx), "", 0),
+		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- server.Serve(l) }()
+	select {
+	case err := <-ended:
+		return fmt.Errorf("serve %s: %w", l.Addr(), err)
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if server.Shutdown(draining) != nil {
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+// Package service joins Pawl's parts into one running process.
+package service
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/rs/zerolog"
+
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/api"
+	"github.com/pawl/pawl/internal/auth"
+	"github.com/pawl/pawl/internal/broker"
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/periodic"
+	"github.com/pawl/pawl/internal/status"
+	"github.com/pawl/pawl/internal/stripeapi"
+)
+
+// A Service is one Pawl process.
+type Service struct {
+	config   Config
+	log      zerolog.Logger
+	registry *prometheus.Registry
+
+	// serving ends when the drain begins.
+	serving         context.Context
+	stopServing     context.CancelFunc
+	public, private *listener
+	guard           *auth.Guard
+	router          *api.Router
+
+	broker                    *broker.Broker
+	stripeStream, tasksStream *pipe
+
+	// These are nil in a process that is only an ingress.
+	pool    *pgxpool.Pool
+	queries *db.Queries
+	writer  *billing.Writer
+	status  *status.Reader
+	// stripe is also nil without an API key.
+	stripe *stripeapi.Client
+	// prepared is set once the database has this version's schema and the given policy.
+	prepared atomic.Bool
+
+	streamJobs, databaseJobs []func(context.Context) error
+	closers                  []func()
+}
+
+// Open does all that can fail on a bad setting: it binds the ports, connects,
+// and migrates. It does not wait for a database that is down. Run must follow.
+func Open(ctx context.Context, config Config) (_ *Service, err error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	s := &Service{config: config, log: config.Log, registry: prometheus.NewRegistry()}
+	s.serving, s.stopServing = context.WithCancel(s.log.WithContext(context.WithoutCancel(ctx)))
+	s.onClose(s.stopServing)
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "pawl_build_info", Help: "Always 1. The label has the version.", ConstLabels: prometheus.Labels{"version": config.Version},
+		}, func() float64 { return 1 }))
+
+	// The database comes last, so that a start that fails on another setting has stored no policy.
+	for _, step := range []func(context.Context) error{
+		s.openListeners, s.openStreams, s.openDatabase,
+		s.wireBilling, s.wireTasks, s.wireCheckout, s.wireUpkeep, s.wireOperations,
+		s.prepareUnlessDown,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Run serves until ctx ends, and then drains: requests under way are answered,
+// batches under way commit, and the partitions are handed back.
+func (s *Service) Run(ctx context.Context) error {
+	defer s.close()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var failure error
+	var first sync.Once
+	start := func(jobs ...func(context.Context) error) (stop func()) {
+		ctx, cancel := context.WithCancel(context.WithoutCancel(s.serving))
+		var running sync.WaitGroup
+		for _, job := range jobs {
+			running.Go(func() {
+				if err := job(ctx); err != nil && ctx.Err() == nil {
+					first.Do(func() { failure = err })
+					fail(err)
+				}
+			})
+		}
+		return func() { cancel(); running.Wait() }
+	}
+
+	stopStreams := start(s.streamJobs...)
+	stopDatabaseJobs := start(s.afterPreparing(s.databaseJobs)...)
+	stopListeners := start(s.public.serve, s.private.serve)
+	s.log.Info().Str("version", s.config.Version).Str("public", s.PublicURL()).Str("private", s.PrivateURL()).Msg("Pawl is running")
+
+	<-ctx.Done()
+	s.log.Info().Msg("draining")
+	s.stopServing()
+	stopListeners()
+	stopDatabaseJobs()
+	stopStreams()
+	s.log.Info().Msg("stopped")
+	return failure
+}
+
+// PublicURL returns where the webhook is served.
+func (s *Service) PublicURL() string { return s.public.url() }
+
+// PrivateURL returns where the API, the metrics and the console are served.
+func (s *Service) PrivateURL() string { return s.private.url() }
+
+// ProducerURL returns where task producers reach the embedded NATS server, if they can.
+func (s *Service) ProducerURL() string { return s.broker.ProducerURL() }
+
+// Routes lists the routes under /v1.
+func (s *Service) Routes() []string { return s.router.Patterns() }
+
+// addDatabaseRoutes adds routes that answer 503 until the database is prepared.
+func (s *Service) addDatabaseRoutes(routes ...api.Route) {
+	for _, route := range routes {
+		handler := route.Handler
+		route.Handler = func(w http.ResponseWriter, r *http.Request) error {
+			if !s.prepared.Load() {
+				return api.ErrDatabaseDown
+			}
+			return handler(w, r)
+		}
+		s.router.Add(route)
+	}
+}
+
+// repeat adds a job that runs again and again once the database is prepared. Its name completes "could not".
+func (s *Service) repeat(job string, pause time.Duration, once func(context.Context) error) {
+	s.databaseJobs = append(s.databaseJobs, func(ctx context.Context) error {
+		periodic.Run(ctx, s.log, job, pause, once)
+		return nil
+	})
+}
+
+func (s *Service) onClose(closer func()) { s.closers = append(s.closers, closer) }
+
+func (s *Service) close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+}
