@@ -9,6 +9,12 @@ const (
 	MaxTaskNameLength = 500
 )
 
+// The range of a work day's date.
+const (
+	FirstDay = "1970-01-01"
+	LastDay  = "2999-12-31"
+)
+
 // A TaskType names an operation on a user's work day.
 type TaskType string
 

@@ -28,10 +28,7 @@ type taskFields struct {
 }
 
 // The years keep out a language's zero time, and time.Parse alone takes more than RFC 3339.
-var (
-	dayPattern  = regexp.MustCompile(`^(19[7-9]\d|2\d{3})-\d\d-\d\d$`)
-	timePattern = regexp.MustCompile(`^(19[7-9]\d|2\d{3})-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
-)
+var timePattern = regexp.MustCompile(`^(19[7-9]\d|2\d{3})-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
 
 // DecodeTaskEvent reads and checks a task event. Unless asUser is empty, it is
 // the event's user whatever the body says. Times come back in UTC, cut to
@@ -123,10 +120,18 @@ func (e *TaskEvent) readDay(value *string) *TaskEventError {
 	if value == nil {
 		return &TaskEventError{"day", "is required"}
 	}
-	if _, err := time.Parse(time.DateOnly, *value); err != nil || !dayPattern.MatchString(*value) {
-		return &TaskEventError{"day", "must be a date from 1970 to 2999, written as 2026-10-01"}
+	if err := CheckDay(*value); err != nil {
+		return &TaskEventError{"day", err.Error()}
 	}
 	e.Day = *value
+	return nil
+}
+
+// CheckDay refuses what is not a work day's date. The error completes a sentence that starts with a field's name.
+func CheckDay(day string) error {
+	if _, err := time.Parse(time.DateOnly, day); err != nil || day < FirstDay || day > LastDay {
+		return valueError("must be a date from 1970 to 2999, written as 2026-10-01")
+	}
 	return nil
 }
 
@@ -165,7 +170,8 @@ func readTaskTime(at *time.Time, field string, value *string) *TaskEventError {
 		return nil
 	}
 	parsed, err := time.Parse(time.RFC3339, strings.ToUpper(*value))
-	if err != nil || !timePattern.MatchString(*value) {
+	// The range holds in UTC too, or the event could not be read again as Pawl writes it.
+	if err != nil || !timePattern.MatchString(*value) || CheckDay(parsed.UTC().Format(time.DateOnly)) != nil {
 		return &TaskEventError{field, "must be an RFC 3339 time from 1970 to 2999 with its offset, such as 2026-10-01T09:30:00Z"}
 	}
 	*at = parsed.UTC().Truncate(time.Microsecond)

@@ -56,7 +56,8 @@ func TestMalformedTaskBodies(t *testing.T) {
 		replace(`Review`, "\xff"):                "task is not valid JSON in UTF-8",
 		replace(`Review`, `\ud800`):              "task is not valid JSON in UTF-8",
 		replace(`u1`, strings.Repeat("é", 128)):  "user_id must be 1 to 255 bytes",
-		replace(`"task"`, `"a\n\u0000"`):         `a\n\x00 is not a field`,
+		replace(`}`, `,"occurred_at":"1970-01-01T00:00:00+01:00"}`): "occurred_at must be an RFC 3339 time from 1970",
+		replace(`"task"`, `"a\n\u0000"`):                            `a\n\x00 is not a field`,
 	} {
 		if _, err := schema.DecodeTaskEvent([]byte(body), ""); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%.100q: got %v, want %s", body, err, want)
@@ -78,7 +79,7 @@ func TestTaskSchemaAgreesWithDecoder(t *testing.T) {
 		"", " ", "x", `a\u0000b`, `a\nb`, strings.Repeat("x", 255), strings.Repeat("x", 256),
 		strings.Repeat("😀", 500), strings.Repeat("x", 501), "TASK.SWITCH",
 		"2026-10-01", "2028-02-29", "2026-02-29", "2026-13-01", "2026-1-1", "01/10/2026", "1969-12-31", "3000-01-01",
-		"2026-10-01T09:30:00Z", "2026-10-01t09:30:00z", "2026-10-01T09:30:00.123456789012-23:59", "2999-12-31T23:59:59-12:00",
+		"2026-10-01T09:30:00Z", "2026-10-01t09:30:00z", "2026-10-01T09:30:00.123456789012-23:59", "2999-12-31T23:59:59Z",
 		"2026-10-01T09:30:00", "2026-10-01 09:30:00Z", "2026-10-01T9:30:00Z", "2026-10-01T09:30:00,5Z", "2026-10-01T24:00:00Z",
 		"2026-12-31T23:59:60Z", "2026-10-01T09:30:00+24:00", "2026-02-30T09:30:00Z", "0001-01-01T00:00:00Z", `2026-10-01T09:30:00Z\n`,
 	} {

@@ -51,8 +51,10 @@ func createRole(name string) string {
 	return "DO $$ BEGIN CREATE ROLE " + name + "; EXCEPTION WHEN duplicate_object THEN END $$;"
 }
 
-func newFixture(t testing.TB) fixture {
-	url := pgtest.NewDatabaseFrom(t, "supabase", func(url string) error {
+func newFixture(t testing.TB) fixture { return fixture{t, dbtest.Open(t, newDatabase(t))} }
+
+func newDatabase(t testing.TB) (url string) {
+	return pgtest.NewDatabaseFrom(t, "supabase", func(url string) error {
 		pool, err := db.Open(t.Context(), url)
 		if err != nil {
 			return err
@@ -64,7 +66,6 @@ func newFixture(t testing.TB) fixture {
 		_, err = migrations.Up(t.Context(), pool)
 		return err
 	})
-	return fixture{t, dbtest.Open(t, url)}
 }
 
 func (f fixture) exec(sql string, args ...any) {

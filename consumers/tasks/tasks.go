@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/schema"
 )
 
-// An Applier applies batches of task events. Its zero value is ready to use.
-type Applier struct{}
+// An Applier applies batches of task events. Its zero value works, and counts nothing.
+type Applier struct{ results *prometheus.CounterVec }
 
 // storedEvent is an element of the array that pawl.apply_task_events takes.
 type storedEvent struct {
@@ -26,7 +27,7 @@ type storedEvent struct {
 
 // Apply applies messages in order, in one round trip, and returns a receipt for
 // each. A malformed message is dead; a refused one is applied, with the action rejected.
-func (Applier) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
+func (a Applier) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
 	receipts := make([]schema.Receipt, len(messages))
 	events := make([]storedEvent, 0, len(messages))
 	positions := make([]int, 0, len(messages))
@@ -59,6 +60,7 @@ func (Applier) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message) 
 		result.ID, result.Outcome = events[i].ID, schema.OutcomeApplied
 		receipts[positions[i]] = result
 	}
+	tx.AfterCommit(func() { a.count(results) })
 	return receipts, nil
 }
 

@@ -4,11 +4,25 @@ import (
 	"context"
 
 	"github.com/pawl/pawl/consumers/tasks"
+	"github.com/pawl/pawl/ingress"
+	"github.com/pawl/pawl/internal/api"
+	"github.com/pawl/pawl/internal/auth"
+	"github.com/pawl/pawl/internal/reply"
 )
 
 func (s *Service) wireTasks(context.Context) error {
+	// The API takes events too, so that an application needs only one address.
+	if s.config.Roles.Ingress || s.config.Roles.API {
+		s.router.Add(api.Route{
+			Pattern: "POST /v1/tasks/events", Role: auth.User, Timeout: reply.MaxWait + api.Timeout,
+			Handler: ingress.NewTasks(s.serving, s.tasksStream.publisher, s.registry),
+		})
+	}
 	if s.config.Roles.Consumers {
-		s.consume(s.tasksStream, tasks.Applier{})
+		s.consume(s.tasksStream, tasks.New(s.registry))
+	}
+	if s.config.Roles.API {
+		s.addDatabaseRoutes(api.TaskRoutes(s.queries)...)
 	}
 	return nil
 }
