@@ -123,17 +123,17 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
-REVOKE ALL ON FUNCTION pawl.signed_in_user, pawl.call_task_operation, pawl.grant_api FROM PUBLIC;
-REVOKE ALL ON ALL FUNCTIONS IN SCHEMA pawl_api FROM PUBLIC;
-REVOKE ALL ON ALL TABLES IN SCHEMA pawl, pawl_api FROM PUBLIC;
-REVOKE ALL ON SCHEMA pawl, pawl_api FROM PUBLIC;
-
--- Default privileges may have given PostgREST's roles every new object.
+-- Default privileges may give PostgREST's roles every new object. This takes back
+-- all but what grant_api gives. A later migration that adds objects ends with it.
 -- +goose StatementBegin
-DO $$
+CREATE FUNCTION pawl.reset_api_privileges() RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
     web_role regrole;
 BEGIN
+    REVOKE ALL ON SCHEMA pawl, pawl_api FROM PUBLIC;
+    REVOKE ALL ON ALL TABLES IN SCHEMA pawl, pawl_api FROM PUBLIC;
+    REVOKE ALL ON ALL FUNCTIONS IN SCHEMA pawl_api FROM PUBLIC;
     FOR web_role IN SELECT oid FROM pg_roles WHERE rolname IN ('anon', 'authenticated') LOOP
         EXECUTE format('REVOKE ALL ON SCHEMA pawl, pawl_api FROM %s', web_role);
         EXECUTE format('REVOKE ALL ON ALL TABLES IN SCHEMA pawl, pawl_api FROM %s', web_role);
@@ -143,3 +143,6 @@ BEGIN
     PERFORM pawl.grant_api(oid) FROM pg_roles WHERE rolname = 'authenticated';
 END $$;
 -- +goose StatementEnd
+
+REVOKE ALL ON FUNCTION pawl.signed_in_user, pawl.call_task_operation, pawl.grant_api, pawl.reset_api_privileges FROM PUBLIC;
+SELECT pawl.reset_api_privileges();
