@@ -2,15 +2,19 @@ package tasks_test
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pawl/pawl/internal/db/dbtest"
+	"github.com/pawl/pawl/internal/pawltest"
 	"github.com/pawl/pawl/internal/pgtest"
+	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/migrations"
 	"github.com/pawl/pawl/schema"
+	"github.com/pawl/pawl/taskclient"
 )
 
 func newDurableFixture(b *testing.B) fixture {
@@ -64,6 +68,44 @@ func BenchmarkSwitches(b *testing.B) {
 			b.StopTimer()
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "switches/s")
 			f.equal(f.lines("SELECT count(*)::text FROM pawl.work_entries"), fmt.Sprint(b.N))
+		})
+	}
+}
+
+// BenchmarkPipeline sends switches over 1,000 users through the embedded stream into
+// PostgreSQL, both with fsync on. The clock stops once the last has been applied.
+func BenchmarkPipeline(b *testing.B) {
+	const users = 1000
+	for _, c := range []struct {
+		way       string
+		producers int
+	}{{"http", 64}, {"http", 256}, {"nats", 64}} {
+		b.Run(fmt.Sprint(c.way, "/producers=", c.producers), func(b *testing.B) {
+			p := startPipeline(b, listening, func(config *service.Config) { config.DatabaseURL = pgtest.NewServer(b).URL() })
+			client, err := taskclient.NewHTTP(p.Private, pawltest.APIToken, p.HTTP)
+			if c.way == "nats" {
+				client, err = taskclient.NewNATS(p.producer().Conn())
+			}
+			p.must(err)
+			b.ResetTimer()
+
+			var next atomic.Int64
+			var producers errgroup.Group
+			for range c.producers {
+				producers.Go(func() (err error) {
+					for i := next.Add(1); i <= int64(b.N) && err == nil; i = next.Add(1) {
+						e := switchTo(monday, fmt.Sprint("Task ", i/users%20), "")
+						e.UserID = fmt.Sprint("user_", i%users)
+						_, err = client.Publish(b.Context(), e)
+					}
+					return err
+				})
+			}
+			p.must(producers.Wait())
+			p.Settle()
+			b.StopTimer()
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "switches/s")
+			p.expectSwitches(b.N)
 		})
 	}
 }

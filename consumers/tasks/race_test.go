@@ -14,6 +14,31 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
+func (f fixture) switchDirectly(user, day, task string) error {
+	_, err := f.query(signedIn(user), "SELECT pawl_api.switch_task((pawl_api.clock_in($1)->>'day_id')::uuid, $2, $2)::text", day, task)
+	return err
+}
+
+// expectSwitches checks that n switches were judged, and that those that started are the entries.
+func (f fixture) expectSwitches(n int) {
+	f.Helper()
+	// An event that waited over 2 s behind a direct call is rightly refused.
+	f.equal(f.lines(`SELECT count(*)::text FROM pawl.task_requests WHERE type = 'task.switch'
+		AND (action = 'started' OR code = 'OUT_OF_ORDER' AND stored_at IS NOT NULL)`), fmt.Sprint(n))
+	f.equal(f.lines("SELECT id::text FROM pawl.work_entries ORDER BY id"),
+		f.lines("SELECT entry_id::text FROM pawl.task_requests WHERE action = 'started' ORDER BY entry_id")...)
+	f.expectSeamless()
+}
+
+// expectSeamless checks that each entry ends as its user's next one starts.
+func (f fixture) expectSeamless() {
+	f.Helper()
+	f.equal(f.lines(`
+		SELECT e::text FROM (
+			SELECT *, lead(started_at) OVER (PARTITION BY user_id ORDER BY ordinal) AS next_start FROM pawl.work_entries
+		) e WHERE ended_at IS DISTINCT FROM next_start OR duration_sec < 0`))
+}
+
 func TestConsumersAndDirectCallersRace(t *testing.T) {
 	for name, c := range map[string]struct {
 		days    []string
@@ -53,8 +78,7 @@ func TestConsumersAndDirectCallersRace(t *testing.T) {
 						if worker%2 == 0 {
 							_, err = f.apply(stored(time.Now(), batch(order, switchTo(day, task, ""))...))
 						} else {
-							_, err = f.query(signedIn(users[round%len(users)]),
-								"SELECT pawl_api.switch_task((pawl_api.clock_in($1)->>'day_id')::uuid, $2, $2)::text", day, task)
+							err = f.switchDirectly(users[round%len(users)], day, task)
 						}
 					}
 					return err
@@ -64,17 +88,9 @@ func TestConsumersAndDirectCallersRace(t *testing.T) {
 			f.must(gate.Rollback(t.Context()))
 			f.must(racers.Wait())
 
-			// An event that waited over 2 s behind a direct call is rightly refused.
-			f.equal(f.lines(`SELECT count(*)::text FROM pawl.task_requests WHERE type = 'task.switch'
-				AND (action = 'started' OR code = 'OUT_OF_ORDER' AND stored_at IS NOT NULL)`), fmt.Sprint(workers/2*rounds*(len(users)+1)))
-			f.equal(f.lines("SELECT id::text FROM pawl.work_entries ORDER BY id"),
-				f.lines("SELECT entry_id::text FROM pawl.task_requests WHERE action = 'started' ORDER BY entry_id")...)
+			f.expectSwitches(workers / 2 * rounds * (len(users) + 1))
 			f.equal(f.lines("SELECT count(*)::text FROM pawl.work_days"), fmt.Sprint(len(users)*len(c.days)))
 			f.equal(f.lines("SELECT user_id FROM pawl.work_entries WHERE ended_at IS NULL ORDER BY 1"), users...)
-			f.equal(f.lines(`
-				SELECT e::text FROM (
-					SELECT *, lead(started_at) OVER (PARTITION BY user_id ORDER BY ordinal) AS next_start FROM pawl.work_entries
-				) e WHERE ended_at IS DISTINCT FROM next_start OR duration_sec < 0`))
 		})
 	}
 }
