@@ -1,5 +1,15 @@
 package service
 
-import "context"
+import (
+	"context"
 
-func (s *Service) wireCheckout(context.Context) error { return nil }
+	"github.com/pawl/pawl/internal/checkout"
+)
+
+func (s *Service) wireCheckout(context.Context) error {
+	if s.config.Roles.API {
+		guard := checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe, Registry: s.registry})
+		s.addDatabaseRoutes(guard.Routes()...)
+	}
+	return nil
+}
