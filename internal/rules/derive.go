@@ -76,10 +76,11 @@ func newHistory(policy *Policy, facts *Subscription, invoices []*Invoice) *histo
 	return h
 }
 
-// compareCreation orders invoices by age. Within a second, the one for the period now running came last.
+// compareCreation orders invoices by age. Within a second, the one for the period now
+// running came last, else the one that reaches further.
 func (h *history) compareCreation(a, b *Invoice) int {
 	running := func(i *Invoice) bool { return h.snapshot != nil && i.PeriodEnd == h.snapshot.PeriodEnd }
-	return cmp.Or(cmp.Compare(a.created(), b.created()), compareBool(running(a), running(b)), cmp.Compare(a.Event, b.Event))
+	return cmp.Or(cmp.Compare(a.created(), b.created()), compareBool(running(a), running(b)), cmp.Compare(a.PeriodEnd, b.PeriodEnd), cmp.Compare(a.Event, b.Event))
 }
 
 // CustomerID returns the customer whose facts Derive needs.

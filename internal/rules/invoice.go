@@ -88,7 +88,7 @@ func (i *Invoice) Merge(other Invoice) {
 		i.Failures = nil
 	}
 	mergeMap(&i.Returns, other.Returns, func(r *Return, other Return) {
-		r.Charge.Merge(other.Charge)
+		r.Merge(other.Charge)
 		r.Share = max(r.Share, other.Share)
 	})
 }

@@ -96,7 +96,7 @@ var ids = regexp.MustCompile(`(:\s*"(?:evt|sub|cus|user|in|inpay|pi|ch|dp|du|cs)
 
 // Copy returns the scenario with a suffix on every id, so that many copies can share a database.
 func (s Scenario) Copy(suffix string) Scenario {
-	return parse(s.Name, ids.ReplaceAll(s.text, []byte(`${1}_`+suffix+`"`)))
+	return parse(s.Name, Suffixed(s.text, suffix))
 }
 
 // User returns whom the scenario is about.
