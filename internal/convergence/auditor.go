@@ -27,6 +27,12 @@ type record struct {
 	states     []stripesim.Subscription // Those reported in that second.
 	before     []stripesim.Subscription // The state before them, unless it was created in that second.
 	behind     map[time.Time]time.Time  // By period end: when it was first past due in that period.
+	failures   []failure                // Of its invoices' payments, in order.
+}
+
+type failure struct {
+	invoice string
+	at      time.Time
 }
 
 func newAuditor(stripe *stripesim.Account) *Auditor {
@@ -40,6 +46,9 @@ func (a *Auditor) observe(step Step) {
 	for _, event := range step.Events {
 		if s, ok := event.Object.(stripesim.Subscription); ok {
 			a.recordOf(s.ID, step.User).note(s, step.At)
+		} else if invoice, ok := event.Object.(stripesim.Invoice); ok && event.Type == "invoice.payment_failed" {
+			r := a.recordOf(invoice.Subscription, step.User)
+			r.failures = append(r.failures, failure{invoice.ID, step.At})
 		} else if reverses(event) {
 			a.subscriptions[a.subjectOf(event)].reversed = true
 		}

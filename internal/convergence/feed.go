@@ -90,8 +90,16 @@ func (f *feedAudit) checkMove(c Change) error {
 	if !c.Before.CancelAt.IsZero() {
 		ranOut = earliest(ranOut, c.Before.CancelAt)
 	}
-	if c.After.Subscription != from.id && !c.After.PeriodStart.After(ranOut) {
-		return fmt.Errorf("at version %d the user was moved off the live %s to %q by %v", c.Version, from.id, c.After.Subscription, c.Causes)
+	began := c.After.PeriodStart
+	if to := f.auditor.subscriptions[c.After.Subscription]; to != nil && began.IsZero() {
+		// Known only by its payments, it shows no period. It cannot have begun after the last of them.
+		for _, b := range f.auditor.billsOf(to.id) {
+			began = latest(began, b.ClosedAt)
+		}
+	}
+	if c.After.Subscription != from.id && !began.After(ranOut) {
+		return fmt.Errorf("at version %d the user was moved off the live %s to %q by %v:\n  was %v\n  is  %v",
+			c.Version, from.id, c.After.Subscription, c.Causes, c.Before, c.After)
 	}
 	return nil
 }

@@ -160,6 +160,8 @@ func (r *Report) rounds(workload *Workload) [][]moment {
 			case !owed.After(step.At):
 			case m.truth != nil:
 				m.owedUntil = owed
+			case delivery.Event.Type == "invoice.marked_uncollectible", delivery.Event.Type == "invoice.voided":
+				// A debt that is written off was not paid. Its grace ends, and the event that follows says what comes next.
 			case admittedUntil[step.User].After(step.At):
 				// Between the events of one step, someone who was in and stays in must not flicker out.
 				m.owedUntil = step.At.Add(time.Second)

@@ -73,9 +73,11 @@ func (a *Auditor) standings(r *record) []standing {
 		for _, lastPaid := range lastPaidCandidates(bills) {
 			// A payment in the very second of the last change may have come before it or after it.
 			for _, newsSince := range []time.Time{r.lastSecond.Add(time.Second), r.lastSecond} {
-				s := r.standing(state, bills, lastPaid, newsSince)
-				if !slices.ContainsFunc(all, func(other standing) bool { return other.access == s.access && other.terms() == s.terms() }) {
-					all = append(all, s)
+				for _, graceEnd := range r.graceEnds(state, bills, lastPaid) {
+					s := r.standing(state, bills, lastPaid, newsSince, graceEnd)
+					if !slices.ContainsFunc(all, func(other standing) bool { return other.access == s.access && other.terms() == s.terms() }) {
+						all = append(all, s)
+					}
 				}
 			}
 		}
@@ -98,7 +100,7 @@ func lastPaidCandidates(bills []bill) []bill {
 	return last
 }
 
-func (r *record) standing(state stripesim.Subscription, bills []bill, lastPaid bill, newsSince time.Time) standing {
+func (r *record) standing(state stripesim.Subscription, bills []bill, lastPaid bill, newsSince, graceEnd time.Time) standing {
 	s := standing{Subscription: state, access: access{Reason: "none"}, floor: r.protection.floor()}
 	switch s.Status {
 	case stripesim.Active:
@@ -106,7 +108,7 @@ func (r *record) standing(state stripesim.Subscription, bills []bill, lastPaid b
 	case stripesim.Trialing:
 		s.access, s.live, s.owedUntil = access{s.PeriodEnd.Add(leeway), "trial"}, true, s.PeriodEnd
 	case stripesim.PastDue:
-		s.access = access{latest(r.graceEnd(state, bills, lastPaid), lastPaid.periodEnd.Add(leeway)), "grace"}
+		s.access = access{latest(graceEnd, lastPaid.periodEnd.Add(leeway)), "grace"}
 		s.owedUntil = earliest(lastPaid.periodEnd, s.PeriodEnd)
 	case stripesim.Canceled:
 		s.access = access{s.EndedAt, "ended"}
@@ -134,18 +136,23 @@ func (r *record) standing(state stripesim.Subscription, bills []bill, lastPaid b
 	return s
 }
 
-// graceEnd follows the debt that has been failing longest, so that each new unpaid month does not buy more time.
-func (r *record) graceEnd(s stripesim.Subscription, bills []bill, lastPaid bill) time.Time {
-	for _, b := range bills {
-		switch {
-		case b.failedAt.IsZero() || b.failedAt.Before(lastPaid.Created):
+// graceEnds follows the debt that has been failing longest, so that each new unpaid month does not buy more time.
+// After it come those that first failed in the same second.
+func (r *record) graceEnds(s stripesim.Subscription, bills []bill, lastPaid bill) (ends []time.Time) {
+	var first time.Time
+	for _, f := range r.failures {
+		switch b := bills[slices.IndexFunc(bills, func(b bill) bool { return b.ID == f.invoice })]; {
+		case b.failedAt.IsZero() || f.at.Before(lastPaid.Created) || ends != nil && f.at.After(first):
 		case b.NextAttempt.IsZero():
-			return b.failedAt.Add(grace)
+			first, ends = f.at, append(ends, b.failedAt.Add(grace))
 		default:
-			return b.NextAttempt.Add(leeway)
+			first, ends = f.at, append(ends, b.NextAttempt.Add(leeway))
 		}
 	}
-	return r.behind[s.PeriodEnd].Add(grace)
+	if ends == nil {
+		return []time.Time{r.behind[s.PeriodEnd].Add(grace)}
+	}
+	return ends
 }
 
 // moneyGoneAt returns when nothing was left of what paid for the latest paid period, or zero if something is.
