@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -34,6 +35,7 @@ func main() {
 	// The first signal starts a clean stop and restores the default, so a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
+	dropEmptyVariables()
 	parser := kong.Must(&commands{},
 		kong.Name("pawl"), kong.Description("Pawl turns Stripe webhooks and task events into correct rows in PostgreSQL."),
 		kong.DefaultEnvars("PAWL"), kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
@@ -53,6 +55,15 @@ func main() {
 			fmt.Fprintf(os.Stderr, "pawl: %v\n", err)
 		}
 		os.Exit(1)
+	}
+}
+
+// dropEmptyVariables makes an empty variable count as not set, which is how compose files and hosts pass one.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PAWL_") && value == "" {
+			_ = os.Unsetenv(name) // It fails only on a malformed name.
+		}
 	}
 }
 

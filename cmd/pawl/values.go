@@ -50,7 +50,7 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 // slice it keeps an empty entry, so that a secret that failed to expand is noticed.
 type list []string
 
-func (l *list) UnmarshalText(text []byte) error {
+func (l *list) UnmarshalText(text []byte) error { //nolint:unparam // The interface has the error.
 	if len(text) == 0 {
 		return nil
 	}

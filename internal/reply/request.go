@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pawl/pawl/schema"
 )
@@ -57,7 +58,7 @@ func ReadJSON[T any](w http.ResponseWriter, r *http.Request, into *T) error {
 		}
 		return Invalid(field, "has a value of the wrong type")
 	}
-	if err != nil {
+	if err != nil || jsontext.Value(body).Kind() != '{' {
 		return Errorf(http.StatusBadRequest, "invalid_request", "the body must be one JSON object")
 	}
 	return nil
