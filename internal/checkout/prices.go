@@ -22,7 +22,8 @@ import (
 const (
 	// priceLife keeps a busy pricing page within the reads that Stripe rations.
 	priceLife = 10 * time.Minute
-	// missLife is how soon Stripe is asked again after a failure, or about a name that it did not know.
+	// missLife is how soon Stripe is asked again after a failure. For a name that it
+	// does not know, which may be about to be made or be another mode's, the wait doubles.
 	missLife         = 5 * time.Second
 	lookupTimeout    = 10 * time.Second
 	maxCachedNames   = 10_000
@@ -70,7 +71,8 @@ type priceCache struct {
 type lookup struct {
 	prices []price
 	err    error
-	until  time.Time
+	at     time.Time
+	life   time.Duration
 }
 
 // choose returns what a request asks to buy. The price may be one that is no longer on sale.
@@ -155,20 +157,22 @@ func (c *priceCache) get(ctx context.Context, name string) ([]price, error) {
 		c.mu.Lock()
 		known := c.byName[name]
 		c.mu.Unlock()
-		if time.Now().Before(known.until) {
+		if time.Since(known.at) < known.life {
 			return known.prices, known.err
 		}
 		// Others wait on this call, so it outlives a caller who leaves.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
 		defer cancel()
 		prices, err := c.ask(ctx, name)
-		fresh := lookup{prices, err, time.Now().Add(missLife)}
+		fresh := lookup{prices, err, time.Now(), missLife}
 		switch {
 		case err != nil && len(known.prices) > 0:
 			warn(ctx, err, "could not read a price again; the last answer stays in use")
 			fresh.prices, fresh.err = known.prices, nil
 		case len(prices) > 0:
-			fresh.until = time.Now().Add(priceLife)
+			fresh.life = priceLife
+		case err == nil:
+			fresh.life = min(max(2*known.life, missLife), priceLife)
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -38,6 +38,8 @@ type subscription struct {
 	id, customer, status string
 	// bought says that it is paid for, or that the money is on its way, whatever its status shows yet.
 	bought bool
+	// stored is the price and quantity that the database has.
+	stored item
 	// items are known only if Stripe has just shown them.
 	items []item
 }
@@ -151,10 +153,13 @@ func subscriptionOf(row db.PawlSubscription) (*subscription, error) {
 	completed := slices.ContainsFunc(slices.Collect(maps.Values(facts.Checkouts)), func(c rules.Checkout) bool {
 		return c.State == schema.CheckoutPaid || c.State == schema.CheckoutPending
 	})
-	return &subscription{id: row.ID, customer: row.CustomerID, status: row.Status, bought: row.Live || completed}, nil
+	return &subscription{
+		id: row.ID, customer: row.CustomerID, status: row.Status, bought: row.Live || completed,
+		stored: item{price: row.PriceID, quantity: row.Quantity},
+	}, nil
 }
 
-// confirm asks Stripe about one subscription, and leaves it as it is without an answer.
+// confirm asks Stripe about one subscription, and applies any news. Without an answer it stays as it is.
 func (g *Guard) confirm(ctx context.Context, s *subscription) error {
 	fetched, err := g.stripe.Get(ctx, stripeapi.Subscription, s.id)
 	if err != nil {
@@ -162,14 +167,15 @@ func (g *Guard) confirm(ctx context.Context, s *subscription) error {
 		return nil
 	}
 	was := s.status
-	if s.update(fetched); s.status == was {
+	s.update(fetched)
+	if s.status == was && slices.ContainsFunc(s.items, func(i item) bool { return i.price == s.stored.price && i.quantity == s.stored.quantity }) {
 		return nil
 	}
 	return g.apply(ctx, fetched)
 }
 
-// listSubscriptions asks Stripe for those of a customer's subscriptions that are news, and applies them.
-// It returns the user's among them: one customer may pay for several users.
+// listSubscriptions asks Stripe for a customer's subscriptions, and applies those that are news.
+// It returns the user's among these: one customer may pay for several users.
 func (g *Guard) listSubscriptions(ctx context.Context, user, customer string, known []*subscription) ([]*subscription, error) {
 	var news []ledger.Fetched
 	count := 0

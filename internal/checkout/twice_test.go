@@ -212,6 +212,13 @@ func TestTheSlot(t *testing.T) {
 			s.wantPortal(answer())
 			want(t, "sessions", s.sessions(s.user), 1)
 		},
+		"a second click on an upgrade shows the first, though its events are late": func(t *testing.T, s *shopUser) {
+			s.buy(s.user, basic)
+			s.stripe.Advance(5 * time.Second)
+			stripesim.Must(s.stripe.ConfirmUpdate(s.portal(s.user, pro).ID))
+			want(t, "the second click's flow", s.portal(s.user, pro).Subscription, "")
+			want(t, "the plan", *s.Entitlement(s.user).Plan, "pro")
+		},
 		"a bank debit is on its way": func(t *testing.T, s *shopUser) {
 			stripesim.Must(s.stripe.DebitCheckout(s.checkout(s.user, pro).ID))
 			s.api.Unavailable(stripesim.GetSubscription, stripesim.Always)

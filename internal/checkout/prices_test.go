@@ -1,0 +1,50 @@
+package checkout
+
+import (
+	"testing"
+	"time"
+
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/stripeapi"
+	"github.com/pawl/pawl/internal/stripesim"
+)
+
+func TestThePriceCacheSparesStripeAndOutlastsIt(t *testing.T) {
+	t.Parallel()
+	account := stripesim.New(stripesim.Config{})
+	server := stripesim.Must(stripesim.Listen(account))
+	defer server.Close()
+	cache := priceCache{stripe: stripesim.Must(stripeapi.New(stripeapi.Config{Key: account.APIKey(), URL: server.URL}))}
+	defer cache.stripe.Close()
+	askAgain := func(prices int, life time.Duration) {
+		t.Helper()
+		got, err := cache.get(t.Context(), "monthly")
+		kept := cache.byName["monthly"]
+		if err != nil || len(got) != prices || kept.life != life {
+			t.Fatalf("got %v, %v, kept for %s; want %d prices, kept for %s", got, err, kept.life, prices, life)
+		}
+		kept.at = kept.at.Add(-life)
+		cache.byName["monthly"] = kept
+	}
+	askAgain(0, 5*time.Second)
+	askAgain(0, 10*time.Second)
+	account.AddPrice(stripesim.Price{LookupKey: "monthly"})
+	askAgain(1, 10*time.Minute)
+	server.Unavailable(stripesim.AnyRoute, stripesim.Always)
+	askAgain(1, 5*time.Second)
+}
+
+func TestAMeteredPriceIsSentNoQuantity(t *testing.T) {
+	metered := priceOf(ledger.Fetched{JSON: []byte(`{"id": "price_calls", "unit_amount": null, "recurring": {"usage_type": "metered"}}`)})
+	o := order{policy: new(rules.DefaultPolicy()), price: metered}
+	session := o.sessionParams("", true, time.Now())
+	if session.Get("line_items[0][price]") != "price_calls" || session.Has("line_items[0][quantity]") {
+		t.Errorf("the session: %v", session)
+	}
+	const first = "flow_data[subscription_update_confirm][items][0]"
+	flow := o.updateFlow(&subscription{items: []item{{"si_1", "price_flat", 3}}}, "")
+	if flow.Get(first+"[price]") != "price_calls" || flow.Has(first+"[quantity]") {
+		t.Errorf("the portal's flow: %v", flow)
+	}
+}
