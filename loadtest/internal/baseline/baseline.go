@@ -1,0 +1,80 @@
+// Package baseline holds the webhook handlers that Pawl is compared with. Each
+// dedupes, keeps the payload, locks and upserts in one transaction per event,
+// and lets an event through unless a later second has been seen.
+package baseline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	poolSize     = 16
+	maxBodyBytes = 1 << 20
+
+	tables = `
+		CREATE TABLE events (id text PRIMARY KEY, type text NOT NULL, received_at timestamptz NOT NULL DEFAULT now(), payload %s);
+		CREATE TABLE subscriptions (id text PRIMARY KEY, user_id text, customer_id text, status text, price_id text, period_end bigint, event_created bigint)`
+	insertEvent      = "INSERT INTO events (id, type, payload) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
+	lockSubscription = "SELECT event_created FROM subscriptions WHERE id = $1 FOR UPDATE"
+	upsert           = `
+		INSERT INTO subscriptions VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE SET user_id = $2, customer_id = $3, status = $4, price_id = $5, period_end = $6, event_created = $7
+		WHERE subscriptions.event_created <= $7`
+)
+
+// What an audit reads.
+const (
+	StatesQuery = "SELECT id, user_id, status, price_id, period_end FROM subscriptions"
+	EventsQuery = "SELECT count(*) FROM events"
+)
+
+type handler struct {
+	pool   *pgxpool.Pool
+	secret string
+}
+
+// Serve creates the tables and runs the plain or the tuned handler until ctx ends.
+func Serve(ctx context.Context, address, databaseURL, secret string, tuned bool) error {
+	config, err := pgxpool.ParseConfig(databaseURL)
+	if err != nil {
+		return err
+	}
+	config.MaxConns = poolSize
+	h := handler{secret: secret}
+	if h.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return err
+	}
+	defer h.pool.Close()
+	apply, payloadType := h.plain, "jsonb"
+	if tuned {
+		apply, payloadType = h.tuned, "bytea COMPRESSION lz4"
+	}
+	if _, err := h.pool.Exec(ctx, fmt.Sprintf(tables, payloadType)); err != nil {
+		return err
+	}
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /readyz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("POST /webhooks/stripe", func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+		if err == nil {
+			err = apply(r.Context(), body, r.Header.Get("Stripe-Signature"))
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
+	})
+	server := &http.Server{Addr: address, Handler: mux, ReadHeaderTimeout: 5 * time.Second}
+	context.AfterFunc(ctx, func() { _ = server.Close() }) // The run is over.
+	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package baseline
+
+import (
+	"context"
+	stdjson "encoding/json"
+	"errors"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/stripe/stripe-go/v76"
+	"github.com/stripe/stripe-go/v76/webhook"
+)
+
+var errNoItem = errors.New("the subscription has no item")
+
+// plain is the handler that most Go programs start with: ConstructEvent, stripe-go's structs, and a statement at a time.
+func (h handler) plain(ctx context.Context, body []byte, signature string) error {
+	event, err := webhook.ConstructEvent(body, signature, h.secret)
+	if err != nil {
+		return err
+	}
+	var s stripe.Subscription
+	if err := stdjson.Unmarshal(event.Data.Raw, &s); err != nil {
+		return err
+	}
+	if s.Items == nil || len(s.Items.Data) == 0 {
+		return errNoItem
+	}
+	return pgx.BeginFunc(ctx, h.pool, func(tx pgx.Tx) error {
+		if tag, err := tx.Exec(ctx, insertEvent, event.ID, event.Type, body); err != nil || tag.RowsAffected() == 0 {
+			return err
+		}
+		if _, err := tx.Exec(ctx, lockSubscription, s.ID); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, upsert, s.ID, s.Metadata["user_id"], s.Customer.ID, s.Status, s.Items.Data[0].Price.ID, s.CurrentPeriodEnd, event.Created)
+		return err
+	})
+}
+
+type narrowEvent struct {
+	ID      string `json:"id"`
+	Type    string `json:"type"`
+	Created int64  `json:"created"`
+	Data    struct {
+		Object struct {
+			ID        string `json:"id"`
+			Customer  string `json:"customer"`
+			Status    string `json:"status"`
+			PeriodEnd int64  `json:"current_period_end"`
+			Metadata  struct {
+				User string `json:"user_id"`
+			} `json:"metadata"`
+			Items struct {
+				Data []struct {
+					Price struct {
+						ID string `json:"id"`
+					} `json:"price"`
+				} `json:"data"`
+			} `json:"items"`
+		} `json:"object"`
+	} `json:"data"`
+}
+
+// tuned does the same with a fast decoder, lz4, and two round trips.
+func (h handler) tuned(ctx context.Context, body []byte, signature string) error {
+	if err := webhook.ValidatePayload(body, signature, h.secret); err != nil {
+		return err
+	}
+	var event narrowEvent
+	if err := json.Unmarshal(body, &event); err != nil {
+		return err
+	}
+	s := event.Data.Object
+	if len(s.Items.Data) == 0 {
+		return errNoItem
+	}
+	conn, err := h.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release() // The pool closes a connection that is left in a transaction.
+
+	var first, second pgx.Batch
+	first.Queue("BEGIN")
+	first.Queue(insertEvent, event.ID, event.Type, body).Exec(func(tag pgconn.CommandTag) error {
+		if tag.RowsAffected() > 0 {
+			second.Queue(upsert, s.ID, s.Metadata.User, s.Customer, s.Status, s.Items.Data[0].Price.ID, s.PeriodEnd, event.Created)
+		}
+		return nil
+	})
+	first.Queue(lockSubscription, s.ID)
+	if err := conn.SendBatch(ctx, &first).Close(); err != nil {
+		return err
+	}
+	second.Queue("COMMIT")
+	return conn.SendBatch(ctx, &second).Close()
+}

@@ -1,0 +1,166 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/loadtest/internal/drive"
+	"github.com/pawl/pawl/loadtest/internal/workload"
+)
+
+const (
+	// turnTimeout bounds one measurement, filling and audit included.
+	turnTimeout = time.Hour
+	fillers     = 256
+)
+
+// A Turn is one measurement.
+type Turn struct {
+	Contender string
+	// Subjects is the number of subscriptions or, with Tasks, of users.
+	Subjects int
+	Tasks    bool
+	// Stored events are applied before the clock starts; at least one for each subject.
+	Stored int
+	// The timed part ends after so many Events or after Duration.
+	Events      int
+	Duration    time.Duration
+	Connections int
+	// Rate is events a second, or zero for a closed loop.
+	Rate int
+	// Backlog holds Pawl's consumers back until all events are stored, and times only their drain.
+	Backlog bool
+}
+
+// A Figure is the result of a Turn that passed its audit.
+type Figure struct {
+	Contender   string  `json:"contender"`
+	Connections int     `json:"connections"`
+	Backlog     bool    `json:"backlog"`
+	Events      int     `json:"events"`
+	Refusals    int     `json:"refusals"`
+	Applied     float64 `json:"applied_per_second"`
+	AckP50      float64 `json:"ack_p50_ms"`
+	AckP99      float64 `json:"ack_p99_ms"`
+	// VisibleP99 runs from when an event was due to be sent until a reader saw its change. Only a fixed rate has it.
+	VisibleP99 float64 `json:"visible_p99_ms,omitzero"`
+	PeakMiB    int64   `json:"peak_mib"`
+}
+
+// Measure takes one turn.
+func (b *Bench) Measure(ctx context.Context, turn Turn) (Figure, error) {
+	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
+	defer cancel()
+	figure := Figure{Contender: turn.Contender, Connections: turn.Connections, Backlog: turn.Backlog}
+	peak, err := b.with(ctx, turn.Contender, func(c *contender) error {
+		renewals := workload.NewRenewals(turn.Subjects)
+		load := drive.Load{Address: c.address, Request: renewals.Request, Connections: min(fillers, turn.Subjects), Count: turn.Subjects}
+		audit := func(events int) error { return c.audit(ctx, renewals, events) }
+		if turn.Tasks {
+			switches := workload.Switches{Users: turn.Subjects}
+			load.Address, load.Request = c.pawl.Private, switches.Request
+			audit = func(events int) error { return switches.Audit(ctx, c.database.Pool, events) }
+		}
+		for _, count := range []int{turn.Subjects, max(0, turn.Stored-turn.Subjects)} {
+			load.Count = count
+			if _, err := b.send(ctx, c.name+": filling", load); err != nil {
+				return err
+			}
+			if err := c.settle(ctx); err != nil {
+				return err
+			}
+			load.First += count
+		}
+		// No contender is to pay for what came before its turn.
+		for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+			if _, err := c.database.Exec(ctx, statement); err != nil {
+				return err
+			}
+		}
+
+		load.Count, load.Duration, load.Connections, load.Rate = turn.Events, turn.Duration, turn.Connections, turn.Rate
+		if err := b.time(ctx, c, turn, load, &figure); err != nil {
+			return err
+		}
+		if err := audit(load.First + figure.Events); err != nil {
+			return fmt.Errorf("the audit failed: %w", err)
+		}
+		return nil
+	})
+	figure.PeakMiB = peak >> 20
+	return figure, err
+}
+
+func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Load, figure *Figure) (err error) {
+	var hold pgx.Tx
+	if turn.Backlog {
+		if hold, err = c.database.Begin(ctx); err != nil {
+			return err
+		}
+		defer hold.Rollback(ctx) //nolint:errcheck // It has ended, unless the turn failed.
+		if _, err := hold.Exec(ctx, "LOCK pawl.stripe_events, pawl.work_days"); err != nil {
+			return err
+		}
+	}
+	load.Start = time.Now()
+	var watcher errgroup.Group
+	ended := make(chan struct{})
+	stopWatching := sync.OnceValue(func() error { close(ended); return watcher.Wait() })
+	defer stopWatching() //nolint:errcheck // It is checked below, unless the turn failed.
+	visible := drive.NewLatencies()
+	if turn.Rate > 0 && c.pawl != nil && !turn.Tasks && !turn.Backlog {
+		watcher.Go(func() error { return watchChanges(ctx, c.database.Pool, load, ended, visible) })
+	}
+
+	result, err := b.send(ctx, c.name+": measuring", load)
+	if err != nil {
+		return err
+	}
+	start := load.Start
+	if turn.Backlog {
+		if err := hold.Rollback(ctx); err != nil {
+			return err
+		}
+		start = time.Now()
+	}
+	if err := c.settle(ctx); err != nil {
+		return err
+	}
+	figure.Events, figure.Refusals, figure.Applied = result.Sent, result.Refusals, float64(result.Sent)/time.Since(start).Seconds()
+	figure.AckP50, figure.AckP99 = result.Latency.Milliseconds(50), result.Latency.Milliseconds(99)
+	err = stopWatching()
+	figure.VisibleP99 = visible.Milliseconds(99)
+	return err
+}
+
+func (b *Bench) send(ctx context.Context, phase string, load drive.Load) (drive.Result, error) {
+	if b.Progress != nil && load.Count > 0 {
+		var done func()
+		load.Progress, done = b.Progress(phase, load.Count)
+		defer done()
+	}
+	return drive.Run(ctx, load)
+}
+
+// WrongUsers delivers shuffled histories, and counts the users whom a contender leaves in a wrong state.
+func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload.Histories) (wrong int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
+	defer cancel()
+	_, err = b.with(ctx, name, func(c *contender) error {
+		const connections = 16
+		if _, err := b.send(ctx, name+": histories", drive.Load{Address: c.address, Request: histories.Request, Connections: connections, Count: len(histories.Events)}); err != nil {
+			return err
+		}
+		if err := c.settle(ctx); err != nil {
+			return err
+		}
+		wrong, err = c.wrongUsers(ctx, histories.Truth)
+		return err
+	})
+	return wrong, err
+}

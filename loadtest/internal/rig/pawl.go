@@ -1,0 +1,69 @@
+package rig
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+
+	"github.com/pawl/pawl/internal/convergence"
+)
+
+// The credentials of everything that a Rig starts.
+const (
+	WebhookSecret = "whsec_load"
+	APIToken      = "load"
+)
+
+// A Pawl is a `pawl serve` in test mode, with convergence.Plans.
+type Pawl struct {
+	*Process
+	// Public and Private are its listeners' addresses.
+	Public, Private string
+	API             convergence.Pawl
+
+	rig  *Rig
+	args []string
+}
+
+// Command returns the pawl binary with arguments.
+func (r *Rig) Command(args ...string) *exec.Cmd { return exec.Command(r.pawl, args...) }
+
+// StartPawl starts Pawl with further flags, and waits until it is ready.
+func (r *Rig) StartPawl(ctx context.Context, flags ...string) (p *Pawl, err error) {
+	p = &Pawl{rig: r}
+	if p.Public, err = FreeAddress(); err != nil {
+		return nil, err
+	}
+	for p.Private == "" || p.Private == p.Public {
+		if p.Private, err = FreeAddress(); err != nil {
+			return nil, err
+		}
+	}
+	plans := r.NewPath("plans")
+	if err := os.WriteFile(plans, []byte(convergence.Plans), 0o600); err != nil {
+		return nil, err
+	}
+	p.args = slices.Concat([]string{
+		"serve", "--listen", p.Public, "--private-listen", p.Private, "--stripe-mode=test", "--plans", plans,
+		"--stripe-webhook-secret", WebhookSecret, "--api-token", APIToken,
+	}, flags)
+	p.API = convergence.Pawl{
+		WebhookURL: "http://" + p.Public + "/webhooks/stripe", WebhookSecret: WebhookSecret,
+		APIURL: "http://" + p.Private, APIToken: APIToken, Client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
+	}
+	return p, p.Restart(ctx)
+}
+
+// Restart starts a Pawl that has ended again, with the same flags and addresses.
+func (p *Pawl) Restart(ctx context.Context) (err error) {
+	if p.Process, err = p.rig.Start("pawl", p.rig.Command(p.args...)); err != nil {
+		return err
+	}
+	if err := p.AwaitReady(ctx, "http://"+p.Public+"/readyz"); err != nil {
+		p.Kill()
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package rig sets up what a run needs on this machine: a scratch folder, a
+// PostgreSQL server with fsync on, and real processes on loopback.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/internal/localpg"
+)
+
+// Config describes a Rig.
+type Config struct {
+	// Parent is where the scratch folder goes. Empty means the system's temporary folder.
+	Parent string
+	// Pawl is the binary to run. Without it, one is built from this module.
+	Pawl string
+	// Settings are laid over PostgreSQL's.
+	Settings map[string]string
+}
+
+// A Rig is safe for concurrent use.
+type Rig struct {
+	Dir      string
+	Postgres *localpg.Server
+	pawl     string
+	names    atomic.Int64
+}
+
+// New builds Pawl and starts PostgreSQL. Close must follow.
+func New(ctx context.Context, config Config) (_ *Rig, err error) {
+	r := &Rig{pawl: config.Pawl}
+	if r.Dir, err = os.MkdirTemp(config.Parent, "pawl-load-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, r.Close())
+		}
+	}()
+	if r.pawl == "" {
+		r.pawl = filepath.Join(r.Dir, "pawl")
+		if output, err := exec.CommandContext(ctx, "go", "build", "-o", r.pawl, "github.com/pawl/pawl/cmd/pawl").CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("build Pawl (run this inside its checkout, or give --pawl): %w\n%s", err, output)
+		}
+	}
+	settings := map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "4GB", "max_connections": "200"}
+	maps.Copy(settings, config.Settings)
+	r.Postgres, err = localpg.Start(ctx, localpg.Config{Dir: filepath.Join(r.Dir, "postgres"), Settings: settings})
+	return r, err
+}
+
+// Close stops PostgreSQL and deletes the scratch folder.
+func (r *Rig) Close() (err error) {
+	if r.Postgres != nil {
+		err = r.Postgres.Stop()
+	}
+	return errors.Join(err, os.RemoveAll(r.Dir))
+}
+
+func (r *Rig) uniqueName(prefix string) string { return fmt.Sprintf("%s_%d", prefix, r.names.Add(1)) }
+
+// NewPath returns a path in the scratch folder that is not in use.
+func (r *Rig) NewPath(prefix string) string { return filepath.Join(r.Dir, r.uniqueName(prefix)) }
+
+// A Database is one on the Rig's server, with a pool for setting it up and auditing it.
+type Database struct {
+	*pgxpool.Pool
+	Name, URL string
+	rig       *Rig
+}
+
+// NewDatabase creates an empty database.
+func (r *Rig) NewDatabase(ctx context.Context) (*Database, error) {
+	d := &Database{Name: r.uniqueName("load"), rig: r}
+	address, err := url.Parse(r.Postgres.URL())
+	if err != nil {
+		return nil, err
+	}
+	address.Path = d.Name
+	d.URL = address.String()
+	if err := r.Exec(ctx, "CREATE DATABASE "+d.Name); err != nil {
+		return nil, err
+	}
+	d.Pool, err = pgxpool.New(ctx, d.URL)
+	return d, err
+}
+
+// Drop deletes the database.
+func (d *Database) Drop(ctx context.Context) error {
+	d.Close()
+	return d.rig.Exec(context.WithoutCancel(ctx), "DROP DATABASE "+d.Name+" WITH (FORCE)")
+}
+
+// Exec runs a statement as the superuser, outside the runs' databases.
+func (r *Rig) Exec(ctx context.Context, statement string) error {
+	conn, err := pgx.Connect(ctx, r.Postgres.URL())
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	return err
+}

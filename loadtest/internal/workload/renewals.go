@@ -1,0 +1,126 @@
+// Package workload makes the requests of a load, and knows the state that they must leave.
+package workload
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/loadtest/internal/drive"
+	"github.com/pawl/pawl/loadtest/internal/rig"
+)
+
+// A State is what any webhook handler should know of a subscription.
+type State struct {
+	User, Status, Price string
+	PeriodEnd           int64
+}
+
+// Signed returns the request that delivers a Stripe event.
+func Signed(body []byte) drive.Request {
+	return drive.Request{Path: "/webhooks/stripe", Header: "Stripe-Signature: " + stripesim.Sign(body, rig.WebhookSecret, time.Now()), Body: body}
+}
+
+const (
+	renewalPrice = "price_pro_month"
+	daySeconds   = 24 * 60 * 60
+)
+
+// epoch is far ahead, so that no deadline passes during a run.
+var epoch = time.Date(2040, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// Renewals is an endless series of customer.subscription.updated events of 4.5 kB. They go round
+// the subscriptions, and each moves a period on by a day, so each changes an entitlement.
+type Renewals struct {
+	Subscriptions int
+	// The simulator writes one event. The rest are copies with the blanks filled in, which costs far less.
+	texts  [][]byte
+	blanks []func(body []byte, n int) []byte
+}
+
+// NewRenewals returns the series for so many subscriptions.
+func NewRenewals(subscriptions int) *Renewals {
+	// This is the one shape that stripe-go v76 reads, which the plain handler needs.
+	stripe := stripesim.New(stripesim.Config{Seed: 1, Start: epoch, Format: stripesim.Format{Shape: stripesim.BeforeBasil, FullSize: true}})
+	stripe.AddPrice(stripesim.Price{ID: renewalPrice, Product: "prod_pro", Amount: 2900})
+	first := stripesim.Must(stripe.Subscribe(stripesim.Order{Price: renewalPrice, Metadata: stripesim.Metadata{"user_id": "the_user"}}))
+	renewed := stripesim.Must(stripe.EndPeriod(first.ID))
+	events := stripe.Events()
+	event := events[len(events)-1]
+	event.Created = epoch.Add(time.Second)
+
+	r := &Renewals{Subscriptions: subscriptions}
+	id := func(prefix string, of func(n int) int) func([]byte, int) []byte {
+		return func(body []byte, n int) []byte { return appendID(body, prefix, of(n)) }
+	}
+	days := func(more int) func([]byte, int) []byte {
+		return func(body []byte, n int) []byte { return strconv.AppendInt(body, r.day(n, more), 10) }
+	}
+	unix := func(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }
+	itself, subscription := func(n int) int { return n }, func(n int) int { return n % subscriptions }
+	blanks := map[string]func([]byte, int) []byte{
+		event.ID: id("evt_", itself), renewed.LatestInvoice: id("in_", itself),
+		first.ID: id("sub_", subscription), first.Customer: id("cus_", subscription), first.Items[0].ID: id("si_", subscription), "the_user": id("user_", subscription),
+		unix(event.Created): days(0), unix(renewed.PeriodStart): days(0), unix(renewed.PeriodEnd): days(1),
+	}
+	payload, from := event.Payload(), 0
+	for _, word := range regexp.MustCompile(`\w+`).FindAllIndex(payload, -1) {
+		if blank := blanks[string(payload[word[0]:word[1]])]; blank != nil {
+			r.texts, r.blanks, from = append(r.texts, payload[from:word[0]]), append(r.blanks, blank), word[1]
+		}
+	}
+	r.texts = append(r.texts, bytes.Clone(payload[from:]))
+	return r
+}
+
+// appendID scatters ids, since ids in rising order would flatter every index.
+func appendID(body []byte, prefix string, n int) []byte {
+	return fmt.Appendf(body, "%s%016x%08d", prefix, uint64(n+1)*0x9E3779B97F4A7C15, n)
+}
+
+// EventID returns the id of event n.
+func EventID(n int) string { return string(appendID(nil, "evt_", n)) }
+
+// EventNumber is the inverse of EventID. It reports false for any other text.
+func EventNumber(id string) (int, bool) {
+	n, err := strconv.Atoi(id[min(len(id), len("evt_")+16):])
+	return n, err == nil && EventID(n) == id
+}
+
+func (r *Renewals) day(n, more int) int64 {
+	return epoch.Unix() + int64(1+n/r.Subscriptions+more)*daySeconds
+}
+
+// Body appends event n to the scratch space.
+func (r *Renewals) Body(n int, body []byte) []byte {
+	for i, blank := range r.blanks {
+		body = blank(append(body, r.texts[i]...), n)
+	}
+	return append(body, r.texts[len(r.blanks)]...)
+}
+
+// Request returns the request that delivers event n.
+func (r *Renewals) Request(n int, scratch []byte) drive.Request { return Signed(r.Body(n, scratch)) }
+
+// Truth returns, by subscription, the state after the first so many events.
+func (r *Renewals) Truth(events int) map[string]State {
+	truth := map[string]State{}
+	for n := max(0, events-r.Subscriptions); n < events; n++ {
+		truth[string(appendID(nil, "sub_", n%r.Subscriptions))] = State{string(appendID(nil, "user_", n%r.Subscriptions)), "active", renewalPrice, r.day(n, 1)}
+	}
+	return truth
+}
+
+// WrongUsers counts the users with a subscription whose state is not the true one.
+func WrongUsers(truth, got map[string]State) int {
+	wrong := map[string]bool{}
+	for id, want := range truth {
+		if got[id] != want {
+			wrong[want.User] = true
+		}
+	}
+	return len(wrong)
+}

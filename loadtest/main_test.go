@@ -1,0 +1,77 @@
+package main
+
+import (
+	"encoding/xml"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pawl/pawl/loadtest/internal/bench"
+)
+
+// beMain makes the test binary run as the tool. Its children inherit that.
+const beMain = "BE_LOADTEST"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(beMain) != "" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+// result runs the tool with --json.
+func result[T any](t *testing.T, args ...string) (result T) {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(self, append(args, "--json")...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), beMain+"=1"), t.Output()
+	output, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(output, &result)
+	}
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", args, err, output)
+	}
+	return result
+}
+
+func TestSmallRuns(t *testing.T) {
+	pawl := filepath.Join(t.TempDir(), "pawl")
+	if output, err := exec.Command("go", "build", "-o", pawl, "../cmd/pawl").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	t.Run("compare", func(t *testing.T) {
+		t.Parallel()
+		svg := filepath.Join(t.TempDir(), "chart.svg")
+		got := result[comparison](t, "compare", "--pawl", pawl, "--contenders=pawl,plain,tuned", "--rounds=1", "--connections=8",
+			"--subscriptions=50", "--events=200", "--users=40", "--svg", svg)
+		if len(got.Medians) != 4 || got.Medians[0].Events != 200 || got.WrongUsers[bench.Pawl] >= got.WrongUsers[bench.Plain] || got.WrongUsers[bench.Tuned] == 0 {
+			t.Errorf("got %+v", got)
+		}
+		var drawn struct {
+			Bars []struct{} `xml:"rect"`
+		}
+		if text, err := os.ReadFile(svg); err != nil || xml.Unmarshal(text, &drawn) != nil || len(drawn.Bars) != 1+len(got.Medians) {
+			t.Errorf("the chart has %d shapes: %v", len(drawn.Bars), err)
+		}
+	})
+	t.Run("at a fixed rate", func(t *testing.T) {
+		t.Parallel()
+		if got := result[bench.Figure](t, "run", "--pawl", pawl, "--subscriptions=50", "--events=100", "--rate=500"); got.Events != 100 || got.VisibleP99 == 0 || got.Applied > 510 {
+			t.Errorf("got %+v", got)
+		}
+	})
+	t.Run("of tasks", func(t *testing.T) {
+		t.Parallel()
+		if got := result[bench.Figure](t, "run", "--pawl", pawl, "--tasks", "--users=20", "--events=200"); got.Events != 200 {
+			t.Errorf("got %+v", got)
+		}
+	})
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/pawl/pawl/loadtest/internal/bench"
+)
+
+func printJSON[T any](value T) error {
+	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "))
+	if err == nil {
+		_, err = fmt.Printf("%s\n", text)
+	}
+	return err
+}
+
+func newTable() *tabwriter.Writer { return tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0) }
+
+func printFigure(f bench.Figure) error {
+	table := newTable()
+	fmt.Fprintf(table, "Events\t%d, with %d refusals; the audit passed\n", f.Events, f.Refusals)
+	fmt.Fprintf(table, "Applied\t%.0f a second\n", f.Applied)
+	fmt.Fprintf(table, "Acknowledged\tp50 %.1f ms, p99 %.1f ms\n", f.AckP50, f.AckP99)
+	if f.VisibleP99 > 0 {
+		fmt.Fprintf(table, "Visible\tp99 %.1f ms\n", f.VisibleP99)
+	}
+	fmt.Fprintf(table, "Peak memory\t%d MiB\n", f.PeakMiB)
+	return table.Flush()
+}
+
+func loadName(f bench.Figure) string {
+	if f.Backlog {
+		return "draining a backlog"
+	}
+	return fmt.Sprintf("%d connections", f.Connections)
+}
+
+func printComparison(c comparison) error {
+	table := newTable()
+	fmt.Fprintf(table, "LOAD\tHANDLER\tAPPLIED/S\tRANGE\tOVER PLAIN\tACK P50\tACK P99\tWRONG OF %d USERS\n", c.Users)
+	for _, f := range c.Medians {
+		ratio := "-"
+		if i := slices.IndexFunc(c.Medians, func(p bench.Figure) bool { return p.Contender == bench.Plain && p.Connections == f.Connections }); i >= 0 {
+			ratio = fmt.Sprintf("%.1f", f.Applied/c.Medians[i].Applied)
+		}
+		least, most := f.Applied, f.Applied
+		for _, turn := range c.Turns {
+			if turn.Contender == f.Contender && loadName(turn) == loadName(f) {
+				least, most = min(least, turn.Applied), max(most, turn.Applied)
+			}
+		}
+		fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f-%.0f\t%s\t%.1f ms\t%.1f ms\t%d\n",
+			loadName(f), f.Contender, f.Applied, least, most, ratio, f.AckP50, f.AckP99, c.WrongUsers[f.Contender])
+	}
+	return table.Flush()
+}
+
+// chart draws events applied a second as bars, grouped by load.
+func chart(figures []bench.Figure) []byte {
+	const width, labelWidth, barWidth, rowHeight = 640, 150, 420, 24
+	var most float64
+	for _, f := range figures {
+		most = max(most, f.Applied)
+	}
+	var rows bytes.Buffer
+	y := 28
+	for i, f := range figures {
+		if i == 0 || loadName(f) != loadName(figures[i-1]) {
+			y += rowHeight + 8
+			fmt.Fprintf(&rows, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n", y, loadName(f))
+		}
+		y += rowHeight
+		colour, length := "#9aa4b2", barWidth*f.Applied/most
+		if f.Contender == bench.Pawl {
+			colour = "#2563eb"
+		}
+		fmt.Fprintf(&rows, `<text x="12" y="%d">%s</text><rect x="%d" y="%d" width="%.0f" height="16" rx="2" fill="%s"/><text x="%.0f" y="%d">%.0f</text>`+"\n",
+			y, f.Contender, labelWidth, y-13, length, colour, labelWidth+length+6, y, f.Applied)
+	}
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="13" fill="#1f2937">
+<rect width="100%%" height="100%%" fill="#fff"/>
+<text x="12" y="28" font-size="16" font-weight="bold">Stripe events applied a second</text>
+%s</svg>
+`, width, y+rowHeight, rows.Bytes())
+}
