@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ import (
 )
 
 const maxPlansFileBytes = 1 << 20
+
+var indentedWithTab = regexp.MustCompile(`(?m)^ *\t`)
 
 // ReadPlans reads a plans file. Its errors name the file, the line and the cause.
 func ReadPlans(path string) (rules.Catalog, error) {
@@ -45,6 +48,9 @@ func ParsePlans(text []byte) (rules.Catalog, error) {
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+		if indentedWithTab.Match(text) { // The library's message does not say so.
+			err = fmt.Errorf("%w; indent with spaces, since YAML does not allow tabs", err)
+		}
 		return rules.Catalog{}, err
 	}
 	if decoder.Decode(&second) == nil && second.Content[0].Tag != "!!null" {
@@ -91,6 +97,7 @@ func parsePlan(name string, node *yaml.Node) (rules.Plan, error) {
 		case "limits":
 			err = eachEntry(value, "the limits of plan "+name, func(limit string, value *yaml.Node) error {
 				var number *float64
+				value.Tag, value.Style = "", 0 // A number in quotes is a number too.
 				if value.Decode(&number) != nil || number == nil || math.IsInf(*number, 0) || math.IsNaN(*number) {
 					return fmt.Errorf("line %d: limit %s of plan %s must be a plain number, such as 10000", value.Line, limit, name)
 				}

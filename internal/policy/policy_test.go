@@ -22,7 +22,7 @@ func TestPlansAsPeopleWriteThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"blocks":         block,
 		"from Windows":   "\uFEFF" + strings.ReplaceAll(block, "\n", "\r\n"),
-		"JSON":           `{"plans": {"pro": {"prices": ["price_1", "pro_yearly"], "limits": {"monthly": 1e4}, "features": ["export"]}, "free": {}}, "default_plan": "free"}`,
+		"JSON":           `{"plans": {"pro": {"prices": ["price_1", "pro_yearly"], "limits": {"monthly": "1e4"}, "features": ["export"]}, "free": {}}, "default_plan": "free"}`,
 		"without a list": "---\nDefault_Plan: free\nPlans:\n  pro:\n    Prices: price_1, pro_yearly\n    limits: {monthly: 10_000}\n    features: export\n  free: {}\n---\n",
 	} {
 		got, err := policy.ParsePlans([]byte(text))
@@ -40,7 +40,7 @@ func TestABadPlansFileNamesItsFault(t *testing.T) {
 		"plans: [pro]":                           "line 1: plans must be written as",
 		"plans:\n  pro: {limits: {a: many}}":     "line 2: limit a of plan pro must be a plain number",
 		"plans: {pro: {}}\ndefault_plan: gratis": `default_plan is "gratis"`,
-		"plans:\n\tpro: {}":                      "line 2",
+		"plans:\n\tpro: {}":                      "indent with spaces",
 	} {
 		if _, err := policy.ParsePlans([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

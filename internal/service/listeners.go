@@ -6,6 +6,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -48,6 +49,7 @@ func (s *Service) openListeners(context.Context) (err error) {
 	}
 	s.private.mux.Handle("/v1/", s.router)
 	s.private.mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	s.private.mux.Handle("GET /debug/pprof/{profile}", s.guard.Require(auth.Operator, profile))
 	if s.config.PublicAPI {
 		s.public.mux.Handle("/v1/", s.router)
 	}
@@ -64,6 +66,15 @@ func (s *Service) listen(flag, address string) (*listener, error) {
 	l.mux.Handle("GET /healthz", probe(func(context.Context) error { return nil }))
 	l.mux.Handle("GET /readyz", probe(s.ready))
 	return l, nil
+}
+
+func profile(w http.ResponseWriter, r *http.Request) error {
+	if r.PathValue("profile") == "profile" {
+		pprof.Profile(w, r)
+	} else {
+		pprof.Index(w, r)
+	}
+	return nil
 }
 
 func probe(check func(context.Context) error) reply.Func {
