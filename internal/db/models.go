@@ -17,6 +17,17 @@ type PawlChange struct {
 	After      []byte
 }
 
+type PawlFetch struct {
+	Subject    string
+	Scope      string
+	ObjectKind string
+	ObjectID   string
+	Reason     string
+	EventID    string
+	DueAt      time.Time
+	Attempts   int32
+}
+
 type PawlFinding struct {
 	Subject        string
 	Kind           string

@@ -16,7 +16,10 @@ const (
 )
 
 // FindingKinds lists every kind of finding.
-var FindingKinds = []string{DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling}
+var FindingKinds = []string{
+	DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling,
+	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch,
+}
 
 // A Finding is something that needs an operator. It lasts as long as its cause.
 type Finding struct {

@@ -22,6 +22,8 @@ const (
 	// Pauses double from the first, so these give up after about 0.3 s and 3 s of them.
 	interactiveAttempts = 3
 	backgroundAttempts  = 6
+	// Background work waits out about 25 s of being rate-limited.
+	rateLimitedAttempts = 9
 	firstPause          = 100 * time.Millisecond
 	// interactiveTimeout bounds a whole call, with its waits and retries.
 	interactiveTimeout = 20 * time.Second
@@ -58,6 +60,9 @@ func (c *Client) do(ctx context.Context, r request) (ledger.Fetched, error) {
 		// A retry's refusal does not show that the attempt before it did nothing.
 		mayHaveActed = mayHaveActed || !failure.Refused && r.method != http.MethodGet
 		failure.Refused = failure.Refused && !mayHaveActed
+		if c.background && failure.Status == http.StatusTooManyRequests {
+			attempts = rateLimitedAttempts
+		}
 		if attempt == attempts || !r.worthRepeating(failure) {
 			return ledger.Fetched{}, failure
 		}

@@ -57,6 +57,14 @@ func NotFound(err error) bool {
 	return ok && e.Status == http.StatusNotFound && e.Code == string(stripe.ErrorCodeResourceMissing)
 }
 
+// Status returns the HTTP status that Stripe answered with, or zero.
+func Status(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Status
+	}
+	return 0
+}
+
 // errUnreadable replaces stripe-go's errors for a bad body, which quote the body.
 var errUnreadable = errors.New("the reply is not one of Stripe's; check --stripe-api-url")
 

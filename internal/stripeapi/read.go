@@ -1,6 +1,7 @@
 package stripeapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -26,6 +27,7 @@ const (
 	Event               Kind = "event"
 	Invoice             Kind = "invoice"
 	InvoicePayment      Kind = "invoice_payment"
+	PaymentIntent       Kind = "payment_intent"
 	PortalConfiguration Kind = "billing_portal.configuration"
 	Price               Kind = "price"
 	Subscription        Kind = "subscription"
@@ -40,6 +42,7 @@ var paths = map[Kind]string{
 	Event:               "/v1/events",
 	Invoice:             "/v1/invoices",
 	InvoicePayment:      "/v1/invoice_payments",
+	PaymentIntent:       "/v1/payment_intents",
 	PortalConfiguration: "/v1/billing_portal/configurations",
 	Price:               "/v1/prices",
 	Subscription:        "/v1/subscriptions",
@@ -56,11 +59,19 @@ func Text(object ledger.Fetched, path string) string { return gjson.GetBytes(obj
 
 // Get reads one object, with all of its items or lines.
 func (c *Client) Get(ctx context.Context, kind Kind, id string, expand ...string) (ledger.Fetched, error) {
+	if id == "" { // The path would be the list's.
+		return ledger.Fetched{}, fmt.Errorf("the id of the %s to get is empty", kind)
+	}
 	object, err := c.do(ctx, request{operation: "get", method: http.MethodGet, path: kind.path(id), params: url.Values{"expand[]": expand}})
 	if err != nil {
 		return object, err
 	}
 	return c.complete(ctx, object)
+}
+
+// ID returns the id at a dotted path of an object, whether or not it was expanded there.
+func ID(object ledger.Fetched, path string) string {
+	return cmp.Or(Text(object, path), Text(object, path+".id"))
 }
 
 // Expanded returns the object that was expanded at a dotted path of another,
@@ -80,6 +91,7 @@ func (c *Client) List(ctx context.Context, kind Kind, filter url.Values) iter.Se
 		for page, err := range c.Pages(ctx, kind, filter) {
 			if err != nil {
 				yield(ledger.Fetched{}, err)
+				return
 			}
 			for _, object := range page {
 				if !yield(object, nil) {
@@ -88,6 +100,14 @@ func (c *Client) List(ctx context.Context, kind Kind, filter url.Values) iter.Se
 			}
 		}
 	}
+}
+
+// FirstPage returns the newest objects: 100 at most, or the filter's limit.
+func (c *Client) FirstPage(ctx context.Context, kind Kind, filter url.Values) ([]ledger.Fetched, error) {
+	for page, err := range c.Pages(ctx, kind, filter) {
+		return page, err
+	}
+	return nil, nil
 }
 
 // Pages is [Client.List] by the page, none of them empty. The filter may hold

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -40,6 +42,10 @@ func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplyBytes))
 	if err != nil {
 		return nil, transportError{fmt.Errorf("read the reply: %w", err)}
+	}
+	// stripe-go would drop the status of an error page, such as a gateway's.
+	if response.StatusCode >= http.StatusBadRequest && !gjson.GetBytes(body, "error").IsObject() {
+		body = fmt.Appendf(nil, `{"error":{"message":%q}}`, errUnreadable)
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil

@@ -82,6 +82,9 @@ func (s *Server) CutLists(n int) {
 	s.cutAt = &n
 }
 
+// IgnoreVersions makes the API answer in the [Basil] shape, whatever version a request asks for.
+func (s *Server) IgnoreVersions() { s.onlyBasil.Store(true) }
+
 // Heal ends every fault and releases every held call.
 func (s *Server) Heal() {
 	s.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,6 +22,8 @@ type Server struct {
 	account  *Account
 	mux      *http.ServeMux
 	listener *http.Server
+
+	onlyBasil atomic.Bool
 
 	mu     sync.Mutex
 	calls  map[Route]int
@@ -122,7 +125,7 @@ func (s *Server) read(r *http.Request) (*call, error) {
 	}
 	c := &call{id: r.PathValue("id"), path: r.URL.Path, form: form}
 	c.view = view{fullSize: true, live: s.account.live, account: s.account, expand: c.strings("expand"), baseURL: "http://" + r.Host}
-	if version := r.Header.Get("Stripe-Version"); version != "" && version < "2025-03-31" {
+	if version := r.Header.Get("Stripe-Version"); version != "" && version < "2025-03-31" && !s.onlyBasil.Load() {
 		c.view.shape = BeforeBasil
 	}
 	return c, nil

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pawl/pawl/internal/upkeep"
+)
+
+type importCommand struct {
+	DryRun  bool        `env:"-" help:"Read the account and count, but write nothing."`
+	Restart bool        `env:"-" help:"Begin anew, though an earlier import is unfinished."`
+	Upkeep  upkeepFlags `embed:""`
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	keeper, done, err := c.Upkeep.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	progress, finish := showProgress("Importing")
+	report, err := keeper.Import(ctx, upkeep.ImportOptions{DryRun: c.DryRun, Restart: c.Restart, Progress: progress})
+	finish()
+	switch {
+	case err != nil && (report.Resumed || report.Subscriptions > 0 && !c.DryRun):
+		return fmt.Errorf("%w; run it again to carry on from there, or with --restart to begin anew", err)
+	case err != nil:
+		return err
+	case c.Upkeep.JSON:
+		err = printJSON(report)
+	default:
+		printImport(report)
+	}
+	if err == nil && report.Unreadable > 0 {
+		return errReported
+	}
+	return err
+}
+
+func printImport(r upkeep.ImportReport) {
+	if r.Resumed {
+		fmt.Println("Carried on from an unfinished import.")
+	}
+	fmt.Printf("Subscriptions: %d (%d live, %d new to Pawl). Checkout sessions: %d.\n", r.Subscriptions, r.Live, r.New, r.Checkouts)
+	if r.Unnamed > 0 {
+		fmt.Printf("Live subscriptions that no metadata gives an owner: %d. Unless its Checkout session names one, each gets an unowned_subscription finding.\n", r.Unnamed)
+	}
+	if r.NoCheckoutList {
+		fmt.Println("The server at --stripe-api-url does not list Checkout sessions, so owners came from metadata alone.")
+	}
+	if r.Unreadable > 0 {
+		fmt.Printf("Objects that cannot be read: %d. An import keeps them as dead letters.\n", r.Unreadable)
+	}
+	if r.DryRun {
+		fmt.Println("This was a dry run: nothing was written.")
+	}
+}

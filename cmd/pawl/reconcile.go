@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/pawl/pawl/internal/upkeep"
+)
+
+type reconcileCommand struct {
+	Apply          bool        `env:"-" help:"Take Stripe's word where the two differ, and mend wrong rows."`
+	MaxRevocations *uint32     `placeholder:"10" help:"Stop if more subscriptions than this would lose access."`
+	Upkeep         upkeepFlags `embed:""`
+}
+
+func (c *reconcileCommand) Run(ctx context.Context) error {
+	keeper, done, err := c.Upkeep.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	progress, finish := showProgress("Reconciling")
+	report, stop := keeper.Reconcile(ctx, upkeep.ReconcileOptions{
+		Apply: c.Apply, MaxRevocations: int(*cmp.Or(c.MaxRevocations, new(uint32(upkeep.DefaultMaxRevocations)))), Progress: progress,
+	})
+	finish()
+	switch {
+	case stop != nil && len(report.Findings) == 0:
+	case c.Upkeep.JSON:
+		err = printJSON(report)
+	default:
+		err = printReconciliation(report)
+	}
+	if len(report.Findings) > 0 {
+		return cmp.Or(stop, err, errReported)
+	}
+	return cmp.Or(stop, err)
+}
+
+func printReconciliation(r upkeep.ReconcileReport) error {
+	rows := [][]string{{"STATE", "KIND", "USER", "DETAIL"}}
+	for _, f := range r.Mended {
+		rows = append(rows, []string{"mended", f.Kind, *cmp.Or(f.UserID, new("-")), f.Detail})
+	}
+	for _, f := range r.Findings {
+		rows = append(rows, []string{"open", f.Kind, *cmp.Or(f.UserID, new("-")), f.Detail})
+	}
+	if len(rows) > 1 {
+		if err := printTable(rows...); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Printf("Subscriptions in Stripe: %d. Mended: %d. Open findings: %d.\n", r.Subscriptions, len(r.Mended), len(r.Findings))
+	return err
+}

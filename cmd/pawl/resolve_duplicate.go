@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pawl/pawl/internal/upkeep"
+	"github.com/pawl/pawl/schema"
+)
+
+type resolveDuplicateCommand struct {
+	User    string      `arg:"" help:"The user who pays more than once."`
+	Keep    string      `required:"" env:"-" placeholder:"SUB" help:"The subscription to keep."`
+	Refund  bool        `env:"-" help:"Refund the latest paid invoice of each subscription that is canceled."`
+	Invoice list        `env:"-" placeholder:"INVOICE,..." help:"With --refund: refund these invoices instead."`
+	Apply   bool        `env:"-" help:"Carry out the plan. Without this it is only shown."`
+	Upkeep  upkeepFlags `embed:""`
+}
+
+func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
+	if err := schema.CheckID(c.User); err != nil {
+		return fmt.Errorf("the user %w", err)
+	}
+	if err := schema.CheckID(c.Keep); err != nil {
+		return fmt.Errorf("--keep %w", err)
+	}
+	if len(c.Invoice) > 0 && !c.Refund {
+		return errors.New("--invoice names what to refund, so it needs --refund")
+	}
+	keeper, done, err := c.Upkeep.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	plan, err := keeper.PlanResolution(ctx, upkeep.DuplicateOptions{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
+	if err != nil {
+		return err
+	}
+	if c.Apply {
+		if err = keeper.Resolve(ctx, plan); err != nil {
+			err = fmt.Errorf("%w; it is safe to run this again", err)
+		}
+	}
+	if c.Upkeep.JSON {
+		return cmp.Or(err, printJSON(plan))
+	}
+	printed := printResolution(plan)
+	switch {
+	case len(plan.Cancels)+len(plan.Refunds) == 0:
+		fmt.Println("The user has no other subscription to cancel.")
+	case !c.Apply:
+		fmt.Println("Nothing was changed. Add --apply to carry this out.")
+	}
+	return cmp.Or(err, printed)
+}
+
+func printResolution(r *upkeep.Resolution) error {
+	state := map[bool]string{false: "to do", true: "done"}
+	rows := [][]string{{"STEP", "SUBSCRIPTION", "STATE", "DETAIL"}, {"keep", r.Keep, state[r.Applied], "as the current subscription of " + r.User}}
+	for _, refund := range r.Refunds {
+		row := []string{"refund", refund.Subscription, "skipped", refund.Invoice + ": " + refund.Skipped}
+		if refund.Skipped == "" {
+			row[2], row[3] = state[refund.Done], fmt.Sprintf("%s: %d in the smallest unit of %s, on %s", refund.Invoice, refund.Amount, strings.ToUpper(refund.Currency), refund.Charge)
+		}
+		rows = append(rows, row)
+	}
+	for _, c := range r.Cancels {
+		rows = append(rows, []string{"cancel", c.Subscription, state[c.Done], c.Status + " on " + c.Plan})
+	}
+	return printTable(rows...)
+}

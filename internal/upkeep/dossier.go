@@ -1,0 +1,139 @@
+package upkeep
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/stripeapi"
+)
+
+// recentInvoices is how many paid invoices are read to find all of one period's.
+const recentInvoices = 25
+
+// A dossier is all that Stripe holds about a subscription's access: the
+// subscription first, then its customer, its latest invoice, and any money that went back.
+type dossier []ledger.Fetched
+
+func (d dossier) id() string { return stripeapi.Text(d[0], "id") }
+
+// expanding makes a call that expands some fields and, last of them, an invoice's
+// charge. A server that answers as basil whatever it is asked refuses that one.
+func expanding[T any](call func(expand []string) (T, error), expand ...string) (T, error) {
+	answer, err := call(expand)
+	if stripeapi.Status(err) == http.StatusBadRequest {
+		return call(expand[:len(expand)-1])
+	}
+	return answer, err
+}
+
+// dossiers lists subscriptions of every status, a page at a time.
+func (k *Keeper) dossiers(ctx context.Context, filter url.Values) iter.Seq2[[]dossier, error] {
+	return func(yield func([]dossier, error) bool) {
+		filter.Set("status", "all")
+		_, err := expanding(func(expand []string) (struct{}, error) {
+			filter["expand[]"] = expand
+			for page, err := range k.stripe.Pages(ctx, stripeapi.Subscription, filter) {
+				dossiers := make([]dossier, len(page))
+				for i := 0; err == nil && i < len(page); i++ {
+					dossiers[i], err = k.unpack(ctx, page[i])
+				}
+				if err != nil || !yield(dossiers, nil) {
+					return struct{}{}, err
+				}
+				filter.Set("starting_after", dossiers[len(page)-1].id())
+			}
+			return struct{}{}, nil
+		}, "data.customer", "data.latest_invoice", "data.latest_invoice.charge")
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (k *Keeper) dossier(ctx context.Context, id string) (dossier, error) {
+	subscription, err := expanding(func(expand []string) (ledger.Fetched, error) {
+		return k.stripe.Get(ctx, stripeapi.Subscription, id, expand...)
+	}, "customer", "latest_invoice", "latest_invoice.charge")
+	if err != nil {
+		return nil, err
+	}
+	return k.unpack(ctx, subscription)
+}
+
+func (k *Keeper) unpack(ctx context.Context, subscription ledger.Fetched) (dossier, error) {
+	if err := k.checkMode(subscription); err != nil {
+		return nil, err
+	}
+	d := dossier{collapse(subscription, "customer", "latest_invoice")}
+	customer, err := k.stripe.Expanded(ctx, subscription, "customer")
+	if err != nil {
+		return nil, err
+	}
+	if customer.JSON != nil {
+		d = append(d, customer)
+	}
+	invoice, err := k.stripe.Expanded(ctx, subscription, "latest_invoice")
+	if err != nil || invoice.JSON == nil {
+		return d, err
+	}
+	bills, err := k.unpackInvoice(ctx, invoice)
+	// Known alone, the invoice for an upgrade would pass for the whole period's, and its refund would revoke.
+	if err != nil || stripeapi.Text(invoice, "billing_reason") != "subscription_update" || rules.Final(stripeapi.Text(subscription, "status")) {
+		return append(d, bills...), err
+	}
+	earlier, err := k.paidInvoices(ctx, d.id())
+	return slices.Concat(d, bills, earlier), err
+}
+
+// unpackInvoice returns an invoice and, if money went back on its charge, the charge and its disputes.
+func (k *Keeper) unpackInvoice(ctx context.Context, invoice ledger.Fetched) ([]ledger.Fetched, error) {
+	objects := []ledger.Fetched{collapse(invoice, "charge")}
+	charge, err := k.stripe.Expanded(ctx, invoice, "charge")
+	if number(charge, "amount_refunded") > 0 {
+		objects = append(objects, charge)
+	}
+	if err != nil || !flag(charge, "disputed") {
+		return objects, err
+	}
+	disputes, err := k.stripe.FirstPage(ctx, stripeapi.Dispute, url.Values{"charge": {stripeapi.Text(charge, "id")}})
+	return append(objects, disputes...), err
+}
+
+// paidInvoices returns a subscription's recent paid invoices, unpacked.
+func (k *Keeper) paidInvoices(ctx context.Context, subscription string) (objects []ledger.Fetched, err error) {
+	invoices, err := expanding(func(expand []string) ([]ledger.Fetched, error) {
+		return k.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{
+			"subscription": {subscription}, "status": {"paid"}, "limit": {strconv.Itoa(recentInvoices)}, "expand[]": expand,
+		})
+	}, "data.charge")
+	if err != nil && !notServed(err) {
+		return nil, err
+	}
+	for _, invoice := range invoices {
+		unpacked, err := k.unpackInvoice(ctx, invoice)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, unpacked...)
+	}
+	return objects, nil
+}
+
+// collapse puts ids back in the place of expanded objects, so that each is stored once.
+func collapse(object ledger.Fetched, fields ...string) ledger.Fetched {
+	for _, field := range fields {
+		child := gjson.GetBytes(object.JSON, field)
+		if id := child.Get("id"); child.IsObject() && id.Exists() {
+			object.JSON = slices.Concat(object.JSON[:child.Index], []byte(id.Raw), object.JSON[child.Index+len(child.Raw):])
+		}
+	}
+	return object
+}

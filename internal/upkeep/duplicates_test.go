@@ -1,0 +1,137 @@
+package upkeep_test
+
+import (
+	"context"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/upkeep"
+)
+
+var keepTheLast = upkeep.DuplicateOptions{User: "ann", Keep: "sub_kept", Refund: true}
+
+// payThreeTimes leaves ann with three subscriptions, one of them refunded, and one that she ended long ago.
+func (w *world) payThreeTimes() {
+	must(w.stripe.Cancel(w.subscribe("former", "ann", "price_basic").ID))
+	w.subscribe("bystander", "bob", "price_basic")
+	for _, name := range []string{"first", "refunded"} {
+		w.subscribe(name, "ann", "price_basic")
+		w.deliver()
+	}
+	w.subscribe("kept", "ann", "price_pro")
+	must(w.stripe.Refund(w.latestCharge("sub_refunded"), 0))
+	w.deliver()
+	w.wantPlan("ann", "basic")
+}
+
+func (w *world) resolve(ctx context.Context, options upkeep.DuplicateOptions) error {
+	plan, err := w.PlanResolution(ctx, options)
+	if err != nil {
+		return err
+	}
+	return w.Resolve(ctx, plan)
+}
+
+func (w *world) wantResolved() {
+	w.Helper()
+	equal(w, "refunds", len(w.stripe.Refunds()), 2)
+	for name, want := range map[string]struct {
+		ended    bool
+		refunded int64
+	}{"first": {true, 500}, "refunded": {true, 500}, "former": {true, 0}, "kept": {}, "bystander": {}} {
+		equal(w, name+" has ended", w.stripe.Subscription("sub_"+name).Ended(), want.ended)
+		equal(w, name+" got back", w.stripe.Charge(w.latestCharge("sub_"+name)).AmountRefunded, want.refunded)
+	}
+	equal(w, "current", *w.entitlement("ann").SubscriptionID, "sub_kept")
+	equal(w, "the workspace's limit", w.count(`pawl.workspaces WHERE owner_id = 'ann' AND limits = '{"monthly": 10000}'`), 1)
+	equal(w, "findings", w.count("pawl.findings"), 0)
+}
+
+func TestThreeDuplicatesResolveWithNoDoubleRefund(t *testing.T) {
+	inBothShapes(t, func(w *world) {
+		w.payThreeTimes()
+		changes := w.count("pawl.changes")
+		plan := must(w.PlanResolution(w.ctx, keepTheLast))
+		if len(plan.Cancels) != 2 || len(plan.Refunds) != 2 || plan.Refunds[0].Amount != 500 || plan.Refunds[1].Skipped != "already refunded" {
+			w.Fatalf("the plan is %+v", plan)
+		}
+		equal(w, "changes by planning", w.count("pawl.changes")+len(w.stripe.Events()), changes)
+
+		w.check(w.Resolve(w.ctx, plan))
+		w.wantResolved()
+		w.check(w.resolve(w.ctx, keepTheLast))
+		w.deliver()
+		w.wantResolved()
+		equal(w, "calls to refund", w.server.Calls(stripesim.CreateRefund), 1)
+	})
+}
+
+func TestResolvingSurvivesEveryFault(t *testing.T) {
+	crashAt := func(route stripesim.Route) func(*world) {
+		return func(w *world) {
+			ctx, crash := context.WithCancel(w.ctx)
+			w.wantError(w.during(route, func() error { return w.resolve(ctx, keepTheLast) }, crash), "context canceled")
+		}
+	}
+	for name, fault := range map[string]func(*world){
+		"a lost answer to the refund":     func(w *world) { w.server.LoseReply(stripesim.CreateRefund, 1) },
+		"a lost answer to a cancellation": func(w *world) { w.server.LoseReply(stripesim.CancelSubscription, 1) },
+		"a 500 before the refund":         func(w *world) { w.server.Fail(stripesim.CreateRefund, 1) },
+		"a 500 after the refund":          func(w *world) { w.server.FailAfterWork(stripesim.CreateRefund, 1) },
+		"a crash after the refund":        crashAt(stripesim.CreateRefund),
+		"a crash after a cancellation":    crashAt(stripesim.CancelSubscription),
+		"a refund by hand since the plan": func(w *world) {
+			plan := must(w.PlanResolution(w.ctx, keepTheLast))
+			must(w.stripe.Refund(w.latestCharge("sub_first"), 0))
+			w.check(w.Resolve(w.ctx, plan))
+			equal(w, "calls to refund", w.server.Calls(stripesim.CreateRefund), 0)
+		},
+		"two operators at once": func(w *world) {
+			var operators errgroup.Group
+			for range 2 {
+				operators.Go(func() error { return w.resolve(w.ctx, keepTheLast) })
+			}
+			w.check(operators.Wait())
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.payThreeTimes()
+			fault(w)
+			w.check(w.resolve(w.ctx, keepTheLast))
+			w.wantResolved()
+		})
+	}
+}
+
+func TestResolvingTouchesOnlyWhatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.payThreeTimes()
+	invoice := func(name string) []string { return []string{w.stripe.Subscription("sub_" + name).LatestInvoice} }
+	for text, options := range map[string]upkeep.DuplicateOptions{
+		`"sub_bystander" is not a subscription of "ann"`: {User: "ann", Keep: "sub_bystander"},
+		`"sub_typo" is not a subscription of "ann"`:      {User: "ann", Keep: "sub_typo"},
+		"sub_former is canceled":                         {User: "ann", Keep: "sub_former"},
+		"sub_refunded is revoked":                        {User: "ann", Keep: "sub_refunded"},
+		invoice("kept")[0] + " is not of":                {User: "ann", Keep: "sub_kept", Refund: true, Invoices: invoice("kept")},
+		invoice("bystander")[0] + " is not of":           {User: "ann", Keep: "sub_kept", Refund: true, Invoices: invoice("bystander")},
+	} {
+		w.wantError(w.resolve(w.ctx, options), text)
+	}
+	equal(t, "events in Stripe after the refusals", len(w.stripe.Events()), 0)
+
+	unheard := must(w.stripe.Subscribe(stripesim.Order{Customer: w.stripe.Subscription("sub_kept").Customer, Price: "price_pro"}))
+	w.check(w.resolve(w.ctx, upkeep.DuplicateOptions{User: "ann", Keep: "sub_kept"}))
+	equal(t, "one that Pawl had not heard of has ended", w.stripe.Subscription(unheard.ID).Ended(), true)
+	equal(t, "calls to refund", w.server.Calls(stripesim.CreateRefund), 0)
+
+	must(w.stripe.Refund(w.latestCharge("sub_first"), 100))
+	must(w.stripe.OpenDispute(w.latestCharge(unheard.ID)))
+	w.check(w.resolve(w.ctx, upkeep.DuplicateOptions{User: "ann", Keep: "sub_kept", Refund: true, Invoices: append(invoice("first"), unheard.LatestInvoice)}))
+	equal(t, "the rest of the named invoice", w.stripe.Refunds()[2].Amount, 400)
+	equal(t, "calls to refund", w.server.Calls(stripesim.CreateRefund), 1)
+}

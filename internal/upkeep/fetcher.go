@@ -1,0 +1,123 @@
+package upkeep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/stripeapi"
+	"github.com/pawl/pawl/schema"
+)
+
+const (
+	fetchesAtOnce = 8
+	fetchLease    = time.Minute
+	// The wait after a failure doubles from the first to the longest.
+	firstFetchWait   = 2 * time.Second
+	longestFetchWait = time.Hour
+	// fruitlessFetches is how often Stripe is asked for an object that it says is missing, or whose answer comes out stale.
+	fruitlessFetches = 4
+)
+
+// errOutrun reports an answer that lost to what was known. A stamp errs on the
+// early side, so the answer may have been the newer of the two.
+var errOutrun = errors.New("the answer was stale")
+
+// FetchDue reads the objects that the writer has asked for, until none is due or
+// one fails. A failed one is tried again later, by any instance.
+func (k *Keeper) FetchDue(ctx context.Context) error {
+	for {
+		due, err := k.queries.ClaimFetches(ctx, fetchLease.Seconds(), fetchesAtOnce)
+		if err != nil || len(due) == 0 {
+			return err
+		}
+		var group errgroup.Group
+		for _, request := range due {
+			group.Go(func() error { return k.settle(ctx, request, k.fetch(ctx, request)) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+}
+
+// settle drops a request or puts it off, by how its fetch ended.
+func (k *Keeper) settle(ctx context.Context, request db.PawlFetch, failure error) error {
+	// At a shutdown, too, the lease is handed back.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	missing := stripeapi.NotFound(failure)
+	fruitless := missing || errors.Is(failure, errOutrun)
+	if failure == nil || fruitless && request.Attempts >= fruitlessFetches {
+		if missing {
+			zerolog.Ctx(ctx).Warn().Str("id", request.ObjectID).Str("reason", request.Reason).
+				Msg("gave up on an object that Stripe does not have; is the API key of the account that sends the webhooks?")
+		}
+		return k.queries.SettleFetch(ctx, request.Subject, request.Scope, request.EventID)
+	}
+	wait := min(firstFetchWait<<min(request.Attempts-1, 20), longestFetchWait)
+	if err := k.queries.PostponeFetch(ctx, wait.Seconds(), request.Subject, request.Scope); err != nil || fruitless {
+		return err
+	}
+	return fmt.Errorf("%s: %w", request.ObjectID, failure)
+}
+
+func (k *Keeper) fetch(ctx context.Context, request db.PawlFetch) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchLease*3/4)
+	defer cancel()
+	kind := stripeapi.Kind(request.ObjectKind)
+	object, err := k.stripe.Get(ctx, kind, request.ObjectID)
+	if err != nil {
+		return err
+	}
+	var related []ledger.Fetched
+	switch news := strings.TrimPrefix(request.Reason, "v1."); {
+	case news == "checkout.session.async_payment_failed":
+		object.Type = news // The session looks the same as while its payment was pending.
+	case kind == stripeapi.Charge && !gjson.GetBytes(object.JSON, "invoice").Exists():
+		related, err = k.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
+	case news == ledger.FetchNoInvoice && subscriptionOf(object) != "":
+		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
+		related, err = k.paidInvoices(ctx, subscriptionOf(object))
+	}
+	if err != nil {
+		return err
+	}
+	receipts, err := k.writer.ApplyFetched(ctx, ledger.SourceFetch, append([]ledger.Fetched{object}, related...))
+	if err == nil && kind == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
+		return errOutrun
+	}
+	return err
+}
+
+// paymentsByIntent returns the invoice payments that, from basil on, are all that ties a charge to its invoices.
+func (k *Keeper) paymentsByIntent(ctx context.Context, intent string) ([]ledger.Fetched, error) {
+	if intent == "" {
+		return nil, nil
+	}
+	return k.invoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
+}
+
+// invoicePayments returns those that were paid.
+func (k *Keeper) invoicePayments(ctx context.Context, filter url.Values) ([]ledger.Fetched, error) {
+	payments, err := k.stripe.FirstPage(ctx, stripeapi.InvoicePayment, filter)
+	if notServed(err) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(payments, func(p ledger.Fetched) bool { return stripeapi.Text(p, "status") != "paid" }), err
+}
+
+func subscriptionOf(invoice ledger.Fetched) string {
+	return cmp.Or(stripeapi.ID(invoice, "subscription"), stripeapi.ID(invoice, "parent.subscription_details.subscription"))
+}
