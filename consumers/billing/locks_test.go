@@ -7,75 +7,86 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ledger"
 	"github.com/pawl/pawl/internal/pawltest"
 	"github.com/pawl/pawl/internal/scenario"
 	"github.com/pawl/pawl/schema"
 )
 
-// overlap applies second while first's transaction has read its rows and not yet committed.
-func (f fixture) overlap(first, second []byte) {
+// overlap applies two events at once, and holds each writer between reading a table's rows and writing them.
+func (f fixture) overlap(table string, events ...[]byte) {
 	f.t.Helper()
-	ended := make(chan error, 1)
-	f.check(db.InTx(f.t.Context(), f.pool, func(tx *db.Tx) error {
-		if _, err := f.Apply(f.t.Context(), tx, []schema.Message{{Body: first}}); err != nil {
+	ctx := f.t.Context()
+	_, err := f.pool.Exec(ctx, `
+		CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END';
+		CREATE TRIGGER pause BEFORE UPDATE ON pawl.`+table+` EXECUTE FUNCTION pause()`)
+	f.check(err)
+	gate, err := f.pool.Begin(ctx)
+	f.check(err)
+	defer gate.Rollback(ctx) //nolint:errcheck // It has ended, unless the test failed.
+	_, err = gate.Exec(ctx, "SELECT pg_advisory_xact_lock(1)")
+	f.check(err)
+
+	var writers errgroup.Group
+	for i, event := range events {
+		writers.Go(func() error {
+			_, err := f.ApplyEvents(ctx, ledger.SourceWebhook, [][]byte{event})
 			return err
-		}
-		go func() {
-			_, err := f.ApplyEvents(f.t.Context(), ledger.SourceWebhook, [][]byte{second})
-			ended <- err
-		}()
-		pawltest.Eventually(f.t, "the second writer to wait or finish", func() bool {
-			return len(ended) > 0 || f.ask("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") != "0"
 		})
-		return nil
-	}))
-	f.check(<-ended)
+		pawltest.Eventually(f.t, "the writer to wait", func() bool {
+			return f.ask("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == fmt.Sprint(i+1)
+		})
+	}
+	f.check(gate.Rollback(ctx))
+	f.check(writers.Wait())
 }
 
-// In each case every row exists beforehand, so that FOR UPDATE alone makes the writers meet.
+// In each case the contested row exists beforehand, and the two events share no
+// earlier one, so that only its FOR UPDATE keeps one writer from undoing the other.
 func TestOverlappingWritersLoseNothing(t *testing.T) {
 	t.Parallel()
-	shared := newFixture(t)
 	type event = interface{ Event(string) []byte }
 	owned := snapshot{User: "user_1", At: day(0), End: day(30)}
-	for name, test := range map[string]struct {
+	for table, test := range map[string]struct {
 		before        []event
 		first, second event
 		until         schema.Time
+		version       int64
 	}{
-		"subscription": {[]event{owned}, snapshot{Status: "unpaid", At: day(1)}, snapshot{Customer: "cus_2", User: "user_1", At: day(2), End: day(60)}, day(61)},
-		"payment": {
-			[]event{owned, invoice{At: day(0), End: day(30)}, scenario.Refund{Intent: "pi_1", Total: 1, At: day(1)}},
-			scenario.Payment{Intent: "pi_1", At: day(0)}, scenario.Refund{Intent: "pi_1", At: day(2)}, day(2),
+		"payments": {
+			[]event{owned, invoice{At: day(0), End: day(30)}, scenario.Refund{Total: 1, At: day(1)}},
+			invoice{Charge: "ch_1", At: day(0), End: day(30)}, scenario.Refund{At: day(2)}, day(2), 2,
 		},
-		"invoice": {
+		"invoices": {
 			[]event{owned, invoice{Type: "payment_failed", At: day(0), End: day(30)}, scenario.Payment{Intent: "pi_1", At: day(0)}},
-			invoice{At: day(0), End: day(30)}, scenario.Refund{Intent: "pi_1", At: day(2)}, day(2),
+			invoice{At: day(0), End: day(30)}, scenario.Refund{Intent: "pi_1", At: day(2)}, day(2), 2,
 		},
-		"customer": {[]event{scenario.Customer{At: day(0)}}, snapshot{At: day(0), End: day(30)}, scenario.Customer{User: "user_1", At: day(1)}, day(31)},
-		"user": {
+		"customers": {
+			[]event{snapshot{At: day(0), End: day(30)}},
+			scenario.Customer{User: "user_1", At: day(1)}, scenario.Customer{User: "user_2", At: day(2)}, day(31), 1,
+		},
+		"subscriptions": {
+			[]event{snapshot{At: day(0), End: day(30)}},
+			snapshot{At: day(1), End: day(60)}, scenario.Checkout{Customer: "cus_2", User: "user_1", At: day(0)}, day(61), 1,
+		},
+		"users": {
 			[]event{owned, snapshot{ID: "sub_B", Customer: "cus_2", User: "user_1", At: day(0), End: day(20)}},
-			snapshot{At: day(1), End: day(40)}, snapshot{ID: "sub_B", Customer: "cus_2", At: day(1), End: day(60)}, day(61),
+			snapshot{At: day(1), End: day(40)}, snapshot{ID: "sub_B", Customer: "cus_2", At: day(1), End: day(60)}, day(61), 3,
 		},
 	} {
-		for order := range 2 {
-			t.Run(fmt.Sprint(name, order), func(t *testing.T) {
-				f, suffix := shared.in(t), fmt.Sprint(name, order)
-				for i, e := range test.before {
-					f.apply(scenario.Suffixed(e.Event(fmt.Sprint("evt_", i)), suffix))
-				}
-				pair := [][]byte{scenario.Suffixed(test.first.Event("evt_a"), suffix), scenario.Suffixed(test.second.Event("evt_b"), suffix)}
-				f.overlap(pair[order], pair[1-order])
-				if got := f.entitlement("user_1_" + suffix); schema.TimeOf(got.AccessUntil) != test.until {
-					t.Errorf("access ends at %s (%s), want %s", got.AccessUntil, got.Reason, test.until)
-				}
-			})
-		}
-	}
-	if differences := shared.repair(false); len(differences) > 0 {
-		t.Errorf("rows differ from what their facts give: %+v", differences)
+		t.Run(table, func(t *testing.T) {
+			f := newFixture(t)
+			for i, e := range test.before {
+				f.apply(e.Event(fmt.Sprint("evt_", i)))
+			}
+			f.overlap(table, test.first.Event("evt_a"), test.second.Event("evt_b"))
+			if got := f.entitlement("user_1"); schema.TimeOf(got.AccessUntil) != test.until || got.Version != test.version {
+				t.Errorf("access ends at %s in version %d, want %s in version %d", got.AccessUntil, got.Version, test.until, test.version)
+			}
+			if differences := f.repair(false); len(differences) > 0 {
+				t.Errorf("rows differ from what their facts give: %+v", differences)
+			}
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -49,6 +50,40 @@ func TestALongPollMissesNoChangeUnderConcurrentCommits(t *testing.T) {
 	if err := writers.Wait(); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestASlowCommitIsNotSkipped(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t)
+	gate, err := p.Pool.Begin(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer gate.Rollback(t.Context()) //nolint:errcheck // It has ended, unless the test failed.
+	_, created := p.Pool.Exec(t.Context(), `
+		CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+		CREATE TRIGGER pause AFTER INSERT ON pawl.changes FOR EACH ROW WHEN (new.user_id = 'slow') EXECUTE FUNCTION pause()`)
+	if _, err := gate.Exec(t.Context(), "SELECT pg_advisory_xact_lock(1)"); err != nil || created != nil {
+		t.Fatal(err, created)
+	}
+
+	// The slow change has drawn its id, and waits to commit while a later one tries to overtake it.
+	var writers errgroup.Group
+	for i, user := range []string{"slow", "quick"} {
+		writers.Go(func() error {
+			_, err := billing.New(billing.Config{Pool: p.Pool}).ApplyEvents(t.Context(), ledger.SourceWebhook, [][]byte{renewal(user, 0)})
+			return err
+		})
+		pawltest.Eventually(t, "the writer to wait or commit", func() (ok bool) {
+			return p.Pool.QueryRow(t.Context(), `SELECT count(*) + (SELECT count(*) FROM pawl.users) > $1
+				FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`, i).Scan(&ok) == nil && ok
+		})
+	}
+	cursor := p.Get("/v1/changes").Get("next").Str
+	if err := errors.Join(gate.Rollback(t.Context()), writers.Wait()); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, p.Get("/v1/changes?after="+cursor), 200, "changes.#.user_id", `["slow","quick"]`)
 }
 
 func TestACursorFromALostHistoryIsGone(t *testing.T) {
