@@ -39,6 +39,11 @@ func (s *Server) Unavailable(route Route, times int) {
 	s.add(fault{route: route, times: times, turnAway: errUnavailable})
 }
 
+// Forbid answers a route with 403, as for a restricted key without that permission, until [Server.Heal].
+func (s *Server) Forbid(route Route) {
+	s.add(fault{route: route, times: Always, turnAway: refuse("The provided key does not have the required permissions.").withStatus(http.StatusForbidden)})
+}
+
 // Fail answers the next calls with 500 and does nothing. Their idempotency keys replay that 500.
 func (s *Server) Fail(route Route, times int) {
 	s.add(fault{route: route, times: times, crashBeforeWork: true})

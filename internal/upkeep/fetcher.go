@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -43,8 +44,15 @@ func (k *Keeper) FetchDue(ctx context.Context) error {
 			return err
 		}
 		var group errgroup.Group
+		// Thin events come in bursts about one object, and Stripe rations reads.
+		reads := map[target]func() error{}
 		for _, request := range due {
-			group.Go(func() error { return k.settle(ctx, request, k.fetch(ctx, request)) })
+			t := targetOf(request)
+			if reads[t] == nil {
+				reads[t] = sync.OnceValue(func() error { return k.fetch(ctx, t) })
+			}
+			read := reads[t]
+			group.Go(func() error { return k.settle(ctx, request, read()) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
@@ -73,21 +81,37 @@ func (k *Keeper) settle(ctx context.Context, request db.PawlFetch, failure error
 	return fmt.Errorf("%s: %w", request.ObjectID, failure)
 }
 
-func (k *Keeper) fetch(ctx context.Context, request db.PawlFetch) error {
+// failedDebit is news that a session does not show: it looks as it did while its payment was pending.
+const failedDebit = "checkout.session.async_payment_failed"
+
+// A target is an object to read, with the reason only if that changes how.
+type target struct {
+	kind       stripeapi.Kind
+	id, reason string
+}
+
+func targetOf(request db.PawlFetch) target {
+	t := target{kind: stripeapi.Kind(request.ObjectKind), id: request.ObjectID}
+	if reason := strings.TrimPrefix(request.Reason, "v1."); reason == failedDebit || reason == ledger.FetchNoInvoice {
+		t.reason = reason
+	}
+	return t
+}
+
+func (k *Keeper) fetch(ctx context.Context, t target) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchLease*3/4)
 	defer cancel()
-	kind := stripeapi.Kind(request.ObjectKind)
-	object, err := k.stripe.Get(ctx, kind, request.ObjectID)
+	object, err := k.stripe.Get(ctx, t.kind, t.id)
 	if err != nil {
 		return err
 	}
 	var related []ledger.Fetched
-	switch news := strings.TrimPrefix(request.Reason, "v1."); {
-	case news == "checkout.session.async_payment_failed":
-		object.Type = news // The session looks the same as while its payment was pending.
-	case kind == stripeapi.Charge && !gjson.GetBytes(object.JSON, "invoice").Exists():
+	switch {
+	case t.reason == failedDebit:
+		object.Type = failedDebit
+	case t.kind == stripeapi.Charge && !gjson.GetBytes(object.JSON, "invoice").Exists():
 		related, err = k.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
-	case news == ledger.FetchNoInvoice && subscriptionOf(object) != "":
+	case t.reason == ledger.FetchNoInvoice && subscriptionOf(object) != "":
 		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
 		related, err = k.paidInvoices(ctx, subscriptionOf(object))
 	}
@@ -95,7 +119,7 @@ func (k *Keeper) fetch(ctx context.Context, request db.PawlFetch) error {
 		return err
 	}
 	receipts, err := k.writer.ApplyFetched(ctx, ledger.SourceFetch, append([]ledger.Fetched{object}, related...))
-	if err == nil && kind == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
+	if err == nil && t.kind == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
 		return errOutrun
 	}
 	return err

@@ -44,6 +44,19 @@ func TestFetcherReadsWhatThinEventsPointAt(t *testing.T) {
 	})
 }
 
+func TestABurstOfThinEventsIsOneRead(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.stripe.SetFormat(stripesim.Format{Thin: true})
+	w.subscribe("a", "ann", "price_pro")
+	must(w.stripe.CancelAtPeriodEnd("sub_a"))
+	must(w.stripe.KeepSubscription("sub_a"))
+	w.deliver("customer.subscription.created", "customer.subscription.updated")
+	equal(t, "requests", w.count("pawl.fetches"), 3)
+	w.fetchAll()
+	equal(t, "calls", w.server.Calls(stripesim.AnyRoute), 1)
+}
+
 func TestFetcherSettlesATie(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

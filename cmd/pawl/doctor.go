@@ -1,0 +1,41 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/pawl/pawl/internal/doctor"
+)
+
+type doctorCommand struct {
+	WebhookURL string      `name:"webhook-url" placeholder:"URL" help:"Pawl's endpoint in Stripe. By default those that end in /webhooks/stripe."`
+	Upkeep     upkeepFlags `embed:""`
+	NATS       natsFlags   `embed:"" group:"NATS"`
+}
+
+func (c *doctorCommand) Run(ctx context.Context) (err error) {
+	dataDir := c.Upkeep.Database.DataDir
+	if _, err := os.Stat(devFolder(defaultDevDir).path(flagsFile)); err == nil {
+		dataDir = cmp.Or(dataDir, defaultDevDir)
+	}
+	report := doctor.Examine(ctx, doctor.Config{
+		DatabaseURL: c.Upkeep.Database.DatabaseURL, NATS: c.NATS.config(dataDir), WebhookURL: c.WebhookURL,
+		StripeKey: c.Upkeep.StripeAPI.StripeAPIKey, StripeURL: c.Upkeep.StripeAPI.StripeAPIURL,
+	})
+	if c.Upkeep.JSON {
+		err = printJSON(report)
+	} else {
+		var rows [][]string
+		for _, check := range report.Checks {
+			if rows = append(rows, []string{string(check.Result), check.Name, check.Detail}); check.Fix != "" {
+				rows = append(rows, []string{"", "", "Fix: " + check.Fix})
+			}
+		}
+		err = printTable(rows...)
+	}
+	if err == nil && report.Failed() {
+		return errReported
+	}
+	return err
+}
