@@ -15,3 +15,23 @@ WHERE EXISTS (SELECT FROM pawl.dead_letters) AND d.stream = @stream AND d.event_
 
 -- name: CountDeadLetters :one
 SELECT count(*) FROM pawl.dead_letters;
+
+-- name: ListDeadLetters :many
+-- An empty filter matches all.
+SELECT id, stream, key, event_id, cause, attempts, stored_at, failed_at FROM pawl.dead_letters
+WHERE id > @after_id AND (@stream::text = '' OR stream = @stream) AND (@event_id::text = '' OR event_id = @event_id)
+ORDER BY id LIMIT @page_size;
+
+-- name: GetDeadLetter :one
+SELECT * FROM pawl.dead_letters WHERE id = @id;
+
+-- name: ListDeadLettersMentioning :many
+SELECT * FROM pawl.dead_letters d
+WHERE d.id > @after_id AND (d.key = ANY(@keys::bytea[]) OR EXISTS (SELECT FROM unnest(@texts::bytea[]) t WHERE position(t IN d.body) > 0))
+ORDER BY d.id LIMIT @page_size;
+
+-- name: FailDeadLetterAgain :execrows
+UPDATE pawl.dead_letters SET cause = @cause, attempts = attempts + 1, failed_at = now() WHERE id = @id;
+
+-- name: DeleteDeadLetters :execrows
+DELETE FROM pawl.dead_letters WHERE id = ANY(@ids::bigint[]);

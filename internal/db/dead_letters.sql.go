@@ -44,6 +44,52 @@ func (q *Queries) CountDeadLetters(ctx context.Context) (int64, error) {
 	return count, err
 }
 
+const deleteDeadLetters = `-- name: DeleteDeadLetters :execrows
+DELETE FROM pawl.dead_letters WHERE id = ANY($1::bigint[])
+`
+
+func (q *Queries) DeleteDeadLetters(ctx context.Context, ids []int64) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteDeadLetters, ids)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const failDeadLetterAgain = `-- name: FailDeadLetterAgain :execrows
+UPDATE pawl.dead_letters SET cause = $1, attempts = attempts + 1, failed_at = now() WHERE id = $2
+`
+
+func (q *Queries) FailDeadLetterAgain(ctx context.Context, cause string, iD int64) (int64, error) {
+	result, err := q.db.Exec(ctx, failDeadLetterAgain, cause, iD)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const getDeadLetter = `-- name: GetDeadLetter :one
+SELECT id, stream, key, event_id, body, digest, cause, attempts, stored_at, failed_at FROM pawl.dead_letters WHERE id = $1
+`
+
+func (q *Queries) GetDeadLetter(ctx context.Context, id int64) (PawlDeadLetter, error) {
+	row := q.db.QueryRow(ctx, getDeadLetter, id)
+	var i PawlDeadLetter
+	err := row.Scan(
+		&i.ID,
+		&i.Stream,
+		&i.Key,
+		&i.EventID,
+		&i.Body,
+		&i.Digest,
+		&i.Cause,
+		&i.Attempts,
+		&i.StoredAt,
+		&i.FailedAt,
+	)
+	return i, err
+}
+
 const keepDeadLetters = `-- name: KeepDeadLetters :exec
 INSERT INTO pawl.dead_letters AS known (stream, key, event_id, body, digest, cause, stored_at)
 SELECT DISTINCT ON (d.digest) $1::text, d.key, d.event_id, coalesce(d.body, ''), d.digest, d.cause, d.stored_at
@@ -74,4 +120,112 @@ func (q *Queries) KeepDeadLetters(ctx context.Context, arg KeepDeadLettersParams
 		arg.StoredAt,
 	)
 	return err
+}
+
+const listDeadLetters = `-- name: ListDeadLetters :many
+SELECT id, stream, key, event_id, cause, attempts, stored_at, failed_at FROM pawl.dead_letters
+WHERE id > $1 AND ($2::text = '' OR stream = $2) AND ($3::text = '' OR event_id = $3)
+ORDER BY id LIMIT $4
+`
+
+type ListDeadLettersParams struct {
+	AfterID  int64
+	Stream   string
+	EventID  string
+	PageSize int32
+}
+
+type ListDeadLettersRow struct {
+	ID       int64
+	Stream   string
+	Key      []byte
+	EventID  string
+	Cause    string
+	Attempts int32
+	StoredAt time.Time
+	FailedAt time.Time
+}
+
+// An empty filter matches all.
+func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams) ([]ListDeadLettersRow, error) {
+	rows, err := q.db.Query(ctx, listDeadLetters,
+		arg.AfterID,
+		arg.Stream,
+		arg.EventID,
+		arg.PageSize,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListDeadLettersRow
+	for rows.Next() {
+		var i ListDeadLettersRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Stream,
+			&i.Key,
+			&i.EventID,
+			&i.Cause,
+			&i.Attempts,
+			&i.StoredAt,
+			&i.FailedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listDeadLettersMentioning = `-- name: ListDeadLettersMentioning :many
+SELECT id, stream, key, event_id, body, digest, cause, attempts, stored_at, failed_at FROM pawl.dead_letters d
+WHERE d.id > $1 AND (d.key = ANY($2::bytea[]) OR EXISTS (SELECT FROM unnest($3::bytea[]) t WHERE position(t IN d.body) > 0))
+ORDER BY d.id LIMIT $4
+`
+
+type ListDeadLettersMentioningParams struct {
+	AfterID  int64
+	Keys     [][]byte
+	Texts    [][]byte
+	PageSize int32
+}
+
+func (q *Queries) ListDeadLettersMentioning(ctx context.Context, arg ListDeadLettersMentioningParams) ([]PawlDeadLetter, error) {
+	rows, err := q.db.Query(ctx, listDeadLettersMentioning,
+		arg.AfterID,
+		arg.Keys,
+		arg.Texts,
+		arg.PageSize,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PawlDeadLetter
+	for rows.Next() {
+		var i PawlDeadLetter
+		if err := rows.Scan(
+			&i.ID,
+			&i.Stream,
+			&i.Key,
+			&i.EventID,
+			&i.Body,
+			&i.Digest,
+			&i.Cause,
+			&i.Attempts,
+			&i.StoredAt,
+			&i.FailedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -17,6 +17,29 @@ type PawlChange struct {
 	After      []byte
 }
 
+type PawlDeadLetter struct {
+	ID       int64
+	Stream   string
+	Key      []byte
+	EventID  string
+	Body     []byte
+	Digest   []byte
+	Cause    string
+	Attempts int32
+	StoredAt time.Time
+	FailedAt time.Time
+}
+
+type PawlErasure struct {
+	ID           int64
+	UserID       string
+	RequestedAt  time.Time
+	ClaimedUntil time.Time
+	FinishedAt   *time.Time
+	Obstacle     string
+	Removed      []byte
+}
+
 type PawlFetch struct {
 	Subject    string
 	Scope      string
@@ -60,6 +83,19 @@ type PawlPolicy struct {
 	KeepOnRefund  bool
 	UserKeys      []string
 	DefaultPlan   *string
+}
+
+type PawlStripeEvent struct {
+	ID         string
+	Type       string
+	About      string
+	Source     string
+	Outcome    string
+	Detail     string
+	CreatedAt  *time.Time
+	ReceivedAt time.Time
+	ConsumedAt time.Time
+	Payload    []byte
 }
 
 type PawlSubscription struct {

@@ -1,5 +1,47 @@
 package service
 
-import "context"
+import (
+	"context"
+	"net/http"
+	"time"
 
-func (s *Service) wireOperations(context.Context) error { return nil }
+	"github.com/pawl/pawl/consumers/tasks"
+	"github.com/pawl/pawl/internal/console"
+	"github.com/pawl/pawl/internal/deadletter"
+	"github.com/pawl/pawl/internal/erasure"
+	"github.com/pawl/pawl/internal/retention"
+	"github.com/pawl/pawl/internal/stream"
+)
+
+const (
+	erasurePause = 500 * time.Millisecond
+	prunePause   = time.Minute
+)
+
+func (s *Service) wireOperations(context.Context) error {
+	if s.config.Roles.Consumers {
+		eraser := erasure.Eraser{Pool: s.pool, Writer: s.writer, Stripe: s.stripeStream.Stream, Tasks: s.tasksStream.Stream}
+		s.repeat("erase a user", erasurePause, eraser.Work)
+		s.repeat("prune what has expired", min(prunePause, max(s.config.Retention, time.Second)), retention.New(s.queries, s.config.Retention, s.registry).Prune)
+	}
+	if s.config.Roles.API {
+		s.wireConsole()
+	}
+	return nil
+}
+
+func (s *Service) wireConsole() {
+	var pages http.Handler = http.HandlerFunc(console.Off)
+	if s.config.Auth.AdminToken != "" {
+		c := console.New(console.Config{
+			IsAdminToken: s.guard.IsAdminToken, Pool: s.pool, Status: s.status, Metrics: s.registry, Version: s.config.Version,
+			Streams: []*stream.Stream{s.stripeStream.Stream, s.tasksStream.Stream},
+			Retrier: deadletter.Retrier{Pool: s.pool, Stripe: s.writer.Retry, Tasks: tasks.Applier{}.Apply},
+		})
+		// Not a database job, because the charts matter most while PostgreSQL is down.
+		pages, s.streamJobs = c, append(s.streamJobs, c.Run)
+	}
+	s.private.mux.Handle(console.Path, pages)
+	s.private.mux.Handle(console.Path+"/", pages)
+	s.private.mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
+}
