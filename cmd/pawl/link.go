@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pawl/pawl/internal/amendcsv"
+	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/schema"
+)
+
+type linkCommand struct {
+	ID   string `arg:"" optional:"" name:"id" help:"A customer's or a subscription's id. A file has the column customer_id, subscription_id or both."`
+	User string `arg:"" optional:"" help:"The user who owns it. A file has the column user_id."`
+
+	Lift  bool       `env:"-" help:"Remove the link, so that Stripe's events name the owner again."`
+	Flags amendFlags `embed:""`
+}
+
+func (c *linkCommand) Run(ctx context.Context) error {
+	read := amendcsv.Links
+	switch err := schema.CheckID(c.User); {
+	case c.Lift && c.User != "":
+		return errors.New("--lift takes no user")
+	case c.Lift:
+		read = amendcsv.LiftedLinks
+	case c.ID != "" && err != nil:
+		return fmt.Errorf("the user %w; write it as pawl link cus_… USER", err)
+	}
+	amendments, err := c.Flags.amendments(c.ID, ledger.Amendment{Link: c.User, Unlink: c.Lift}, read)
+	if err != nil {
+		return err
+	}
+	return c.Flags.apply(ctx, amendments)
+}

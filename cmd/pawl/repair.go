@@ -1,0 +1,60 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/pawl/pawl/internal/amend"
+)
+
+type repairCommand struct {
+	Apply    bool          `env:"-" help:"Mend them. Without it nothing is written, and a difference gives the exit status 1."`
+	JSON     bool          `name:"json" help:"Print the result as JSON."`
+	Database databaseFlags `embed:""`
+}
+
+func (c *repairCommand) Run(ctx context.Context) error {
+	pool, err := c.Database.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	report, err := amend.Repair(ctx, pool, c.Apply)
+	if err != nil {
+		return fmt.Errorf("%w; stopped after %d differences, and it is safe to run this again", err, len(report.Differences))
+	}
+
+	show := printRepair
+	if c.JSON {
+		show = printJSON
+	}
+	if err := show(report); err != nil || !c.Apply && len(report.Differences) > 0 {
+		return cmp.Or(err, errReported)
+	}
+	return nil
+}
+
+func printRepair(report amend.RepairReport) error {
+	if len(report.Differences) == 0 {
+		fmt.Println("Every row is what its facts give.")
+		return nil
+	}
+	rows := [][]string{{"TABLE", "ID", "FIELD", "STORED", "SHOULD BE"}}
+	for _, d := range report.Differences {
+		row := []string{d.Table, d.ID, d.Field, d.Stored, d.Derived}
+		if d.BelowFloor {
+			row[3] += " (below its floor)"
+		}
+		rows = append(rows, row)
+	}
+	if err := printTable(rows...); err != nil {
+		return err
+	}
+	outcome := "Nothing was written; --apply mends them."
+	if report.Applied {
+		outcome = "All are mended."
+	}
+	fmt.Printf("\nDifferences: %d. Protected deadlines below their floor: %d. %s\n", len(report.Differences), report.BelowFloor, outcome)
+	return nil
+}
