@@ -45,7 +45,7 @@ func showProgress(what string) (add func(int), finish func()) {
 	info, err := os.Stderr.Stat()
 	bar := progressbar.NewOptions(-1, progressbar.OptionSetVisibility(err == nil && info.Mode()&os.ModeCharDevice != 0),
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(what), progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("objects"), progressbar.OptionClearOnFinish())
+		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
 	// A bar that cannot be drawn is no reason to stop.
 	return func(n int) { _ = bar.Add(n) }, func() { _ = bar.Finish() }
 }

@@ -77,7 +77,7 @@ func (c comparison) revokes(now time.Time) bool {
 func standing(s rules.State) string {
 	switch {
 	case s.RevokedAt != 0:
-		return "revoked, its payment having gone back,"
+		return "revoked (its payment went back)"
 	case s.Status == "" && s.Live:
 		return "paid for"
 	}

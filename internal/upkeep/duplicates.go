@@ -51,8 +51,10 @@ func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (
 		return nil, err
 	}
 	switch kept, ok := owned[options.Keep]; {
+	case len(owned) == 0:
+		return nil, fmt.Errorf("%q has no subscription in Stripe that Pawl knows of; check the id, or run `pawl import`", options.User)
 	case !ok:
-		return nil, fmt.Errorf("--keep: %q is not a subscription of %q in Stripe, whose are %q", options.Keep, options.User, slices.Sorted(maps.Keys(owned)))
+		return nil, fmt.Errorf("--keep: %q is not a subscription of %q, who has %q", options.Keep, options.User, slices.Sorted(maps.Keys(owned)))
 	case !kept.stripe.Live:
 		return nil, fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", options.Keep, standing(kept.stripe.State))
 	}

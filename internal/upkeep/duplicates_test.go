@@ -115,6 +115,7 @@ func TestResolvingTouchesOnlyWhatWasAskedFor(t *testing.T) {
 	for text, options := range map[string]upkeep.DuplicateOptions{
 		`"sub_bystander" is not a subscription of "ann"`: {User: "ann", Keep: "sub_bystander"},
 		`"sub_typo" is not a subscription of "ann"`:      {User: "ann", Keep: "sub_typo"},
+		`"nobody" has no subscription`:                   {User: "nobody", Keep: "sub_kept"},
 		"sub_former is canceled":                         {User: "ann", Keep: "sub_former"},
 		"sub_refunded is revoked":                        {User: "ann", Keep: "sub_refunded"},
 		invoice("kept")[0] + " is not of":                {User: "ann", Keep: "sub_kept", Refund: true, Invoices: invoice("kept")},
