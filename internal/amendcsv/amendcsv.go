@@ -136,7 +136,7 @@ func ParseDays(text string) (int, error) {
 			return days, nil
 		}
 	}
-	return 0, fmt.Errorf("must be a whole number from 1 to %d", rules.MaxProtectionDays)
+	return 0, fmt.Errorf("must be a whole number from 1 to %d, in digits alone", rules.MaxProtectionDays)
 }
 
 func badCell(c column, text string, err error) error {
