@@ -53,7 +53,7 @@ func printExplanation(report explain.Report) error {
 	events := [][]string{{"CREATED", "EVENT", "TYPE", "OUTCOME", "WHAT IT SAYS"}}
 	for _, e := range report.Events {
 		says := strings.Trim(e.Says+"; "+e.Detail, "; ")
-		events = append(events, []string{schema.TimeOf(new(e.When())).String(), e.ID, e.Type, string(e.Outcome), says})
+		events = append(events, []string{schema.TimeOf(e.When()).String(), e.ID, e.Type, string(e.Outcome), says})
 	}
 	changes := [][]string{{"RECORDED", "VERSION", "DEADLINE", "REASON", "CAUSES"}}
 	for _, c := range report.Changes {

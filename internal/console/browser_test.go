@@ -20,14 +20,14 @@ import (
 	"github.com/pawl/pawl/internal/scenario"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder in which to save a picture of each page")
+var screenshots = flag.String("screenshots", "", "a folder in which to save a picture of each page; user.png is the one in the docs")
 
 func TestInChromium(t *testing.T) {
 	p := troubled(t)
 	p.Play(protectedThenRefunded(time.Now().Truncate(24 * time.Hour))...)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*pawltest.Patience)
 	defer cancel()
-	ctx, cancel = chromedp.NewExecAllocator(ctx, chromedp.Headless, chromedp.NoFirstRun, chromedp.WindowSize(1220, 900), chromedp.Flag("hide-scrollbars", true),
+	ctx, cancel = chromedp.NewExecAllocator(ctx, chromedp.Headless, chromedp.NoFirstRun, chromedp.WindowSize(1220, 1268), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true), chromedp.Flag("disable-quic", true))
 	defer cancel()
@@ -46,7 +46,7 @@ func TestInChromium(t *testing.T) {
 			t.Fatalf("%s: want %q, got %v and:\n%s", name, want, err, text)
 		}
 		if *screenshots != "" {
-			picture, err := chromedp.Run(ctx, chromedp.FullScreenshot(100))
+			picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
 			if err == nil {
 				err = os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o644)
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pawl/pawl/internal/natstest"
 	"github.com/pawl/pawl/internal/pawltest"
 	"github.com/pawl/pawl/internal/pgtest"
 	"github.com/pawl/pawl/internal/replay"
@@ -108,4 +109,12 @@ func TestTheOverviewOutlivesPostgreSQL(t *testing.T) {
 	p.Deliver(scenario.Named("failure-after-cancellation").Steps[0].Event)
 	open(t, p, "/console", http.StatusOK, "PostgreSQL does not answer", "Waiting to be applied<b>1", "Dead letters<b>unknown")
 	open(t, p, "/console/search?q=user_1", http.StatusServiceUnavailable, "PostgreSQL does not answer")
+}
+
+func TestTheOverviewOutlivesNATS(t *testing.T) {
+	t.Parallel()
+	nats := natstest.Start(t)
+	p := pawltest.Start(t, func(c *service.Config) { c.NATS.URL = nats.URL() })
+	nats.Stop()
+	open(t, p, "/console", http.StatusOK, "NATS does not answer", "Waiting to be applied<b>unknown", "Dead letters<b>0")
 }

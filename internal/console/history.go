@@ -63,12 +63,17 @@ func (c *Console) Run(ctx context.Context) error {
 func (c *Console) observe(ctx context.Context) (sample, status.Status) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
-	s := sample{at: time.Now(), applied: map[schema.Stream]int64{}, pending: map[schema.Stream]int64{}, requests: c.countRequests()}
+	s := sample{at: time.Now(), applied: map[schema.Stream]int64{}, pending: map[schema.Stream]int64{}}
+	// Each look waits its time out while NATS hangs. One after another, they would leave none for PostgreSQL.
+	requests := make(chan map[result]int64, 1)
+	go func() { requests <- c.countRequests() }()
 	stored := map[schema.Stream]int64{}
 	for _, source := range c.config.Streams {
-		if info, err := source.Info(ctx); err == nil { // The status reports the error.
-			stored[source.Kind()] = info.End().Sequence
+		info, err := source.Info(ctx)
+		if err != nil {
+			break // The status reports it.
 		}
+		stored[source.Kind()] = info.End().Sequence
 	}
 	now := c.config.Status.Read(ctx)
 	for _, stream := range now.Streams {
@@ -76,6 +81,7 @@ func (c *Console) observe(ctx context.Context) (sample, status.Status) {
 			s.applied[stream.Kind], s.pending[stream.Kind] = count-stream.Pending, stream.Pending
 		}
 	}
+	s.requests = <-requests
 	return s, now
 }
 

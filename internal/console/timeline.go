@@ -64,7 +64,7 @@ func stepsOf(report explain.Report) (steps []step) {
 		s := step{change.Source, schema.TimeOf(&change.RecordedAt), schema.TimeOf(change.AccessUntil), change.Reason}
 		for _, event := range report.Events {
 			if slices.Contains(change.Causes, event.ID) {
-				s.cause, s.at = event.Type, schema.TimeOf(new(event.When()))
+				s.cause, s.at = event.Type, schema.TimeOf(event.When())
 			}
 		}
 		steps = append(steps, s)

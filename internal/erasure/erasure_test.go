@@ -19,8 +19,8 @@ import (
 	"github.com/pawl/pawl/internal/service"
 )
 
-func subscription(name, status string, created int64) []byte {
-	return pawltest.Event("evt_"+status+name, "customer.subscription.updated", created, `{"id":"sub_`+name+`","customer":"cus_`+name+`","status":"`+status+
+func subscription(name, status string) []byte {
+	return pawltest.Event("evt_"+status+name, "customer.subscription.updated", 1790812800, `{"id":"sub_`+name+`","customer":"cus_`+name+`","status":"`+status+
 		`","current_period_end":1793491200,"metadata":{"user_id":"`+name+`","note":"private-`+name+`"}}`)
 }
 
@@ -30,7 +30,7 @@ func live(p *pawltest.Pawl, name string) {
 		return pawltest.Event("evt_"+id+name, eventType, 1790812800, strings.ReplaceAll(`{"email":"private-NAME",`+object+`}`, "NAME", name))
 	}
 	p.Deliver(
-		subscription(name, "canceled", 1790812800),
+		subscription(name, "canceled"),
 		event("customer", "customer.updated", `"id":"cus_NAME","metadata":{"note":"private-NAME"}`),
 		event("charge", "charge.succeeded", `"id":"ch_NAME","customer":"cus_NAME"`),
 		event("dispute", "charge.dispute.created", `"id":"dp_NAME","charge":"ch_NAME","status":"needs_response"`),
@@ -100,7 +100,7 @@ func TestErasureLeavesNoMarkAndTouchesNobodyElse(t *testing.T) {
 	// The streams' last messages, which the cursors name, are among those erased.
 	p.Stop()
 	p = pawltest.Start(t, pawltest.Like(p))
-	p.Deliver(subscription("u1", "canceled", 1790812800), subscription("u3", "canceled", 1790812800))
+	p.Deliver(subscription("u1", "canceled"), subscription("u3", "canceled"))
 	p.Settle()
 	if got := p.Get("/v1/changes?after=" + cursor).Get("changes.#.user_id").Raw; got != `["u3"]` || p.Metric(`pawl_consumer_gaps_total{stream="stripe"}`) != 0 {
 		t.Errorf("after a restart there was a gap, or the feed gave %s", got)
@@ -113,7 +113,7 @@ func TestErasureWaitsForWhatIsUnapplied(t *testing.T) {
 	p := pawltest.Start(t, func(c *service.Config) { c.NATS.URL, c.Roles.Consumers = nats.URL(), false })
 	live(p, "u1")
 	live(p, "u2")
-	p.Deliver(subscription("u3", "active", 1790812800))
+	p.Deliver(subscription("u3", "active"))
 	// A producer may escape a key as it likes.
 	if _, err := nats.Connect().Request("pawl.tasks.%751", []byte("private-u1"), pawltest.Patience); err != nil {
 		t.Fatal(err)

@@ -67,7 +67,7 @@ func refuseIfBilled(ctx context.Context, q *db.Queries, user string) error {
 	if err != nil || len(open) == 0 {
 		return err
 	}
-	return Refusal(fmt.Sprintf("Stripe still bills %s, or may again, for %s; cancel that in Stripe first, or run `pawl reconcile` if it has been canceled",
+	return Refusal(fmt.Sprintf("Stripe still bills %s, or may again, for %s; cancel that in Stripe first, or run `pawl reconcile --apply` if it has been canceled",
 		user, strings.Join(open, ", ")))
 }
 

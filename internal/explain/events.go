@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,17 +52,12 @@ func (in *inquiry) readEvents(ctx context.Context) error {
 			in.Event = &event
 		}
 	}
-	slices.SortStableFunc(in.Events, func(a, b Event) int { return a.When().Compare(b.When()) })
+	slices.SortStableFunc(in.Events, func(a, b Event) int { return a.When().Compare(*b.When()) })
 	return nil
 }
 
 // When returns when Stripe created the event or, if that is not known, when it came.
-func (e Event) When() time.Time {
-	if e.CreatedAt != nil {
-		return *e.CreatedAt
-	}
-	return e.ReceivedAt
-}
+func (e Event) When() *time.Time { return cmp.Or(e.CreatedAt, &e.ReceivedAt) }
 
 func eventOf(row db.PawlStripeEvent) (Event, []byte) {
 	payload, _ := s2.Decode(nil, row.Payload) // A pruned one gives nothing.

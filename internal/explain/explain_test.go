@@ -71,7 +71,7 @@ func TestAnyIDLeadsToItsUser(t *testing.T) {
 	p := pawltest.Start(t)
 	p.Play(scenario.Named("refund-finds-its-subscription").Steps...)
 	for id, kind := range map[string]explain.Kind{
-		" user_1\n": explain.KindUser, "cus_1": explain.KindCustomer, "sub_A": explain.KindSubscription,
+		"user_1": explain.KindUser, "cus_1": explain.KindCustomer, "sub_A": explain.KindSubscription,
 		"evt_06110": explain.KindEvent, "in_1": "invoice", "ch_1": "payment", "pi_1": "payment",
 	} {
 		expect(t, p, id, kind, "user_1 has no access: sub_A gave it until 2026-10-05T00:00:00Z, and its payment ch_1 was refunded in full.")
@@ -79,6 +79,7 @@ func TestAnyIDLeadsToItsUser(t *testing.T) {
 	if e := expect(t, p, "evt_04022", explain.KindEvent, "is applied.").Event; !strings.Contains(e.Payload, "amount_refunded") || e.Says != "ch_1 refunded in full" {
 		t.Errorf("the event is %+v", e)
 	}
+	expect(t, p, " user_1\n", explain.KindUser)
 	expect(t, p, "a\x00", explain.KindUnknown, "holds a NUL")
 
 	p.Exec("UPDATE pawl.subscriptions SET access_until = '2026-10-02Z'")
@@ -100,8 +101,9 @@ func TestAPaymentThatReachedNoUser(t *testing.T) {
 	)
 	p.Settle()
 	expect(t, p, "u1", explain.KindUnknown, "knows nothing of u1", "Subscriptions that name no user: 1")
-	expect(t, p, "cus_misnamed", explain.KindCustomer, "Nobody has access through sub_misnamed", "has only userId", "pawl link")
+	expect(t, p, "cus_misnamed", explain.KindCustomer, "Nobody has access through sub_misnamed", "has only userId", "`pawl link sub_misnamed USER`")
 	expect(t, p, "u2", explain.KindUser, "u2 has no access", "current_period_end", "pawl dead-letters retry 1")
+	expect(t, p, "cus_dead", explain.KindUser, "pawl dead-letters retry 1")
 	expect(t, p, "u3", explain.KindUser, "its subscription sub_taken belongs to u4")
 	expect(t, p, "u4", explain.KindUser, "u4 has access until 2096")
 }

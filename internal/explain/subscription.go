@@ -72,11 +72,12 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		in.Report.Subscriptions = append(in.Report.Subscriptions, s)
 
 		if d.Deadline != stored.Deadline {
-			in.advise("The stored deadline of %s is %s, but its facts give %s. Unless a change of policy is still being worked through, run `pawl repair`.",
+			in.advise("The stored deadline of %s is %s, but its facts give %s. Unless a change of policy is still being worked through, run `pawl repair --apply`.",
 				stored.ID, stored.Until, d.Until)
 		}
 		if stored.User == "" && d.Heard {
-			in.advise("Pawl looks for the user in %s (--user-keys). %s has %s.", strings.Join(in.policy.UserKeys, " and "), stored.ID, d.metadataKeys(customer))
+			in.advise("Pawl looks for the user in %s (`--user-keys`), and %s has %s. `pawl link %[2]s USER` gives them access at once.",
+				strings.Join(in.policy.UserKeys, " and "), stored.ID, d.metadataKeys(customer))
 		}
 	}
 	return nil
@@ -131,10 +132,10 @@ func (d derivation) why() (why []string) {
 
 // whyOver returns why the subscription gives no access once its deadline has passed, and what would bring access back.
 func (d derivation) whyOver() (cause, remedy string) {
-	const catchUp = "If Stripe shows a later payment, its events never came: look for refusals in the console and for failed deliveries in Stripe, then run `pawl catch-up` or `pawl reconcile`."
+	const catchUp = "If Stripe shows a later payment, its events never came: look for refusals in the console and for failed deliveries in Stripe, then run `pawl catch-up` or `pawl reconcile --apply`."
 	switch {
 	case d.Reason == rules.ReasonRevoked && d.refundedCharge() != "":
-		return d.reversal(), "A full refund revokes on purpose, protected or not. Access returns with the next paid period or a new subscription. To let refunds keep access, for all users, set --on-refund=keep."
+		return d.reversal(), "A full refund revokes on purpose, protected or not. Access returns with the next paid period or a new subscription. To let refunds keep access, for all users, set `--on-refund=keep`."
 	case d.Reason == rules.ReasonRevoked:
 		return d.reversal(), "Access returns with a won dispute, the next paid invoice or a new subscription."
 	case d.Reason == rules.ReasonProtected:

@@ -57,8 +57,10 @@ func (f *Footprint) isAbout(letter db.PawlDeadLetter, keys []string) bool {
 		named[key] = value.String()
 	}
 	named[schema.ClientReferenceID] = object.Get(schema.ClientReferenceID).String()
+	customer := object.Get("customer").Str
 	if user := f.policy.User(named); user != "" && f.User != "" {
-		return user == f.User
+		// An id that has no row is taken for a user's, but may be that of a customer whose only event is dead.
+		return f.User == user || f.User == customer
 	}
-	return slices.Contains(f.Customers, object.Get("customer").Str)
+	return customer != "" && customer == f.User || slices.Contains(f.Customers, customer)
 }
