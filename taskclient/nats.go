@@ -61,7 +61,7 @@ func (p natsProducer) attempt(ctx context.Context, body []byte, wait time.Durati
 	defer cancel()
 	answer, err := receipts.NextMsgWithContext(ctx)
 	if err != nil {
-		return nil, nil //nolint:nilerr // The event is stored all the same.
+		return nil, nil // The event is stored all the same.
 	}
 	var receipt schema.Receipt
 	return &receipt, json.Unmarshal(answer.Data, &receipt)

@@ -37,7 +37,7 @@ func TestAWorkDayOverHTTP(t *testing.T) {
 		`["Review","2025-03-03T08:00:00Z","2025-03-03T08:30:00Z",1800],`+
 		`["Review","2025-03-03T09:00:00Z","2025-03-03T10:00:00Z",3600],`+
 		`["Mail","2025-03-03T10:00:00Z",null,null]]`)
-	p.check(get("work-days/"+tuesday), 200, "entries", "[]")
+	p.check(get("work-days/"+tuesday), 200, "[id,entries]", `["`+p.dayID("u1", tuesday)+`",[]]`)
 	p.check(get("work-days/2025-03-05"), 404, "code", "not_found")
 	p.check(get("work-days"), 200, "work_days.#.[day,entries.#]", `[["2025-03-03",3],["2025-03-04",0]]`)
 	p.check(get("work-days?from="+tuesday), 200, "work_days.#.day", `["2025-03-04"]`)

@@ -90,9 +90,11 @@ func (b *Broker) embed(config Config) (options []nats.Option, err error) {
 	b.server.SetLogger(log, false, false)
 	b.server.Start()
 	for deadline := time.Now().Add(startTimeout); !b.server.ReadyForConnections(50 * time.Millisecond); {
-		if len(log.fatal) > 0 || time.Now().After(deadline) {
-			log.Fatalf("not ready after %s", startTimeout)
+		if len(log.fatal) > 0 {
 			break
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("start the embedded NATS server: not ready after %s", startTimeout)
 		}
 	}
 	if len(log.fatal) > 0 {
