@@ -1,0 +1,691 @@
+openapi: 3.1.0
+info:
+  title: Pawl
+  version: "1"
+  description: |
+    Stripe entitlements and task timelines. Times are RFC 3339 in UTC. An answer may gain fields.
+    An error is a problem document with a stable `code`. A request's body is at most 64 KiB unless
+    its route says otherwise, and a field that the route does not know is refused.
+    The pages under /console are for people, and are no part of this contract.
+servers:
+  - url: http://127.0.0.1:8081
+    description: The private listener. With --public-api, the public one serves /v1 too.
+security:
+  - token: []
+tags:
+  - {name: Billing}
+  - {name: Checkout}
+  - {name: Tasks}
+  - {name: Operations}
+
+paths:
+  /webhooks/stripe:
+    servers:
+      - {url: "http://127.0.0.1:8080", description: The public listener.}
+    post:
+      operationId: receiveStripeEvent
+      tags: [Billing]
+      summary: Take an event from Stripe
+      description: The answer to `checkout.session.completed` waits for its effect, for 2 seconds at most.
+      security: [{stripeSignature: []}]
+      requestBody:
+        required: true
+        description: A snapshot or thin event of any API version, at most 1 MiB.
+        content: {application/json: {schema: {type: object}}}
+      responses:
+        "200":
+          description: The event is on disk.
+          content:
+            application/json:
+              schema: {type: object, required: [received], properties: {received: {type: boolean}}}
+        "400":
+          description: "`missing_signature`, `bad_signature`, `stale_signature`, `future_signature`, `not_an_event` or `unreadable_body`."
+          content: &problem {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/NotStored"}
+
+  /v1/stripe-events/{id}:
+    get:
+      operationId: getStripeEvent
+      tags: [Billing]
+      summary: What became of an event
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: The event has been consumed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, type, outcome, detail]
+                properties:
+                  id: {type: string}
+                  type: {type: string}
+                  outcome: {$ref: "#/components/schemas/Outcome"}
+                  detail: {type: string, description: The reason for any outcome but applied.}
+        "404": {description: "`not_found`: it has not been consumed.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/entitlement:
+    get:
+      operationId: getEntitlement
+      tags: [Billing]
+      summary: What a user may do
+      security: &tokenOrJWT [{token: []}, {jwt: []}]
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: An unknown user has no access, and the reason `none`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Entitlement"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/subscriptions/{id}:
+    get:
+      operationId: getSubscription
+      tags: [Billing]
+      summary: One subscription
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200": {$ref: "#/components/responses/Subscription"}
+        "404": {description: "`not_found`.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/subscriptions/{id}/protection:
+    parameters: [$ref: "#/components/parameters/id"]
+    put:
+      operationId: protectSubscription
+      tags: [Billing]
+      summary: Give a subscription's deadline a floor
+      description: It works before the subscription's first event.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                started_at: {type: [string, "null"], format: date-time, description: Without a start there is no floor yet.}
+                days: {type: integer, minimum: 1, maximum: 36500, default: 90}
+      responses:
+        "200": {$ref: "#/components/responses/Subscription"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: unprotectSubscription
+      tags: [Billing]
+      summary: Lift the protection
+      responses:
+        "204": {description: The subscription is not protected.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/customers/{id}/owner:
+    put:
+      operationId: linkCustomer
+      tags: [Billing]
+      summary: Say which user a customer is, whatever the events say
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [user_id]
+              properties: {user_id: {$ref: "#/components/schemas/ID"}}
+      responses:
+        "200":
+          description: The link is in effect.
+          content:
+            application/json:
+              schema: {type: object, required: [customer_id, user_id], properties: {customer_id: {type: string}, user_id: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/changes:
+    get:
+      operationId: listChanges
+      tags: [Billing]
+      summary: The feed of changes to entitlements
+      parameters:
+        - name: after
+          in: query
+          description: The `next` of an earlier answer, or `latest` for the feed's end. Without it, from the oldest change kept.
+          schema: {type: string}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/prefer"
+      responses:
+        "200":
+          description: The changes, the oldest first. There may be none.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [changes, next]
+                properties:
+                  changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+                  next: {type: string}
+        "410": {description: "`cursor_gone`: take a new cursor with `after=latest`, then read the entitlements again.", content: *problem}
+        "503": {description: "`unavailable`, or `busy` when too many callers wait.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/findings:
+    get:
+      operationId: listFindings
+      tags: [Operations]
+      summary: What needs an operator
+      parameters:
+        - {name: kind, in: query, schema: {type: string}}
+        - {name: user_id, in: query, schema: {type: string}}
+        - {name: after, in: query, description: The `next` of an earlier answer., schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: The open findings.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [findings, next]
+                properties:
+                  findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+                  next: {type: [string, "null"], description: Null on the last page.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/status:
+    get:
+      operationId: getStatus
+      tags: [Operations]
+      summary: The backlog, dead letters and findings
+      responses:
+        "200":
+          description: With `pending` at 0, all that was stored before the request has been applied.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/checkout:
+    post:
+      operationId: checkOut
+      tags: [Checkout]
+      summary: Where to send a buyer
+      description: The same purchase again gets the same URL. A user who already pays gets the Billing Portal.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}
+      responses:
+        "200":
+          description: Redirect the buyer to `url`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [kind, url, session_id, expires_at]
+                properties:
+                  kind: {type: string, enum: [checkout, portal]}
+                  url: {type: string}
+                  session_id: {type: [string, "null"], description: Null for the portal.}
+                  expires_at: {type: string, format: date-time}
+        "400": {description: "`invalid_request`, or `stripe_refused` for a parameter that Stripe does not take.", content: *problem}
+        "409": {description: "`checkout_open`: a different purchase is open. `replace` expires it.", content: *problem}
+        "422": {description: "`history_too_long`: the user has too much in Stripe to check.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/checkout/{session_id}/sync:
+    post:
+      operationId: syncCheckout
+      tags: [Checkout]
+      summary: Apply a session now, for the success page
+      parameters:
+        - {name: session_id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+      responses:
+        "200":
+          description: The buyer's entitlement.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Entitlement"}}}
+        "404": {description: "`not_found`: Stripe has no such session.", content: *problem}
+        "422": {description: "`not_a_subscription`, or `no_user` when the session names none.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/portal:
+    post:
+      operationId: openPortal
+      tags: [Checkout]
+      summary: Open the Billing Portal
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [user_id]
+              properties:
+                user_id: {$ref: "#/components/schemas/ID"}
+                return_url: {type: string, maxLength: 5000}
+      responses:
+        "200":
+          description: Redirect the user to `url`.
+          content: {application/json: {schema: {type: object, required: [url], properties: {url: {type: string}}}}}
+        "404": {description: "`no_customer`: the user has never bought.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/plans:
+    get:
+      operationId: listPlans
+      tags: [Checkout]
+      summary: The plans and their prices, for a pricing page
+      responses:
+        "200":
+          description: The plans, in the order of the plans file.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [default_plan, plans]
+                properties:
+                  default_plan: {type: [string, "null"]}
+                  plans: {type: array, items: {$ref: "#/components/schemas/Plan"}}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/tasks/events:
+    post:
+      operationId: sendTaskEvent
+      tags: [Tasks]
+      summary: Take a task event
+      security: *tokenOrJWT
+      parameters: [$ref: "#/components/parameters/wait", $ref: "#/components/parameters/prefer"]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TaskEvent"}}}
+      responses:
+        "200":
+          description: The result came within the wait. A rejection by the rules is a result too.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, outcome, action]
+                properties:
+                  id: {type: string}
+                  outcome: {$ref: "#/components/schemas/Outcome"}
+                  detail: {type: string}
+                  duplicate: {type: boolean, description: "A repeat, which got the first result."}
+                  action: {$ref: "#/components/schemas/TaskAction"}
+                  code: {type: string, enum: [TASK_NAME_REQUIRED, NO_WORK_DAY, DAY_CLOSED, OUT_OF_ORDER, INVALID_RANGE, ID_REUSED]}
+        "202":
+          description: The event is on disk, and will be applied.
+          content:
+            application/json:
+              schema: {type: object, required: [id, user_id], properties: {id: {type: string}, user_id: {type: string}}}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {description: "`dead_letter`: it was stored, and could not be applied.", content: *problem}
+        "503": {$ref: "#/components/responses/NotStored"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/task-requests/{request_id}:
+    get:
+      operationId: getTaskResult
+      tags: [Tasks]
+      summary: The result of a task event
+      security: *tokenOrJWT
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: request_id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+      responses:
+        "200":
+          description: The event has been applied or rejected.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, action, code, day_id, entry_id, effective_at]
+                properties:
+                  id: {type: string}
+                  action: {$ref: "#/components/schemas/TaskAction"}
+                  code: {type: [string, "null"], description: Why it was rejected.}
+                  day_id: {type: [string, "null"]}
+                  entry_id: {type: [string, "null"]}
+                  effective_at: {$ref: "#/components/schemas/TimeOrNull"}
+        "404": {description: "`not_found`: there is no result yet.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/work-days:
+    get:
+      operationId: listWorkDays
+      tags: [Tasks]
+      summary: A user's work days
+      security: *tokenOrJWT
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: from, in: query, description: The first day to include., schema: {type: string, format: date}}
+        - {name: to, in: query, description: The last day to include., schema: {type: string, format: date}}
+      responses:
+        "200":
+          description: The days, in order.
+          content:
+            application/json:
+              schema: {type: object, required: [work_days], properties: {work_days: {type: array, items: {$ref: "#/components/schemas/WorkDay"}}}}
+        "400": {description: "`invalid_request`, or `too_many_entries` above 50,000.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/work-days/{date}:
+    get:
+      operationId: getWorkDay
+      tags: [Tasks]
+      summary: One work day
+      security: *tokenOrJWT
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: date, in: path, required: true, schema: {type: string, format: date}}
+      responses:
+        "200":
+          description: The day.
+          content: {application/json: {schema: {$ref: "#/components/schemas/WorkDay"}}}
+        "404": {description: "`not_found`.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/task-suggestions:
+    get:
+      operationId: listTaskSuggestions
+      tags: [Tasks]
+      summary: Task names that a user has used
+      security: *tokenOrJWT
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: prefix, in: query, schema: {type: string}}
+        - {name: limit, in: query, description: More than 1000 counts as 1000., schema: {type: integer, minimum: 1, default: 20}}
+      responses:
+        "200":
+          description: The names.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [suggestions]
+                properties:
+                  suggestions:
+                    type: array
+                    items:
+                      type: object
+                      required: [task, uses, last_used_at]
+                      properties: {task: {type: string}, uses: {type: integer}, last_used_at: {type: string, format: date-time}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /healthz:
+    get:
+      operationId: checkHealth
+      tags: [Operations]
+      summary: Whether the process runs
+      description: Both listeners serve it.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+
+  /readyz:
+    get:
+      operationId: checkReadiness
+      tags: [Operations]
+      summary: Whether to send the process requests
+      description: Both listeners serve it. A process with the role ingress stays ready while PostgreSQL is down.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+        "503": {description: "`unavailable`.", content: *problem}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [Operations]
+      summary: Metrics for Prometheus
+      security: []
+      responses:
+        "200": {description: Prometheus's text format., content: {text/plain: {schema: {type: string}}}}
+
+  /debug/pprof/{profile}:
+    get:
+      operationId: getProfile
+      tags: [Operations]
+      summary: A profile for `go tool pprof`
+      description: It needs the admin token.
+      parameters:
+        - {name: profile, in: path, required: true, description: "Such as `heap`, `goroutine` or, for the processor, `profile`.", schema: {type: string}}
+      responses:
+        "200": {description: The profile., content: {application/octet-stream: {}}}
+        "401": {description: "`unauthorized`.", content: *problem}
+        "403": {description: "`forbidden`.", content: *problem}
+        "404": {description: There is no such profile., content: {text/plain: {schema: {type: string}}}}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: "One of --api-token, or --admin-token."}
+    jwt: {type: http, scheme: bearer, bearerFormat: JWT, description: "A user's own JWT, which reaches only the user in its `sub`."}
+    stripeSignature: {type: apiKey, in: header, name: Stripe-Signature}
+
+  parameters:
+    id: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    limit: {name: limit, in: query, description: More than 1000 counts as 1000., schema: {type: integer, minimum: 1, default: 1000}}
+    wait: {name: wait, in: query, description: Seconds to wait for a result. More than 30 counts as 30., schema: {type: number, minimum: 0}}
+    prefer: {name: Prefer, in: header, description: "`wait=N` does the same as the parameter `wait`.", schema: {type: string}}
+
+  responses:
+    Error:
+      description: |
+        400 `invalid_request` or `unreadable_body`; 401 `unauthorized`; 403 `forbidden`; 413 `too_large`;
+        500 `internal`; 503 `unavailable`, after which trying again is safe.
+      content: *problem
+    TooLarge: {description: "`too_large`.", content: *problem}
+    NotStored: {description: "`busy`, `stream_full` or `unavailable`. Send the event again.", content: *problem}
+    NoStripeKey: {description: "`no_stripe_key`: Pawl runs without --stripe-api-key.", content: *problem}
+    StripeRefused: {description: "`stripe_refused`: the fault is in the key or the account's settings.", content: *problem}
+    StripeUnavailable: {description: "`stripe_unavailable` or `unavailable`. Trying again is safe.", content: *problem}
+    OK:
+      description: It does.
+      content: {application/json: {schema: {type: object, required: [status], properties: {status: {type: string, enum: [ok]}}}}}
+    Subscription:
+      description: The subscription as it now stands.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Subscription"}}}
+
+  schemas:
+    ID: {type: string, minLength: 1, maxLength: 255, description: At most 255 bytes of UTF-8.}
+    TimeOrNull: {type: [string, "null"], format: date-time}
+    Outcome: {type: string, enum: [applied, stale, ignored, dead]}
+    Reason:
+      description: Why the deadline is what it is.
+      type: string
+      enum: [none, active, trial, grace, ended, payment, protected, revoked]
+    Features: {type: array, items: {type: string}}
+    Limits: {type: object, additionalProperties: {type: number}}
+    TaskAction: {type: string, enum: [clocked_in, started, inserted, deleted, clocked_out, continued, rejected]}
+
+    Problem:
+      type: object
+      required: [status, title, code, detail]
+      properties:
+        status: {type: integer}
+        title: {type: string}
+        code: {type: string, description: "Stable, for programs."}
+        detail: {type: string, description: For people.}
+        field: {type: string, description: The part of the request that is at fault.}
+
+    Entitlement:
+      type: object
+      required: [
+        user_id, has_access, access_until, reason, version, plan, features, limits, subscribed_plan, subscription_id, customer_id,
+        status, price_id, interval, quantity, current_period_start, current_period_end, trial_end, cancel_at, pause_collection]
+      properties:
+        user_id: {type: string}
+        has_access: {type: boolean, description: Whether `access_until` is later than now.}
+        access_until: {$ref: "#/components/schemas/TimeOrNull"}
+        reason: {$ref: "#/components/schemas/Reason"}
+        version: {type: integer, description: It rises with every change.}
+        plan: {type: [string, "null"], description: "The plan in effect now: without access, the default one."}
+        features: {$ref: "#/components/schemas/Features"}
+        limits: {$ref: "#/components/schemas/Limits"}
+        subscribed_plan: {type: [string, "null"], description: This field and those below describe the current subscription.}
+        subscription_id: {type: [string, "null"]}
+        customer_id: {type: [string, "null"]}
+        status: {type: [string, "null"], description: Stripe's own.}
+        price_id: {type: [string, "null"]}
+        interval: {type: [string, "null"]}
+        quantity: {type: [integer, "null"]}
+        current_period_start: {$ref: "#/components/schemas/TimeOrNull"}
+        current_period_end: {$ref: "#/components/schemas/TimeOrNull"}
+        trial_end: {$ref: "#/components/schemas/TimeOrNull"}
+        cancel_at: {$ref: "#/components/schemas/TimeOrNull"}
+        pause_collection: {type: [string, "null"], description: Stripe's `behavior` while collection is paused.}
+
+    Subscription:
+      type: object
+      required: [id, user_id, customer_id, status, plan, access_until, reason, cancel_at, protected, protected_until, revoked_at, pause_collection]
+      properties:
+        id: {type: string}
+        user_id: {type: [string, "null"]}
+        customer_id: {type: [string, "null"]}
+        status: {type: [string, "null"]}
+        plan: {type: [string, "null"]}
+        access_until: {$ref: "#/components/schemas/TimeOrNull"}
+        reason: {$ref: "#/components/schemas/Reason"}
+        cancel_at: {$ref: "#/components/schemas/TimeOrNull"}
+        protected: {type: boolean}
+        protected_until: {$ref: "#/components/schemas/TimeOrNull"}
+        revoked_at: {$ref: "#/components/schemas/TimeOrNull"}
+        pause_collection: {type: [string, "null"]}
+
+    Change:
+      type: object
+      required: [user_id, version, recorded_at, source, causes, before, after]
+      properties:
+        user_id: {type: string}
+        version: {type: integer}
+        recorded_at: {type: string, format: date-time}
+        source: {type: string, description: "The way it came in, such as `webhook`, `import` or `deadline`."}
+        causes: {type: array, items: {type: string}, description: "The ids of the events behind it or, with none, its source."}
+        before: {$ref: "#/components/schemas/Entitlement"}
+        after: {$ref: "#/components/schemas/Entitlement"}
+
+    Finding:
+      type: object
+      required: [kind, user_id, subscription_id, detail, opened_at]
+      properties:
+        kind: {type: string}
+        user_id: {type: [string, "null"]}
+        subscription_id: {type: [string, "null"]}
+        detail: {type: string}
+        opened_at: {type: string, format: date-time}
+
+    Status:
+      type: object
+      required: [pending, dead_letters, findings, recomputing, streams]
+      properties:
+        pending: {type: integer, description: Events stored and not yet applied.}
+        dead_letters: {type: integer}
+        findings: {type: object, additionalProperties: {type: integer}, description: Counts by kind.}
+        recomputing: {type: boolean, description: A change of plans or policy is still being worked through.}
+        streams:
+          type: array
+          items:
+            type: object
+            required: [kind, pending, bytes, max_bytes, replicas, last_stored_at, rivals, partitions]
+            properties:
+              kind: {type: string, enum: [stripe, tasks]}
+              pending: {type: integer}
+              bytes: {type: integer}
+              max_bytes: {type: integer}
+              replicas: {type: integer}
+              last_stored_at: {$ref: "#/components/schemas/TimeOrNull"}
+              rivals: {type: integer, description: "Other streams of this kind that feed the database, which is a mistake."}
+              partitions:
+                type: array
+                items:
+                  type: object
+                  required: [partition, owner, pending, oldest_pending_at]
+                  properties:
+                    partition: {type: integer}
+                    owner: {type: string, description: Empty if no instance holds it.}
+                    pending: {type: integer}
+                    oldest_pending_at: {$ref: "#/components/schemas/TimeOrNull"}
+
+    Order:
+      type: object
+      description: It needs `plan` or `price`.
+      additionalProperties: false
+      required: [user_id, success_url]
+      properties:
+        user_id: {type: string, minLength: 1, maxLength: 200}
+        plan: {type: string, description: Buys the plan's first price.}
+        price: {type: string}
+        success_url: {type: string, maxLength: 5000}
+        cancel_url: {type: string, maxLength: 5000}
+        email: {type: string, maxLength: 800}
+        quantity: {type: integer, minimum: 1, maximum: 999999, default: 1}
+        trial_days: {type: integer, minimum: 0, maximum: 730, description: For a first subscription only.}
+        stripe_params: {type: object, description: "Further parameters of the session, such as tax, promotion codes and locale."}
+        replace: {type: boolean, description: Expire a different purchase that is open.}
+
+    Plan:
+      type: object
+      required: [name, features, limits, prices]
+      properties:
+        name: {type: string}
+        features: {$ref: "#/components/schemas/Features"}
+        limits: {$ref: "#/components/schemas/Limits"}
+        prices:
+          description: Those on sale. Without an API key there are none.
+          type: array
+          items:
+            type: object
+            required: [id, lookup_key, product, currency, unit_amount, interval, interval_count, metered]
+            properties:
+              id: {type: string}
+              lookup_key: {type: [string, "null"]}
+              product: {type: string}
+              currency: {type: string}
+              unit_amount: {type: [integer, "null"], description: In the currency's smallest unit.}
+              interval: {type: string}
+              interval_count: {type: integer}
+              metered: {type: boolean}
+
+    TaskEvent:
+      type: object
+      description: At most 16 KiB. task_event.json, beside this file, says which fields each type needs.
+      additionalProperties: false
+      required: [id, type, day]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        type: {type: string, enum: [day.clock_in, task.switch, task.insert, task.delete, day.clock_out]}
+        user_id: {type: string, minLength: 1, maxLength: 255, description: "Required, unless a user's JWT names the user."}
+        day: {type: string, format: date}
+        task: {type: [string, "null"], maxLength: 500}
+        occurred_at: {$ref: "#/components/schemas/TimeOrNull"}
+        started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        ended_at: {$ref: "#/components/schemas/TimeOrNull"}
+
+    WorkDay:
+      type: object
+      required: [id, day, clocked_in_at, clocked_out_at, entries]
+      properties:
+        id: {type: string}
+        day: {type: string, format: date}
+        clocked_in_at: {type: string, format: date-time}
+        clocked_out_at: {$ref: "#/components/schemas/TimeOrNull"}
+        entries:
+          type: array
+          items:
+            type: object
+            required: [id, task, started_at, ended_at, duration_sec]
+            properties:
+              id: {type: string}
+              task: {type: string}
+              started_at: {type: string, format: date-time}
+              ended_at: {$ref: "#/components/schemas/TimeOrNull"}
+              duration_sec: {type: [integer, "null"], description: Null while the entry is open.}
