@@ -1,0 +1,8 @@
+apiVersion: 1
+
+providers:
+  - name: pawl
+    folder: Pawl
+    type: file
+    options:
+      path: /etc/grafana/dashboards
