@@ -36,10 +36,8 @@ func (r *Rig) StartPawl(ctx context.Context, flags ...string) (p *Pawl, err erro
 	if p.Public, err = FreeAddress(); err != nil {
 		return nil, err
 	}
-	for p.Private == "" || p.Private == p.Public {
-		if p.Private, err = FreeAddress(); err != nil {
-			return nil, err
-		}
+	if p.Private, err = FreeAddress(); err != nil {
+		return nil, err
 	}
 	plans := r.NewPath("plans")
 	if err := os.WriteFile(plans, []byte(convergence.Plans), 0o600); err != nil {
@@ -56,11 +54,13 @@ func (r *Rig) StartPawl(ctx context.Context, flags ...string) (p *Pawl, err erro
 	return p, p.Restart(ctx)
 }
 
-// Restart starts a Pawl that has ended again, with the same flags and addresses.
-func (p *Pawl) Restart(ctx context.Context) (err error) {
-	if p.Process, err = p.rig.Start("pawl", p.rig.Command(p.args...)); err != nil {
+// Restart starts a Pawl that has ended again, with the same addresses and flags, and any that override them.
+func (p *Pawl) Restart(ctx context.Context, flags ...string) error {
+	process, err := p.rig.Start("pawl", p.rig.Command(slices.Concat(p.args, flags)...))
+	if err != nil {
 		return err
 	}
+	p.Process = process
 	if err := p.AwaitReady(ctx, "http://"+p.Public+"/readyz"); err != nil {
 		p.Kill()
 		return err

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -21,13 +23,22 @@ const (
 	logTailBytes = 4000
 )
 
-// FreeAddress returns a loopback address at which nothing listens.
-func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// lastPort goes up through ports below those that the kernel hands out, or an
+// outgoing connection could take a killed process's port before its restart.
+var lastPort atomic.Int32
+
+// FreeAddress returns a loopback address at which nothing listens, and a new one each time.
+func FreeAddress() (address string, err error) {
+	const lowest, ports, tries = 10_000, 10_000, 100
+	lastPort.CompareAndSwap(0, 1+rand.Int32N(ports))
+	for range tries {
+		var listener net.Listener
+		address = fmt.Sprint("127.0.0.1:", lowest+lastPort.Add(1)%ports)
+		if listener, err = net.Listen("tcp", address); err == nil {
+			return address, listener.Close()
+		}
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }
 
 // A Process is a child process whose output goes to a file in the scratch folder.
@@ -48,6 +59,7 @@ func (r *Rig) Start(name string, cmd *exec.Cmd) (*Process, error) {
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PAWL_") }), cmd.Env...)
+	cmd.SysProcAttr = endWithParent()
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s: %w", name, err)
 	}
@@ -80,10 +92,25 @@ func (p *Process) AwaitReady(ctx context.Context, url string) error {
 	}
 }
 
+// Log returns the process's output.
+func (p *Process) Log() string {
+	text, _ := os.ReadFile(p.logPath) // Start has created it.
+	return string(text)
+}
+
 // LogTail returns the end of the process's output.
 func (p *Process) LogTail() string {
-	text, _ := os.ReadFile(p.logPath) // It only adds to an error.
-	return string(text[max(0, len(text)-logTailBytes):])
+	text := p.Log()
+	return text[max(0, len(text)-logTailBytes):]
+}
+
+// Wait waits for the process to end. Unless it succeeded, the error has the end of its output.
+func (p *Process) Wait(ctx context.Context) error {
+	defer context.AfterFunc(ctx, p.Kill)()
+	if <-p.exited; !p.cmd.ProcessState.Success() {
+		return fmt.Errorf("%s: %s\n%s", p.name, p.cmd.ProcessState, p.LogTail())
+	}
+	return nil
 }
 
 // Signal sends a signal, unless the process has ended.

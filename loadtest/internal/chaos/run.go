@@ -1,0 +1,172 @@
+// Package chaos runs a cluster of real processes through faults under load, and
+// after each one demands that nothing acknowledged was lost or applied twice.
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/loadtest/internal/rig"
+)
+
+// A Plan describes a run. The seed fixes what is done, though not how the processes interleave.
+type Plan struct {
+	Seed   uint64
+	Faults []Fault
+	Rounds int
+	// Rate is events a second.
+	Rate       int
+	NATSConfig string
+	// Progress gets a line as each fault begins.
+	Progress io.Writer
+}
+
+// A Report lists the faults that a run has passed, in their order.
+type Report struct {
+	Seed    uint64 `json:"seed"`
+	Passed  []Cost `json:"passed"`
+	Failure string `json:"failure,omitzero"`
+}
+
+// A Cost is what one fault did to the service.
+type Cost struct {
+	Fault        string `json:"fault"`
+	Acknowledged int    `json:"acknowledged"`
+	// SentAgain counts the tries that got a 503 or no answer.
+	SentAgain int `json:"sent_again"`
+	// Silence is the longest that one of the streams acknowledged nothing.
+	Silence float64 `json:"longest_silence_seconds"`
+	// Resumed is how long it took until every partition had applied a new event: from
+	// the fault if the cluster can work through it, else from its healing.
+	Resumed float64 `json:"resumed_after_seconds"`
+}
+
+// Run stops at the first broken promise. Its error has the seed and the end of each process's log.
+func Run(ctx context.Context, r *rig.Rig, plan Plan) (Report, error) {
+	report := Report{Seed: plan.Seed}
+	s := &site{rig: r, nats: natsCluster{rig: r, configFile: plan.NATSConfig}}
+	defer s.close()
+	fmt.Fprintf(plan.Progress, "seed %d: starting the cluster\n", plan.Seed)
+	if err := s.undergo(ctx, plan, &report); err != nil {
+		report.Failure = err.Error()
+		fmt.Fprintln(plan.Progress, s.logTails())
+		return report, fmt.Errorf("--seed %d: %w", plan.Seed, err)
+	}
+	return report, nil
+}
+
+func (s *site) undergo(ctx context.Context, plan Plan, report *Report) error {
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	var doors []door
+	for _, pawl := range s.pawls {
+		doors = append(doors, door{pawl.Public, pawl.Private})
+	}
+	traffic := newTraffic(plan.Seed, doors)
+	defer traffic.outbox.Close()
+	random := rand.New(rand.NewPCG(plan.Seed, 0))
+	for range plan.Rounds {
+		for _, i := range random.Perm(len(plan.Faults)) {
+			fault := plan.Faults[i]
+			fmt.Fprintf(plan.Progress, "%d/%d %s\n", len(report.Passed)+1, plan.Rounds*len(plan.Faults), fault.Name)
+			t := &trial{site: s, traffic: traffic, random: random}
+			if err := t.run(ctx, fault, plan.Rate); err != nil {
+				return fmt.Errorf("%s: %w", fault.Name, err)
+			}
+			report.Passed = append(report.Passed, Cost{
+				fault.Name, traffic.tally.acknowledged, traffic.tally.sentAgain, seconds(traffic.tally.silence), seconds(t.resumed),
+			})
+		}
+	}
+	return nil
+}
+
+func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
+
+// A trial is one fault, under load.
+type trial struct {
+	*site
+	traffic *traffic
+	random  *rand.Rand
+	resumed time.Duration
+}
+
+func (t *trial) run(ctx context.Context, fault Fault, rate int) error {
+	began := time.Now()
+	t.traffic.begin()
+	stop := make(chan struct{})
+	group, loaded := errgroup.WithContext(ctx)
+	group.Go(func() error { return t.traffic.send(loaded, rate, stop) })
+	group.Go(func() error {
+		defer close(stop)
+		t.linger(loaded, time.Second, 2*time.Second)
+		if err := fault.strike(t, loaded); err != nil {
+			return err
+		}
+		// What was healed must take up its work again, and do it.
+		if err := t.whole(loaded); err != nil {
+			return err
+		}
+		_, err := t.awaitProgress(loaded)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := t.settle(ctx); err != nil {
+		return err
+	}
+
+	switch alarm := t.alarmSince(began); {
+	case alarm != "" && !fault.losesEvents:
+		return fmt.Errorf("a false alarm: %s", alarm)
+	case alarm == "" && fault.losesEvents:
+		return errors.New("no Pawl reported the loss")
+	case fault.losesEvents:
+		if err := t.catchUp(ctx); err != nil {
+			return err
+		}
+	}
+	return t.traffic.audit(ctx, t.database.Pool)
+}
+
+// alarmSince returns a line in which a Pawl tells its operator that events were lost.
+func (t *trial) alarmSince(since time.Time) string {
+	for _, pawl := range t.pawls {
+		for line := range strings.Lines(pawl.Log()) {
+			if strings.Contains(line, "run `pawl catch-up`") && gjson.Get(line, "time").Time().After(since) {
+				return line
+			}
+		}
+	}
+	return ""
+}
+
+// linger lets a seeded length of time pass.
+func (t *trial) linger(ctx context.Context, least, most time.Duration) {
+	pause(ctx, least+time.Duration(t.random.Int64N(int64(most-least))))
+}
+
+// awaitProgress returns how long it takes until every partition has applied an event stored from now on.
+func (t *trial) awaitProgress(ctx context.Context) (time.Duration, error) {
+	now := time.Now()
+	err := t.awaitTrue(ctx, "every partition to apply a new event",
+		"SELECT coalesce(min(stamp) > $1, false) FROM pawl.cursors WHERE stream_id IN ("+currentStreams+")", now.UnixNano())
+	return time.Since(now), err
+}
+
+// resumes is awaitProgress for the report.
+func (t *trial) resumes(ctx context.Context) error {
+	took, err := t.awaitProgress(ctx)
+	t.resumed = max(t.resumed, took)
+	return err
+}

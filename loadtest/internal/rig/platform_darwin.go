@@ -1,0 +1,6 @@
+package rig
+
+import "syscall"
+
+// endWithParent is more than macOS offers.
+func endWithParent() *syscall.SysProcAttr { return nil }
