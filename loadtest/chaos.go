@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -31,6 +32,7 @@ type chaosCommand struct {
 	Rate       int           `default:"200" help:"Events a second, half of them Stripe's and half task events."`
 	Timeout    time.Duration `default:"30m" help:"Fail if the run takes longer."`
 	NATSConfig string        `name:"nats-config" default:"deploy/nats/cluster.conf" type:"path" help:"The NATS servers' configuration."`
+	Logs       string        `placeholder:"DIR" type:"existingdir" help:"Keep the processes' whole logs there."`
 	Rig        rigFlags      `embed:""`
 }
 
@@ -54,6 +56,9 @@ func (c *chaosCommand) Run(ctx context.Context) error {
 	plan := chaos.Plan{Seed: cmp.Or(c.Seed, 1+rand.Uint64N(1e6)), Faults: faults, Rounds: c.Rounds, Rate: c.Rate, NATSConfig: c.NATSConfig, Progress: os.Stderr}
 	return c.Rig.withRig(ctx, func(r *rig.Rig) error {
 		report, err := chaos.Run(ctx, r, plan)
+		if c.Logs != "" {
+			err = errors.Join(err, r.SaveLogs(c.Logs))
+		}
 		if c.Rig.JSON {
 			return cmp.Or(err, printJSON(report))
 		}

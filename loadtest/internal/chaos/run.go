@@ -77,7 +77,7 @@ func (s *site) undergo(ctx context.Context, plan Plan, report *Report) error {
 	for range plan.Rounds {
 		for _, i := range random.Perm(len(plan.Faults)) {
 			fault := plan.Faults[i]
-			fmt.Fprintf(plan.Progress, "%d/%d %s\n", len(report.Passed)+1, plan.Rounds*len(plan.Faults), fault.Name)
+			fmt.Fprintf(plan.Progress, "%s %d/%d %s\n", time.Now().UTC().Format(time.TimeOnly), len(report.Passed)+1, plan.Rounds*len(plan.Faults), fault.Name)
 			t := &trial{site: s, traffic: traffic, random: random}
 			if err := t.run(ctx, fault, plan.Rate); err != nil {
 				return fmt.Errorf("%s: %w", fault.Name, err)

@@ -28,7 +28,10 @@ type Pawl struct {
 }
 
 // Command returns the pawl binary with arguments.
-func (r *Rig) Command(args ...string) *exec.Cmd { return exec.Command(r.pawl, args...) }
+func (r *Rig) Command(args ...string) *exec.Cmd {
+	words := slices.Concat(r.wrapper, []string{r.pawl}, args)
+	return exec.Command(words[0], words[1:]...)
+}
 
 // StartPawl starts Pawl with further flags, and waits until it is ready.
 func (r *Rig) StartPawl(ctx context.Context, flags ...string) (p *Pawl, err error) {

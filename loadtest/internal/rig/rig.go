@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/url"
 	"os"
@@ -25,6 +26,8 @@ type Config struct {
 	Parent string
 	// Pawl is the binary to run. Without it, one is built from this module.
 	Pawl string
+	// Wrapper is a command, such as strace, that Pawl is started through.
+	Wrapper []string
 	// Settings are laid over PostgreSQL's.
 	Settings map[string]string
 }
@@ -34,12 +37,13 @@ type Rig struct {
 	Dir      string
 	Postgres *localpg.Server
 	pawl     string
+	wrapper  []string
 	names    atomic.Int64
 }
 
 // New builds Pawl and starts PostgreSQL. Close must follow.
 func New(ctx context.Context, config Config) (_ *Rig, err error) {
-	r := &Rig{pawl: config.Pawl}
+	r := &Rig{pawl: config.Pawl, wrapper: config.Wrapper}
 	if r.Dir, err = os.MkdirTemp(config.Parent, "pawl-load-"); err != nil {
 		return nil, err
 	}
@@ -58,6 +62,16 @@ func New(ctx context.Context, config Config) (_ *Rig, err error) {
 	maps.Copy(settings, config.Settings)
 	r.Postgres, err = localpg.Start(ctx, localpg.Config{Dir: filepath.Join(r.Dir, "postgres"), Settings: settings})
 	return r, err
+}
+
+// SaveLogs copies the output of every process that Start has started to a folder.
+func (r *Rig) SaveLogs(dir string) error {
+	names, err := fs.Glob(os.DirFS(r.Dir), "*.log")
+	for _, name := range names {
+		text, readErr := os.ReadFile(filepath.Join(r.Dir, name))
+		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, name), text, 0o600))
+	}
+	return err
 }
 
 // Close stops PostgreSQL and deletes the scratch folder.
