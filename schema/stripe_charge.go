@@ -27,7 +27,7 @@ type Dispute struct {
 	Status        string
 }
 
-func decodeCharge(raw string) (*Charge, error) {
+func decodeCharge(raw []byte) (*Charge, error) {
 	var w struct {
 		ID             ref   `json:"id"`
 		PaymentIntent  ref   `json:"payment_intent"`
@@ -58,7 +58,7 @@ func decodeCharge(raw string) (*Charge, error) {
 	return charge, nil
 }
 
-func decodeDispute(raw string) (*Dispute, error) {
+func decodeDispute(raw []byte) (*Dispute, error) {
 	var w struct {
 		ID            ref    `json:"id"`
 		Charge        ref    `json:"charge"`

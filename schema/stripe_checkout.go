@@ -34,7 +34,7 @@ type Customer struct {
 }
 
 // decodeCheckout returns nil for a session in another mode than subscription.
-func decodeCheckout(raw, eventType string) (*Checkout, error) {
+func decodeCheckout(raw []byte, eventType string) (*Checkout, error) {
 	var w struct {
 		ID                ref          `json:"id"`
 		Mode              string       `json:"mode"`
@@ -82,7 +82,7 @@ func decodeCheckout(raw, eventType string) (*Checkout, error) {
 	return checkout, nil
 }
 
-func decodeCustomer(raw, eventType string) (*Customer, error) {
+func decodeCustomer(raw []byte, eventType string) (*Customer, error) {
 	var w struct {
 		ID       ref          `json:"id"`
 		Deleted  bool         `json:"deleted"`

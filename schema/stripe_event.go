@@ -99,7 +99,7 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 		}
 		event.Related = &RelatedObject{Kind: kind, ID: env.relatedID}
 		return event, nil
-	case !env.object.IsObject():
+	case env.object.Kind() != '{':
 		return event, errors.New("the event has no data.object")
 	}
 
@@ -113,25 +113,25 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
 	switch kind {
 	case "subscription":
-		e.Subscription, e.Previous, err = decodeSubscription(env.object.Raw, env.previous)
+		e.Subscription, e.Previous, err = decodeSubscription(env.object, env.previous)
 	case "invoice":
-		if e.Invoice, err = decodeInvoice(env.object.Raw, e.Type); e.Invoice == nil {
+		if e.Invoice, err = decodeInvoice(env.object, e.Type); e.Invoice == nil {
 			e.Ignored = "the invoice belongs to no subscription"
 		}
 	case "invoice_payment":
-		if e.InvoicePayment, err = decodeInvoicePayment(env.object.Raw); e.InvoicePayment == nil {
+		if e.InvoicePayment, err = decodeInvoicePayment(env.object); e.InvoicePayment == nil {
 			e.Ignored = "the payment did not pass through Stripe"
 		}
 	case "checkout.session":
-		if e.Checkout, err = decodeCheckout(env.object.Raw, e.Type); e.Checkout == nil {
+		if e.Checkout, err = decodeCheckout(env.object, e.Type); e.Checkout == nil {
 			e.Ignored = "the session's mode is not subscription"
 		}
 	case "charge":
-		e.Charge, err = decodeCharge(env.object.Raw)
+		e.Charge, err = decodeCharge(env.object)
 	case "dispute":
-		e.Dispute, err = decodeDispute(env.object.Raw)
+		e.Dispute, err = decodeDispute(env.object)
 	case "customer":
-		e.Customer, err = decodeCustomer(env.object.Raw, e.Type)
+		e.Customer, err = decodeCustomer(env.object, e.Type)
 	}
 	return err
 }
@@ -140,8 +140,8 @@ func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
 // customer's name must not cost them their access.
 var tolerantText = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-func unmarshal[T any](raw string, into *T) error {
-	err := json.Unmarshal([]byte(raw), into, tolerantText)
+func unmarshal[T any](raw []byte, into *T) error {
+	err := json.Unmarshal(raw, into, tolerantText)
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
 		return err

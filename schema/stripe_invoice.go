@@ -154,7 +154,7 @@ func (l wireLine) item() Item {
 }
 
 // decodeInvoice returns nil for an invoice that belongs to no subscription.
-func decodeInvoice(raw, eventType string) (*Invoice, error) {
+func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
 	var w wireInvoice
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, err
@@ -217,7 +217,7 @@ func (w wireInvoicePayment) narrow() InvoicePayment {
 
 // decodeInvoicePayment returns nil for money that did not pass through Stripe,
 // which Stripe cannot send back.
-func decodeInvoicePayment(raw string) (*InvoicePayment, error) {
+func decodeInvoicePayment(raw []byte) (*InvoicePayment, error) {
 	var w wireInvoicePayment
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Subscription is a snapshot of a Stripe subscription. Its JSON form is how
@@ -75,7 +75,7 @@ type wireItem struct {
 
 // decodeSubscription returns the subscription and, if the event has
 // previous_attributes, what it was before.
-func decodeSubscription(raw string, previous gjson.Result) (now, before *Subscription, err error) {
+func decodeSubscription(raw, previous jsontext.Value) (now, before *Subscription, err error) {
 	var wire wireSubscription
 	if err := unmarshal(raw, &wire); err != nil {
 		return nil, nil, err
@@ -89,15 +89,15 @@ func decodeSubscription(raw string, previous gjson.Result) (now, before *Subscri
 	case now.PeriodEnd == 0 && (now.Status == "active" || now.Status == "trialing"):
 		return nil, nil, fmt.Errorf("it is %s but has no current_period_end, on itself or on an item", now.Status)
 	}
-	if previous.IsObject() {
-		before = wire.before(previous.Raw)
+	if previous.Kind() == '{' {
+		before = wire.before(previous)
 	}
 	return now, before, nil
 }
 
 // before lays previous_attributes over a copy of the subscription. They only
 // settle ties, so if they are unreadable the snapshot does without them.
-func (w wireSubscription) before(previous string) *Subscription {
+func (w wireSubscription) before(previous []byte) *Subscription {
 	old := w
 	old.Items.Data = nil
 	old.Metadata = maps.Clone(w.Metadata)
