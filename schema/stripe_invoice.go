@@ -120,7 +120,7 @@ func (invoice *Invoice) readLines(lines []wireLine) {
 	for _, line := range lines {
 		switch {
 		case !line.ofSubscription():
-		case line.Amount < 0:
+		case line.Amount < 0, line.Amount == 0 && line.prorated(): // A free plan's credit is zero.
 			credited[line.Period.End] = true
 		case !line.prorated():
 			regularEnd = max(regularEnd, line.Period.End)
@@ -133,6 +133,11 @@ func (invoice *Invoice) readLines(lines []wireLine) {
 	})
 	for _, line := range lines {
 		invoice.PeriodEnd = max(invoice.PeriodEnd, line.Period.End)
+	}
+	// Stripe lists the period's own line last, so ten prorations push it out of a
+	// webhook. Until it is fetched, all that is known is that a period has begun.
+	if invoice.Cut && regularEnd == 0 {
+		invoice.PeriodEnd = max(invoice.PeriodEnd, invoice.Created+1)
 	}
 	// A renewal also carries the last period's prorations and usage, whose prices may be gone.
 	for _, line := range lines {

@@ -25,6 +25,7 @@ func (b *batch) fileEvents(ctx context.Context) (err error) {
 			b.fileInvoice(e, by)
 		case e.InvoicePayment != nil:
 			b.fileLink(*e.InvoicePayment, by)
+			b.invoices.edit(e.InvoicePayment.Invoice, by, func(known *rules.Invoice) { known.Merge(rules.PaidBy(*e.InvoicePayment)) })
 		case e.Checkout != nil:
 			b.fileCheckout(e, by)
 		case e.Charge != nil:

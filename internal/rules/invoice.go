@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/pawl/pawl/schema"
@@ -14,12 +15,15 @@ type Invoice struct {
 	PaidAt    schema.Time `json:"paid_at,omitzero"`
 	// Failures holds the failed attempts by their second, while the invoice is open.
 	Failures map[int64]Failure `json:"failures,omitempty"`
+	// PaidBy holds the payments known to have paid it: under a payment intent's id,
+	// else a charge's, the charge if one is named.
+	PaidBy map[string]string `json:"paid_by,omitempty"`
 	// Returns holds, by charge, the payments on which money has gone back or is disputed.
 	Returns map[string]Return `json:"returns,omitempty"`
 }
 
 // A Bill is an invoice as its best report shows it. It is empty while only a
-// refund or a dispute has told of the invoice.
+// payment has told of the invoice.
 type Bill struct {
 	Event        string              `json:"event,omitzero"`
 	State        schema.InvoiceState `json:"state,omitzero"`
@@ -66,10 +70,18 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 	switch {
 	case in.State == schema.InvoicePaid:
 		facts.PaidAt = paidAt
+		for _, payment := range in.Payments {
+			facts.Merge(PaidBy(payment))
+		}
 	case in.Failed:
 		facts.Failures = map[int64]Failure{int64(failedAt): {Event: event.ID, NextAttempt: in.NextAttempt}}
 	}
 	return facts
+}
+
+// PaidBy returns what a successful payment tells its invoice.
+func PaidBy(payment schema.InvoicePayment) Invoice {
+	return Invoice{PaidBy: map[string]string{cmp.Or(payment.PaymentIntent, payment.Charge): payment.Charge}}
 }
 
 // Merge adds the facts that other holds.
@@ -87,6 +99,7 @@ func (i *Invoice) Merge(other Invoice) {
 	if i.State != schema.InvoiceOpen {
 		i.Failures = nil
 	}
+	mergeMap(&i.PaidBy, other.PaidBy, func(charge *string, other string) { *charge = max(*charge, other) })
 	mergeMap(&i.Returns, other.Returns, func(r *Return, other Return) {
 		r.Merge(other.Charge)
 		r.Share = max(r.Share, other.Share)
@@ -115,13 +128,16 @@ func (i *Invoice) lastFailure() (last schema.Time) {
 // or none while some of it is kept.
 func (i *Invoice) reversedAt(policy *Policy) (last schema.Time) {
 	var back int64
-	for _, r := range i.Returns {
+	// The sum alone would take the refund of a second, surplus payment for all of the money.
+	kept := maps.Clone(i.PaidBy)
+	for charge, r := range i.Returns {
 		if at := r.reversedAt(policy); at != 0 {
 			back += cmp.Or(r.Share, i.AmountPaid)
 			last = max(last, at)
+			maps.DeleteFunc(kept, func(payment, itsCharge string) bool { return payment == r.PaymentIntent || itsCharge == charge })
 		}
 	}
-	if back < i.AmountPaid {
+	if back < i.AmountPaid || len(kept) > 0 {
 		return 0
 	}
 	return last
