@@ -27,6 +27,7 @@ func (c *devCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	config.Policy.Tentative = config.Policy.Livemode == nil || c.Demo
 	config.Policy.Livemode = cmp.Or(config.Policy.Livemode, new(false))
 	shown, err := folder.generateSecrets(&config)
 	if err != nil {

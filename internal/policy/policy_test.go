@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -67,4 +68,27 @@ func TestOnlyWhatIsGivenIsStored(t *testing.T) {
 	store(policy.Settings{Catalog: &catalog})
 	want.KeepOnRefund = true
 	store(policy.Settings{KeepOnRefund: new(true)})
+}
+
+func TestTentativeSettingsLeaveALiveDatabaseAlone(t *testing.T) {
+	pool := dbtest.New(t)
+	store := func(livemode, tentative bool) error {
+		_, _, err := policy.Store(t.Context(), pool, policy.Settings{Livemode: &livemode, Tentative: tentative})
+		return err
+	}
+	if err := errors.Join(store(false, true), store(true, false)); err != nil {
+		t.Fatalf("an empty database: %v", err)
+	}
+	if _, err := pool.Exec(t.Context(), "INSERT INTO pawl.subscriptions (id) VALUES ('sub_1')"); err != nil {
+		t.Fatal(err)
+	}
+	if err := store(false, true); !errors.Is(err, policy.ErrLive) {
+		t.Errorf("got %v, want %v", err, policy.ErrLive)
+	}
+	if stored, err := policy.Load(t.Context(), pool); err != nil || !stored.Livemode {
+		t.Errorf("the policy is now %+v, %v", stored, err)
+	}
+	if err := store(false, false); err != nil {
+		t.Errorf("an operator's own choice: %v", err)
+	}
 }

@@ -3,7 +3,9 @@
 package policy
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"sync/atomic"
@@ -24,7 +26,13 @@ type Settings struct {
 	KeepOnRefund *bool
 	UserKeys     []string
 	Catalog      *rules.Catalog
+	// Tentative marks settings that nobody chose for this database. They must not
+	// take one out of live mode, where paying customers' events would then be ignored.
+	Tentative bool
 }
+
+// ErrLive is the refusal of tentative settings.
+var ErrLive = errors.New("the database holds live subscriptions: check --database-url and PAWL_DATABASE_URL")
 
 // Load returns the stored policy.
 func Load(ctx context.Context, pool *pgxpool.Pool) (policy *rules.Policy, err error) {
@@ -91,6 +99,11 @@ func Store(ctx context.Context, pool *pgxpool.Pool, settings Settings) (was, is 
 		}
 		if was, err = new(Cache).Share(ctx, tx); err != nil {
 			return err
+		}
+		if settings.Tentative && was.Livemode {
+			if known, err := tx.PageSubscriptionIDs(ctx, "", 1); err != nil || len(known) > 0 {
+				return cmp.Or(err, ErrLive)
+			}
 		}
 		is = settings.over(*was)
 		return write(ctx, tx.Later, is)
