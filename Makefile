@@ -3,7 +3,7 @@ LINT_VERSION := v2.12.2
 SQLC ?= go run github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-.PHONY: build demo test race lint generate verify
+.PHONY: build demo test race tagged lint generate verify
 
 build:
 	go build -o bin/pawl ./cmd/pawl
@@ -16,6 +16,12 @@ test:
 
 race:
 	go test -race -timeout 40m ./...
+
+# Needs Chromium, Prometheus, PgBouncer and strace.
+tagged:
+	go test -tags browser ./internal/console
+	go test -tags prometheus ./deploy
+	go test -tags faults -timeout 20m ./loadtest/...
 
 lint:
 	$(LINT) run --build-tags browser,prometheus,faults ./...
