@@ -48,7 +48,7 @@ type price struct {
 func priceOf(fetched ledger.Fetched) price {
 	object := gjson.ParseBytes(fetched.JSON)
 	p := price{
-		ID: object.Get("id").Str, LookupKey: rules.OrNil(object.Get("lookup_key").Str), Product: idAt(fetched, "product"),
+		ID: object.Get("id").Str, LookupKey: rules.OrNil(object.Get("lookup_key").Str), Product: stripeapi.ID(fetched, "product"),
 		Currency: object.Get("currency").Str, Interval: object.Get("recurring.interval").Str,
 		IntervalCount: max(object.Get("recurring.interval_count").Int(), 1), Metered: object.Get("recurring.usage_type").Str == "metered",
 		onSale: object.Get("active").Raw != "false" && object.Get("type").Str != "one_time",

@@ -134,7 +134,7 @@ func (g *Guard) postSync(w http.ResponseWriter, r *http.Request) error {
 
 // buyer returns the owner of a session's subscription or, before there is one, the user that the session names.
 func (g *Guard) buyer(ctx context.Context, session ledger.Fetched) (string, error) {
-	if owner, err := g.owner(ctx, idAt(session, "subscription")); owner != "" || err != nil {
+	if owner, err := g.owner(ctx, stripeapi.ID(session, "subscription")); owner != "" || err != nil {
 		return owner, err
 	}
 	policy, err := g.currentPolicy(ctx)

@@ -120,7 +120,7 @@ func (g *Guard) settle(ctx context.Context, fetched ledger.Fetched) (closed bool
 	switch end.State {
 	case stateExpired:
 	case stateComplete:
-		end.CustomerID, end.SubscriptionID = idAt(fetched, "customer"), idAt(fetched, "subscription")
+		end.CustomerID, end.SubscriptionID = stripeapi.ID(fetched, "customer"), stripeapi.ID(fetched, "subscription")
 		objects := []ledger.Fetched{fetched}
 		if end.SubscriptionID != "" {
 			subscription, err := g.stripe.Get(ctx, stripeapi.Subscription, end.SubscriptionID)
@@ -147,9 +147,4 @@ func (g *Guard) apply(ctx context.Context, objects ...ledger.Fetched) error {
 		return fmt.Errorf("apply what Stripe showed: %w", err)
 	}
 	return nil
-}
-
-// idAt reads a reference, expanded or not.
-func idAt(object ledger.Fetched, field string) string {
-	return cmp.Or(stripeapi.Text(object, field), stripeapi.Text(object, field+".id"))
 }

@@ -59,7 +59,7 @@ func (s *subscription) began() bool {
 
 // update lays Stripe's present word over what was known.
 func (s *subscription) update(fetched ledger.Fetched) {
-	s.status, s.customer = cmp.Or(stripeapi.Text(fetched, "status"), s.status), cmp.Or(idAt(fetched, "customer"), s.customer)
+	s.status, s.customer = cmp.Or(stripeapi.Text(fetched, "status"), s.status), cmp.Or(stripeapi.ID(fetched, "customer"), s.customer)
 	s.items = nil
 	for _, entry := range gjson.GetBytes(fetched.JSON, "items.data").Array() {
 		s.items = append(s.items, item{entry.Get("id").Str, entry.Get("price.id").Str, entry.Get("quantity").Int()})

@@ -18,6 +18,7 @@ import (
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/rules"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/stripeapi"
 	"github.com/pawl/pawl/internal/stripesim"
 )
 
@@ -29,14 +30,6 @@ const (
 	// farewell is how long the last webhooks get at a stop.
 	farewell = 3 * time.Second
 )
-
-// eventTypes are those that Pawl has a rule for.
-var eventTypes = strings.Fields(`customer.created customer.updated customer.deleted
-	customer.subscription.created customer.subscription.updated customer.subscription.deleted
-	customer.subscription.paused customer.subscription.resumed
-	checkout.session.completed checkout.session.expired checkout.session.async_payment_succeeded checkout.session.async_payment_failed
-	invoice.paid invoice.payment_succeeded invoice.payment_failed invoice.voided invoice.marked_uncollectible invoice_payment.paid
-	charge.refunded charge.dispute.created charge.dispute.updated charge.dispute.closed`)
 
 // A Demo is a simulated Stripe, and an application that uses Pawl with it.
 type Demo struct {
@@ -101,7 +94,7 @@ func (d *Demo) Run(ctx context.Context, pawl *service.Service, show func(Report)
 	defer server.Close()
 	d.pawl = newClient(pawl.PrivateURL(), d.config.Auth.APITokens[0])
 	d.webhooks = d.stripe.AddEndpoint(stripesim.EndpointConfig{
-		URL: pawl.PublicURL() + "/webhooks/stripe", Secret: d.config.WebhookSecrets[0], Types: eventTypes,
+		URL: pawl.PublicURL() + "/webhooks/stripe", Secret: d.config.WebhookSecrets[0], Types: stripeapi.NeededEventTypes,
 	})
 
 	// Pawl stops last, so that nothing is sent to a closed port.
