@@ -24,11 +24,15 @@ const (
 	priceLife = 10 * time.Minute
 	// missLife is how soon Stripe is asked again after a failure. For a name that it
 	// does not know, which may be about to be made or be another mode's, the wait doubles.
-	missLife         = 5 * time.Second
-	lookupTimeout    = 10 * time.Second
+	missLife      = 5 * time.Second
+	lookupTimeout = 10 * time.Second
+	// stalePatience is how long a request waits for a fresher answer when it has an earlier one.
+	stalePatience    = time.Second
 	maxCachedNames   = 10_000
 	maxProductPrices = 100
 )
+
+var errSlowPrices = reply.Unavailable("Stripe is slow to show the prices; try again")
 
 // A price is a Stripe price as a pricing page needs it.
 type price struct {
@@ -135,9 +139,6 @@ func (c *priceCache) firstOnSale(ctx context.Context, names ...string) (fallback
 // onSale returns each price of the names once, in their order.
 func (c *priceCache) onSale(ctx context.Context, names []string) (all []price, _ error) {
 	for _, name := range names {
-		if ctx.Err() != nil {
-			return nil, reply.Unavailable("Stripe is slow to show the prices; try again")
-		}
 		prices, err := c.get(ctx, name)
 		if err != nil {
 			return nil, err
@@ -153,36 +154,56 @@ func (c *priceCache) onSale(ctx context.Context, names []string) (all []price, _
 
 // get keeps an earlier answer in use while Stripe gives none.
 func (c *priceCache) get(ctx context.Context, name string) ([]price, error) {
-	value, err, _ := c.lookups.Do(name, func() (any, error) {
-		c.mu.Lock()
-		known := c.byName[name]
-		c.mu.Unlock()
-		if time.Since(known.at) < known.life {
-			return known.prices, known.err
-		}
-		// Others wait on this call, so it outlives a caller who leaves.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
-		defer cancel()
-		prices, err := c.ask(ctx, name)
-		fresh := lookup{prices, err, time.Now(), missLife}
-		switch {
-		case err != nil && len(known.prices) > 0:
-			warn(ctx, err, "could not read a price again; the last answer stays in use")
-			fresh.prices, fresh.err = known.prices, nil
-		case len(prices) > 0:
-			fresh.life = priceLife
-		case err == nil:
-			fresh.life = min(max(2*known.life, missLife), priceLife)
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.byName == nil || len(c.byName) >= maxCachedNames {
-			c.byName = map[string]lookup{}
-		}
-		c.byName[name] = fresh
-		return fresh.prices, fresh.err
-	})
-	return value.([]price), err
+	known := c.known(name)
+	if time.Since(known.at) < known.life {
+		return known.prices, known.err
+	}
+	var impatient <-chan time.Time
+	if len(known.prices) > 0 {
+		impatient = time.After(stalePatience)
+	}
+	select {
+	case answer := <-c.lookups.DoChan(name, func() (any, error) { return c.renew(ctx, name) }):
+		return answer.Val.([]price), answer.Err
+	case <-impatient:
+		return known.prices, nil
+	case <-ctx.Done():
+		return nil, errSlowPrices
+	}
+}
+
+func (c *priceCache) known(name string) lookup {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byName[name]
+}
+
+func (c *priceCache) renew(ctx context.Context, name string) ([]price, error) {
+	known := c.known(name)
+	if time.Since(known.at) < known.life {
+		return known.prices, known.err
+	}
+	// Others wait on this call, so it outlives a caller who leaves.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
+	defer cancel()
+	prices, err := c.ask(ctx, name)
+	fresh := lookup{prices, err, time.Now(), missLife}
+	switch {
+	case err != nil && len(known.prices) > 0:
+		warn(ctx, err, "could not read a price again; the last answer stays in use")
+		fresh.prices, fresh.err = known.prices, nil
+	case len(prices) > 0:
+		fresh.life = priceLife
+	case err == nil:
+		fresh.life = min(max(2*known.life, missLife), priceLife)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byName == nil || len(c.byName) >= maxCachedNames {
+		c.byName = map[string]lookup{}
+	}
+	c.byName[name] = fresh
+	return fresh.prices, fresh.err
 }
 
 // ask tries the likelier meaning first: a lookup key may look like an id, and an old plan's id like anything.

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -46,5 +47,31 @@ func TestAMeteredPriceIsSentNoQuantity(t *testing.T) {
 	flow := o.updateFlow(&subscription{items: []item{{"si_1", "price_flat", 3}}}, "")
 	if flow.Get(first+"[price]") != "price_calls" || flow.Has(first+"[quantity]") {
 		t.Errorf("the portal's flow: %v", flow)
+	}
+}
+
+func TestAHangingStripeHoldsUpNoPriceForLong(t *testing.T) {
+	t.Parallel()
+	account := stripesim.New(stripesim.Config{})
+	server := stripesim.Must(stripesim.Listen(account))
+	defer server.Close()
+	cache := priceCache{stripe: stripesim.Must(stripeapi.New(stripeapi.Config{Key: account.APIKey(), URL: server.URL}))}
+	defer cache.stripe.Close()
+	cache.byName = map[string]lookup{"seen": {prices: []price{{ID: "price_seen"}}}}
+	for range 2 {
+		defer server.Hold(stripesim.ListPrices).Release()
+	}
+
+	began := time.Now()
+	if got, err := cache.get(t.Context(), "seen"); err != nil || len(got) != 1 {
+		t.Errorf("a price that was seen before: got %v, %v", got, err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if got, err := cache.get(ctx, "unseen"); err == nil {
+		t.Errorf("a new price, past the request's deadline: got %v", got)
+	}
+	if took := time.Since(began); took >= lookupTimeout {
+		t.Errorf("it took %s", took)
 	}
 }

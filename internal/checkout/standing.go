@@ -162,6 +162,11 @@ func subscriptionOf(row db.PawlSubscription) (*subscription, error) {
 // confirm asks Stripe about one subscription, and applies any news. Without an answer it stays as it is.
 func (g *Guard) confirm(ctx context.Context, s *subscription) error {
 	fetched, err := g.stripe.Get(ctx, stripeapi.Subscription, s.id)
+	// Stripe's 404 alone is not enough: the key may be another account's.
+	if s.status == rules.StatusMissing && stripeapi.NotFound(err) {
+		s.status = rules.StatusCanceled
+		return nil
+	}
 	if err != nil {
 		warn(ctx, err, "could not ask Stripe about a subscription; it is taken to go on")
 		return nil

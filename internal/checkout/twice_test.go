@@ -257,6 +257,13 @@ func TestTheSlot(t *testing.T) {
 			s.checkout(s.user, basic+`, "replace": true`)
 			want(t, "calls once it is known", s.api.Calls(stripesim.CreateCheckout)-calls, 1)
 		},
+		"a subscription that reconciliation found missing is no obstacle, once Stripe confirms it": func(t *testing.T, s *shopUser) {
+			s.exec(fmt.Sprintf(`INSERT INTO pawl.subscriptions (id, user_id, status) VALUES ('sub_wiped', '%s', 'missing')`, s.user))
+			s.api.Unavailable(stripesim.GetSubscription, stripesim.Always)
+			wantProblem(t, s.click(s.user, pro), http.StatusServiceUnavailable, "unavailable")
+			s.api.Heal()
+			s.checkout(s.user, pro)
+		},
 		"no Checkout opens while Stripe cannot be asked": func(t *testing.T, s *shopUser) {
 			stripesim.Must(s.stripe.Cancel(s.buy(s.user, pro).Subscription))
 			s.deliver()

@@ -10,3 +10,7 @@ const (
 	BelowFloor        = "below_floor"
 	DerivedMismatch   = "derived_mismatch"
 )
+
+// StatusMissing marks a subscription that Stripe told reconciliation does not exist. Unlike
+// canceled it is not final, so a run with the wrong account's key can be undone.
+const StatusMissing = "missing"

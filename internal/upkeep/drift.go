@@ -12,10 +12,6 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// statusMissing marks a subscription that Stripe says does not exist. Unlike
-// canceled it is not final, so a run with the wrong account's key can be undone.
-const statusMissing = "missing"
-
 const mendAdvice = " `pawl reconcile --apply` mends it."
 
 // drift returns how a subscription differs between Stripe and Pawl.

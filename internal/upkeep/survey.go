@@ -109,7 +109,7 @@ func (s *survey) lookUpUnlisted(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if c.stripe.Status == statusMissing {
+			if c.stripe.Status == rules.StatusMissing {
 				missing++
 			}
 			switch {
@@ -153,7 +153,7 @@ func (s *survey) tombstone(ctx context.Context, id string) (dossier, error) {
 		Customer string          `json:"customer"`
 		Created  schema.Time     `json:"created"`
 		Metadata schema.Metadata `json:"metadata"`
-	}{ID: id, Object: stripeapi.Subscription, Status: statusMissing, Customer: rows[id].CustomerID, Created: schema.TimeOf(rows[id].Since)}
+	}{ID: id, Object: stripeapi.Subscription, Status: rules.StatusMissing, Customer: rows[id].CustomerID, Created: schema.TimeOf(rows[id].Since)}
 	for _, known := range stored.Snapshots {
 		if known.Event == rows[id].EventID {
 			snapshot.Metadata = known.Metadata
