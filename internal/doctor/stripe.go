@@ -22,8 +22,8 @@ var reads = []struct {
 	kind       stripeapi.Kind
 	permission string
 }{
-	{stripeapi.Subscription, "Subscriptions"}, {stripeapi.Customer, "Customers"}, {stripeapi.Invoice, "Invoices"}, {stripeapi.Charge, "Charges"},
-	{stripeapi.Dispute, "Disputes"}, {stripeapi.CheckoutSession, "Checkout Sessions"}, {stripeapi.Event, "Events"},
+	{stripeapi.Subscription, "Subscriptions"}, {stripeapi.Customer, "Customers"}, {stripeapi.Invoice, "Invoices"}, {stripeapi.Charge, "Charges and Refunds"},
+	{stripeapi.Dispute, "Payment Disputes"}, {stripeapi.CheckoutSession, "Checkout Sessions"}, {stripeapi.Event, "Events"},
 }
 
 func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules.Policy) {
@@ -100,7 +100,7 @@ func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, on
 	})
 	switch {
 	case err != nil:
-		t.unchecked("Customer portal", err)
+		t.unchecked("Customer Portal", err)
 		return
 	case len(configurations) == 0:
 		t.add(Failed, "Save its settings once, "+portalSettings, "The portal is not configured, so subscribers cannot be sent to it.")

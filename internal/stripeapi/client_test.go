@@ -205,3 +205,14 @@ func TestEveryListedEventTypeHasARule(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingPermissionIsNamedWithoutTheKey(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"error": {"message": "The key 'rk_test_51****SECRET' lacks 'rak_charge_read'."}}`, http.StatusForbidden)
+	}))
+	defer server.Close()
+	_, err := newClient(t, "rk_test_51abcdSECRET", server.URL).Get(t.Context(), stripeapi.Charge, "ch_1")
+	if err == nil || strings.Contains(err.Error(), "SECRET") || !strings.Contains(err.Error(), "rak_charge_read") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/stripe/stripe-go/v76"
@@ -68,6 +69,9 @@ func Status(err error) int {
 // errUnreadable replaces stripe-go's errors for a bad body, which quote the body.
 var errUnreadable = errors.New("the reply is not one of Stripe's; check --stripe-api-url")
 
+// quotedKey matches the ends of the key, which Stripe shows when it lacks a permission.
+var quotedKey = regexp.MustCompile(`\b[rs]k_(live|test)_[\w*]+`)
+
 func newError(call string, err error) *Error {
 	answer, ok := errors.AsType[*stripe.Error](err)
 	if !ok {
@@ -79,7 +83,7 @@ func newError(call string, err error) *Error {
 	status := answer.HTTPStatusCode
 	return &Error{
 		Call: call, Status: status, Type: string(answer.Type), Code: string(answer.Code), Param: answer.Param,
-		Message: answer.Msg, RequestID: answer.RequestID,
+		Message: quotedKey.ReplaceAllString(answer.Msg, "…"), RequestID: answer.RequestID,
 		// A 409 says that the same key is in flight, and may yet succeed.
 		Refused: status < http.StatusInternalServerError && status != http.StatusConflict,
 	}

@@ -30,6 +30,7 @@ const (
 	PaymentIntent       Kind = "payment_intent"
 	PortalConfiguration Kind = "billing_portal.configuration"
 	Price               Kind = "price"
+	Refund              Kind = "refund"
 	Subscription        Kind = "subscription"
 	WebhookEndpoint     Kind = "webhook_endpoint"
 )
@@ -45,6 +46,7 @@ var paths = map[Kind]string{
 	PaymentIntent:       "/v1/payment_intents",
 	PortalConfiguration: "/v1/billing_portal/configurations",
 	Price:               "/v1/prices",
+	Refund:              "/v1/refunds",
 	Subscription:        "/v1/subscriptions",
 	WebhookEndpoint:     "/v1/webhook_endpoints",
 }

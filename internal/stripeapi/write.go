@@ -30,7 +30,7 @@ func (c *Client) CreatePortal(ctx context.Context, params url.Values) (ledger.Fe
 
 // CreateRefund sends money back.
 func (c *Client) CreateRefund(ctx context.Context, idempotencyKey string, params url.Values) (ledger.Fetched, error) {
-	return c.post(ctx, "create_refund", "/v1/refunds", idempotencyKey, params)
+	return c.post(ctx, "create_refund", paths[Refund], idempotencyKey, params)
 }
 
 // CancelSubscription ends a subscription now, with no proration and no final
