@@ -48,6 +48,9 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 		return cmp.Or(err, printJSON(plan))
 	}
 	printed := printResolution(plan)
+	for _, warning := range plan.Warnings {
+		fmt.Println("Warning:", warning)
+	}
 	switch {
 	case len(plan.Cancels)+len(plan.Refunds) == 0:
 		fmt.Println("The user has no other subscription to cancel.")

@@ -137,6 +137,7 @@ func (f facts) compare(policy *rules.Policy, here rules.State, d dossier) compar
 
 	// A charge and its disputes follow the invoice that they are about.
 	paid := &rules.Invoice{}
+	var payments []schema.InvoicePayment
 	for _, object := range d[1:] {
 		kind := stripeapi.Text(object, "object")
 		if kind == string(stripeapi.Dispute) {
@@ -150,12 +151,12 @@ func (f facts) compare(policy *rules.Policy, here rules.State, d dossier) compar
 				c.customersUser = policy.User(event.Customer.Metadata)
 			}
 		case event.Invoice != nil:
-			paid = f.invoice(event.Invoice.ID)
+			paid, payments = f.invoice(event.Invoice.ID), event.Invoice.Payments
 			paid.Merge(rules.InvoiceFacts(event))
 		case event.Charge != nil:
-			paid.Merge(returned(event.Charge.ID, rules.RefundFacts(event)))
+			paid.Merge(returned(payments, event.Charge.ID, rules.RefundFacts(event)))
 		case event.Dispute != nil:
-			paid.Merge(returned(event.Dispute.Charge, rules.DisputeFacts(event)))
+			paid.Merge(returned(payments, event.Dispute.Charge, rules.DisputeFacts(event)))
 		}
 	}
 	c.stripe = rules.Derive(policy, here.ID, f.subscription, slices.Collect(maps.Values(f.invoices)), f.customer)
@@ -169,8 +170,15 @@ func (f facts) invoice(id string) *rules.Invoice {
 	return f.invoices[id]
 }
 
-func returned(id string, charge rules.Charge) rules.Invoice {
-	return rules.Invoice{Returns: map[string]rules.Return{id: {Charge: charge}}}
+// returned counts a charge for its share of an invoice, which several payments may have paid.
+func returned(payments []schema.InvoicePayment, id string, charge rules.Charge) rules.Invoice {
+	r := rules.Return{Charge: charge}
+	for _, p := range payments {
+		if p.Charge == id || p.PaymentIntent != "" && p.PaymentIntent == charge.PaymentIntent {
+			r.Share = max(r.Share, p.Amount)
+		}
+	}
+	return rules.Invoice{Returns: map[string]rules.Return{id: r}}
 }
 
 // decode reads an object as the writer would.

@@ -24,26 +24,31 @@ type dossier []ledger.Fetched
 
 func (d dossier) id() string { return stripeapi.Text(d[0], "id") }
 
-// expanding makes a call that expands some fields and, last of them, an invoice's
-// charge. A server that answers as basil whatever it is asked refuses that one.
-func expanding[T any](call func(expand []string) (T, error), expand ...string) (T, error) {
-	answer, err := call(expand)
-	if stripeapi.Status(err) == http.StatusBadRequest {
-		return call(expand[:len(expand)-1])
+// expanding makes a call that expands some fields and, of the invoice at a path, what paid it. That is
+// its charge, unless the server answers as basil whatever it is asked. A stand-in may know neither.
+func expanding[T any](call func(expand []string) (T, error), invoice string, fields ...string) (T, error) {
+	for _, payment := range []string{".charge", ".payments"} {
+		if answer, err := call(append(slices.Clip(fields), invoice+payment)); stripeapi.Status(err) != http.StatusBadRequest {
+			return answer, err
+		}
 	}
-	return answer, err
+	return call(fields)
 }
 
 // dossiers lists subscriptions of every status, a page at a time.
 func (k *Keeper) dossiers(ctx context.Context, filter url.Values) iter.Seq2[[]dossier, error] {
 	return func(yield func([]dossier, error) bool) {
 		filter.Set("status", "all")
+		var index *returnIndex
+		if !filter.Has("customer") {
+			index = &returnIndex{}
+		}
 		_, err := expanding(func(expand []string) (struct{}, error) {
 			filter["expand[]"] = expand
 			for page, err := range k.stripe.Pages(ctx, stripeapi.Subscription, filter) {
 				dossiers := make([]dossier, len(page))
 				for i := 0; err == nil && i < len(page); i++ {
-					dossiers[i], err = k.unpack(ctx, page[i])
+					dossiers[i], err = k.unpack(ctx, page[i], index)
 				}
 				if err != nil || !yield(dossiers, nil) {
 					return struct{}{}, err
@@ -51,7 +56,7 @@ func (k *Keeper) dossiers(ctx context.Context, filter url.Values) iter.Seq2[[]do
 				filter.Set("starting_after", dossiers[len(page)-1].id())
 			}
 			return struct{}{}, nil
-		}, "data.customer", "data.latest_invoice", "data.latest_invoice.charge")
+		}, "data.latest_invoice", "data.customer", "data.latest_invoice")
 		if err != nil {
 			yield(nil, err)
 		}
@@ -61,14 +66,14 @@ func (k *Keeper) dossiers(ctx context.Context, filter url.Values) iter.Seq2[[]do
 func (k *Keeper) dossier(ctx context.Context, id string) (dossier, error) {
 	subscription, err := expanding(func(expand []string) (ledger.Fetched, error) {
 		return k.stripe.Get(ctx, stripeapi.Subscription, id, expand...)
-	}, "customer", "latest_invoice", "latest_invoice.charge")
+	}, "latest_invoice", "customer", "latest_invoice")
 	if err != nil {
 		return nil, err
 	}
-	return k.unpack(ctx, subscription)
+	return k.unpack(ctx, subscription, nil)
 }
 
-func (k *Keeper) unpack(ctx context.Context, subscription ledger.Fetched) (dossier, error) {
+func (k *Keeper) unpack(ctx context.Context, subscription ledger.Fetched, index *returnIndex) (dossier, error) {
 	if err := k.checkMode(subscription); err != nil {
 		return nil, err
 	}
@@ -84,41 +89,33 @@ func (k *Keeper) unpack(ctx context.Context, subscription ledger.Fetched) (dossi
 	if err != nil || invoice.JSON == nil {
 		return d, err
 	}
-	bills, err := k.unpackInvoice(ctx, invoice)
+	bills, err := k.unpackInvoice(ctx, invoice, index)
 	// Known alone, the invoice for an upgrade would pass for the whole period's, and its refund would revoke.
 	if err != nil || stripeapi.Text(invoice, "billing_reason") != "subscription_update" || rules.Final(stripeapi.Text(subscription, "status")) {
 		return append(d, bills...), err
 	}
-	earlier, err := k.paidInvoices(ctx, d.id())
+	earlier, err := k.paidInvoices(ctx, d.id(), index)
 	return slices.Concat(d, bills, earlier), err
 }
 
-// unpackInvoice returns an invoice and, if money went back on its charge, the charge and its disputes.
-func (k *Keeper) unpackInvoice(ctx context.Context, invoice ledger.Fetched) ([]ledger.Fetched, error) {
-	objects := []ledger.Fetched{collapse(invoice, "charge")}
-	charge, err := k.stripe.Expanded(ctx, invoice, "charge")
-	if number(charge, "amount_refunded") > 0 {
-		objects = append(objects, charge)
-	}
-	if err != nil || !flag(charge, "disputed") {
-		return objects, err
-	}
-	disputes, err := k.stripe.FirstPage(ctx, stripeapi.Dispute, url.Values{"charge": {stripeapi.Text(charge, "id")}})
-	return append(objects, disputes...), err
+// unpackInvoice returns an invoice and, if money went back on it, the charges and their disputes.
+func (k *Keeper) unpackInvoice(ctx context.Context, invoice ledger.Fetched, index *returnIndex) ([]ledger.Fetched, error) {
+	returns, err := k.returnsOf(ctx, invoice, index)
+	return append([]ledger.Fetched{collapse(invoice, "charge")}, returns...), err
 }
 
 // paidInvoices returns a subscription's recent paid invoices, unpacked.
-func (k *Keeper) paidInvoices(ctx context.Context, subscription string) (objects []ledger.Fetched, err error) {
+func (k *Keeper) paidInvoices(ctx context.Context, subscription string, index *returnIndex) (objects []ledger.Fetched, err error) {
 	invoices, err := expanding(func(expand []string) ([]ledger.Fetched, error) {
 		return k.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{
 			"subscription": {subscription}, "status": {"paid"}, "limit": {strconv.Itoa(recentInvoices)}, "expand[]": expand,
 		})
-	}, "data.charge")
+	}, "data")
 	if err != nil && !notServed(err) {
 		return nil, err
 	}
 	for _, invoice := range invoices {
-		unpacked, err := k.unpackInvoice(ctx, invoice)
+		unpacked, err := k.unpackInvoice(ctx, invoice, index)
 		if err != nil {
 			return nil, err
 		}

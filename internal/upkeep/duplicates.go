@@ -13,6 +13,7 @@ import (
 	"github.com/pawl/pawl/internal/policy"
 	"github.com/pawl/pawl/internal/rules"
 	"github.com/pawl/pawl/internal/stripeapi"
+	"github.com/pawl/pawl/schema"
 )
 
 // DuplicateOptions say how to resolve a user's duplicate subscriptions.
@@ -30,7 +31,9 @@ type Resolution struct {
 	Keep    string         `json:"keep"`
 	Refunds []Refund       `json:"refunds"`
 	Cancels []Cancellation `json:"cancellations"`
-	Applied bool           `json:"applied"`
+	// Warnings tell of ways in which the plan may cost the user money or access.
+	Warnings []string `json:"warnings"`
+	Applied  bool     `json:"applied"`
 
 	// read holds the user's subscriptions as they were when the plan was made.
 	read []ledger.Fetched
@@ -50,22 +53,25 @@ func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (
 	if err != nil {
 		return nil, err
 	}
-	switch kept, ok := owned[options.Keep]; {
+	kept, ok := owned[options.Keep]
+	switch {
 	case len(owned) == 0:
 		return nil, fmt.Errorf("%q has no subscription in Stripe that Pawl knows of; check the id, or run `pawl import`", options.User)
 	case !ok:
 		return nil, fmt.Errorf("--keep: %q is not a subscription of %q, who has %q", options.Keep, options.User, slices.Sorted(maps.Keys(owned)))
 	case !kept.stripe.Live:
-		return nil, fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", options.Keep, standing(kept.stripe.State))
+		return nil, notWorthKeeping(kept)
 	}
 
 	r := &Resolution{User: options.User, Keep: options.Keep}
 	var invoices []ledger.Fetched
+	var canceled []comparison
 	for _, id := range slices.Sorted(maps.Keys(owned)) {
 		c := owned[id]
 		if r.read = append(r.read, c.dossier...); id == options.Keep || rules.Final(c.stripe.Status) {
 			continue
 		}
+		canceled = append(canceled, c)
 		r.Cancels = append(r.Cancels, Cancellation{Subscription: id, Status: c.stripe.Status, Plan: c.stripe.Plan})
 		if options.Refund && len(options.Invoices) == 0 {
 			latest, err := k.latestPaidInvoice(ctx, c.dossier)
@@ -86,13 +92,31 @@ func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (
 		invoices = append(invoices, invoice)
 	}
 	for _, invoice := range invoices {
+		if len(options.Invoices) == 0 && usedUpBy(invoice, kept.stripe.Since) {
+			r.Refunds = append(r.Refunds, Refund{
+				Subscription: subscriptionOf(invoice), Invoice: stripeapi.Text(invoice, "id"), paid: []ledger.Fetched{invoice},
+				Skipped: "its period was over before " + r.Keep + " began; to refund it all the same, name it with --invoice",
+			})
+			continue
+		}
 		refunds, err := k.planRefunds(ctx, invoice)
 		if err != nil {
 			return nil, err
 		}
 		r.Refunds = append(r.Refunds, refunds...)
 	}
+	r.warn(kept, canceled)
 	return r, nil
+}
+
+func notWorthKeeping(c comparison) error {
+	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.here.ID, standing(c.stripe.State))
+}
+
+// usedUpBy reports whether the period that an invoice paid for was over by then.
+func usedUpBy(invoice ledger.Fetched, then schema.Time) bool {
+	event, err := decode(invoice, "invoice.fetched")
+	return err == nil && event.Invoice != nil && event.Invoice.PeriodEnd != 0 && event.Invoice.PeriodEnd <= then
 }
 
 // subscriptionsOf returns a user's subscriptions as Stripe has them, by id: those
@@ -155,6 +179,9 @@ func noSuchCustomer(err error) bool {
 // Resolve carries out a plan, and notes in it what was done. It refunds before it
 // cancels: a plan made after a crash then still holds every refund that is owed.
 func (k *Keeper) Resolve(ctx context.Context, r *Resolution) error {
+	if err := k.checkKept(ctx, r.Keep); err != nil {
+		return err
+	}
 	if _, err := k.apply(ctx, ledger.SourceReconcile, r.read...); err != nil {
 		return err
 	}
@@ -170,6 +197,9 @@ func (k *Keeper) Resolve(ctx context.Context, r *Resolution) error {
 	settled := []string{r.User, r.Keep}
 	for i := range r.Cancels {
 		c := &r.Cancels[i]
+		if err := k.checkKept(ctx, r.Keep); err != nil {
+			return err
+		}
 		if err := k.cancel(ctx, c.Subscription); err != nil {
 			return fmt.Errorf("cancel %s: %w", c.Subscription, err)
 		}
@@ -177,6 +207,24 @@ func (k *Keeper) Resolve(ctx context.Context, r *Resolution) error {
 	}
 	r.Applied = true
 	return k.queries.ReplaceFindings(ctx, db.ReplaceFindingsParams{Scope: findingScope, Subjects: settled})
+}
+
+// checkKept reads the kept subscription again. The user or another operator may be undoing the
+// duplicate from its other end, and between them they would leave no subscription.
+func (k *Keeper) checkKept(ctx context.Context, id string) error {
+	stored, err := policy.Load(ctx, k.pool)
+	if err != nil {
+		return err
+	}
+	d, err := k.dossier(ctx, id)
+	if err != nil {
+		return err
+	}
+	kept, err := k.compareOne(ctx, stored, d)
+	if err == nil && !kept.stripe.Live {
+		return notWorthKeeping(kept)
+	}
+	return err
 }
 
 func (k *Keeper) cancel(ctx context.Context, id string) error {

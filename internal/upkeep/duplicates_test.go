@@ -2,7 +2,9 @@ package upkeep_test
 
 import (
 	"context"
+	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -135,4 +137,83 @@ func TestResolvingTouchesOnlyWhatWasAskedFor(t *testing.T) {
 	w.check(w.resolve(w.ctx, upkeep.DuplicateOptions{User: "ann", Keep: "sub_kept", Refund: true, Invoices: append(invoice("first"), unheard.LatestInvoice)}))
 	equal(t, "the rest of the named invoice", w.stripe.Refunds()[2].Amount, 400)
 	equal(t, "calls to refund", w.server.Calls(stripesim.CreateRefund), 1)
+}
+
+func TestAPeriodThatWasUsedUpIsNoDuplicate(t *testing.T) {
+	inBothShapes(t, func(w *world) {
+		old := w.subscribe("old", "ann", "price_basic")
+		must(w.stripe.FailRenewal(old.ID))
+		w.stripe.SetTime(old.PeriodEnd.Add(48 * time.Hour))
+		w.subscribe("kept", "ann", "price_pro")
+		w.deliver()
+
+		w.check(w.resolve(w.ctx, keepTheLast))
+		equal(w, "the old one has ended", w.stripe.Subscription(old.ID).Ended(), true)
+		equal(w, "refunds", len(w.stripe.Refunds()), 0)
+		w.check(w.resolve(w.ctx, upkeep.DuplicateOptions{User: "ann", Keep: "sub_kept", Refund: true, Invoices: []string{old.LatestInvoice}}))
+		equal(w, "refunds once it is named", len(w.stripe.Refunds()), 1)
+	})
+}
+
+func TestResolvingStopsWhenTheKeptOneHasGone(t *testing.T) {
+	for name, meanwhile := range map[string]func(*world){
+		"canceled": func(w *world) { must(w.stripe.Cancel("sub_kept")) },
+		"refunded": func(w *world) { must(w.stripe.Refund(w.latestCharge("sub_kept"), 0)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.payThreeTimes()
+			plan := must(w.PlanResolution(w.ctx, keepTheLast))
+			meanwhile(w)
+			w.wantError(w.Resolve(w.ctx, plan), "--keep: sub_kept is")
+			equal(t, "writes", w.server.Calls(stripesim.CreateRefund)+w.server.Calls(stripesim.CancelSubscription), 0)
+		})
+		t.Run(name+" halfway", func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.payThreeTimes()
+			w.wantError(w.during(stripesim.CreateRefund, func() error { return w.resolve(w.ctx, keepTheLast) }, func() { meanwhile(w) }), "--keep: sub_kept is")
+			equal(t, "cancellations", w.server.Calls(stripesim.CancelSubscription), 0)
+		})
+	}
+}
+
+func TestThePlanWarnsOfWhatTheUserWouldLose(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	debit := func(user string) string {
+		order := stripesim.Order{Price: "price_pro", Metadata: stripesim.Metadata{"user_id": user}}
+		return must(w.stripe.DebitCheckout(must(w.stripe.OpenCheckout(stripesim.CheckoutParams{Order: order})).ID)).Subscription
+	}
+	w.subscribe("early", "late", "price_pro")
+	w.stripe.Advance(72 * time.Hour)
+	w.stripe.AddPrice(stripesim.Price{ID: "price_year", Amount: 20000, Interval: stripesim.Yearly})
+	for _, user := range []string{"plain", "leaving", "debited", "yearly", "late"} {
+		w.subscribe(user, user, "price_pro")
+	}
+	w.subscribe("plain2", "plain", "price_pro")
+	w.subscribe("leaving2", "leaving", "price_pro")
+	w.subscribe("yearly2", "yearly", "price_year")
+	must(w.stripe.CancelAtPeriodEnd("sub_leaving"))
+	pending := debit("debited")
+	w.deliver()
+
+	for _, test := range []struct {
+		options upkeep.DuplicateOptions
+		warning string
+	}{
+		{upkeep.DuplicateOptions{User: "plain", Keep: "sub_plain"}, ""},
+		{upkeep.DuplicateOptions{User: "late", Keep: "sub_late", Refund: true}, "is refunded in full, though"},
+		{upkeep.DuplicateOptions{User: "leaving", Keep: "sub_leaving", Refund: true}, "sub_leaving is set to end"},
+		{upkeep.DuplicateOptions{User: "debited", Keep: "sub_debited", Refund: true}, "of " + pending + " is open"},
+		{upkeep.DuplicateOptions{User: "debited", Keep: pending, Refund: true}, pending + " has not been paid"},
+		{upkeep.DuplicateOptions{User: "yearly", Keep: "sub_yearly"}, "sub_yearly2 is paid for until"},
+		{upkeep.DuplicateOptions{User: "yearly", Keep: "sub_yearly", Refund: true}, ""},
+	} {
+		got := must(w.PlanResolution(w.ctx, test.options)).Warnings
+		if len(got) != min(len(test.warning), 1) || !strings.Contains(strings.Join(got, ""), test.warning) {
+			t.Errorf("%+v: got %q, want %q", test.options, got, test.warning)
+		}
+	}
 }

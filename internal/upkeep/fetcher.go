@@ -113,7 +113,7 @@ func (k *Keeper) fetch(ctx context.Context, t target) error {
 		related, err = k.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
 	case t.reason == ledger.FetchNoInvoice && subscriptionOf(object) != "":
 		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
-		related, err = k.paidInvoices(ctx, subscriptionOf(object))
+		related, err = k.paidInvoices(ctx, subscriptionOf(object), nil)
 	}
 	if err != nil {
 		return err

@@ -46,9 +46,9 @@ func TestImportFindsOwnersWhereverTheyAreNamed(t *testing.T) {
 	})
 }
 
-func TestImportKnowsWhatWentBack(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
+func TestImportKnowsWhatWentBack(t *testing.T) { inBothShapes(t, importKnowsWhatWentBack) }
+
+func importKnowsWhatWentBack(w *world) {
 	for _, user := range []string{"refunded", "partly", "lost", "won", "upgraded"} {
 		w.subscribe(user, user, "price_basic")
 	}
@@ -61,11 +61,11 @@ func TestImportKnowsWhatWentBack(t *testing.T) {
 	must(w.stripe.Refund(w.latestCharge("sub_upgraded"), 0))
 	w.lose()
 
-	equal(t, "live", must(w.Import(w.ctx, upkeep.ImportOptions{})).Live, 3)
+	equal(w, "live", must(w.Import(w.ctx, upkeep.ImportOptions{})).Live, 3)
 	for user, plan := range map[string]string{"refunded": "", "partly": "basic", "lost": "", "won": "basic", "upgraded": "pro"} {
 		w.wantPlan(user, plan)
 	}
-	equal(t, "reason", w.entitlement("refunded").Reason, rules.ReasonRevoked)
+	equal(w, "reason", w.entitlement("refunded").Reason, rules.ReasonRevoked)
 }
 
 func TestImportCarriesOnWithListCallsAlone(t *testing.T) {

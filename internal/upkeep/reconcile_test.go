@@ -207,3 +207,21 @@ func TestOneInstanceReconcilesWhenItIsDue(t *testing.T) {
 	w.exec("UPDATE pawl.reconciliation SET ended_at = now() - interval '2h'")
 	equal(t, "runs hours after a success", tick(w.Keeper), 0)
 }
+
+func TestALostRefundIsFoundWithoutACallForEachSubscription(t *testing.T) {
+	inBothShapes(t, func(w *world) {
+		w.subscribeMany(30)
+		unlisted := must(w.stripe.Subscribe(stripesim.Order{Price: "price_pro", TestClock: true, Metadata: stripesim.Metadata{"user_id": "unlisted"}}))
+		w.deliver()
+		must(w.stripe.Refund(w.latestCharge("sub_0"), 0))
+		must(w.stripe.Refund(w.latestCharge("sub_1"), 100))
+		must(w.stripe.Refund(w.latestCharge(unlisted.ID), 0))
+		w.lose()
+
+		w.wantFindings(must(w.reconcile(true)).Findings, "revoked_but_billing user0", "revoked_but_billing unlisted")
+		equal(w, "users with access", w.count("pawl.entitlements WHERE has_access"), 29)
+		if calls := w.server.Calls(stripesim.AnyRoute); calls > 9 {
+			w.Errorf("it took %d calls", calls)
+		}
+	})
+}
