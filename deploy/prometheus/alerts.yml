@@ -35,7 +35,6 @@ groups:
           summary: "{{ $labels.instance }} cannot reach its streams, so events are refused."
           runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#nats-is-down
 
-      # A process that is only an ingress has no pawl_nats_up, and shows here.
       - alert: PawlEventsNotStored
         expr: sum by (job, stream, result) (increase(pawl_ingress_requests_total{result=~"busy|stream_full|unavailable"}[5m])) > 0
         for: 5m

@@ -24,6 +24,7 @@ const (
 
 func (s *Service) openDatabase(ctx context.Context) (err error) {
 	if !s.config.usesDatabase() {
+		s.registry.MustRegister(status.WithoutDatabase(s.stripeStream.Stream, s.tasksStream.Stream))
 		return nil
 	}
 	if s.pool, err = db.Open(context.WithoutCancel(ctx), s.config.DatabaseURL); err != nil {

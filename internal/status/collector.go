@@ -3,12 +3,14 @@ package status
 import (
 	"context"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/stream"
 )
 
 // scrapeTimeout is within Prometheus's default of 10 seconds.
@@ -72,6 +74,10 @@ func (r *Reader) Collect(out chan<- prometheus.Metric) {
 			last = stream.LastStoredAt.Unix()
 		}
 		gauge(streamLast, float64(last), kind)
+		// The cursors last seen may be far behind, and would count applied events as waiting.
+		if s.DatabaseErr != nil {
+			continue
+		}
 		for _, p := range stream.Partitions {
 			var age time.Duration
 			if p.OldestPendingAt != nil {
@@ -80,11 +86,17 @@ func (r *Reader) Collect(out chan<- prometheus.Metric) {
 			number := strconv.Itoa(p.Partition)
 			gauge(backlog, float64(p.Pending), kind, number)
 			gauge(backlogAge, age.Seconds(), kind, number)
-			if s.DatabaseErr == nil {
-				gauge(owned, oneIf(p.Owner != ""), kind, number)
-			}
+			gauge(owned, oneIf(p.Owner != ""), kind, number)
 		}
 	}
+}
+
+// WithoutDatabase returns the one metric that a process with no Reader can report.
+func WithoutDatabase(streams ...*stream.Stream) prometheus.Collector {
+	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		down := slices.ContainsFunc(streams, func(s *stream.Stream) bool { return !s.Ready() })
+		out <- prometheus.MustNewConstMetric(natsUp, prometheus.GaugeValue, oneIf(!down))
+	})
 }
 
 func oneIf(condition bool) float64 {

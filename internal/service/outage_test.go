@@ -1,0 +1,45 @@
+package service_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pawl/pawl/internal/natstest"
+	"github.com/pawl/pawl/internal/pawltest"
+	"github.com/pawl/pawl/internal/pgtest"
+	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/service"
+)
+
+func TestAppliedEventsAreNoBacklogWhilePostgreSQLIsDown(t *testing.T) {
+	t.Parallel()
+	postgres := pgtest.NewServer(t)
+	p := pawltest.Start(t, func(c *service.Config) { c.DatabaseURL = postgres.URL() })
+	p.Deliver(scenario.Named("failure-after-cancellation").Steps[0].Event)
+	// Asking for the status would show it the cursors.
+	pawltest.Eventually(t, "the event to be applied", func() bool { return p.Ask("SELECT count(*)::text FROM pawl.stripe_events") == "1" })
+	if err := postgres.Crash(); err != nil {
+		t.Fatal(err)
+	}
+	if p.Metric("pawl_database_up") != 0 || p.Metric(`pawl_stream_bytes{stream="stripe"}`) == 0 {
+		t.Error("the outage or the stream's size is not reported")
+	}
+	if metrics := p.Get("/metrics").Body; strings.Contains(metrics, "pawl_partition_backlog") {
+		t.Errorf("a backlog is reported without the cursors:\n%s", metrics)
+	}
+}
+
+func TestAnIngressAloneReportsWhetherNATSIsUp(t *testing.T) {
+	t.Parallel()
+	nats := natstest.Start(t)
+	p := pawltest.Start(t, func(c *service.Config) { c.Roles, c.NATS.URL = service.Roles{Ingress: true}, nats.URL() })
+	expect := func(what string, up float64) {
+		t.Helper()
+		pawltest.Eventually(t, what, func() bool { return p.Metric("pawl_nats_up") == up })
+	}
+	expect("NATS to be up", 1)
+	nats.Stop()
+	expect("NATS to be down", 0)
+	nats.Restart()
+	expect("NATS to be up again", 1)
+}
