@@ -19,11 +19,14 @@ const (
 	retryDelay = 250 * time.Millisecond
 	// maxStalls is how many ticks a reader may stay silent while its partition holds messages.
 	maxStalls = 3
+	// maxLag is how long a stream's end may stand still short of the cursor before that counts as a loss.
+	maxLag = time.Minute
 )
 
 var (
 	errFenced    = errors.New("the stored cursor has moved: another instance took over, or the database was restored")
 	errRecreated = errors.New("the stream was created again")
+	errLagging   = errors.New("the stream's leader has not yet stored what a follower has delivered")
 )
 
 // A worker applies one partition.
@@ -38,6 +41,9 @@ type worker struct {
 	// cursor is the stored one, as far as this worker knows.
 	cursor    stream.Cursor
 	batchSize int
+	// shortEnd is where the stream was last seen to end short of the cursor, and shortSince since when.
+	shortEnd   stream.Cursor
+	shortSince time.Time
 }
 
 func startWorker(ctx context.Context, r *Runner, partition int32) *worker {
@@ -113,6 +119,9 @@ func (w *worker) checkCursor(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if w.mayLag(info) {
+		return errLagging
+	}
 	held, err := info.Holds(ctx, w.cursor)
 	if err != nil {
 		return err
@@ -131,6 +140,18 @@ func (w *worker) checkCursor(ctx context.Context) error {
 		w.metrics.gaps.Inc()
 	}
 	return nil
+}
+
+// mayLag gives a busy leader time to reach the cursor.
+func (w *worker) mayLag(info *stream.Info) bool {
+	if !info.MayLag(w.cursor) {
+		w.shortSince = time.Time{}
+		return false
+	}
+	if w.shortSince.IsZero() || info.End() != w.shortEnd {
+		w.shortEnd, w.shortSince = info.End(), time.Now()
+	}
+	return time.Since(w.shortSince) < maxLag
 }
 
 // idle checks the cursor, and moves it to the stream's end so that it holds back

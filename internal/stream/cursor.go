@@ -44,6 +44,14 @@ func (i *Info) Holds(ctx context.Context, cursor Cursor) (bool, error) {
 	return message.Time.UnixNano() == cursor.Stamp, nil
 }
 
+// MayLag reports whether a cursor past the stream's end has a harmless reading. A
+// follower can deliver a committed message before the leader, which reports the end,
+// has stored it. An end that is newer than the cursor rules that out.
+func (i *Info) MayLag(cursor Cursor) bool {
+	end := i.End()
+	return i.Config.Replicas > 1 && end.Sequence < cursor.Sequence && end.Stamp <= cursor.Stamp
+}
+
 // Next returns the cursor of a partition's first message after the given one, or the zero Cursor.
 func (s *Stream) Next(ctx context.Context, info *Info, partition int, after Cursor) (Cursor, error) {
 	if after.Sequence >= info.End().Sequence {
