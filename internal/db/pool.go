@@ -3,6 +3,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ import (
 const (
 	defaultPoolSize = 16
 	connectTimeout  = 5 * time.Second
+	pingTimeout     = 3 * time.Second
+	closeTimeout    = 2 * time.Second
 )
 
 // Open returns a pool that connects on first use, so that a process can start
@@ -37,6 +40,9 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	// The pool pings a connection that was idle. Unbounded, the ping of a silent one keeps its place for good.
+	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
+	config.ConnConfig.Tracer = limiter{}
 	config.ConnConfig.RuntimeParams["application_name"] = "pawl"
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{
@@ -49,6 +55,20 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	return pool, nil
+}
+
+// Close closes a pool, but does not wait long. The pool itself waits 15 seconds
+// for a connection that has gone silent, which would outlast a process's grace.
+func Close(pool *pgxpool.Pool) {
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		pool.Close()
+	}()
+	select {
+	case <-closed:
+	case <-time.After(closeTimeout):
+	}
 }
 
 // Text makes s storable and at most limit bytes long: PostgreSQL refuses NUL and

@@ -18,6 +18,8 @@ import (
 
 const (
 	preparePause = 500 * time.Millisecond
+	// jobStatementLimit is how long a background job waits for PostgreSQL to answer.
+	jobStatementLimit = 30 * time.Second
 	// recomputeAtStart lets a small installation answer by its new plans from the first request.
 	recomputeAtStart = 2 * time.Second
 )
@@ -30,7 +32,7 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	if s.pool, err = db.Open(context.WithoutCancel(ctx), s.config.DatabaseURL); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
-	s.onClose(s.pool.Close)
+	s.onClose(func() { db.Close(s.pool) })
 	s.queries = db.New(s.pool)
 	s.writer = billing.New(billing.Config{Pool: s.pool, CanFetch: s.config.StripeKey != "", Registry: s.registry})
 	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
@@ -108,7 +110,7 @@ func (s *Service) afterPreparing(jobs []func(context.Context) error) (held []fun
 			if err := await(ctx); err != nil {
 				return err
 			}
-			return job(ctx)
+			return job(db.WithStatementLimit(ctx, jobStatementLimit))
 		})
 	}
 	return append(held, await)

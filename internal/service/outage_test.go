@@ -3,6 +3,7 @@ package service_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pawl/pawl/internal/natstest"
 	"github.com/pawl/pawl/internal/pawltest"
@@ -42,4 +43,26 @@ func TestAnIngressAloneReportsWhetherNATSIsUp(t *testing.T) {
 	expect("NATS to be down", 0)
 	nats.Restart()
 	expect("NATS to be up again", 1)
+}
+
+func TestAFrozenDatabaseDoesNotHoldUpTheExit(t *testing.T) {
+	t.Parallel()
+	postgres := pgtest.NewServer(t)
+	p := pawltest.Start(t, func(c *service.Config) { c.DatabaseURL = postgres.URL() })
+	p.Settle()
+	if err := postgres.Freeze(); err != nil {
+		t.Fatal(err)
+	}
+	// This leaves a query that timed out, whose connection the pool would wait 15 seconds for.
+	if p.Metric("pawl_database_up") != 0 {
+		t.Error("the outage is not reported")
+	}
+	began := time.Now()
+	p.Stop()
+	if took := time.Since(began); took > 12*time.Second {
+		t.Errorf("it stopped after %s", took)
+	}
+	if err := postgres.Thaw(); err != nil {
+		t.Fatal(err)
+	}
 }
