@@ -78,6 +78,21 @@ func checkOrder(calls []call) (alone, batched int, err error) {
 	return alone, batched, nil
 }
 
+// excerpt returns what touched the socket or the stream's file from the first event to its answer.
+func excerpt(calls []call) (lines string) {
+	first := slices.IndexFunc(calls, func(c call) bool { return c.name == "read" && subscription.MatchString(c.text) })
+	for _, c := range calls[first:] {
+		if c.file != calls[first].file && !streamFile.MatchString(c.file) {
+			continue
+		}
+		lines += fmt.Sprintf("\n%.200s … %s", c.text, c.text[strings.LastIndex(c.text, "= "):])
+		if c.name == "write" {
+			break
+		}
+	}
+	return lines
+}
+
 // Killing a process cannot show this, since the kernel keeps what it wrote.
 func TestTheFsyncComesBeforeThe200(t *testing.T) {
 	const events = 400
@@ -116,8 +131,9 @@ func TestTheFsyncComesBeforeThe200(t *testing.T) {
 	alone, batched, err := checkOrder(calls)
 	must(err)
 	if t.Logf("%d events alone and %d in batches", alone, batched); alone == 0 || batched == 0 || alone+batched != events {
-		t.Errorf("the trace should show %d answers, and both kinds", events)
+		t.Fatalf("the trace should show %d answers, and both kinds", events)
 	}
+	t.Log(excerpt(calls))
 	if _, _, err := checkOrder(slices.DeleteFunc(calls, func(c call) bool { return strings.HasSuffix(c.name, "sync") })); err == nil {
 		t.Error("the check passes a trace without any fsync")
 	}

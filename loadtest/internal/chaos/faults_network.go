@@ -2,15 +2,28 @@ package chaos
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
+// checkProxies fails if the traffic has found a way round them, since their faults would then do nothing.
+func (t *trial) checkProxies() error {
+	var clients, routes bool
+	for _, server := range t.nats.servers {
+		clients, routes = clients || server.clients.inUse(), routes || server.routes.inUse()
+	}
+	if database := t.toDatabase.inUse(); !database || !clients || !routes {
+		return fmt.Errorf("not every proxy is in use: PostgreSQL %t, NATS clients %t, NATS routes %t", database, clients, routes)
+	}
+	return nil
+}
+
 func (t *trial) cutConnections(ctx context.Context) error {
-	const cuts = 20
 	proxies := append(t.nats.proxies(), t.toDatabase, t.toDatabase, t.toDatabase)
-	for range cuts {
+	// Twice round, so that every seed cuts every kind of connection.
+	for _, i := range t.random.Perm(2 * len(proxies)) {
 		t.linger(ctx, 0, 600*time.Millisecond)
-		proxies[t.random.IntN(len(proxies))].cut()
+		proxies[i%len(proxies)].cut()
 	}
 	return t.resumes(ctx)
 }

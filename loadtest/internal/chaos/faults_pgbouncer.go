@@ -34,6 +34,9 @@ func (t *trial) usePgBouncer(ctx context.Context) error {
 	if err := t.whole(ctx); err != nil {
 		return err
 	}
+	if t.toDatabase.inUse() {
+		return errors.New("a Pawl still reaches PostgreSQL without PgBouncer")
+	}
 	if err := losePawl(syscall.SIGSTOP)(t, ctx); err != nil {
 		return err
 	}

@@ -80,11 +80,17 @@ func (t *trial) restoreDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	restored.Close()
-	if err := program("pg_restore", "--dbname", restored.URL, dump); err != nil {
+	var dumped int64
+	if err = program("pg_restore", "--dbname", restored.URL, dump); err == nil {
+		err = restored.QueryRow(ctx, "SELECT count(*) FROM pawl.stripe_events").Scan(&dumped)
+	}
+	if restored.Close(); err != nil {
 		return err
 	}
 	t.linger(ctx, 2*time.Second, 5*time.Second)
+	if err := t.awaitTrue(ctx, "events that the dump lacks", "SELECT count(*) > $1 FROM pawl.stripe_events", dumped); err != nil {
+		return err
+	}
 	for _, statement := range []string{"DROP DATABASE " + t.database.Name + " WITH (FORCE)", "ALTER DATABASE " + restored.Name + " RENAME TO " + t.database.Name} {
 		if err := t.rig.Exec(ctx, statement); err != nil {
 			return err

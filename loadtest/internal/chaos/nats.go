@@ -3,6 +3,7 @@ package chaos
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -96,11 +97,14 @@ func (c *natsCluster) start(servers ...*natsServer) error {
 	if err != nil {
 		return err
 	}
-	var routes []string
-	for _, s := range c.servers {
-		routes = append(routes, strconv.Quote("nats://route:"+c.password+"@"+s.routes.address()))
-	}
 	for _, s := range servers {
+		var routes []string
+		for _, other := range c.servers {
+			// A server would not know itself behind its proxy.
+			if other != s {
+				routes = append(routes, strconv.Quote("nats://route:"+c.password+"@"+other.routes.address()))
+			}
+		}
 		cmd := exec.Command(self, "nats", c.configFile, s.clients.address(), s.routes.address())
 		cmd.Env = []string{
 			"NATS_NAME=" + s.name, "NATS_LISTEN=" + s.clients.target, "NATS_CLUSTER_LISTEN=" + s.routes.target,
@@ -133,9 +137,15 @@ func (c *natsCluster) replicated(ctx context.Context, kind schema.Stream) (info 
 			return err
 		}
 		info = stream.CachedInfo()
-		behind := func(peer *jetstream.PeerInfo) bool { return !peer.Current || peer.Offline || peer.Active > time.Second }
-		return notYetUnless(info.Cluster != nil && info.Cluster.Leader != "" &&
-			len(info.Cluster.Replicas) == natsServers-1 && !slices.ContainsFunc(info.Cluster.Replicas, behind))
+		if info.Cluster == nil || info.Cluster.Leader == "" || len(info.Cluster.Replicas) != natsServers-1 {
+			return errors.New("it has no leader")
+		}
+		for _, peer := range info.Cluster.Replicas {
+			if !peer.Current || peer.Offline || peer.Active > time.Second {
+				return fmt.Errorf("a follower is behind: %+v", *peer)
+			}
+		}
+		return nil
 	})
 	return info, err
 }

@@ -78,6 +78,16 @@ func (p *proxy) end(l *link) {
 	_, _ = l.client.Close(), l.server.Close() // Either may be closed already.
 }
 
+// inUse reports whether any connection is carried.
+func (p *proxy) inUse() bool {
+	for l := range p.links.Range {
+		if !l.(*link).silent.Load() {
+			return true
+		}
+	}
+	return false
+}
+
 // cut closes the open connections.
 func (p *proxy) cut() {
 	for l := range p.links.Range {

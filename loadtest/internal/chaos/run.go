@@ -109,6 +109,9 @@ func (t *trial) run(ctx context.Context, fault Fault, rate int) error {
 	group.Go(func() error {
 		defer close(stop)
 		t.linger(loaded, time.Second, 2*time.Second)
+		if err := t.checkProxies(); err != nil {
+			return err
+		}
 		if err := fault.strike(t, loaded); err != nil {
 			return err
 		}

@@ -128,7 +128,14 @@ func (p *Process) Stop() {
 	p.Signal(syscall.SIGCONT)
 	select {
 	case <-p.exited:
+		return
 	case <-time.After(stopTimeout):
+	}
+	// A Go program answers with its stacks, which show what held it up.
+	p.Signal(syscall.SIGQUIT)
+	select {
+	case <-p.exited:
+	case <-time.After(time.Second):
 		p.Kill()
 	}
 }
