@@ -44,7 +44,7 @@ func readEnvelope(body []byte) (env envelope, err error) {
 		}
 		return keep(top[name])
 	})
-	if _, end := decoder.ReadToken(); err != nil || end != io.EOF {
+	if _, end := decoder.ReadToken(); err != nil || !errors.Is(end, io.EOF) {
 		return envelope{}, errors.New("the body is not JSON")
 	}
 	text := func(value jsontext.Value) string { return gjson.ParseBytes(value).Str }
