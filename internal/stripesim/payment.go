@@ -56,6 +56,7 @@ type Refund struct {
 	Reason        string
 	Metadata      Metadata
 	Created       time.Time
+	Failed        bool
 }
 
 // DisputeStatus is a dispute's status.
@@ -95,6 +96,19 @@ func (a *Account) Refund(chargeID string, amount int64) (Charge, error) {
 	return step(a, &a.charges, chargeID, func(c *Charge) error {
 		_, err := a.refund(c, Refund{Amount: amount})
 		return err
+	})
+}
+
+// FailRefund has the bank return a refund, whose amount can then be refunded again.
+func (a *Account) FailRefund(id string) (Refund, error) {
+	return step(a, &a.refunds, id, func(r *Refund) error {
+		if r.Failed {
+			return refuse("The refund %s has already failed.", id)
+		}
+		r.Failed = true
+		a.charges.get(r.Charge).AmountRefunded -= r.Amount
+		a.emit("refund.failed", *r)
+		return nil
 	})
 }
 

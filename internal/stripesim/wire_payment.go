@@ -1,6 +1,10 @@
 package stripesim
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // wireMoney is what the objects that move money have in common.
 type wireMoney struct {
@@ -115,7 +119,7 @@ type wireReversal struct {
 
 func (r Refund) wire(v view) any {
 	return wireReversal{
-		Money:  wireMoney{r.ID, "refund", r.Amount, stampOf(r.Created), currency, v.live, "succeeded"},
+		Money:  wireMoney{r.ID, "refund", r.Amount, stampOf(r.Created), currency, v.live, cmp.Or(when(r.Failed, "failed"), "succeeded")},
 		Charge: v.link("charge", r.Charge), Metadata: r.Metadata, PaymentIntent: v.link("payment_intent", r.PaymentIntent), Reason: text(r.Reason),
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
 	"github.com/pawl/pawl/internal/stripeapi"
 )
 
@@ -91,7 +90,8 @@ func (k *Keeper) unpack(ctx context.Context, subscription ledger.Fetched, index 
 	}
 	bills, err := k.unpackInvoice(ctx, invoice, index)
 	// Known alone, the invoice for an upgrade would pass for the whole period's, and its refund would revoke.
-	if err != nil || stripeapi.Text(invoice, "billing_reason") != "subscription_update" || rules.Final(stripeapi.Text(subscription, "status")) {
+	// That would cost even an ended subscription its protection.
+	if err != nil || stripeapi.Text(invoice, "billing_reason") != "subscription_update" {
 		return append(d, bills...), err
 	}
 	earlier, err := k.paidInvoices(ctx, d.id(), index)

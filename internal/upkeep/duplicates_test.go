@@ -217,3 +217,16 @@ func TestThePlanWarnsOfWhatTheUserWouldLose(t *testing.T) {
 		}
 	}
 }
+
+func TestARefundThatFailedIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.payThreeTimes()
+	w.check(w.resolve(w.ctx, keepTheLast))
+	must(w.stripe.FailRefund(w.stripe.Refunds()[1].ID))
+
+	again := keepTheLast
+	again.Invoices = []string{w.stripe.Subscription("sub_first").LatestInvoice}
+	w.check(w.resolve(w.ctx, again))
+	equal(t, "given back", w.stripe.Charge(w.latestCharge("sub_first")).AmountRefunded, 500)
+}

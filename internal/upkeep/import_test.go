@@ -5,9 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/ledger"
 	"github.com/pawl/pawl/internal/rules"
 	"github.com/pawl/pawl/internal/stripesim"
 	"github.com/pawl/pawl/internal/upkeep"
+	"github.com/pawl/pawl/schema"
 )
 
 func TestImportFindsOwnersWhereverTheyAreNamed(t *testing.T) {
@@ -142,4 +144,20 @@ func BenchmarkImport(b *testing.B) {
 		equal(b, "imported", must(w.Import(w.ctx, upkeep.ImportOptions{})).Live, subscriptions)
 		b.ReportMetric(float64(w.server.Calls(stripesim.AnyRoute)), "calls/op")
 	}
+}
+
+func TestARefundedUpgradeCostsAnEndedSubscriptionNoProtection(t *testing.T) {
+	inBothShapes(t, func(w *world) {
+		w.subscribe("a", "ann", "price_basic")
+		w.stripe.Advance(time.Minute)
+		must(w.stripe.ChangePlan("sub_a", stripesim.Change{Price: "price_pro", Proration: stripesim.InvoiceNow}))
+		must(w.stripe.Refund(w.latestCharge("sub_a"), 0))
+		must(w.stripe.Cancel("sub_a"))
+		w.lose()
+
+		must(w.Import(w.ctx, upkeep.ImportOptions{}))
+		protection := &rules.Protection{Start: schema.Time(time.Now().Unix()), Days: 90}
+		must(w.writer.Amend(w.ctx, []ledger.Amendment{{Subscription: "sub_a", Protect: protection}}, false))
+		equal(w, "reason", w.entitlement("ann").Reason, rules.ReasonProtected)
+	})
 }

@@ -3,6 +3,7 @@ package upkeep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -103,23 +104,40 @@ func (k *Keeper) refund(ctx context.Context, r *Refund) error {
 	if err != nil {
 		return err
 	}
-	// The first key makes two runs at once into one. But Stripe replays a key's
-	// 500 for a day, so after a 500 that left the money in place, a fresh one is used.
+	// The first key makes two runs at once into one. But Stripe replays a key's answer for
+	// a day, so after an answer that left the money in place, a fresh one is used.
 	for _, key := range []string{"pawl-duplicate-" + r.Charge, ""} {
 		if r.Skipped != "" || r.Done {
 			break
 		}
-		_, failure := k.stripe.CreateRefund(ctx, key, url.Values{"charge": {r.Charge}, "reason": {"duplicate"}})
-		r.Done = failure == nil
+		made, failure := k.stripe.CreateRefund(ctx, key, url.Values{"charge": {r.Charge}, "reason": {"duplicate"}})
 		after := *r
 		if charge, err = k.rereadCharge(ctx, &after); err != nil {
+			r.Done = failure == nil
 			return cmp.Or(failure, err)
 		}
-		r.Done = r.Done || flag(charge, "refunded")
-		if !r.Done && (key == "" || stripeapi.Status(failure) != http.StatusInternalServerError) {
+		replayable := []int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusInternalServerError}
+		answered := slices.Contains(replayable, stripeapi.Status(failure))
+		if failure == nil && !flag(charge, "refunded") {
+			failure = k.checkRefund(ctx, stripeapi.Text(made, "id"))
+			answered = errors.Is(failure, errRefundFailed)
+		}
+		r.Done = failure == nil || flag(charge, "refunded")
+		if !r.Done && (key == "" || !answered) {
 			return failure
 		}
 	}
 	_, err = k.apply(ctx, ledger.SourceReconcile, slices.Concat(r.paid, []ledger.Fetched{charge})...)
+	return err
+}
+
+var errRefundFailed = errors.New("the money did not reach the customer; see to it in Stripe's Dashboard")
+
+// checkRefund reads a refund that its charge does not show: it may be under way, or have failed.
+func (k *Keeper) checkRefund(ctx context.Context, id string) error {
+	refund, err := k.stripe.Get(ctx, stripeapi.Refund, id)
+	if status := stripeapi.Text(refund, "status"); status == "failed" || status == "canceled" {
+		return errRefundFailed
+	}
 	return err
 }
