@@ -124,5 +124,5 @@ func TestDemoKeepsAwayFromLiveData(t *testing.T) {
 	if _, err := dbtest.Open(t, database).Exec(t.Context(), `INSERT INTO pawl.subscriptions (id) VALUES ('sub_live')`); err != nil {
 		t.Fatal(err)
 	}
-	demo().expect(t, 1, "holds live ones")
+	demo().expect(t, 1, "holds live subscriptions")
 }

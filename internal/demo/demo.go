@@ -61,10 +61,6 @@ func Open(ctx context.Context, config *service.Config) (*Demo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if holdsLiveData(ctx, db.New(pool)) {
-		pool.Close()
-		return nil, errors.New("it makes up customers, and this database holds live ones; leave out --database-url")
-	}
 
 	d := &Demo{pool: pool, stripe: stripesim.New(stripesim.Config{}), site: http.NewServeMux(), run: strings.ToLower(rand.Text()[:4])}
 	if d.socket, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
@@ -77,13 +73,6 @@ func Open(ctx context.Context, config *service.Config) (*Demo, error) {
 	config.ReconcileEvery = 0
 	d.config = *config
 	return d, nil
-}
-
-// holdsLiveData takes a database that it cannot read for a new one. Pawl's own start reports any other cause.
-func holdsLiveData(ctx context.Context, q *db.Queries) bool {
-	stored, _ := q.GetPolicy(ctx)
-	known, _ := q.PageSubscriptionIDs(ctx, "", 1)
-	return stored.Livemode && len(known) > 0
 }
 
 // Run runs Pawl until ctx ends. It calls show once the stories are told, and fails if one ended wrongly.
