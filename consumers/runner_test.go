@@ -115,9 +115,10 @@ func (r *rig) ask(query string, args ...any) (value string) {
 	return value
 }
 
-// expect publishes a last message, and once that is applied compares all that was applied before it.
-func (r *rig) expect(key, want string) {
+// expect publishes a last message for the key "a", and once that is applied compares all that was applied before it.
+func (r *rig) expect(want string) {
 	r.t.Helper()
+	const key = "a"
 	const applied = "SELECT string_agg(source, ' ' ORDER BY id) FROM pawl.changes WHERE user_id = $1 AND source NOT LIKE 'end%'"
 	end := "end" + r.ask("SELECT gen_random_uuid()")
 	r.publish(key, end)
@@ -136,7 +137,7 @@ func TestABadEventBlocksNothing(t *testing.T) {
 		}
 		return nil
 	}})
-	r.expect("a", "1 2 3")
+	r.expect("1 2 3")
 	const want = `refused\000: the database refused it; panics: a bug in Pawl`
 	if got := r.ask(`SELECT string_agg(encode(body, 'escape') || ': ' || split_part(cause, ':', 1), '; ' ORDER BY id) FROM pawl.dead_letters`); got != want {
 		t.Errorf("the dead letters are %q, want %q", got, want)
@@ -154,7 +155,7 @@ func TestAnOutageMakesNoDeadLetter(t *testing.T) {
 		}
 		return nil
 	}})
-	r.expect("a", "1 2 3")
+	r.expect("1 2 3")
 	if dead := r.ask("SELECT count(*) FROM pawl.dead_letters"); dead != "0" {
 		t.Errorf("%s dead letters", dead)
 	}
@@ -167,12 +168,12 @@ func TestTheCursorFencesASecondOwner(t *testing.T) {
 	r.run("twin", journal{})
 	want := "0"
 	r.publish("a", want)
-	r.expect("a", want)
+	r.expect(want)
 	for i := 1; i < 200; i++ {
 		r.publish("a", fmt.Sprint(i))
 		want += fmt.Sprint(" ", i)
 	}
-	r.expect("a", want)
+	r.expect(want)
 }
 
 func TestPartitionsAreSharedAndHandedBack(t *testing.T) {
@@ -195,21 +196,21 @@ func TestARestoredDatabaseReplaysTheStream(t *testing.T) {
 	r := newRig(t)
 	r.run("one", journal{})
 	r.publish("a", "1", "2")
-	r.expect("a", "1 2")
+	r.expect("1 2")
 	_, err := r.pool.Exec(t.Context(), "UPDATE pawl.cursors SET sequence = 0, stamp = 0; DELETE FROM pawl.changes")
 	r.check(err)
-	r.expect("a", "1 2")
+	r.expect("1 2")
 }
 
 func TestARecreatedStreamIsReadFromItsStart(t *testing.T) {
 	r := newRig(t)
 	r.run("one", journal{})
 	r.publish("a", "1", "2", "3")
-	r.expect("a", "1 2 3")
+	r.expect("1 2 3")
 	r.check(r.js.DeleteStream(t.Context(), schema.StreamStripe.Name()))
 	r.ensure()
 	r.publish("a", "4")
-	r.expect("a", "1 2 3 4")
+	r.expect("1 2 3 4")
 }
 
 // A stream that is restored from a backup gives its lost sequence numbers to new messages.
@@ -222,7 +223,7 @@ func TestARolledBackStreamSkipsNothing(t *testing.T) {
 	r.ensure()
 	stop := r.run("one", journal{})
 	r.publish("a", "1", "2")
-	r.expect("a", "1 2")
+	r.expect("1 2")
 	stop()
 
 	r.server.Stop()
@@ -231,5 +232,5 @@ func TestARolledBackStreamSkipsNothing(t *testing.T) {
 	r.ensure()
 	r.publish("a", "3", "4", "5", "6")
 	r.run("one", journal{})
-	r.expect("a", "1 2 3 4 5 6")
+	r.expect("1 2 3 4 5 6")
 }

@@ -104,6 +104,10 @@ func (t *trial) killEverything(ctx context.Context) error {
 	if err := t.nats.start(t.nats.servers...); err != nil {
 		return err
 	}
+	// Pawl starts without PostgreSQL, but not without NATS.
+	if _, err := t.nats.replicated(ctx, streams[0]); err != nil {
+		return err
+	}
 	for _, pawl := range t.pawls {
 		if err := pawl.Restart(ctx); err != nil {
 			return err
