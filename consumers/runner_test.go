@@ -23,6 +23,9 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
+// key is that of every message, so they share a partition.
+const key = "a"
+
 // journal is an Applier without dedupe. It writes each message to the change
 // feed, so whatever the runner repeats, drops or reorders shows there.
 type journal struct {
@@ -101,7 +104,7 @@ func (r *rig) run(instance string, applier journal) (stop func()) {
 	return stop
 }
 
-func (r *rig) publish(key string, bodies ...string) {
+func (r *rig) publish(bodies ...string) {
 	r.t.Helper()
 	for _, body := range bodies {
 		_, err := r.js.Publish(r.t.Context(), "pawl.stripe."+key, []byte(body))
@@ -115,13 +118,12 @@ func (r *rig) ask(query string, args ...any) (value string) {
 	return value
 }
 
-// expect publishes a last message for the key "a", and once that is applied compares all that was applied before it.
+// expect publishes a last message, and once that is applied compares all that was applied before it.
 func (r *rig) expect(want string) {
 	r.t.Helper()
-	const key = "a"
 	const applied = "SELECT string_agg(source, ' ' ORDER BY id) FROM pawl.changes WHERE user_id = $1 AND source NOT LIKE 'end%'"
 	end := "end" + r.ask("SELECT gen_random_uuid()")
-	r.publish(key, end)
+	r.publish(end)
 	pawltest.Eventually(r.t, "the last message", func() bool { return r.ask("SELECT id FROM pawl.changes WHERE source = $1 LIMIT 1", end) != "" })
 	if got := r.ask(applied, key); got != want {
 		r.t.Fatalf("applied %q, want %q", got, want)
@@ -130,7 +132,7 @@ func (r *rig) expect(want string) {
 
 func TestABadEventBlocksNothing(t *testing.T) {
 	r := newRig(t)
-	r.publish("a", "1", "refused\x00", "2", "panics", "3")
+	r.publish("1", "refused\x00", "2", "panics", "3")
 	r.run("one", journal{func(body string) error {
 		if body == "panics" {
 			panic("boom")
@@ -148,7 +150,7 @@ func TestAnOutageMakesNoDeadLetter(t *testing.T) {
 	r := newRig(t)
 	outages := []error{&pgconn.PgError{Code: "53100"}, &pgconn.PgError{Code: "40P01"}, &pgconn.PgError{Code: "42501"}, context.DeadlineExceeded, errors.New("unheard of")}
 	var tries atomic.Int32
-	r.publish("a", "1", "2", "3")
+	r.publish("1", "2", "3")
 	r.run("one", journal{func(body string) error {
 		if body == "2" && int(tries.Add(1)) <= len(outages) {
 			return outages[tries.Load()-1]
@@ -167,10 +169,10 @@ func TestTheCursorFencesASecondOwner(t *testing.T) {
 	r.run("twin", journal{})
 	r.run("twin", journal{})
 	want := "0"
-	r.publish("a", want)
+	r.publish(want)
 	r.expect(want)
 	for i := 1; i < 200; i++ {
-		r.publish("a", fmt.Sprint(i))
+		r.publish(fmt.Sprint(i))
 		want += fmt.Sprint(" ", i)
 	}
 	r.expect(want)
@@ -195,7 +197,7 @@ func TestPartitionsAreSharedAndHandedBack(t *testing.T) {
 func TestARestoredDatabaseReplaysTheStream(t *testing.T) {
 	r := newRig(t)
 	r.run("one", journal{})
-	r.publish("a", "1", "2")
+	r.publish("1", "2")
 	r.expect("1 2")
 	_, err := r.pool.Exec(t.Context(), "UPDATE pawl.cursors SET sequence = 0, stamp = 0; DELETE FROM pawl.changes")
 	r.check(err)
@@ -205,11 +207,11 @@ func TestARestoredDatabaseReplaysTheStream(t *testing.T) {
 func TestARecreatedStreamIsReadFromItsStart(t *testing.T) {
 	r := newRig(t)
 	r.run("one", journal{})
-	r.publish("a", "1", "2", "3")
+	r.publish("1", "2", "3")
 	r.expect("1 2 3")
 	r.check(r.js.DeleteStream(t.Context(), schema.StreamStripe.Name()))
 	r.ensure()
-	r.publish("a", "4")
+	r.publish("4")
 	r.expect("1 2 3 4")
 }
 
@@ -222,7 +224,7 @@ func TestARolledBackStreamSkipsNothing(t *testing.T) {
 	r.server.Restart()
 	r.ensure()
 	stop := r.run("one", journal{})
-	r.publish("a", "1", "2")
+	r.publish("1", "2")
 	r.expect("1 2")
 	stop()
 
@@ -230,7 +232,7 @@ func TestARolledBackStreamSkipsNothing(t *testing.T) {
 	r.server.Dir = backup
 	r.server.Restart()
 	r.ensure()
-	r.publish("a", "3", "4", "5", "6")
+	r.publish("3", "4", "5", "6")
 	r.run("one", journal{})
 	r.expect("1 2 3 4 5 6")
 }
