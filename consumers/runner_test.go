@@ -194,6 +194,14 @@ func TestPartitionsAreSharedAndHandedBack(t *testing.T) {
 	pawltest.Eventually(t, "the other to take over", owners("two two"))
 }
 
+func TestAnIdlePartitionHoldsBackNoPurge(t *testing.T) {
+	r := newRig(t)
+	r.run("one", journal{})
+	r.publish("1", "2")
+	r.expect("1 2")
+	pawltest.Eventually(t, "both cursors at the stream's end", func() bool { return r.ask("SELECT count(*) FROM pawl.cursors WHERE sequence = 3") == "2" })
+}
+
 func TestARestoredDatabaseReplaysTheStream(t *testing.T) {
 	r := newRig(t)
 	r.run("one", journal{})

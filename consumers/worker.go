@@ -41,6 +41,8 @@ type worker struct {
 	// cursor is the stored one, as far as this worker knows.
 	cursor    stream.Cursor
 	batchSize int
+	// emptyUntil is the stream's end when the present reader was last told that nothing waits for it.
+	emptyUntil stream.Cursor
 	// shortEnd is where the stream was last seen to end short of the cursor, and shortSince since when.
 	shortEnd   stream.Cursor
 	shortSince time.Time
@@ -66,11 +68,13 @@ func (w *worker) consume(ctx context.Context) error {
 		return err
 	}
 	defer reader.Close()
+	var due time.Time
 	for stalls := 0; stalls < maxStalls; {
-		batch, err := reader.Take(ctx, w.batchSize, tick)
+		batch, err := reader.Take(ctx, w.batchSize, tick, due)
 		if err != nil {
 			return err
 		}
+		due = time.Now().Add(pace(len(batch)))
 		if len(batch) == 0 {
 			behind, err := w.idle(ctx)
 			if stalls++; err != nil {
@@ -91,10 +95,21 @@ func (w *worker) consume(ctx context.Context) error {
 	return errors.New("NATS has stopped delivering the partition's messages")
 }
 
+// pace returns how long after a batch of so many events the next is due, unless it fills up sooner.
+// A transaction costs as much as some twenty of its events, so the busier a partition is, the more it gathers.
+func pace(events int) time.Duration {
+	const perEvent, shortest, longest = 2500 * time.Microsecond, 50 * time.Millisecond, 200 * time.Millisecond
+	if events <= 1 {
+		return 0
+	}
+	return min(max(shortest, time.Duration(events)*perEvent), longest)
+}
+
 // resume starts reading at the stored cursor, if the stream still is what that points into.
 func (w *worker) resume(ctx context.Context) (_ *stream.Reader, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*tickTimeout)
 	defer cancel()
+	w.emptyUntil = stream.Cursor{}
 	if w.cursor, err = w.storedCursor(ctx); err != nil {
 		return nil, err
 	}
@@ -173,7 +188,12 @@ func (w *worker) idle(ctx context.Context) (behind bool, err error) {
 	if err != nil || next.Sequence != 0 {
 		return true, err
 	}
-	return false, w.moveAlone(ctx, info.End())
+	// A deposed leader can answer once from its shorter copy, so it takes two answers, a tick apart.
+	confirmed := w.emptyUntil
+	if w.emptyUntil = info.End(); confirmed.Sequence <= w.cursor.Sequence {
+		return false, nil
+	}
+	return false, w.moveAlone(ctx, confirmed)
 }
 
 func (w *worker) info(ctx context.Context) (*stream.Info, error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/s2"
@@ -26,6 +27,9 @@ const (
 	minBatch      = 12
 	batchMessages = 500
 	batchBytes    = 4 << 20
+	// After a batch of lingerFrom messages, the next may wait so long for its senders to return.
+	lingerFrom = 32
+	linger     = 10 * time.Millisecond
 	// Smaller bodies are not worth compressing.
 	compressFrom = 512
 )
@@ -38,7 +42,7 @@ var (
 
 // A Publisher stores messages with group commit. A server that syncs every write
 // syncs an atomic batch once, so the Publisher keeps one publish in flight and
-// sends all that queued meanwhile as the next. No timer delays a lone message.
+// sends all that queued meanwhile as the next.
 type Publisher struct {
 	stream *Stream
 	queue  chan *publication
@@ -117,32 +121,54 @@ func explain(err error) error {
 
 // Run sends what is queued until ctx ends.
 func (p *Publisher) Run(ctx context.Context) error {
+	var expected int
+	var until time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case first := <-p.queue:
-			if group := p.gather(first); len(group) < minBatch {
+			group := p.gather(first, expected, until)
+			if len(group) < minBatch {
 				p.sendPlain(ctx, group)
-			} else {
-				err := p.sendAtomic(ctx, group)
-				for _, queued := range group {
-					queued.result <- err
-				}
+				continue
+			}
+			err := p.sendAtomic(ctx, group)
+			// Busy senders come straight back. Left to themselves they would split into two
+			// groups that take turns, and pay for twice the batches.
+			if len(group) >= lingerFrom {
+				expected, until = len(group)+len(p.queue), time.Now().Add(linger)
+			}
+			for _, queued := range group {
+				queued.result <- err
 			}
 		}
 	}
 }
 
-func (p *Publisher) gather(next *publication) (group []*publication) {
-	for size := 0; ; next = <-p.queue {
+// gather takes all that is queued, and waits until the given time for the group to reach the expected size.
+func (p *Publisher) gather(next *publication, expected int, until time.Time) (group []*publication) {
+	timer := time.NewTimer(time.Until(until))
+	defer timer.Stop()
+	for size := 0; ; {
 		select {
 		case <-next.abandoned:
 		default:
 			group, size = append(group, next), size+len(next.message.Data)
 		}
-		if len(p.queue) == 0 || len(group) == batchMessages || size >= batchBytes {
+		switch {
+		case len(group) == batchMessages || size >= batchBytes:
 			return group
+		case len(p.queue) > 0:
+			next = <-p.queue
+		case len(group) >= expected:
+			return group
+		default:
+			select {
+			case next = <-p.queue:
+			case <-timer.C:
+				return group
+			}
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 // A Reader holds at most this much ahead of its caller, and asks the server for pullBytes at a time.
 const (
-	readAheadMessages = 1024
+	readAheadMessages = 512
 	readAheadBytes    = 8 << 20
 	pullBytes         = 4 << 20
 )
@@ -116,20 +116,11 @@ func Unpack(header nats.Header, data []byte) ([]byte, error) {
 	return nil, errors.New("the " + schema.HeaderEncoding + " header names an unknown encoding")
 }
 
-// Take returns up to limit of the messages that have arrived. It waits for the
-// first of them, and returns none if patience runs out.
-func (r *Reader) Take(ctx context.Context, limit int, patience time.Duration) ([]Delivery, error) {
-	var batch []Delivery
-	select {
-	case d := <-r.deliveries:
-		batch = append(make([]Delivery, 0, min(limit, len(r.deliveries)+1)), d)
-	case <-time.After(patience):
-	case <-r.alive.Done():
-	case <-ctx.Done():
-	}
-	for len(batch) < cap(batch) {
-		batch = append(batch, <-r.deliveries)
-	}
+// Take returns up to limit messages. It waits for the first of them, and returns
+// none if patience runs out. It then gathers more until due, unless a publisher
+// is waiting for a receipt.
+func (r *Reader) Take(ctx context.Context, limit int, patience time.Duration, due time.Time) ([]Delivery, error) {
+	batch := r.gather(ctx, limit, patience, due)
 	for i := range batch {
 		r.room.Release(batch[i].weight())
 	}
@@ -140,6 +131,27 @@ func (r *Reader) Take(ctx context.Context, limit int, patience time.Duration) ([
 		return nil, err
 	}
 	return batch, nil
+}
+
+func (r *Reader) gather(ctx context.Context, limit int, patience time.Duration, due time.Time) (batch []Delivery) {
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	for waiting := true; len(batch) < limit && (waiting || len(r.deliveries) > 0); {
+		select {
+		case d := <-r.deliveries:
+			if batch = append(batch, d); len(batch) == 1 {
+				timer.Reset(time.Until(due))
+			}
+			waiting = waiting && d.ReceiptToken == ""
+		case <-timer.C:
+			waiting = false
+		case <-r.alive.Done():
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return batch
 }
 
 // Close stops reading.
