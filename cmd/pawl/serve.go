@@ -57,6 +57,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	tuneCollector(pawl.Partitions())
 	return pawl.Run(ctx)
 }
 

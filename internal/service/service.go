@@ -132,6 +132,9 @@ func (s *Service) PrivateURL() string { return s.private.url() }
 // ProducerURL returns where task producers reach the embedded NATS server, if they can.
 func (s *Service) ProducerURL() string { return s.broker.ProducerURL() }
 
+// Partitions returns how many partitions the Stripe stream had at the start.
+func (s *Service) Partitions() int { return s.stripeStream.partitions }
+
 // Routes lists the routes under /v1.
 func (s *Service) Routes() []string { return s.router.Patterns() }
 

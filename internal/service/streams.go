@@ -27,7 +27,8 @@ const (
 // A pipe is a stream and the way into it.
 type pipe struct {
 	*stream.Stream
-	publisher *stream.Publisher
+	publisher  *stream.Publisher
+	partitions int
 }
 
 func (s *Service) openStreams(ctx context.Context) (err error) {
@@ -59,7 +60,7 @@ func (s *Service) openStream(ctx context.Context, kind schema.Stream) (*pipe, er
 		s.log.Warn().Str("stream", string(kind)).Int("partitions", info.Partitions).
 			Msg("the stream keeps the partitions that it was created with; --partitions applies only to a new one")
 	}
-	p := &pipe{handle, stream.NewPublisher(handle)}
+	p := &pipe{handle, stream.NewPublisher(handle), info.Partitions}
 	s.streamJobs = append(s.streamJobs, p.publisher.Run, func(ctx context.Context) error {
 		periodic.Run(ctx, s.log, "reach the stream "+kind.Name(), streamCheckPause, func(ctx context.Context) error {
 			_, err := handle.Ensure(ctx)
