@@ -63,7 +63,8 @@ func (p Pawl) Settle(ctx context.Context) error {
 		case status.Pending == 0:
 			return nil
 		}
-		if err := pause(ctx); err != nil {
+		// Counting a long backlog takes work, which a benchmark would charge to its drain.
+		if err := pause(ctx, min(pollInterval+time.Duration(status.Pending)*50*time.Microsecond, 5*time.Second)); err != nil {
 			return fmt.Errorf("%d events are still pending: %w", status.Pending, err)
 		}
 	}
@@ -119,11 +120,11 @@ func (p Pawl) send(ctx context.Context, method, address, header, credential stri
 	return json.Unmarshal(text, answer)
 }
 
-func pause(ctx context.Context) error {
+func pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(pollInterval):
+	case <-time.After(d):
 		return nil
 	}
 }

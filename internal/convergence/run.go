@@ -88,7 +88,7 @@ func (r *Report) auditFeed(ctx context.Context, pawl Pawl, audit *feedAudit, ver
 	for cursor := ""; len(awaited) > 0; {
 		changes, next, err := pawl.Changes(ctx, cursor)
 		if err == nil && len(changes) == 0 {
-			err = pause(ctx)
+			err = pause(ctx, pollInterval)
 		}
 		if err != nil {
 			return fmt.Errorf("read the change feed, which lacks the last change of %d users: %w", len(awaited), err)

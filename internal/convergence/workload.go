@@ -41,7 +41,8 @@ var start = time.Date(2040, time.January, 1, 0, 0, 0, 0, time.UTC)
 type Config struct {
 	Seed     uint64 // Not zero.
 	Users    int
-	FullSize bool // Payloads as large as real ones.
+	FullSize bool      // Payloads as large as real ones.
+	Start    time.Time // When the first user appears. An Auditor needs the default, which is far ahead.
 }
 
 // Step is one thing that a user, an operator or Stripe did.
@@ -103,8 +104,9 @@ type action struct {
 
 // NewWorkload returns a workload in which nobody has subscribed yet.
 func NewWorkload(config Config) *Workload {
+	config.Start = cmp.Or(config.Start, start)
 	w := &Workload{
-		Stripe: stripesim.New(stripesim.Config{Seed: config.Seed, Start: start}),
+		Stripe: stripesim.New(stripesim.Config{Seed: config.Seed, Start: config.Start}),
 		config: config, random: rand.New(rand.NewPCG(config.Seed, 1)),
 	}
 	w.Auditor = newAuditor(w.Stripe)
@@ -120,7 +122,7 @@ func NewWorkload(config Config) *Workload {
 				Retries: pick(w.random, []time.Duration{day}, []time.Duration{3 * day, 5 * day, 7 * day}, []time.Duration{10 * day, 25 * day}),
 				Then:    pick(w.random, stripesim.Canceled, stripesim.Canceled, stripesim.Unpaid, stripesim.PastDue),
 			},
-			nextWhim: start.Add(w.within(30 * day)),
+			nextWhim: config.Start.Add(w.within(30 * day)),
 		}
 		w.plan(u)
 		heap.Push(&w.users, u)

@@ -19,7 +19,8 @@ type Histories struct {
 // NewHistories simulates so many users.
 func NewHistories(seed uint64, users int) *Histories {
 	const stepsPerUser = 10
-	simulation := convergence.NewWorkload(convergence.Config{Seed: seed, Users: users})
+	// The histories run for some years, and must end before 2038.
+	simulation := convergence.NewWorkload(convergence.Config{Seed: seed, Users: users, Start: epoch.AddDate(-5, 0, 0)})
 	h := &Histories{Truth: map[string]State{}}
 	seen := map[string]bool{}
 	for range users * stepsPerUser {

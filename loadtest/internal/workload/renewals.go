@@ -29,8 +29,8 @@ const (
 	daySeconds   = 24 * 60 * 60
 )
 
-// epoch is far ahead, so that no deadline passes during a run.
-var epoch = time.Date(2040, time.January, 1, 0, 0, 0, 0, time.UTC)
+// epoch is far ahead, so that no deadline passes during a run, but short of 2038: stripe-sync-engine keeps times in 32 bits.
+var epoch = time.Date(2035, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Renewals is an endless series of customer.subscription.updated events of 4.5 kB. They go round
 // the subscriptions, and each moves a period on by a day, so each changes an entitlement.
