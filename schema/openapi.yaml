@@ -587,7 +587,7 @@ components:
       type: object
       required: [pending, dead_letters, findings, recomputing, streams]
       properties:
-        pending: {type: integer, description: Events stored and not yet applied.}
+        pending: {type: integer, description: Events stored and not yet applied. A backlog that reaches back over 50000 events is estimated.}
         dead_letters: {type: integer}
         findings: {type: object, additionalProperties: {type: integer}, description: Counts by kind.}
         recomputing: {type: boolean, description: A change of plans or policy is still being worked through.}

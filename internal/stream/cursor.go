@@ -69,11 +69,20 @@ func (s *Stream) Next(ctx context.Context, info *Info, partition int, after Curs
 	return Cursor{int64(message.Sequence), message.Time.UnixNano()}, nil
 }
 
-// Backlog returns how many of a partition's messages follow the cursor, and when the first of them was stored.
+// maxCounted is the longest stretch of a stream in which a backlog is counted. To count, the
+// server reads that stretch from disk, and stores nothing meanwhile: seconds, for a million.
+const maxCounted = 50_000
+
+// Backlog returns how many of a partition's messages follow the cursor, and when the first of
+// them was stored. Further back than maxCounted, the count is the partition's even share.
 func (s *Stream) Backlog(ctx context.Context, info *Info, partition int, after Cursor) (count int64, oldest time.Time, err error) {
 	next, err := s.Next(ctx, info, partition, after)
 	if err != nil || next.Sequence == 0 {
 		return 0, time.Time{}, err
+	}
+	oldest = time.Unix(0, next.Stamp).UTC()
+	if stretch := info.End().Sequence - next.Sequence + 1; stretch > maxCounted {
+		return stretch / int64(info.Partitions), oldest, nil
 	}
 	found, err := probe(ctx, info, jetstream.ConsumerConfig{
 		FilterSubject: s.filter(partition), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: uint64(next.Sequence),
@@ -82,7 +91,7 @@ func (s *Stream) Backlog(ctx context.Context, info *Info, partition int, after C
 		return 0, time.Time{}, fmt.Errorf("count partition %d's backlog: %w", partition, err)
 	}
 	// The probe may sit on a replica that is a moment behind.
-	return max(1, int64(found.NumPending)), time.Unix(0, next.Stamp).UTC(), nil
+	return max(1, int64(found.NumPending)), oldest, nil
 }
 
 // probe learns where a consumer would start and how much it would have to read.
