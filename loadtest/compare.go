@@ -27,11 +27,11 @@ type compareCommand struct {
 
 // A comparison is the result of compare.
 type comparison struct {
-	Processors int            `json:"processors"`
-	Medians    []bench.Figure `json:"medians"`
-	Turns      []bench.Figure `json:"turns"`
-	Users      int            `json:"users"`
-	WrongUsers map[string]int `json:"wrong_users"`
+	Processors int                    `json:"processors"`
+	Medians    []bench.Figure         `json:"medians"`
+	Turns      []bench.Figure         `json:"turns"`
+	Users      int                    `json:"users"`
+	WrongUsers map[string]bench.Wrong `json:"wrong_users"`
 }
 
 func (c *compareCommand) Run(ctx context.Context) error {
@@ -92,7 +92,7 @@ func (c *compareCommand) compare(ctx context.Context, b *bench.Bench) (result co
 	}
 
 	histories := workload.NewHistories(c.Seed, c.Users)
-	result.Processors, result.Users, result.WrongUsers = runtime.NumCPU(), histories.Users, map[string]int{}
+	result.Processors, result.Users, result.WrongUsers = runtime.NumCPU(), histories.Users, map[string]bench.Wrong{}
 	for _, name := range c.Contenders {
 		if result.WrongUsers[name], err = b.WrongUsers(ctx, name, histories); err != nil {
 			return result, err

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"text/tabwriter"
@@ -44,7 +45,7 @@ func loadName(f bench.Figure) string {
 
 func printComparison(c comparison) error {
 	table := newTable()
-	fmt.Fprintf(table, "LOAD\tHANDLER\tAPPLIED/S\tRANGE\tOVER PLAIN\tACK P50\tACK P99\tWRONG OF %d USERS\n", c.Users)
+	fmt.Fprintln(table, "LOAD\tHANDLER\tAPPLIED/S\tRANGE\tOVER PLAIN\tACK P50\tACK P99")
 	for _, f := range c.Medians {
 		ratio := "-"
 		if i := slices.IndexFunc(c.Medians, func(p bench.Figure) bool { return p.Contender == bench.Plain && p.Connections == f.Connections }); i >= 0 {
@@ -56,8 +57,11 @@ func printComparison(c comparison) error {
 				least, most = min(least, turn.Applied), max(most, turn.Applied)
 			}
 		}
-		fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f-%.0f\t%s\t%.1f ms\t%.1f ms\t%d\n",
-			loadName(f), f.Contender, f.Applied, least, most, ratio, f.AckP50, f.AckP99, c.WrongUsers[f.Contender])
+		fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f-%.0f\t%s\t%.1f ms\t%.1f ms\n", loadName(f), f.Contender, f.Applied, least, most, ratio, f.AckP50, f.AckP99)
+	}
+	fmt.Fprintf(table, "\nHANDLER\tWRONG OF %d USERS\tUNNOTICED\n", c.Users)
+	for _, name := range slices.Sorted(maps.Keys(c.WrongUsers)) {
+		fmt.Fprintf(table, "%s\t%d\t%d\n", name, c.WrongUsers[name].Users, c.WrongUsers[name].Unnoticed)
 	}
 	return table.Flush()
 }

@@ -146,21 +146,3 @@ func (b *Bench) send(ctx context.Context, phase string, load drive.Load) (drive.
 	}
 	return drive.Run(ctx, load)
 }
-
-// WrongUsers delivers shuffled histories, and counts the users whom a contender leaves in a wrong state.
-func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload.Histories) (wrong int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
-	defer cancel()
-	_, err = b.with(ctx, name, func(c *contender) error {
-		const connections = 16
-		if _, err := b.send(ctx, name+": histories", drive.Load{Address: c.address, Request: histories.Request, Connections: connections, Count: len(histories.Events)}); err != nil {
-			return err
-		}
-		if err := c.settle(ctx); err != nil {
-			return err
-		}
-		wrong, err = c.wrongUsers(ctx, histories.Truth)
-		return err
-	})
-	return wrong, err
-}
