@@ -41,7 +41,7 @@ type worker struct {
 	// cursor is the stored one, as far as this worker knows.
 	cursor    stream.Cursor
 	batchSize int
-	// emptyUntil is the stream's end when the present reader was last told that nothing waits for it.
+	// emptyUntil is the stream's end at the last look, if that found nothing waiting for the present reader.
 	emptyUntil stream.Cursor
 	// shortEnd is where the stream was last seen to end short of the cursor, and shortSince since when.
 	shortEnd   stream.Cursor
@@ -185,15 +185,23 @@ func (w *worker) idle(ctx context.Context) (behind bool, err error) {
 		return false, w.checkCursor(ctx)
 	}
 	next, err := w.config.Stream.Next(ctx, info, int(w.partition), w.cursor)
-	if err != nil || next.Sequence != 0 {
-		return true, err
+	if err != nil {
+		return false, err
 	}
-	// A deposed leader can answer once from its shorter copy, so it takes two answers, a tick apart.
-	confirmed := w.emptyUntil
-	if w.emptyUntil = info.End(); confirmed.Sequence <= w.cursor.Sequence {
-		return false, nil
+	if to, ok := w.confirmEmpty(info.End(), next); ok {
+		return false, w.moveAlone(ctx, to)
 	}
-	return false, w.moveAlone(ctx, confirmed)
+	return next.Sequence != 0, nil
+}
+
+// confirmEmpty takes the stream's end and the partition's next message, and returns how far the cursor may skip.
+// A deposed leader can answer from its shorter copy, so it takes two answers in a row that both reach that far.
+func (w *worker) confirmEmpty(end, next stream.Cursor) (to stream.Cursor, ok bool) {
+	if next.Sequence != 0 {
+		end = stream.Cursor{}
+	}
+	to, w.emptyUntil = w.emptyUntil, end
+	return to, w.cursor.Sequence < to.Sequence && to.Sequence <= end.Sequence
 }
 
 func (w *worker) info(ctx context.Context) (*stream.Info, error) {

@@ -40,3 +40,22 @@ func TestALaggingLeaderIsToldFromALoss(t *testing.T) {
 		}
 	})
 }
+
+func TestAnIdleCursorSkipsOnlyWhatTwoAnswersCallEmpty(t *testing.T) {
+	w := &worker{cursor: stream.Cursor{Sequence: 10}}
+	for _, step := range []struct {
+		what            string
+		end, next, want int64
+	}{
+		{"one answer is not enough", 100, 0, 0},
+		{"a shorter copy confirms nothing beyond its end", 90, 0, 0},
+		{"a message turns up", 100, 95, 0},
+		{"which voids the answer before it", 100, 0, 0},
+		{"two in a row agree as far as the first reached", 120, 0, 100},
+	} {
+		to, ok := w.confirmEmpty(stream.Cursor{Sequence: step.end}, stream.Cursor{Sequence: step.next})
+		if ok != (step.want != 0) || ok && to.Sequence != step.want {
+			t.Errorf("%s: got %d, %t", step.what, to.Sequence, ok)
+		}
+	}
+}
