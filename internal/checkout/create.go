@@ -11,6 +11,7 @@ import (
 
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/periodic"
 	"github.com/pawl/pawl/internal/stripeapi"
 )
 
@@ -128,10 +129,8 @@ func (c *click) call(ctx context.Context, key string, params url.Values) (ledger
 		if failure, ok := errors.AsType[*stripeapi.Error](err); !ok || failure.Status != http.StatusConflict {
 			return created, err
 		}
-		select {
-		case <-ctx.Done():
+		if periodic.Sleep(ctx, inFlightPause) != nil {
 			return created, err
-		case <-time.After(inFlightPause):
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pawl/pawl/internal/periodic"
 	"github.com/pawl/pawl/internal/stripesim"
 )
 
@@ -64,7 +65,7 @@ func (p Pawl) Settle(ctx context.Context) error {
 			return nil
 		}
 		// Counting a long backlog takes work, which a benchmark would charge to its drain.
-		if err := pause(ctx, min(pollInterval+time.Duration(status.Pending)*50*time.Microsecond, 5*time.Second)); err != nil {
+		if err := periodic.Sleep(ctx, min(pollInterval+time.Duration(status.Pending)*50*time.Microsecond, 5*time.Second)); err != nil {
 			return fmt.Errorf("%d events are still pending: %w", status.Pending, err)
 		}
 	}
@@ -118,13 +119,4 @@ func (p Pawl) send(ctx context.Context, method, address, header, credential stri
 		return nil
 	}
 	return json.Unmarshal(text, answer)
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/internal/periodic"
 )
 
 // RunDisordered delivers so many steps duplicated, late and reversed. It then checks every user and subscription
@@ -88,7 +90,7 @@ func (r *Report) auditFeed(ctx context.Context, pawl Pawl, audit *feedAudit, ver
 	for cursor := ""; len(awaited) > 0; {
 		changes, next, err := pawl.Changes(ctx, cursor)
 		if err == nil && len(changes) == 0 {
-			err = pause(ctx, pollInterval)
+			err = periodic.Sleep(ctx, pollInterval)
 		}
 		if err != nil {
 			return fmt.Errorf("read the change feed, which lacks the last change of %d users: %w", len(awaited), err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/periodic"
 	"github.com/pawl/pawl/internal/stream"
 )
 
@@ -120,7 +121,7 @@ func catchUp(ctx context.Context, q *db.Queries, s *stream.Stream) (*stream.Info
 		if reached, err = s.Reached(ctx, mark, cursors); reached {
 			return mark, nil
 		}
-		err = cmp.Or(err, pause(ctx))
+		err = cmp.Or(err, periodic.Sleep(ctx, pollPause))
 	}
 	return nil, fmt.Errorf("wait for the backlog of %s: %w", s.Kind().Name(), err)
 }

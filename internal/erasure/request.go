@@ -13,6 +13,7 @@ import (
 
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/periodic"
 	"github.com/pawl/pawl/internal/rules"
 	"github.com/pawl/pawl/schema"
 )
@@ -86,7 +87,7 @@ func Await(ctx context.Context, q *db.Queries, id int64, patience time.Duration)
 			err := errors.Join(json.Unmarshal(row.Removed, &progress.Removed), progress.findObstacle(ctx, q))
 			return progress, err
 		}
-		if err := pause(ctx); err != nil {
+		if err := periodic.Sleep(ctx, pollPause); err != nil {
 			return progress, err
 		}
 	}
@@ -104,13 +105,4 @@ func (p *Progress) findObstacle(ctx context.Context, q *db.Queries) error {
 		p.Obstacle = "the consumers are working on it, after the events that were stored before"
 	}
 	return err
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pollPause):
-		return nil
-	}
 }

@@ -1,4 +1,4 @@
-// Package periodic runs background jobs.
+// Package periodic runs background jobs, and waits between tries.
 package periodic
 
 import (
@@ -28,10 +28,18 @@ func Run(ctx context.Context, log zerolog.Logger, job string, pause time.Duratio
 			log.Warn().Err(err).Msg("could not " + job + "; trying again")
 			warned = time.Now()
 		}
-		select {
-		case <-ctx.Done():
+		if Sleep(ctx, pause) != nil {
 			return
-		case <-time.After(pause):
 		}
+	}
+}
+
+// Sleep waits for d, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
 	}
 }

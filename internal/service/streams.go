@@ -83,10 +83,8 @@ func (s *Service) configure(ctx context.Context, handle *stream.Stream) (*stream
 		if isFinal(err) || time.Now().After(deadline) {
 			return nil, fmt.Errorf("--nats-url: %w (the server needs JetStream, room for two streams of --stream-max-bytes, and as many servers as --nats-replicas)", err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(streamCheckPause / 4):
+		if err := periodic.Sleep(ctx, streamCheckPause/4); err != nil {
+			return nil, err
 		}
 	}
 }

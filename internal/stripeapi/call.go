@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/periodic"
 )
 
 const (
@@ -67,10 +68,8 @@ func (c *Client) do(ctx context.Context, r request) (ledger.Fetched, error) {
 			return ledger.Fetched{}, failure
 		}
 		pause := firstPause << (attempt - 1)
-		select {
-		case <-ctx.Done():
+		if periodic.Sleep(ctx, pause*3/4+rand.N(pause/2)) != nil {
 			return ledger.Fetched{}, failure
-		case <-time.After(pause*3/4 + rand.N(pause/2)):
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/periodic"
 	"github.com/pawl/pawl/internal/rules"
 	"github.com/pawl/pawl/internal/stripeapi"
 	"github.com/pawl/pawl/schema"
@@ -169,7 +170,7 @@ func (s *survey) lookAgain(ctx context.Context) error {
 	if len(s.drifted) == 0 {
 		return nil
 	}
-	if err := sleep(ctx, s.Patience); err != nil {
+	if err := periodic.Sleep(ctx, s.Patience); err != nil {
 		return err
 	}
 	if err := s.compareAgain(ctx); err != nil {
@@ -181,7 +182,7 @@ func (s *survey) lookAgain(ctx context.Context) error {
 			continue
 		}
 		if !waited {
-			if err := sleep(ctx, nextStamp); err != nil {
+			if err := periodic.Sleep(ctx, nextStamp); err != nil {
 				return err
 			}
 			waited = true
@@ -248,13 +249,4 @@ func (s *survey) revocations() int {
 		}
 	}
 	return len(ids)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }
