@@ -20,9 +20,20 @@ type commands struct {
 	Migrate migrateCommand `cmd:"" group:"Run" help:"Bring the database up to this version."`
 	Send    sendCommand    `cmd:"" group:"Run" help:"Sign saved Stripe events and deliver them to a running Pawl."`
 
-	OperationCommands operationCommands `embed:"" group:"Operate"`
-	AmendCommands     amendCommands     `embed:"" group:"Amend"`
-	UpkeepCommands    upkeepCommands    `embed:"" group:"Keep up with Stripe"`
+	Status      statusCommand      `cmd:"" group:"Operate" help:"Show the backlog, the dead letters and the findings."`
+	Explain     explainCommand     `cmd:"" group:"Operate" help:"Say why a user, customer, subscription or event stands as it does."`
+	DeadLetters deadLettersCommand `cmd:"" group:"Operate" help:"List, show, retry or discard the events that could not be applied."`
+	Erase       eraseCommand       `cmd:"" group:"Operate" help:"Remove a user's payloads and task history."`
+
+	Protect protectCommand `cmd:"" group:"Amend" help:"Promise subscriptions access for a number of days, or lift the promise."`
+	Link    linkCommand    `cmd:"" group:"Amend" help:"Say which user owns a customer or a subscription."`
+	Repair  repairCommand  `cmd:"" group:"Amend" help:"List the rows that differ from what their facts give, and mend them."`
+
+	Import           importCommand           `cmd:"" group:"Keep up with Stripe" help:"Read an existing account's subscriptions, owners and latest invoices."`
+	CatchUp          catchUpCommand          `cmd:"" group:"Keep up with Stripe" help:"Apply the events that Stripe lists, for those whose webhooks never came."`
+	Reconcile        reconcileCommand        `cmd:"" group:"Keep up with Stripe" help:"Compare Pawl with Stripe, and report or mend what differs."`
+	ResolveDuplicate resolveDuplicateCommand `cmd:"" group:"Keep up with Stripe" help:"Keep one of a user's subscriptions, and cancel and refund the others."`
+	Doctor           doctorCommand           `cmd:"" group:"Keep up with Stripe" help:"Check the database, the streams and the Stripe account, and say how to fix them."`
 
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }

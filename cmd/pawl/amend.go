@@ -13,12 +13,6 @@ import (
 	"github.com/pawl/pawl/internal/ledger"
 )
 
-type amendCommands struct {
-	Protect protectCommand `cmd:"" help:"Promise subscriptions access for a number of days, or lift the promise."`
-	Link    linkCommand    `cmd:"" help:"Say which user owns a customer or a subscription."`
-	Repair  repairCommand  `cmd:"" help:"List the rows that differ from what their facts give, and mend them."`
-}
-
 // amendFlags are what protect and link share.
 type amendFlags struct {
 	CSV      string        `name:"csv" env:"-" placeholder:"FILE" help:"Take many ids from a file. - is the standard input."`

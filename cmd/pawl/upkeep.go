@@ -11,14 +11,6 @@ import (
 	"github.com/pawl/pawl/internal/upkeep"
 )
 
-type upkeepCommands struct {
-	Import           importCommand           `cmd:"" help:"Read an existing account's subscriptions, owners and latest invoices."`
-	CatchUp          catchUpCommand          `cmd:"" help:"Apply the events that Stripe lists, for those whose webhooks never came."`
-	Reconcile        reconcileCommand        `cmd:"" help:"Compare Pawl with Stripe, and report or mend what differs."`
-	ResolveDuplicate resolveDuplicateCommand `cmd:"" help:"Keep one of a user's subscriptions, and cancel and refund the others."`
-	Doctor           doctorCommand           `cmd:"" help:"Check the database, the streams and the Stripe account, and say how to fix them."`
-}
-
 // upkeepFlags are those of every command that carries Stripe's word to the database.
 type upkeepFlags struct {
 	JSON      bool           `name:"json" env:"-" help:"Print JSON."`
