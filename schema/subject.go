@@ -33,8 +33,7 @@ const (
 // connection for good when a subject is too long.
 const MaxKeyBytes = 255
 
-// ErrKeyLength reports a key that cannot be part of a subject.
-var ErrKeyLength = errors.New("a key must be 1 to 255 bytes long")
+var errKeyLength = errors.New("a key must be 1 to 255 bytes long")
 
 // Name returns the stream's name in JetStream, such as PAWL_STRIPE.
 func (s Stream) Name() string { return "PAWL_" + strings.ToUpper(string(s)) }
@@ -65,7 +64,7 @@ func SubjectKey(subject string) string {
 // always one token and never a wildcard.
 func escapeKey(key string) (string, error) {
 	if key == "" || len(key) > MaxKeyBytes {
-		return "", ErrKeyLength
+		return "", errKeyLength
 	}
 	token := make([]byte, 0, len(key))
 	for _, b := range []byte(key) {

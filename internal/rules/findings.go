@@ -15,6 +15,17 @@ const (
 	RevokedButBilling     = "revoked_but_billing"
 )
 
+// The kinds of finding that only reconciliation opens.
+const (
+	LiveOnlyInStripe  = "live_only_in_stripe"
+	LiveOnlyHere      = "live_only_here"
+	PlanMismatch      = "plan_mismatch"
+	SubscriptionDrift = "subscription_drift"
+	LimitMismatch     = "limit_mismatch"
+	BelowFloor        = "below_floor"
+	DerivedMismatch   = "derived_mismatch"
+)
+
 // FindingKinds lists every kind of finding.
 var FindingKinds = []string{
 	DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling,

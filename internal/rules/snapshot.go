@@ -21,6 +21,10 @@ const (
 	StatusCanceled          = "canceled"
 )
 
+// StatusMissing marks a subscription that Stripe told reconciliation does not exist. Unlike
+// canceled it is not final, so a run with the wrong account's key can be undone.
+const StatusMissing = "missing"
+
 // Final reports whether a subscription can never leave this status.
 func Final(status string) bool { return status == StatusCanceled || status == StatusIncompleteExpired }
 
