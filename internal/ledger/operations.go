@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/pawl/pawl/internal/rules"
 )
 
@@ -64,6 +66,11 @@ func show(value reflect.Value) string {
 	}
 	if t, ok := value.Interface().(time.Time); ok {
 		return t.UTC().Format(time.RFC3339)
+	}
+	if kind := value.Kind(); kind == reflect.Map || kind == reflect.Slice {
+		if text, err := json.Marshal(value.Interface(), json.Deterministic(true)); err == nil {
+			return string(text)
+		}
 	}
 	return fmt.Sprint(value.Interface())
 }
