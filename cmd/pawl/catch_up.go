@@ -12,7 +12,7 @@ import (
 )
 
 type catchUpCommand struct {
-	Since  pastTime    `required:"" env:"-" placeholder:"WHEN" help:"How long ago, as 36h or 3d; or a date in UTC, an RFC 3339 time, or Unix seconds. Stripe lists 30 days."`
+	Since  pastTime    `default:"30d" env:"-" placeholder:"WHEN" help:"How long ago, as 36h or 3d; or a date in UTC, an RFC 3339 time, or Unix seconds. By default all 30 days that Stripe lists."`
 	Upkeep upkeepFlags `embed:""`
 }
 
