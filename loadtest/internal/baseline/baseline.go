@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -42,6 +43,7 @@ type handler struct {
 
 // Serve creates the tables and runs the plain or the tuned handler until ctx ends.
 func Serve(ctx context.Context, address, databaseURL, secret string, tuned bool) error {
+	debug.SetGCPercent(200) // As in pawl serve.
 	config, err := pgxpool.ParseConfig(databaseURL)
 	if err != nil {
 		return err
