@@ -126,3 +126,13 @@ func TestDevKeepsItsDataAndSecrets(t *testing.T) {
 	}
 	run(t, "migrate", "--data-dir", folder).expect(t, 1, "--database-url is missing")
 }
+
+func TestAnEventOfTheWrongModeIsEasyToFind(t *testing.T) {
+	t.Parallel()
+	database := "--database-url=" + dbtest.NewURL(t)
+	p := launch(t, serveArgs(database, "--data-dir="+t.TempDir(), "--stripe-mode=live")...)
+	p.Deliver(pawltest.Event("evt_1", "customer.created", 1790812800, `{"id":"cus_1","metadata":{"user_id":"user_1"}}`))
+	p.await("other mode was ignored; check --stripe-mode")
+	p.Settle()
+	run(t, "explain", "user_1", database).expect(t, 1, "evt_1 was ignored", "--stripe-mode")
+}

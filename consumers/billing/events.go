@@ -23,8 +23,9 @@ const (
 // An event is a message, what it says, and what became of it.
 type event struct {
 	schema.StripeEvent
-	message schema.Message
-	receipt schema.Receipt
+	message   schema.Message
+	receipt   schema.Receipt
+	wrongMode bool
 }
 
 // judge decodes a message and decides whether a rule takes it.
@@ -38,6 +39,7 @@ func judge(message schema.Message, policy *rules.Policy, canFetch bool) *event {
 	case e.Account != "":
 		detail = "it is from the connected account " + e.Account
 	case e.Livemode != policy.Livemode:
+		e.wrongMode = true
 		detail = fmt.Sprintf("its livemode is %t, which is not the mode that --stripe-mode sets", e.Livemode)
 	case err != nil:
 		outcome, detail = schema.OutcomeDead, err.Error()

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/internal/db"
@@ -40,11 +41,13 @@ type Writer struct {
 	config  Config
 	policy  policy.Cache
 	metrics *metrics
+	// modeLog keeps a flood of the wrong mode's events to a line a minute.
+	modeLog zerolog.Sampler
 }
 
 // New returns a Writer.
 func New(config Config) *Writer {
-	return &Writer{config: config, metrics: newMetrics(config.Registry)}
+	return &Writer{config: config, metrics: newMetrics(config.Registry), modeLog: &zerolog.BurstSampler{Burst: 1, Period: time.Minute}}
 }
 
 // Apply applies webhook events within tx and returns a receipt for each.
@@ -66,6 +69,10 @@ func (w *Writer) apply(ctx context.Context, tx *db.Tx, source ledger.Source, mes
 	receipts := make([]schema.Receipt, len(b.events))
 	for i, e := range b.events {
 		receipts[i] = e.receipt
+		if e.wrongMode {
+			log := zerolog.Ctx(ctx).Sample(w.modeLog)
+			log.Warn().Str("event", e.ID).Bool("livemode", e.Livemode).Msg("an event of the other mode was ignored; check --stripe-mode")
+		}
 	}
 	return receipts, nil
 }

@@ -91,8 +91,12 @@ func (in *inquiry) adviseOnUnapplied() {
 	if letters := in.Report.DeadLetters; len(letters) > 0 {
 		in.advise("An event of theirs could not be applied: %s. Mend the cause, then run `pawl dead-letters retry %d`.", letters[0].Cause, letters[0].ID)
 	}
+	in.adviseOnIgnored(in.Events)
+}
+
+func (in *inquiry) adviseOnIgnored(events []Event) {
 	// Types that no rule concerns are ignored all the time. These two reasons lose a payment.
-	for _, e := range slices.Backward(in.Events) {
+	for _, e := range slices.Backward(events) {
 		if e.Outcome == schema.OutcomeIgnored && (strings.Contains(e.Detail, "livemode") || strings.Contains(e.Detail, "connected account")) {
 			in.advise("%s was ignored, because %s. If that is a mistake in the set-up, mend it and run `pawl catch-up`.", e.ID, e.Detail)
 			return
@@ -138,5 +142,8 @@ func (in *inquiry) adviseOnAbsence(ctx context.Context) error {
 		last = fmt.Sprintf("The last event that Pawl consumed came at %s", schema.TimeOf(&newest[0].ReceivedAt))
 	}
 	in.advise("%s. One that waits shows in `pawl status`, and one that was refused shows in the console.", last)
+	if len(in.Events) == 0 {
+		in.adviseOnIgnored(newest)
+	}
 	return err
 }
