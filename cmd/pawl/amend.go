@@ -16,8 +16,8 @@ import (
 // amendFlags are what protect and link share.
 type amendFlags struct {
 	CSV      string        `name:"csv" env:"-" placeholder:"FILE" help:"Take many ids from a file. - is the standard input."`
-	DryRun   bool          `help:"Show what would change, and write nothing."`
-	JSON     bool          `name:"json" help:"Print the result as JSON."`
+	DryRun   bool          `env:"-" help:"Show what would change, and write nothing."`
+	JSON     bool          `name:"json" env:"-" help:"Print the result as JSON."`
 	Database databaseFlags `embed:""`
 }
 

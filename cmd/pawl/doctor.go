@@ -9,7 +9,7 @@ import (
 )
 
 type doctorCommand struct {
-	WebhookURL string      `name:"webhook-url" placeholder:"URL" help:"Pawl's endpoint in Stripe. By default those that end in /webhooks/stripe."`
+	WebhookURL string      `name:"webhook-url" placeholder:"URL" env:"-" help:"Pawl's endpoint in Stripe. By default those that end in /webhooks/stripe."`
 	Upkeep     upkeepFlags `embed:""`
 	NATS       natsFlags   `embed:"" group:"NATS"`
 }

@@ -18,9 +18,9 @@ import (
 type protectCommand struct {
 	Subscription string `arg:"" optional:"" help:"A subscription's id. A file has the columns subscription_id, started_at and days."`
 
-	StartedAt string             `placeholder:"DATE" help:"When the days begin: a date or a time in UTC, now, or none. In a file, it fills the empty cells."`
-	Days      string             `placeholder:"N" help:"How long access is promised. By default 90. In a file, it fills the empty cells."`
-	DateOrder amendcsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" help:"dmy or mdy, for dates such as 01/02/2026."`
+	StartedAt string             `placeholder:"DATE" env:"-" help:"When the days begin: a date or a time in UTC, now, or none. In a file, it fills the empty cells."`
+	Days      string             `placeholder:"N" env:"-" help:"How long access is promised. By default 90. In a file, it fills the empty cells."`
+	DateOrder amendcsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
 	Lift      bool               `env:"-" help:"Remove the protection."`
 	Flags     amendFlags         `embed:""`
 }

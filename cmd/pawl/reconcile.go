@@ -10,7 +10,7 @@ import (
 
 type reconcileCommand struct {
 	Apply          bool        `env:"-" help:"Take Stripe's word where the two differ, and mend wrong rows."`
-	MaxRevocations *uint32     `placeholder:"10" help:"Stop if more subscriptions than this would lose access."`
+	MaxRevocations *uint32     `placeholder:"10" env:"-" help:"Stop if more subscriptions than this would lose access."`
 	Upkeep         upkeepFlags `embed:""`
 }
 

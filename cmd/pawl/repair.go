@@ -10,7 +10,7 @@ import (
 
 type repairCommand struct {
 	Apply    bool          `env:"-" help:"Mend them. Without it nothing is written, and a difference gives the exit status 1."`
-	JSON     bool          `name:"json" help:"Print the result as JSON."`
+	JSON     bool          `name:"json" env:"-" help:"Print the result as JSON."`
 	Database databaseFlags `embed:""`
 }
 

@@ -15,7 +15,7 @@ import (
 type sendCommand struct {
 	Files []string `arg:"" name:"file" help:"One event, an array, a Stripe list or JSON Lines. - is the standard input."`
 
-	URL                 string `name:"url" placeholder:"URL" help:"Pawl's public URL, or the webhook's. By default that of --listen."`
+	URL                 string `name:"url" placeholder:"URL" env:"-" help:"Pawl's public URL, or the webhook's. By default that of --listen."`
 	Listen              string `placeholder:"ADDRESS" help:"Where Pawl listens on this machine. By default 127.0.0.1:8080, or :$$PORT."`
 	StripeWebhookSecret list   `placeholder:"SECRET" help:"The secret to sign with. Of several, the first."`
 	DataDir             string `placeholder:"DIR" help:"Take the address and the secret from the pawl dev that runs here. By default .pawl."`

@@ -24,7 +24,7 @@ import (
 type statusCommand struct {
 	JSON bool `name:"json" env:"-" help:"Print JSON."`
 
-	URL           string `name:"url" group:"From a running Pawl" placeholder:"URL" help:"Where it serves /v1. By default that of --private-listen."`
+	URL           string `name:"url" group:"From a running Pawl" placeholder:"URL" env:"-" help:"Where it serves /v1. By default that of --private-listen."`
 	PrivateListen string `group:"From a running Pawl" placeholder:"ADDRESS" help:"Its private listener. By default 127.0.0.1:8081."`
 	AdminToken    string `group:"From a running Pawl" placeholder:"TOKEN" help:"Its admin token."`
 	APIToken      list   `name:"api-token" group:"From a running Pawl" placeholder:"TOKEN" help:"Or one of its API tokens."`
