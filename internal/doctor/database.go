@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"strings"
 
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/policy"
@@ -28,7 +29,7 @@ func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy 
 		settings, err = db.New(pool).GetDatabaseSettings(ctx)
 	}
 	if err != nil {
-		t.add(Failed, "Check --database-url, and that PostgreSQL is running.", "%v", err)
+		t.add(Failed, "Check --database-url, and that PostgreSQL is running.", "%s", strings.Join(strings.Fields(err.Error()), " "))
 		return nil
 	}
 

@@ -61,7 +61,7 @@ func (f folder) lock() error {
 		return fmt.Errorf("lock the folder for PostgreSQL: %w", err)
 	}
 	if !locked {
-		return fmt.Errorf("%s is %w: stop the program that started it, or choose another folder", f.dir, ErrInUse)
+		return fmt.Errorf("%s is %w: stop the program that started it, such as another `pawl dev`, or choose another folder", f.dir, ErrInUse)
 	}
 	return nil
 }

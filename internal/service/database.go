@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -78,6 +79,9 @@ func (s *Service) prepare(ctx context.Context) error {
 		}
 	}
 	was, is, err := policy.Store(ctx, s.pool, s.config.Policy)
+	if errors.Is(err, policy.ErrLive) {
+		return err
+	}
 	if err != nil {
 		return fmt.Errorf("store the policy: %w", err)
 	}
