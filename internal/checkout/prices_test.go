@@ -11,13 +11,17 @@ import (
 	"github.com/pawl/pawl/internal/stripesim"
 )
 
-func TestThePriceCacheSparesStripeAndOutlastsIt(t *testing.T) {
-	t.Parallel()
+func newPriceCache(t *testing.T) (*priceCache, *stripesim.Account, *stripesim.Server) {
 	account := stripesim.New(stripesim.Config{})
 	server := stripesim.Must(stripesim.Listen(account))
-	defer server.Close()
-	cache := priceCache{stripe: stripesim.Must(stripeapi.New(stripeapi.Config{Key: account.APIKey(), URL: server.URL}))}
-	defer cache.stripe.Close()
+	client := stripesim.Must(stripeapi.New(stripeapi.Config{Key: account.APIKey(), URL: server.URL}))
+	t.Cleanup(func() { client.Close(); server.Close() })
+	return &priceCache{stripe: client}, account, server
+}
+
+func TestThePriceCacheSparesStripeAndOutlastsIt(t *testing.T) {
+	t.Parallel()
+	cache, account, server := newPriceCache(t)
 	askAgain := func(prices int, life time.Duration) {
 		t.Helper()
 		got, err := cache.get(t.Context(), "monthly")
@@ -52,11 +56,7 @@ func TestAMeteredPriceIsSentNoQuantity(t *testing.T) {
 
 func TestAHangingStripeHoldsUpNoPriceForLong(t *testing.T) {
 	t.Parallel()
-	account := stripesim.New(stripesim.Config{})
-	server := stripesim.Must(stripesim.Listen(account))
-	defer server.Close()
-	cache := priceCache{stripe: stripesim.Must(stripeapi.New(stripeapi.Config{Key: account.APIKey(), URL: server.URL}))}
-	defer cache.stripe.Close()
+	cache, _, server := newPriceCache(t)
 	cache.byName = map[string]lookup{"seen": {prices: []price{{ID: "price_seen"}}}}
 	for range 2 {
 		defer server.Hold(stripesim.ListPrices).Release()
