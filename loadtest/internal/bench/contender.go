@@ -119,7 +119,7 @@ func (c *contender) settle(ctx context.Context) error {
 	return c.pawl.API.Settle(ctx)
 }
 
-func (c *contender) wrongUsers(ctx context.Context, truth map[string]workload.State) (int, error) {
+func (c *contender) states(ctx context.Context) (map[string]workload.State, error) {
 	rows, _ := c.database.Query(ctx, c.statesQuery) // ForEachRow reports the error.
 	var id string
 	var s workload.State
@@ -128,12 +128,12 @@ func (c *contender) wrongUsers(ctx context.Context, truth map[string]workload.St
 		got[id] = s
 		return nil
 	})
-	return workload.WrongUsers(truth, got), err
+	return got, err
 }
 
 func (c *contender) audit(ctx context.Context, renewals *workload.Renewals, events int) error {
-	wrong, err := c.wrongUsers(ctx, renewals.Truth(events))
-	once := events
+	got, err := c.states(ctx)
+	wrong, once := workload.WrongUsers(renewals.Truth(events), got), events
 	if err == nil && c.eventsQuery != "" {
 		err = c.database.QueryRow(ctx, c.eventsQuery).Scan(&once)
 	}

@@ -30,7 +30,8 @@ func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload
 		if err := c.settle(ctx); err != nil {
 			return err
 		}
-		if wrong.Users, err = c.wrongUsers(ctx, histories.Truth); err != nil {
+		got, err := c.states(ctx)
+		if err != nil {
 			return err
 		}
 		undoubted := maps.Clone(histories.Truth)
@@ -41,8 +42,8 @@ func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload
 				return err
 			}
 		}
-		wrong.Unnoticed, err = c.wrongUsers(ctx, undoubted)
-		return err
+		wrong = Wrong{Users: workload.WrongUsers(histories.Truth, got), Unnoticed: workload.WrongUsers(undoubted, got)}
+		return nil
 	})
 	return wrong, err
 }
