@@ -52,8 +52,8 @@ func TestSmallRuns(t *testing.T) {
 		svg := filepath.Join(t.TempDir(), "chart.svg")
 		got := result[comparison](t, "compare", "--pawl", pawl, "--contenders=pawl,plain,tuned", "--rounds=1", "--connections=8",
 			"--subscriptions=50", "--events=200", "--users=40", "--svg", svg)
-		if len(got.Medians) != 4 || got.Medians[0].Events != 200 || got.WrongUsers[bench.Pawl].Unnoticed > 0 ||
-			got.WrongUsers[bench.Plain].Unnoticed == 0 || got.WrongUsers[bench.Tuned].Unnoticed == 0 {
+		if len(got.Medians) != 4 || got.Medians[0].Events != 200 || got.WrongUsers[bench.Pawl].Users >= got.WrongUsers[bench.Plain].Users ||
+			got.WrongUsers[bench.Pawl].Unnoticed > 0 || got.WrongUsers[bench.Plain].Unnoticed == 0 || got.WrongUsers[bench.Tuned].Unnoticed == 0 {
 			t.Errorf("got %+v", got)
 		}
 		var drawn struct {
