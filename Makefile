@@ -19,7 +19,7 @@ race:
 
 # Needs Chromium, Prometheus, PgBouncer and strace.
 tagged:
-	go test -tags browser ./internal/console
+	go test -tags browser ./internal/ops/console
 	go test -tags prometheus ./deploy
 	go test -tags faults -timeout 20m ./loadtest/...
 

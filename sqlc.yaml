@@ -2,11 +2,11 @@ version: "2"
 sql:
   - engine: postgresql
     schema: migrations
-    queries: internal/db
+    queries: internal/platform/db
     gen:
       go:
         package: db
-        out: internal/db
+        out: internal/platform/db
         sql_package: pgx/v5
         output_db_file_name: queries.go
         omit_unused_structs: true

@@ -12,9 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/periodic"
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -15,11 +15,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/consumers"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/natstest"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/stream"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/natstest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/platform/stream"
 )
 
 func TestALaggingLeaderIsToldFromALoss(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/pawl/pawl/internal/broker"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 	"github.com/pawl/pawl/taskclient"
 )

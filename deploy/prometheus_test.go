@@ -20,8 +20,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/pawltest"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 // execute runs a program to its end, and fails the test if that does.

@@ -9,8 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/reply"
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -54,7 +54,7 @@ func newMeter(registry prometheus.Registerer, kind schema.Stream, refusals []str
 	return m
 }
 
-func (m *meter) measure(next reply.Func) reply.Func {
+func (m *meter) measure(next httpjson.Func) httpjson.Func {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		start := time.Now()
 		err := next(w, r)
@@ -62,7 +62,7 @@ func (m *meter) measure(next reply.Func) reply.Func {
 			m.requests.WithLabelValues(resultStored).Inc()
 			m.ackSeconds.Observe(time.Since(start).Seconds())
 			m.lastStored.SetToCurrentTime()
-		} else if problem, ok := errors.AsType[*reply.Problem](err); ok {
+		} else if problem, ok := errors.AsType[*httpjson.Problem](err); ok {
 			m.requests.WithLabelValues(problem.Code).Inc()
 			if problem.Status < http.StatusInternalServerError {
 				log := zerolog.Ctx(r.Context()).Sample(m.refusalLog)
@@ -81,9 +81,9 @@ func (m *meter) notStored(r *http.Request, err error) error {
 	}
 	switch {
 	case errors.Is(err, stream.ErrBusy):
-		return reply.Errorf(http.StatusServiceUnavailable, codeBusy, "%v; try again", err)
+		return httpjson.Errorf(http.StatusServiceUnavailable, codeBusy, "%v; try again", err)
 	case errors.Is(err, stream.ErrFull):
-		return reply.Errorf(http.StatusServiceUnavailable, codeStreamFull, "%v; try again later", err)
+		return httpjson.Errorf(http.StatusServiceUnavailable, codeStreamFull, "%v; try again later", err)
 	}
-	return reply.Errorf(http.StatusServiceUnavailable, codeUnavailable, "the event could not be stored; try again")
+	return httpjson.Errorf(http.StatusServiceUnavailable, codeUnavailable, "the event could not be stored; try again")
 }

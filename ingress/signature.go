@@ -9,7 +9,7 @@ import (
 
 	"github.com/stripe/stripe-go/v76/webhook"
 
-	"github.com/pawl/pawl/internal/reply"
+	"github.com/pawl/pawl/internal/platform/httpjson"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // verify checks the signature before its age, so that a wrong secret and a wrong clock are told apart.
 func verify(body []byte, header string, secrets []string, now time.Time) error {
-	refuse := func(code, detail string) error { return reply.Errorf(http.StatusBadRequest, code, "%s", detail) }
+	refuse := func(code, detail string) error { return httpjson.Errorf(http.StatusBadRequest, code, "%s", detail) }
 	if header == "" {
 		return refuse(codeMissingSignature, "the request has no Stripe-Signature header")
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/pawl/pawl/internal/reply"
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -53,7 +53,7 @@ func (s *Stripe) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Stripe) receive(w http.ResponseWriter, r *http.Request) error {
-	body, err := reply.ReadBody(w, r, schema.MaxBodyBytes)
+	body, err := httpjson.ReadBody(w, r, schema.MaxBodyBytes)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *Stripe) receive(w http.ResponseWriter, r *http.Request) error {
 	}
 	route, err := schema.RouteStripeEvent(body)
 	if err != nil {
-		return reply.Errorf(http.StatusBadRequest, codeNotAnEvent, "%v", err)
+		return httpjson.Errorf(http.StatusBadRequest, codeNotAnEvent, "%v", err)
 	}
 
 	if route.Type == "checkout.session.completed" {
@@ -73,7 +73,7 @@ func (s *Stripe) receive(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return s.notStored(r, err)
 	}
-	return reply.JSON(w, http.StatusOK, struct {
+	return httpjson.JSON(w, http.StatusOK, struct {
 		Received bool `json:"received"`
 	}{true})
 }

@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/natstest"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/service"
-	"github.com/pawl/pawl/internal/stream"
-	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/testkit/natstest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/pawl/pawl/internal/auth"
-	"github.com/pawl/pawl/internal/reply"
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -30,13 +30,13 @@ type tasks struct {
 
 // NewTasks returns the handler of task events, which must stand behind auth.Guard.
 // Its 200 and 202 both mean that the event is on disk. The registry may be nil.
-func NewTasks(serving context.Context, publisher *stream.Publisher, registry prometheus.Registerer) reply.Func {
+func NewTasks(serving context.Context, publisher *stream.Publisher, registry prometheus.Registerer) httpjson.Func {
 	t := tasks{serving, publisher, newMeter(registry, schema.StreamTasks, []string{codeInvalidRequest, codeDeadLetter})}
 	return t.measure(t.receive)
 }
 
 func (t tasks) receive(w http.ResponseWriter, r *http.Request) error {
-	wait, err := reply.Wait(r)
+	wait, err := httpjson.Wait(r)
 	if err != nil {
 		return err
 	}
@@ -55,25 +55,25 @@ func (t tasks) receive(w http.ResponseWriter, r *http.Request) error {
 	case err != nil:
 		return t.notStored(r, err)
 	case receipt == nil:
-		return reply.JSON(w, http.StatusAccepted, struct {
+		return httpjson.JSON(w, http.StatusAccepted, struct {
 			ID     string `json:"id"`
 			UserID string `json:"user_id"`
 		}{event.ID, event.UserID})
 	case receipt.Outcome == schema.OutcomeDead:
 		// The cause may quote the database, so it is for operators.
-		return reply.Errorf(http.StatusUnprocessableEntity, codeDeadLetter, "the event could not be applied; `pawl dead-letters list` has the cause")
+		return httpjson.Errorf(http.StatusUnprocessableEntity, codeDeadLetter, "the event could not be applied; `pawl dead-letters list` has the cause")
 	}
-	return reply.JSON(w, http.StatusOK, receipt)
+	return httpjson.JSON(w, http.StatusOK, receipt)
 }
 
 func readTaskEvent(w http.ResponseWriter, r *http.Request) (schema.TaskEvent, error) {
-	body, err := reply.ReadBody(w, r, schema.MaxTaskEventBytes)
+	body, err := httpjson.ReadBody(w, r, schema.MaxTaskEventBytes)
 	if err != nil {
 		return schema.TaskEvent{}, err
 	}
 	event, err := schema.DecodeTaskEvent(body, auth.CallerOf(r).UserID)
 	if malformed, ok := errors.AsType[*schema.TaskEventError](err); ok {
-		problem := reply.Errorf(http.StatusBadRequest, codeInvalidRequest, "%v", malformed)
+		problem := httpjson.Errorf(http.StatusBadRequest, codeInvalidRequest, "%v", malformed)
 		problem.Field = malformed.Field
 		return event, problem
 	}

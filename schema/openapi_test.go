@@ -14,10 +14,10 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/service"
-	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -3,7 +3,7 @@ package schema_test
 import (
 	"testing"
 
-	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/schema"
 )
 

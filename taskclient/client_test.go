@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/natstest"
-	"github.com/pawl/pawl/internal/pawltest"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/natstest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/schema"
 	"github.com/pawl/pawl/taskclient"
 )

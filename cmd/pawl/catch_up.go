@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pawl/pawl/internal/upkeep"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 type catchUpCommand struct {
@@ -23,7 +23,7 @@ func (c *catchUpCommand) Run(ctx context.Context) error {
 	}
 	defer done()
 	since := time.Time(c.Since)
-	if time.Since(since) > upkeep.EventLife+time.Minute {
+	if time.Since(since) > stripesync.EventLife+time.Minute {
 		fmt.Fprintln(os.Stderr, "pawl: Stripe lists events for only 30 days; for anything older, run `pawl import`")
 	}
 	progress, finish := showProgress("Catching up")

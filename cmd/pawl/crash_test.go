@@ -11,12 +11,12 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/natstest"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/pgtest"
-	"github.com/pawl/pawl/internal/replay"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/ops/eventfile"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/natstest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/pgtest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
 // renewals is a load in which each sender renews its own subscriptions, a day
@@ -42,7 +42,7 @@ func (load *renewals) send(p *process) (stop func() (failures int64)) {
 			for n := int(load.sent.Add(1)); ctx.Err() == nil && n < maxRenewals; n = int(load.sent.Add(1)) {
 				id, who := fmt.Sprintf("evt_%06d", n), fmt.Sprint(sender)
 				event := scenario.Snapshot{ID: "sub_" + who, Customer: "cus_" + who, User: who, At: scenario.Day(n), End: scenario.Day(n + 1)}.Event(id)
-				if replay.Deliver(p.t.Context(), p.HTTP, p.WebhookURL(), pawltest.WebhookSecret, event) != nil {
+				if eventfile.Deliver(p.t.Context(), p.HTTP, p.WebhookURL(), pawltest.WebhookSecret, event) != nil {
 					failed.Add(1)
 					return
 				}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pawl/pawl/internal/demo"
+	"github.com/pawl/pawl/internal/dev/demo"
 	"github.com/pawl/pawl/internal/service"
 )
 

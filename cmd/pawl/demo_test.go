@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/pawltest"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 // A demoRun is a `pawl dev --demo` that has told its stories.

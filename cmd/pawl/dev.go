@@ -9,8 +9,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/pawl/pawl/internal/broker"
-	"github.com/pawl/pawl/internal/localpg"
+	"github.com/pawl/pawl/internal/dev/localpg"
+	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/service"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/pawl/pawl/internal/doctor"
+	"github.com/pawl/pawl/internal/ops/doctor"
 )
 
 type doctorCommand struct {

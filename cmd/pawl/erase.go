@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/erasure"
+	"github.com/pawl/pawl/internal/ops/erasure"
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 type eraseCommand struct {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pawl/pawl/internal/explain"
+	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/broker"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/policy"
-	"github.com/pawl/pawl/internal/stripeapi"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/platform/broker"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/migrations"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pawl/pawl/internal/policy"
+	"github.com/pawl/pawl/internal/billing/policy"
 )
 
 type policyFlags struct {

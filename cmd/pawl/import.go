@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/upkeep"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 type importCommand struct {
@@ -20,7 +20,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	}
 	defer done()
 	progress, finish := showProgress("Importing")
-	report, err := keeper.Import(ctx, upkeep.ImportOptions{DryRun: c.DryRun, Restart: c.Restart, Progress: progress})
+	report, err := keeper.Import(ctx, stripesync.ImportOptions{DryRun: c.DryRun, Restart: c.Restart, Progress: progress})
 	finish()
 	switch {
 	case err != nil && (report.Resumed || report.Subscriptions > 0 && !c.DryRun):
@@ -38,7 +38,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func printImport(r upkeep.ImportReport) {
+func printImport(r stripesync.ImportReport) {
 	if r.Resumed {
 		fmt.Println("Carried on from an unfinished import.")
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/amendcsv"
-	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/overridecsv"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -19,16 +19,16 @@ type linkCommand struct {
 }
 
 func (c *linkCommand) Run(ctx context.Context) error {
-	read := amendcsv.Links
+	read := overridecsv.Links
 	switch err := schema.CheckID(c.User); {
 	case c.Lift && c.User != "":
 		return errors.New("--lift takes no user")
 	case c.Lift:
-		read = amendcsv.LiftedLinks
+		read = overridecsv.LiftedLinks
 	case c.ID != "" && err != nil:
 		return fmt.Errorf("the user %w; write it as pawl link cus_… USER", err)
 	}
-	amendments, err := c.Flags.amendments(c.ID, ledger.Amendment{Link: c.User, Unlink: c.Lift}, read)
+	amendments, err := c.Flags.amendments(c.ID, store.Amendment{Link: c.User, Unlink: c.Lift}, read)
 	if err != nil {
 		return err
 	}

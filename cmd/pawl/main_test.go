@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pawl/pawl/internal/pawltest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 // beMain makes the test binary run as pawl, so that tests can start, signal and kill the real program.

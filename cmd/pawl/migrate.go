@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/policy"
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/migrations"
 )
 

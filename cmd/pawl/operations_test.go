@@ -7,10 +7,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pawl/pawl/internal/natstest"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/scenario"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/natstest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
 // gives checks the exit status, and a part of the JSON output by its gjson path.

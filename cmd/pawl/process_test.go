@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pawl/pawl/internal/pawltest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 // A process is a running `pawl serve` or `pawl dev`.

@@ -9,24 +9,24 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pawl/pawl/internal/amendcsv"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/overridecsv"
 	"github.com/pawl/pawl/schema"
 )
 
 type protectCommand struct {
 	Subscription string `arg:"" optional:"" help:"A subscription's id. A file has the columns subscription_id, started_at and days."`
 
-	StartedAt string             `placeholder:"DATE" env:"-" help:"When the days begin: a date or a time in UTC, now, or none. In a file, it fills the empty cells."`
-	Days      string             `placeholder:"N" env:"-" help:"How long access is promised. By default 90. In a file, it fills the empty cells."`
-	DateOrder amendcsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
-	Lift      bool               `env:"-" help:"Remove the protection."`
-	Flags     amendFlags         `embed:""`
+	StartedAt string                `placeholder:"DATE" env:"-" help:"When the days begin: a date or a time in UTC, now, or none. In a file, it fills the empty cells."`
+	Days      string                `placeholder:"N" env:"-" help:"How long access is promised. By default 90. In a file, it fills the empty cells."`
+	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
+	Lift      bool                  `env:"-" help:"Remove the protection."`
+	Flags     amendFlags            `embed:""`
 }
 
 func (c *protectCommand) Run(ctx context.Context) error {
-	one, read := ledger.Amendment{Unprotect: true}, amendcsv.LiftedProtections
+	one, read := store.Amendment{Unprotect: true}, overridecsv.LiftedProtections
 	switch {
 	case c.Lift && c.StartedAt+c.Days != "":
 		return errors.New("--lift takes neither --started-at nor --days")
@@ -37,8 +37,8 @@ func (c *protectCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		one = ledger.Amendment{Protect: &rules.Protection{Start: *cmp.Or(defaults.Start, new(schema.Time)), Days: defaults.Days}}
-		read = func(file io.Reader) (amendcsv.File, error) { return amendcsv.Protections(file, defaults) }
+		one = store.Amendment{Protect: &rules.Protection{Start: *cmp.Or(defaults.Start, new(schema.Time)), Days: defaults.Days}}
+		read = func(file io.Reader) (overridecsv.File, error) { return overridecsv.Protections(file, defaults) }
 	}
 	amendments, err := c.Flags.amendments(c.Subscription, one, read)
 	if err != nil {
@@ -47,9 +47,9 @@ func (c *protectCommand) Run(ctx context.Context) error {
 	return c.Flags.apply(ctx, amendments)
 }
 
-func (c *protectCommand) defaults() (defaults amendcsv.Defaults, err error) {
+func (c *protectCommand) defaults() (defaults overridecsv.Defaults, err error) {
 	defaults.Order = c.DateOrder
-	if defaults.Days, err = amendcsv.ParseDays(cmp.Or(c.Days, strconv.Itoa(rules.DefaultProtectionDays))); err != nil {
+	if defaults.Days, err = overridecsv.ParseDays(cmp.Or(c.Days, strconv.Itoa(rules.DefaultProtectionDays))); err != nil {
 		return defaults, fmt.Errorf("--days %w", err)
 	}
 	switch c.StartedAt {
@@ -57,7 +57,7 @@ func (c *protectCommand) defaults() (defaults amendcsv.Defaults, err error) {
 	case "now":
 		defaults.Start = new(schema.Time(time.Now().Unix()))
 	default:
-		start, err := amendcsv.ParseStart(c.StartedAt, c.DateOrder)
+		start, err := overridecsv.ParseStart(c.StartedAt, c.DateOrder)
 		if err != nil {
 			return defaults, fmt.Errorf("--started-at %q %w", c.StartedAt, err)
 		}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/upkeep"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 type reconcileCommand struct {
@@ -21,8 +21,8 @@ func (c *reconcileCommand) Run(ctx context.Context) error {
 	}
 	defer done()
 	progress, finish := showProgress("Reconciling")
-	report, stop := keeper.Reconcile(ctx, upkeep.ReconcileOptions{
-		Apply: c.Apply, MaxRevocations: int(*cmp.Or(c.MaxRevocations, new(uint32(upkeep.DefaultMaxRevocations)))), Progress: progress,
+	report, stop := keeper.Reconcile(ctx, stripesync.ReconcileOptions{
+		Apply: c.Apply, MaxRevocations: int(*cmp.Or(c.MaxRevocations, new(uint32(stripesync.DefaultMaxRevocations)))), Progress: progress,
 	})
 	finish()
 	switch {
@@ -38,7 +38,7 @@ func (c *reconcileCommand) Run(ctx context.Context) error {
 	return cmp.Or(stop, err)
 }
 
-func printReconciliation(r upkeep.ReconcileReport) error {
+func printReconciliation(r stripesync.ReconcileReport) error {
 	rows := [][]string{{"STATE", "KIND", "USER", "DETAIL"}}
 	for _, f := range r.Mended {
 		rows = append(rows, []string{"mended", f.Kind, *cmp.Or(f.UserID, new("-")), f.Detail})

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/amend"
+	"github.com/pawl/pawl/internal/ops/override"
 )
 
 type repairCommand struct {
@@ -20,7 +20,7 @@ func (c *repairCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer pool.Close()
-	report, err := amend.Repair(ctx, pool, c.Apply)
+	report, err := override.Repair(ctx, pool, c.Apply)
 	if err != nil {
 		return fmt.Errorf("%w; stopped after %d differences, and it is safe to run this again", err, len(report.Differences))
 	}
@@ -35,7 +35,7 @@ func (c *repairCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func printRepair(report amend.RepairReport) error {
+func printRepair(report override.RepairReport) error {
 	if len(report.Differences) == 0 {
 		fmt.Println("Every row is what its facts give.")
 		return nil

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pawl/pawl/internal/upkeep"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -35,7 +35,7 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer done()
-	plan, err := keeper.PlanResolution(ctx, upkeep.DuplicateOptions{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
+	plan, err := keeper.PlanResolution(ctx, stripesync.DuplicateOptions{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	return cmp.Or(err, printed)
 }
 
-func printResolution(r *upkeep.Resolution) error {
+func printResolution(r *stripesync.Resolution) error {
 	state := map[bool]string{false: "to do", true: "done"}
 	rows := [][]string{{"STEP", "SUBSCRIPTION", "STATE", "DETAIL"}, {"keep", r.Keep, state[r.Applied], "as the current subscription of " + r.User}}
 	for _, refund := range r.Refunds {

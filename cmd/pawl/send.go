@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pawl/pawl/internal/replay"
+	"github.com/pawl/pawl/internal/ops/eventfile"
 )
 
 type sendCommand struct {
@@ -25,7 +25,7 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	if len(c.StripeWebhookSecret) == 0 {
 		return errors.New("--stripe-webhook-secret is missing; give it, or the --data-dir of a running `pawl dev`")
 	}
-	var events []replay.Event
+	var events []eventfile.Event
 	for _, path := range c.Files {
 		more, err := readEvents(path)
 		if err != nil {
@@ -37,7 +37,7 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	const route = "/webhooks/stripe"
 	url := strings.TrimSuffix(localURL(cmp.Or(c.URL, publicAddress(c.Listen))), route) + route
 	for sent, event := range events {
-		if err := replay.Deliver(ctx, http.DefaultClient, url, c.StripeWebhookSecret[0], event.Body); err != nil {
+		if err := eventfile.Deliver(ctx, http.DefaultClient, url, c.StripeWebhookSecret[0], event.Body); err != nil {
 			return fmt.Errorf("deliver %q: %w; %d of %d events were delivered, and it is safe to send them again", event.ID, err, sent, len(events))
 		}
 	}
@@ -45,7 +45,7 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func readEvents(path string) (_ []replay.Event, err error) {
+func readEvents(path string) (_ []eventfile.Event, err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -53,7 +53,7 @@ func readEvents(path string) (_ []replay.Event, err error) {
 		}
 		defer file.Close()
 	}
-	events, err := replay.Read(file)
+	events, err := eventfile.Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/auth"
+	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/service"
-	"github.com/pawl/pawl/internal/stream"
 )
 
 type serveCommand struct {

@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/natstest"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/pgtest"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/natstest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/pgtest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
 func saved(t *testing.T, name, text string) string {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/broker"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/reply"
-	"github.com/pawl/pawl/internal/status"
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/ops/status"
+	"github.com/pawl/pawl/internal/platform/broker"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -74,7 +74,7 @@ func (c *statusCommand) read(ctx context.Context) (statusReport, error) {
 
 	url := localURL(cmp.Or(c.URL, c.PrivateListen, "127.0.0.1:8081"))
 	s, err := status.Fetch(ctx, url, token)
-	problem, answered := errors.AsType[*reply.Problem](err)
+	problem, answered := errors.AsType[*httpjson.Problem](err)
 	switch {
 	case err == nil:
 		report := statusReport{Status: s}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 // A batch is the work of one transaction.
@@ -18,7 +18,7 @@ import (
 type batch struct {
 	tx      *db.Tx
 	policy  *rules.Policy
-	source  ledger.Source
+	source  store.Source
 	metrics *metrics
 
 	events []*event
@@ -40,10 +40,10 @@ type batch struct {
 	// thorough checks a subscription's user and workspace even if the subscription is right.
 	thorough bool
 	// differences, if not nil, collects what the batch changes.
-	differences *[]ledger.Difference
+	differences *[]store.Difference
 }
 
-func (w *Writer) begin(ctx context.Context, tx *db.Tx, source ledger.Source) (*batch, error) {
+func (w *Writer) begin(ctx context.Context, tx *db.Tx, source store.Source) (*batch, error) {
 	policy, err := w.policy.Share(ctx, tx)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (b *batch) run(ctx context.Context) error {
 var errDryRun = errors.New("dry run")
 
 // transact runs a batch that prepare fills, in a transaction of its own. A dry run is rolled back.
-func (w *Writer) transact(ctx context.Context, source ledger.Source, dryRun bool, prepare func(*batch) error) error {
+func (w *Writer) transact(ctx context.Context, source store.Source, dryRun bool, prepare func(*batch) error) error {
 	err := db.InTx(ctx, w.config.Pool, func(tx *db.Tx) error {
 		b, err := w.begin(ctx, tx, source)
 		if err != nil {
@@ -94,6 +94,6 @@ func (w *Writer) transact(ctx context.Context, source ledger.Source, dryRun bool
 // note collects differences, if anyone asked for them.
 func note[T any](b *batch, table, id string, stored, derived T) {
 	if b.differences != nil {
-		*b.differences = append(*b.differences, ledger.Compare(table, id, stored, derived)...)
+		*b.differences = append(*b.differences, store.Compare(table, id, stored, derived)...)
 	}
 }

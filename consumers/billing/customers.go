@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 func (b *batch) mergeCheckouts(ctx context.Context) error {
@@ -50,7 +50,7 @@ func (b *batch) mergeCustomers(ctx context.Context) error {
 		return nil
 	}
 	// Linking a customer to its present owner still overrules what its subscriptions say.
-	relinked := b.source == ledger.SourceLink
+	relinked := b.source == store.SourceLink
 	locked, err := lock(ctx, b.customers.ids(), b.tx.Later.EnsureCustomers, b.tx.LockCustomers)
 	if err != nil {
 		return fmt.Errorf("lock customers: %w", err)

@@ -9,9 +9,9 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -67,7 +67,7 @@ func (e *event) about() string {
 
 // claim records the events under their ids and returns those that are to take
 // effect. Each of the others that repeats an applied or stale event gets its receipt.
-func claim(ctx context.Context, tx *db.Tx, source ledger.Source, events []*event) (map[string]*event, error) {
+func claim(ctx context.Context, tx *db.Tx, source store.Source, events []*event) (map[string]*event, error) {
 	// Of several with one id, the first that a rule takes stands for all.
 	standing := make(map[string]*event, len(events))
 	for _, e := range events {

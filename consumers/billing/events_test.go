@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pawl/pawl/internal/policy"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -3,7 +3,7 @@ package billing
 import (
 	"context"
 
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/schema"
 )
 

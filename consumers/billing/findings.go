@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 // A findingList holds all the findings that some locked rows should have.
@@ -45,7 +45,7 @@ func (l *findingList) note(ctx context.Context, b *batch) error {
 		toClose[key{f.Subject, f.Kind}] = true
 	}
 	add := func(k key, stored, derived string) {
-		*b.differences = append(*b.differences, ledger.Difference{Table: "findings", ID: k.subject, Field: k.kind, Stored: stored, Derived: derived})
+		*b.differences = append(*b.differences, store.Difference{Table: "findings", ID: k.subject, Field: k.kind, Stored: stored, Derived: derived})
 	}
 	for i, subject := range l.params.FindingSubjects {
 		k := key{subject, l.params.Kinds[i]}

@@ -6,12 +6,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/consumers/billing"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/policy"
-	"github.com/pawl/pawl/internal/rules"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -59,12 +59,12 @@ func (f fixture) set(settings policy.Settings) {
 // apply applies events in one batch.
 func (f fixture) apply(events ...[]byte) []schema.Receipt {
 	f.t.Helper()
-	receipts, err := f.ApplyEvents(f.t.Context(), ledger.SourceWebhook, events)
+	receipts, err := f.ApplyEvents(f.t.Context(), store.SourceWebhook, events)
 	f.check(err)
 	return receipts
 }
 
-func (f fixture) amend(amendments ...ledger.Amendment) []ledger.Difference {
+func (f fixture) amend(amendments ...ledger.Amendment) []store.Difference {
 	f.t.Helper()
 	differences, err := f.Amend(f.t.Context(), amendments, false)
 	f.check(err)
@@ -82,14 +82,14 @@ func (f fixture) take(steps ...scenario.Step) {
 		}
 		f.apply(events...)
 		events = nil
-		f.amend(ledger.Amendment{Subscription: step.Subscription, Protect: &rules.Protection{Start: schema.TimeOf(step.StartedAt), Days: step.Days}})
+		f.amend(store.Amendment{Subscription: step.Subscription, Protect: &rules.Protection{Start: schema.TimeOf(step.StartedAt), Days: step.Days}})
 	}
 	f.apply(events...)
 }
 
 func (f fixture) entitlement(user string) rules.Entitlement {
 	f.t.Helper()
-	entitlement, err := ledger.Entitlement(f.t.Context(), db.New(f.pool), user)
+	entitlement, err := store.Entitlement(f.t.Context(), db.New(f.pool), user)
 	f.check(err)
 	return entitlement
 }
@@ -108,8 +108,8 @@ func (f fixture) expect(want, query string, args ...any) {
 	}
 }
 
-func (f fixture) repair(apply bool) (all []ledger.Difference) {
+func (f fixture) repair(apply bool) (all []store.Difference) {
 	f.t.Helper()
-	f.check(f.Repair(f.t.Context(), apply, func(found []ledger.Difference) { all = append(all, found...) }))
+	f.check(f.Repair(f.t.Context(), apply, func(found []store.Difference) { all = append(all, found...) }))
 	return all
 }

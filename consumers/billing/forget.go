@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 )
 
 // ForgetMetadata drops from the rows' facts the metadata that no rule reads,
 // since an application may have put anything there. No entitlement changes.
 func (w *Writer) ForgetMetadata(ctx context.Context, customers, checkouts, subscriptions []string) error {
-	return w.transact(ctx, ledger.SourceRepair, false, func(b *batch) error {
+	return w.transact(ctx, store.SourceRepair, false, func(b *batch) error {
 		unread := func(key, _ string) bool { return key != "plan" && !slices.Contains(b.policy.UserKeys, key) }
 		for _, id := range customers {
 			b.customers.edit(id, nil, func(known *rules.Customer) {

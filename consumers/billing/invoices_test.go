@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pawl/pawl/internal/rules"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -30,7 +30,7 @@ func (f fixture) overlap(table string, events ...[]byte) {
 	var writers errgroup.Group
 	for i, event := range events {
 		writers.Go(func() error {
-			_, err := f.ApplyEvents(ctx, ledger.SourceWebhook, [][]byte{event})
+			_, err := f.ApplyEvents(ctx, store.SourceWebhook, [][]byte{event})
 			return err
 		})
 		pawltest.Eventually(f.t, "the writer to wait", func() bool {
@@ -100,7 +100,7 @@ func TestTangledBatchesDoNotDeadlock(t *testing.T) {
 		writers.Go(func() error {
 			for round := range 15 {
 				at, name := day(random.IntN(20)), fmt.Sprintf("evt_%d_%d_", writer, round)
-				if _, err := f.ApplyEvents(t.Context(), ledger.SourceWebhook, [][]byte{
+				if _, err := f.ApplyEvents(t.Context(), store.SourceWebhook, [][]byte{
 					snapshot{ID: id("sub"), Customer: id("cus"), User: id("user"), At: at, End: day(30 + round)}.Event(name + "a"),
 					invoice{ID: id("in"), Subscription: id("sub"), Customer: id("cus"), Charge: id("ch"), At: at, End: day(60)}.Event(name + "b"),
 					scenario.Refund{Charge: id("ch"), Intent: id("pi"), At: at}.Event(name + "c"),

@@ -4,9 +4,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 type metrics struct {
@@ -30,7 +30,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 			Name: "pawl_billing_changes_total", Help: "Changes of an entitlement, by the way they came in.",
 		}, []string{"source"}),
 	}
-	for _, source := range ledger.Sources {
+	for _, source := range store.Sources {
 		m.changes.WithLabelValues(string(source))
 	}
 	return m

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
 // The same histories are drawn at every run. -rapid.seed=0 draws new ones.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 )
 
 // mergeCharges comes before mergeIntents because a dispute may name only its
@@ -40,7 +40,7 @@ func (b *batch) mergeIntents(ctx context.Context) error {
 		if linked {
 			fetches.cancel(charge)
 		} else {
-			fetches.request(charge, fetch{kind: "charge", id: charge, reason: ledger.FetchNoLink, delay: straggleTime})
+			fetches.request(charge, fetch{kind: "charge", id: charge, reason: store.FetchNoLink, delay: straggleTime})
 		}
 	}
 	return fetches.save(ctx, b.tx)
@@ -102,9 +102,9 @@ func (b *batch) mergeInvoices(ctx context.Context) error {
 		b.subscriptions.touch(r.facts.Subscription, r.causes)
 		switch {
 		case r.facts.Subscription == "" && len(r.facts.Returns) > 0:
-			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: ledger.FetchNoInvoice, delay: straggleTime})
+			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: store.FetchNoInvoice, delay: straggleTime})
 		case r.facts.Cut:
-			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: ledger.FetchCutList, event: r.facts.Event})
+			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: store.FetchCutList, event: r.facts.Event})
 		default:
 			fetches.cancel(r.id)
 		}

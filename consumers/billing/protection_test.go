@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/schema"
 )
 
-var ninetyDays = ledger.Amendment{Subscription: "sub_A", Protect: &rules.Protection{Start: day(0), Days: 90}}
+var ninetyDays = store.Amendment{Subscription: "sub_A", Protect: &rules.Protection{Start: day(0), Days: 90}}
 
 func (f fixture) expectDeadline(until schema.Time, reason rules.Reason) {
 	f.t.Helper()
@@ -24,14 +24,14 @@ func TestProtectingRaisesAShortenedDeadline(t *testing.T) {
 	f := newFixture(t)
 	f.apply(snapshot{User: "user_1", Status: "canceled", At: day(5)}.Event("evt_1"))
 
-	differences, err := f.Amend(t.Context(), []ledger.Amendment{ninetyDays}, true)
+	differences, err := f.Amend(t.Context(), []store.Amendment{ninetyDays}, true)
 	if err != nil || len(differences) == 0 {
 		t.Errorf("a dry run shows %v, %v", differences, err)
 	}
 	f.expectDeadline(day(5), rules.ReasonEnded)
 	f.amend(ninetyDays)
 	f.expectDeadline(day(90), rules.ReasonProtected)
-	f.amend(ledger.Amendment{Subscription: "sub_A", Unprotect: true})
+	f.amend(store.Amendment{Subscription: "sub_A", Unprotect: true})
 	f.expectDeadline(day(5), rules.ReasonEnded)
 }
 
@@ -61,7 +61,7 @@ func TestRepairMendsEachDerivedRow(t *testing.T) {
 		_, err := f.pool.Exec(t.Context(), damage)
 		f.check(err)
 		for _, apply := range []bool{false, true} {
-			if found := f.repair(apply); !slices.ContainsFunc(found, func(d ledger.Difference) bool {
+			if found := f.repair(apply); !slices.ContainsFunc(found, func(d store.Difference) bool {
 				return d.Table == table && d.BelowFloor == (table == "subscriptions")
 			}) {
 				t.Errorf("after %s, repair (apply: %t) finds %+v", damage, apply, found)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 // A walk is a position in a pass over every derived row: customers, then
@@ -56,10 +56,10 @@ func (w walk) fill(ctx context.Context, b *batch) (walk, error) {
 // Repair compares every derived row with what its facts give, a page at a time
 // beside live traffic, and hands each page's differences to found. With apply,
 // it mends them. Without, it may report a difference more than once.
-func (w *Writer) Repair(ctx context.Context, apply bool, found func([]ledger.Difference)) error {
+func (w *Writer) Repair(ctx context.Context, apply bool, found func([]store.Difference)) error {
 	for at := (walk{}); at.stage != stageDone; {
-		var differences []ledger.Difference
-		err := w.transact(ctx, ledger.SourceRepair, !apply, func(b *batch) (err error) {
+		var differences []store.Difference
+		err := w.transact(ctx, store.SourceRepair, !apply, func(b *batch) (err error) {
 			b.differences = &differences
 			at, err = at.fill(ctx, b)
 			return err
@@ -81,7 +81,7 @@ func (w *Writer) Recompute(ctx context.Context) error {
 			return err
 		}
 		busy := false
-		err = w.transact(ctx, ledger.SourcePolicy, false, func(b *batch) error {
+		err = w.transact(ctx, store.SourcePolicy, false, func(b *batch) error {
 			positions, err := b.tx.LockRecomputation(ctx)
 			if busy = len(positions) == 0; err != nil || busy {
 				return err
@@ -108,7 +108,7 @@ func (w *Writer) Sweep(ctx context.Context) error {
 		if err != nil || len(due) == 0 {
 			return err
 		}
-		err = w.transact(ctx, ledger.SourceDeadline, false, func(b *batch) error {
+		err = w.transact(ctx, store.SourceDeadline, false, func(b *batch) error {
 			for _, id := range due {
 				b.touchUser(id, nil)
 			}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/billing/store"
 )
 
 // causes are positions in a batch's events.
@@ -54,7 +54,7 @@ func (s rowSet[F]) ids() []string { return slices.Sorted(maps.Keys(s)) }
 // load applies a row's edits to its stored facts.
 func (s rowSet[F]) load(id string, stored []byte) (r *row[F], err error) {
 	r = s[id]
-	if r.facts, err = ledger.Facts[F](id, stored); err != nil {
+	if r.facts, err = store.Facts[F](id, stored); err != nil {
 		return nil, err
 	}
 	if r.encoded = stored; len(r.edits) == 0 {

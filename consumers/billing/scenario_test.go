@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
 func TestScenariosInEveryOrder(t *testing.T) {
@@ -70,7 +70,7 @@ func TestScenariosWithAllEventsAtOnce(t *testing.T) {
 					continue
 				}
 				writers.Go(func() error {
-					_, err := f.ApplyEvents(t.Context(), ledger.SourceWebhook, [][]byte{step.Event})
+					_, err := f.ApplyEvents(t.Context(), store.SourceWebhook, [][]byte{step.Event})
 					return err
 				})
 			}

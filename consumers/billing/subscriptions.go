@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 // A subscription is a locked row, as it was stored and as its facts now have it.
@@ -30,7 +30,7 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 		return fmt.Errorf("lock subscriptions: %w", err)
 	}
 	// A statement of its own, so that it sees what the lock's last holder committed.
-	invoices, err := ledger.Invoices(ctx, b.tx.Queries, ids)
+	invoices, err := store.Invoices(ctx, b.tx.Queries, ids)
 	if err != nil {
 		return fmt.Errorf("read invoices: %w", err)
 	}
@@ -40,7 +40,7 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.derived = append(b.derived, &subscription{row: r, stored: ledger.State(stored)})
+		b.derived = append(b.derived, &subscription{row: r, stored: store.State(stored)})
 		customerIDs[i] = rules.CustomerID(b.policy, r.facts, invoices[r.id])
 	}
 	customers, err := b.customerFacts(ctx, customerIDs)
@@ -101,7 +101,7 @@ func (b *batch) customerFacts(ctx context.Context, ids []string) (map[string]*ru
 		return nil, fmt.Errorf("read customers: %w", err)
 	}
 	for _, stored := range rows {
-		if facts[stored.ID], err = ledger.Facts[rules.Customer](stored.ID, stored.Facts); err != nil {
+		if facts[stored.ID], err = store.Facts[rules.Customer](stored.ID, stored.Facts); err != nil {
 			return nil, err
 		}
 	}
@@ -112,11 +112,11 @@ func (s *subscription) planFetch(fetches *fetchList) {
 	f := fetch{kind: "subscription", id: s.id, event: s.Event}
 	switch {
 	case s.Ambiguous:
-		f.reason, f.delay = ledger.FetchTie, nextSecond
+		f.reason, f.delay = store.FetchTie, nextSecond
 	case s.Snapshot != nil && s.Snapshot.Cut:
-		f.reason = ledger.FetchCutList
+		f.reason = store.FetchCutList
 	case s.Snapshot == nil && s.Heard:
-		f.reason, f.delay = ledger.FetchNoSnapshot, straggleTime
+		f.reason, f.delay = store.FetchNoSnapshot, straggleTime
 	default:
 		fetches.cancel(s.id)
 		return
@@ -128,7 +128,7 @@ func (b *batch) noteSubscription(s *subscription) {
 	if b.differences == nil {
 		return
 	}
-	for _, d := range ledger.Compare("subscriptions", s.id, s.stored, s.State) {
+	for _, d := range store.Compare("subscriptions", s.id, s.stored, s.State) {
 		d.BelowFloor = d.Field == "access_until" && s.stored.Until < min(s.Floor, s.Until)
 		*b.differences = append(*b.differences, d)
 	}

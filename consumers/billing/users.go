@@ -11,9 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/rules"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -120,7 +120,7 @@ func (b *batch) gatherSubscriptions(ctx context.Context, users []string) error {
 	}
 	for _, stored := range others {
 		u := b.users[stored.UserID]
-		u.settled = append(u.settled, ledger.State(stored))
+		u.settled = append(u.settled, store.State(stored))
 	}
 	for _, s := range b.derived {
 		switch u := b.users[s.User]; {

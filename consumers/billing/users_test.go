@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/policy"
-	"github.com/pawl/pawl/internal/scenario"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -75,7 +75,7 @@ func TestFindingsOpenAndClose(t *testing.T) {
 		t.Errorf("with an unknown price, the entitlement is %+v", got)
 	}
 	then("ownership_mismatch sub_A", snapshot{User: "user_2", At: day(2), End: day(30)})
-	f.amend(ledger.Amendment{Customer: "cus_1", Link: "user_1"})
+	f.amend(store.Amendment{Customer: "cus_1", Link: "user_1"})
 	f.expect("null", findings)
 	if f.entitlement("user_2").HasAccess || !f.entitlement("user_1").HasAccess {
 		t.Error("the operator's link did not move the access")

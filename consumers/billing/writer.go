@@ -17,10 +17,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/deadletter"
-	"github.com/pawl/pawl/internal/ledger"
-	"github.com/pawl/pawl/internal/policy"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -52,10 +52,10 @@ func New(config Config) *Writer {
 
 // Apply applies webhook events within tx and returns a receipt for each.
 func (w *Writer) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
-	return w.apply(ctx, tx, ledger.SourceWebhook, messages)
+	return w.apply(ctx, tx, store.SourceWebhook, messages)
 }
 
-func (w *Writer) apply(ctx context.Context, tx *db.Tx, source ledger.Source, messages []schema.Message) ([]schema.Receipt, error) {
+func (w *Writer) apply(ctx context.Context, tx *db.Tx, source store.Source, messages []schema.Message) ([]schema.Receipt, error) {
 	b, err := w.begin(ctx, tx, source)
 	if err != nil {
 		return nil, err
@@ -85,14 +85,14 @@ func (w *Writer) Reject(ctx context.Context, tx *db.Tx, message schema.Message, 
 		e.ID, e.Type = route.ID, db.Text(route.Type, schema.MaxKeyBytes)
 	}
 	e.receipt = schema.Receipt{ID: e.ID, Outcome: schema.OutcomeDead, Detail: cause}
-	_, err := claim(ctx, tx, ledger.SourceWebhook, []*event{e})
+	_, err := claim(ctx, tx, store.SourceWebhook, []*event{e})
 	return e.receipt, err
 }
 
 // ApplyEvents applies events that did not come through the stream, and keeps
 // those that cannot be decoded as dead letters. They are committed a page at a
 // time; applying them again after an error is harmless.
-func (w *Writer) ApplyEvents(ctx context.Context, source ledger.Source, bodies [][]byte) ([]schema.Receipt, error) {
+func (w *Writer) ApplyEvents(ctx context.Context, source store.Source, bodies [][]byte) ([]schema.Receipt, error) {
 	var all []schema.Receipt
 	for page := range slices.Chunk(bodies, pageSize) {
 		messages := make([]schema.Message, len(page))
@@ -117,7 +117,7 @@ func (w *Writer) ApplyEvents(ctx context.Context, source ledger.Source, bodies [
 
 // ApplyFetched applies objects read from Stripe's API. Each becomes an event of
 // Pawl's own, stamped with the time of its request, and competes like any other.
-func (w *Writer) ApplyFetched(ctx context.Context, source ledger.Source, objects []ledger.Fetched) ([]schema.Receipt, error) {
+func (w *Writer) ApplyFetched(ctx context.Context, source store.Source, objects []store.Fetched) ([]schema.Receipt, error) {
 	stored, err := policy.Load(ctx, w.config.Pool)
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (w *Writer) ApplyFetched(ctx context.Context, source ledger.Source, objects
 	return w.ApplyEvents(ctx, source, bodies)
 }
 
-func fetchedEvent(source ledger.Source, object ledger.Fetched, livemode bool) ([]byte, error) {
+func fetchedEvent(source store.Source, object store.Fetched, livemode bool) ([]byte, error) {
 	var event struct {
 		ID       string `json:"id"`
 		Object   string `json:"object"`

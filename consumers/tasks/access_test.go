@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pawl/pawl/internal/db/dbtest"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
 )
 
 // Each takes the id of u1's Monday, and gives the action when its owner calls.

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/pgtest"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/pgtest"
 	"github.com/pawl/pawl/migrations"
 	"github.com/pawl/pawl/schema"
 	"github.com/pawl/pawl/taskclient"

@@ -16,9 +16,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/consumers/tasks"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/db/dbtest"
-	"github.com/pawl/pawl/internal/pgtest"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/pgtest"
 	"github.com/pawl/pawl/migrations"
 	"github.com/pawl/pawl/schema"
 )

@@ -13,8 +13,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/pawl/pawl/internal/pawltest"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/pawl/pawl/internal/broker"
-	"github.com/pawl/pawl/internal/pawltest"
+	"github.com/pawl/pawl/internal/platform/broker"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 func TestAMalformedPublishIsADeadLetterAndBlocksNothing(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/ingress"
-	"github.com/pawl/pawl/internal/api"
-	"github.com/pawl/pawl/internal/changes"
+	"github.com/pawl/pawl/internal/app/api"
+	"github.com/pawl/pawl/internal/billing/changes"
 )
 
 // sweepPause is about how late a passed deadline shows in the change feed.

@@ -3,7 +3,7 @@ package service
 import (
 	"context"
 
-	"github.com/pawl/pawl/internal/checkout"
+	"github.com/pawl/pawl/internal/stripe/checkout"
 )
 
 func (s *Service) wireCheckout(context.Context) error {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/auth"
-	"github.com/pawl/pawl/internal/broker"
-	"github.com/pawl/pawl/internal/policy"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/broker"
 )
 
 // Roles are the parts of Pawl that one process runs.

@@ -4,9 +4,9 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/pawl/pawl/internal/convergence"
-	"github.com/pawl/pawl/internal/pawltest"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/convergence"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 var (

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/consumers/billing"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/periodic"
-	"github.com/pawl/pawl/internal/policy"
-	"github.com/pawl/pawl/internal/status"
-	"github.com/pawl/pawl/internal/stripeapi"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/ops/status"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/migrations"
 )
 

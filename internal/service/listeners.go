@@ -12,9 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/api"
-	"github.com/pawl/pawl/internal/auth"
-	"github.com/pawl/pawl/internal/reply"
+	"github.com/pawl/pawl/internal/app/api"
+	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/httpjson"
 )
 
 const (
@@ -77,12 +77,12 @@ func profile(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func probe(check func(context.Context) error) reply.Func {
+func probe(check func(context.Context) error) httpjson.Func {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if err := check(r.Context()); err != nil {
 			return err
 		}
-		return reply.JSON(w, http.StatusOK, struct {
+		return httpjson.JSON(w, http.StatusOK, struct {
 			Status string `json:"status"`
 		}{"ok"})
 	}
@@ -95,9 +95,9 @@ func (s *Service) ready(ctx context.Context) error {
 	roles := s.config.Roles
 	switch {
 	case s.serving.Err() != nil:
-		return reply.Unavailable("Pawl is shutting down")
+		return httpjson.Unavailable("Pawl is shutting down")
 	case (roles.Ingress || roles.Consumers) && !s.stripeStream.Ready():
-		return reply.Unavailable("NATS does not answer")
+		return httpjson.Unavailable("NATS does not answer")
 	case !roles.Ingress && (!s.prepared.Load() || s.pool.Ping(ctx) != nil):
 		return api.ErrDatabaseDown
 	}

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/consumers/tasks"
-	"github.com/pawl/pawl/internal/console"
-	"github.com/pawl/pawl/internal/deadletter"
-	"github.com/pawl/pawl/internal/erasure"
-	"github.com/pawl/pawl/internal/retention"
-	"github.com/pawl/pawl/internal/stream"
+	"github.com/pawl/pawl/internal/ops/console"
+	"github.com/pawl/pawl/internal/ops/erasure"
+	"github.com/pawl/pawl/internal/ops/retention"
+	"github.com/pawl/pawl/internal/platform/deadletter"
+	"github.com/pawl/pawl/internal/platform/stream"
 )
 
 const (

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/natstest"
-	"github.com/pawl/pawl/internal/pawltest"
-	"github.com/pawl/pawl/internal/pgtest"
-	"github.com/pawl/pawl/internal/scenario"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/natstest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/pgtest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
 func TestAppliedEventsAreNoBacklogWhilePostgreSQLIsDown(t *testing.T) {

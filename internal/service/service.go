@@ -15,13 +15,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/consumers/billing"
-	"github.com/pawl/pawl/internal/api"
-	"github.com/pawl/pawl/internal/auth"
-	"github.com/pawl/pawl/internal/broker"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/periodic"
-	"github.com/pawl/pawl/internal/status"
-	"github.com/pawl/pawl/internal/stripeapi"
+	"github.com/pawl/pawl/internal/app/api"
+	"github.com/pawl/pawl/internal/ops/status"
+	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/broker"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
 // A Service is one Pawl process.
@@ -76,7 +76,7 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	// The database comes last, so that a start that fails on another setting has stored no policy.
 	for _, step := range []func(context.Context) error{
 		s.openListeners, s.openStreams, s.openDatabase,
-		s.wireBilling, s.wireTasks, s.wireCheckout, s.wireUpkeep, s.wireOperations,
+		s.wireBilling, s.wireTasks, s.wireCheckout, s.wireStripeSync, s.wireOperations,
 		s.prepareUnlessDown,
 	} {
 		if err := step(ctx); err != nil {

@@ -5,16 +5,16 @@ import (
 
 	"github.com/pawl/pawl/consumers/tasks"
 	"github.com/pawl/pawl/ingress"
-	"github.com/pawl/pawl/internal/api"
-	"github.com/pawl/pawl/internal/auth"
-	"github.com/pawl/pawl/internal/reply"
+	"github.com/pawl/pawl/internal/app/api"
+	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/httpjson"
 )
 
 func (s *Service) wireTasks(context.Context) error {
 	// The API takes events too, so that an application needs only one address.
 	if s.config.Roles.Ingress || s.config.Roles.API {
 		s.router.Add(api.Route{
-			Pattern: "POST /v1/tasks/events", Role: auth.User, Timeout: reply.MaxWait + api.Timeout,
+			Pattern: "POST /v1/tasks/events", Role: auth.User, Timeout: httpjson.MaxWait + api.Timeout,
 			Handler: ingress.NewTasks(s.serving, s.tasksStream.publisher, s.registry),
 		})
 	}

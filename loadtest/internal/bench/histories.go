@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pawl/pawl/internal/ledger"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 	"github.com/pawl/pawl/loadtest/internal/workload"
 )
@@ -37,7 +37,7 @@ func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload
 		undoubted := maps.Clone(histories.Truth)
 		if c.pawl != nil {
 			var id string
-			rows, _ := c.database.Query(ctx, "SELECT subject FROM pawl.fetches WHERE reason = $1", ledger.FetchTie) // ForEachRow reports the error.
+			rows, _ := c.database.Query(ctx, "SELECT subject FROM pawl.fetches WHERE reason = $1", store.FetchTie) // ForEachRow reports the error.
 			if _, err := pgx.ForEachRow(rows, []any{&id}, func() error { delete(undoubted, id); return nil }); err != nil {
 				return err
 			}

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/pawl/pawl/internal/convergence"
-	"github.com/pawl/pawl/internal/pawltest"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/convergence"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/loadtest/internal/rig"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pawl/pawl/internal/convergence"
-	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/testkit/convergence"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 	"github.com/pawl/pawl/loadtest/internal/workload"
 )

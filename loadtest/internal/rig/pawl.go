@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"slices"
 
-	"github.com/pawl/pawl/internal/convergence"
+	"github.com/pawl/pawl/internal/testkit/convergence"
 )
 
 // The credentials of everything that a Rig starts.

@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/pawl/pawl/internal/localpg"
+	"github.com/pawl/pawl/internal/dev/localpg"
 )
 
 // Config describes a Rig.

@@ -3,8 +3,8 @@ package workload
 import (
 	"math/rand/v2"
 
-	"github.com/pawl/pawl/internal/convergence"
-	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/testkit/convergence"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pawl/pawl/internal/stripesim"
+	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 	"github.com/pawl/pawl/loadtest/internal/rig"
 )

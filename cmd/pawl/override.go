@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/override"
+	"github.com/pawl/pawl/internal/ops/overridecsv"
+)
+
+// amendFlags are what protect and link share.
+type amendFlags struct {
+	CSV      string        `name:"csv" env:"-" placeholder:"FILE" help:"Take many ids from a file. - is the standard input."`
+	DryRun   bool          `env:"-" help:"Show what would change, and write nothing."`
+	JSON     bool          `name:"json" env:"-" help:"Print the result as JSON."`
+	Database databaseFlags `embed:""`
+}
+
+// amendments returns what is asked for the one id, or what read finds in the file.
+func (f amendFlags) amendments(id string, one store.Amendment, read func(io.Reader) (overridecsv.File, error)) (_ []store.Amendment, err error) {
+	if (id == "") == (f.CSV == "") {
+		return nil, errors.New("give either an id or --csv FILE")
+	}
+	if id != "" {
+		if one, err = overridecsv.About(id, one); err != nil {
+			return nil, fmt.Errorf("%q %w", id, err)
+		}
+		return []store.Amendment{one}, nil
+	}
+
+	input := os.Stdin
+	if f.CSV != "-" {
+		if input, err = os.Open(f.CSV); err != nil {
+			return nil, err
+		}
+		defer input.Close()
+	}
+	file, err := read(input)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was written, because of %s:\n%w", f.CSV, err)
+	}
+	if len(file.Ignored) > 0 {
+		fmt.Fprintf(os.Stderr, "Columns that are not read: %s.\n", plain(strings.Join(file.Ignored, ", ")))
+	}
+	return file.Amendments, nil
+}
+
+func (f amendFlags) apply(ctx context.Context, amendments []store.Amendment) error {
+	pool, err := f.Database.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	report, err := override.Apply(ctx, pool, amendments, f.DryRun)
+	switch {
+	case err != nil && !f.DryRun:
+		return fmt.Errorf("%w; a part may have been written, and it is safe to run this again", err)
+	case err != nil:
+		return err
+	case f.JSON:
+		return printJSON(report)
+	}
+	return printAmendments(report)
+}
+
+func printAmendments(report override.Report) error {
+	if len(report.Changes) > 0 {
+		rows := [][]string{{"TABLE", "ID", "FIELD", "BEFORE", "AFTER"}}
+		for _, c := range report.Changes {
+			rows = append(rows, []string{c.Table, c.ID, c.Field, c.Before, c.After})
+		}
+		if err := printTable(rows...); err != nil {
+			return err
+		}
+		fmt.Println()
+	}
+	if len(report.Unknown) > 0 {
+		fmt.Printf("No subscription is known yet for: %s. Check for a typing mistake.\n", strings.Join(report.Unknown, ", "))
+	}
+	if report.WithoutStart > 0 {
+		fmt.Printf("Protections with no start, which hold no deadline yet: %d.\n", report.WithoutStart)
+	}
+	if report.FloorsLowered > 0 {
+		fmt.Printf("Floors lowered or lifted: %d.\n", report.FloorsLowered)
+	}
+	if report.DryRun {
+		fmt.Printf("Ids: %d. Values that would change: %d. This was a dry run; nothing was written.\n", report.IDs, len(report.Changes))
+	} else {
+		fmt.Printf("Ids: %d. Values changed: %d.\n", report.IDs, len(report.Changes))
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package billing
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+)
+
+// Amend applies an operator's protections and links, and returns what they
+// change or, in a dry run, would change. They are committed a page at a time;
+// applying them again after an error is harmless.
+func (w *Writer) Amend(ctx context.Context, amendments []store.Amendment, dryRun bool) ([]store.Difference, error) {
+	source := store.SourceProtection
+	if slices.ContainsFunc(amendments, func(a store.Amendment) bool { return a.Protect == nil && !a.Unprotect }) {
+		source = store.SourceLink
+	}
+	var all []store.Difference
+	for page := range slices.Chunk(amendments, pageSize) {
+		var differences []store.Difference
+		err := w.transact(ctx, source, dryRun, func(b *batch) error {
+			b.differences, b.preferred = &differences, map[string]bool{}
+			for _, a := range page {
+				b.amend(a)
+			}
+			return nil
+		})
+		if err != nil {
+			return all, err
+		}
+		all = append(all, differences...)
+	}
+	return all, nil
+}
+
+func (b *batch) amend(a store.Amendment) {
+	link := func(user *string) {
+		if a.Link != "" || a.Unlink {
+			*user = a.Link
+		}
+	}
+	b.customers.edit(a.Customer, nil, func(known *rules.Customer) { link(&known.LinkedUser) })
+	b.subscriptions.edit(a.Subscription, nil, func(known *rules.Subscription) {
+		link(&known.LinkedUser)
+		if a.Protect != nil || a.Unprotect {
+			known.Protection = a.Protect
+		}
+	})
+	if a.MakeCurrent {
+		b.preferred[a.Subscription] = true
+	}
+}

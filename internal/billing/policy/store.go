@@ -1,0 +1,154 @@
+// Package policy keeps the plans and billing settings in the database, so that
+// all instances and commands agree on them.
+package policy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/platform/db"
+)
+
+// Settings are what an operator gave explicitly. A nil field keeps the stored value.
+type Settings struct {
+	Livemode     *bool
+	Leeway       *time.Duration
+	Grace        *time.Duration
+	KeepOnRefund *bool
+	UserKeys     []string
+	Catalog      *rules.Catalog
+	// Tentative marks settings that nobody chose for this database. They must not
+	// take one out of live mode, where paying customers' events would then be ignored.
+	Tentative bool
+}
+
+// ErrLive is the refusal of tentative settings.
+var ErrLive = errors.New("the database holds live subscriptions: check --database-url and PAWL_DATABASE_URL")
+
+// Load returns the stored policy.
+func Load(ctx context.Context, pool *pgxpool.Pool) (policy *rules.Policy, err error) {
+	err = db.InTx(ctx, pool, func(tx *db.Tx) error {
+		policy, err = new(Cache).Share(ctx, tx)
+		return err
+	})
+	return policy, err
+}
+
+// A Cache saves reading the plans again while they are unchanged. Its zero value is ready.
+type Cache struct{ last atomic.Pointer[revision] }
+
+type revision struct {
+	id     string
+	policy *rules.Policy
+}
+
+// Share returns the stored policy, which cannot change until tx ends. The caller must not modify it.
+func (c *Cache) Share(ctx context.Context, tx *db.Tx) (*rules.Policy, error) {
+	if err := tx.Later.SharePolicy(ctx); err != nil {
+		return nil, err
+	}
+	row, err := tx.GetPolicy(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the policy: %w", err)
+	}
+	if last := c.last.Load(); last != nil && last.id == row.Revision {
+		return last.policy, nil
+	}
+
+	policy := &rules.Policy{
+		Livemode: row.Livemode, KeepOnRefund: row.KeepOnRefund, UserKeys: row.UserKeys,
+		Leeway: time.Duration(row.LeewaySeconds) * time.Second, Grace: time.Duration(row.GraceSeconds) * time.Second,
+	}
+	if row.DefaultPlan != nil {
+		policy.Catalog.Default = *row.DefaultPlan
+	}
+	plans, err := tx.ListPlans(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the plans: %w", err)
+	}
+	for _, stored := range plans {
+		plan := rules.Plan{Name: stored.Name, Prices: stored.Prices, Features: stored.Features}
+		if err := json.Unmarshal(stored.Limits, &plan.Limits); err != nil {
+			return nil, fmt.Errorf("read the limits of plan %s: %w", plan.Name, err)
+		}
+		policy.Catalog.Plans = append(policy.Catalog.Plans, plan)
+	}
+	c.last.Store(&revision{row.Revision, policy})
+	return policy, nil
+}
+
+// Store lays settings over the stored policy and returns it as it was and as it
+// is. If they differ, it also asks for every row to be recomputed.
+func Store(ctx context.Context, pool *pgxpool.Pool, settings Settings) (was, is *rules.Policy, err error) {
+	// Most starts change nothing, and need not make every writer wait.
+	if was, err = Load(ctx, pool); err != nil || reflect.DeepEqual(was, settings.over(*was)) {
+		return was, was, err
+	}
+	err = db.InTx(ctx, pool, func(tx *db.Tx) error {
+		if err := tx.Later.LockPolicy(ctx); err != nil {
+			return err
+		}
+		if was, err = new(Cache).Share(ctx, tx); err != nil {
+			return err
+		}
+		if settings.Tentative && was.Livemode {
+			if known, err := tx.PageSubscriptionIDs(ctx, "", 1); err != nil || len(known) > 0 {
+				return cmp.Or(err, ErrLive)
+			}
+		}
+		is = settings.over(*was)
+		return write(ctx, tx.Later, is)
+	})
+	return was, is, err
+}
+
+func (s Settings) over(policy rules.Policy) *rules.Policy {
+	set(&policy.Livemode, s.Livemode)
+	set(&policy.Leeway, s.Leeway)
+	set(&policy.Grace, s.Grace)
+	set(&policy.KeepOnRefund, s.KeepOnRefund)
+	set(&policy.Catalog, s.Catalog)
+	if s.UserKeys != nil {
+		policy.UserKeys = s.UserKeys
+	}
+	return &policy
+}
+
+func set[T any](field, given *T) {
+	if given != nil {
+		*field = *given
+	}
+}
+
+func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
+	if err := q.UpdatePolicy(ctx, db.UpdatePolicyParams{
+		Livemode: policy.Livemode, KeepOnRefund: policy.KeepOnRefund, UserKeys: policy.UserKeys, DefaultPlan: policy.Catalog.Default,
+		LeewaySeconds: int64(policy.Leeway / time.Second), GraceSeconds: int64(policy.Grace / time.Second),
+	}); err != nil {
+		return err
+	}
+	if err := q.DeletePlans(ctx); err != nil {
+		return err
+	}
+	for position, plan := range policy.Catalog.Plans {
+		limits, err := json.Marshal(plan.Limits)
+		if err != nil {
+			return err
+		}
+		if err := q.InsertPlan(ctx, db.InsertPlanParams{
+			Name: plan.Name, Position: int32(position), Prices: plan.Prices, Features: plan.Features, Limits: limits,
+		}); err != nil {
+			return err
+		}
+	}
+	return q.StartRecomputation(ctx)
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+)
+
+// Fetched is an object read from Stripe's API.
+type Fetched struct {
+	// JSON is the object as Stripe sent it, in any API version.
+	JSON []byte
+	// At is when the request began, on Stripe's clock.
+	At time.Time
+	// Type, if set, is the type of the event that told of the object, for the
+	// news that the object alone does not show: a Checkout's failed payment.
+	Type string
+}
+
+// An Amendment is an operator's word about one subscription or customer.
+type Amendment struct {
+	// Exactly one of Subscription and Customer is set.
+	Subscription string
+	Customer     string
+
+	// Protect sets a subscription's protection and Unprotect lifts it.
+	Protect   *rules.Protection
+	Unprotect bool
+	// Link sets the owner, and Unlink leaves that to the events again.
+	Link   string
+	Unlink bool
+	// MakeCurrent makes a live subscription its user's current one.
+	MakeCurrent bool
+}
+
+// A Difference is a stored value that the facts would have otherwise.
+type Difference struct {
+	Table   string `json:"table"`
+	ID      string `json:"id"`
+	Field   string `json:"field"`
+	Stored  string `json:"stored"`
+	Derived string `json:"derived"`
+	// BelowFloor marks a protected deadline that is stored below its floor.
+	BelowFloor bool `json:"below_floor,omitzero"`
+}
+
+// Compare lists the fields, by their JSON names, in which two structs differ.
+func Compare[T any](table, id string, stored, derived T) (differences []Difference) {
+	a, b := reflect.ValueOf(stored), reflect.ValueOf(derived)
+	for _, field := range reflect.VisibleFields(a.Type()) {
+		was, is := show(a.FieldByIndex(field.Index)), show(b.FieldByIndex(field.Index))
+		if !field.Anonymous && was != is {
+			differences = append(differences, Difference{Table: table, ID: id, Field: field.Tag.Get("json"), Stored: was, Derived: is})
+		}
+	}
+	return differences
+}
+
+func show(value reflect.Value) string {
+	if value = reflect.Indirect(value); !value.IsValid() || value.Kind() == reflect.String && value.IsZero() {
+		return "none"
+	}
+	if t, ok := value.Interface().(time.Time); ok {
+		return t.UTC().Format(time.RFC3339)
+	}
+	if kind := value.Kind(); kind == reflect.Map || kind == reflect.Slice {
+		if text, err := json.Marshal(value.Interface(), json.Deterministic(true)); err == nil {
+			return string(text)
+		}
+	}
+	return fmt.Sprint(value.Interface())
+}

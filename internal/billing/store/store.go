@@ -1,0 +1,115 @@
+// Package store turns billing rows into the values that the rules work on, for
+// the writer and for everything that reads beside it.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// ErrUnknown reports an id that Pawl has no record of.
+var ErrUnknown = errors.New("not known")
+
+// State returns the derived columns of a subscription's row.
+func State(row db.PawlSubscription) rules.State {
+	return rules.State{
+		ID: row.ID, User: row.UserID, Customer: row.CustomerID, Status: row.Status, Event: row.EventID,
+		Deadline: rules.Deadline{Until: schema.TimeOf(row.AccessUntil), Reason: rules.Reason(row.Reason)},
+		Floor:    schema.TimeOf(row.ProtectedUntil), RevokedAt: schema.TimeOf(row.RevokedAt), Live: row.Live,
+		Since: schema.TimeOf(row.Since), Renewed: schema.TimeOf(row.RenewedAt),
+		Plan: row.Plan, Price: row.PriceID, Interval: row.PriceInterval, Quantity: row.Quantity,
+		PeriodStart: schema.TimeOf(row.PeriodStart), PeriodEnd: schema.TimeOf(row.PeriodEnd),
+		TrialEnd: schema.TimeOf(row.TrialEnd), CancelAt: schema.TimeOf(row.CancelAt), PauseBehavior: row.PauseBehavior,
+	}
+}
+
+// Facts reads the facts column of the row with this id.
+func Facts[F any](id string, stored []byte) (*F, error) {
+	facts := new(F)
+	if err := json.Unmarshal(stored, facts); err != nil {
+		return nil, fmt.Errorf("read the stored facts of %s: %w", id, err)
+	}
+	return facts, nil
+}
+
+// Invoices returns the facts of the subscriptions' invoices, by subscription.
+func Invoices(ctx context.Context, q *db.Queries, subscriptions []string) (map[string][]*rules.Invoice, error) {
+	rows, err := q.ListInvoicesOfSubscriptions(ctx, subscriptions)
+	if err != nil {
+		return nil, err
+	}
+	invoices := map[string][]*rules.Invoice{}
+	for _, row := range rows {
+		invoice, err := Facts[rules.Invoice](row.ID, row.Facts)
+		if err != nil {
+			return nil, err
+		}
+		invoices[invoice.Subscription] = append(invoices[invoice.Subscription], invoice)
+	}
+	return invoices, nil
+}
+
+// Entitlement returns a user's entitlement now, for an unknown user too.
+func Entitlement(ctx context.Context, q *db.Queries, user string) (rules.Entitlement, error) {
+	var e rules.Entitlement
+	text, err := q.GetEntitlement(ctx, user)
+	if err != nil {
+		return e, err
+	}
+	if err := json.Unmarshal(text, &e); err != nil {
+		return e, fmt.Errorf("read the entitlement: %w", err)
+	}
+	// PostgreSQL wrote the times in the connection's zone.
+	for _, t := range []*time.Time{e.AccessUntil, e.CurrentPeriodStart, e.CurrentPeriodEnd, e.TrialEnd, e.CancelAt} {
+		if t != nil {
+			*t = t.UTC()
+		}
+	}
+	return e, nil
+}
+
+// A Subscription is a subscription as the API shows it.
+type Subscription struct {
+	ID              string       `json:"id"`
+	UserID          *string      `json:"user_id"`
+	CustomerID      *string      `json:"customer_id"`
+	Status          *string      `json:"status"`
+	Plan            *string      `json:"plan"`
+	AccessUntil     *time.Time   `json:"access_until"`
+	Reason          rules.Reason `json:"reason"`
+	CancelAt        *time.Time   `json:"cancel_at"`
+	Protected       bool         `json:"protected"`
+	ProtectedUntil  *time.Time   `json:"protected_until"`
+	RevokedAt       *time.Time   `json:"revoked_at"`
+	PauseCollection *string      `json:"pause_collection"`
+}
+
+// GetSubscription returns a subscription, or ErrUnknown.
+func GetSubscription(ctx context.Context, q *db.Queries, id string) (Subscription, error) {
+	row, err := q.GetSubscription(ctx, id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return Subscription{}, ErrUnknown
+	}
+	if err != nil {
+		return Subscription{}, err
+	}
+	facts, err := Facts[rules.Subscription](id, row.Facts)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return Subscription{
+		ID: id, UserID: rules.OrNil(row.UserID), CustomerID: rules.OrNil(row.CustomerID), Status: rules.OrNil(row.Status),
+		Plan: rules.OrNil(row.Plan), AccessUntil: row.AccessUntil, Reason: rules.Reason(row.Reason), CancelAt: row.CancelAt,
+		Protected: facts.Protection != nil, ProtectedUntil: row.ProtectedUntil, RevokedAt: row.RevokedAt,
+		PauseCollection: rules.OrNil(row.PauseBehavior),
+	}, nil
+}

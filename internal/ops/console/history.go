@@ -1,0 +1,104 @@
+package console
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pawl/pawl/internal/ops/status"
+	"github.com/pawl/pawl/schema"
+)
+
+const (
+	samplePause   = 10 * time.Second
+	sampleTimeout = 8 * time.Second
+	// maxSamples make an hour.
+	maxSamples = 360
+)
+
+// A sample is the pipeline at one moment. The streams' figures cover all instances, and the requests only this process.
+type sample struct {
+	at time.Time
+	// A stream that did not answer is missing from these.
+	applied, pending map[schema.Stream]int64
+	requests         map[result]int64
+}
+
+// A result is what became of requests to the ingress.
+type result struct{ Stream, Cause string }
+
+// history is kept in memory, so that it is there when PostgreSQL is not.
+type history struct {
+	mu      sync.Mutex
+	samples []sample
+}
+
+func (h *history) add(s sample) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.samples = append(h.samples[max(0, len(h.samples)-maxSamples+1):], s)
+}
+
+// upTo returns the samples from before the given one, and then that.
+func (h *history) upTo(last sample) []sample {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return append(slices.DeleteFunc(slices.Clone(h.samples), func(s sample) bool { return s.at.After(last.at) }), last)
+}
+
+// Run takes samples for the charts until ctx ends.
+func (c *Console) Run(ctx context.Context) error {
+	for ticks := time.Tick(samplePause); ; {
+		s, _ := c.observe(ctx)
+		c.history.add(s)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+	}
+}
+
+func (c *Console) observe(ctx context.Context) (sample, status.Status) {
+	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
+	defer cancel()
+	s := sample{at: time.Now(), applied: map[schema.Stream]int64{}, pending: map[schema.Stream]int64{}}
+	// Each look waits its time out while NATS hangs. One after another, they would leave none for PostgreSQL.
+	requests := make(chan map[result]int64, 1)
+	go func() { requests <- c.countRequests() }()
+	stored := map[schema.Stream]int64{}
+	for _, source := range c.config.Streams {
+		info, err := source.Info(ctx)
+		if err != nil {
+			break // The status reports it.
+		}
+		stored[source.Kind()] = info.End().Sequence
+	}
+	now := c.config.Status.Read(ctx)
+	for _, stream := range now.Streams {
+		if count, known := stored[stream.Kind]; known {
+			s.applied[stream.Kind], s.pending[stream.Kind] = count-stream.Pending, stream.Pending
+		}
+	}
+	s.requests = <-requests
+	return s, now
+}
+
+func (c *Console) countRequests() map[result]int64 {
+	counts := map[result]int64{}
+	families, _ := c.config.Metrics.Gather() // It returns all that it could gather.
+	for _, family := range families {
+		if family.GetName() != "pawl_ingress_requests_total" {
+			continue
+		}
+		for _, series := range family.GetMetric() {
+			labels := map[string]string{}
+			for _, label := range series.GetLabel() {
+				labels[label.GetName()] = label.GetValue()
+			}
+			counts[result{labels["stream"], labels["result"]}] = int64(series.GetCounter().GetValue())
+		}
+	}
+	return counts
+}

@@ -1,0 +1,81 @@
+// Package doctor checks an installation and says how to fix what is wrong. It
+// changes nothing and takes no lock, so it can run beside a Pawl that is serving.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/platform/broker"
+)
+
+// timeout bounds each of the three parts: the database, the streams and Stripe.
+const timeout = time.Minute
+
+// Config says what to examine.
+type Config struct {
+	DatabaseURL          string
+	NATS                 broker.Config
+	StripeKey, StripeURL string
+	// WebhookURL picks Pawl's among the account's endpoints. It may be empty.
+	WebhookURL string
+}
+
+// A Result grades a check.
+type Result string
+
+// The results. Only Failed means that events or money can be lost.
+const (
+	OK      Result = "ok"
+	Warning Result = "warning"
+	Failed  Result = "failed"
+	Skipped Result = "skipped"
+)
+
+// A Check is one thing that was looked at.
+type Check struct {
+	Name   string `json:"name"`
+	Result Result `json:"result"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// A Report holds the checks in the order in which they were made.
+type Report struct {
+	Checks []Check `json:"checks"`
+}
+
+// Failed reports whether any check did.
+func (r *Report) Failed() bool {
+	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Result == Failed })
+}
+
+// Examine makes every check that it can, whichever fail.
+func Examine(ctx context.Context, config Config) *Report {
+	r := &Report{}
+	policy := r.examineDatabase(ctx, config.DatabaseURL)
+	r.examineStreams(ctx, config.NATS)
+	r.examineStripe(ctx, config, policy)
+	return r
+}
+
+// A topic collects the checks of one name.
+type topic struct {
+	report *Report
+	name   string
+}
+
+func (r *Report) topic(name string) topic { return topic{r, name} }
+
+func (t topic) add(result Result, fix, format string, args ...any) {
+	t.report.Checks = append(t.report.Checks, Check{Name: t.name, Result: result, Detail: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+// otherwise passes a topic about which nothing has been said.
+func (t topic) otherwise(format string, args ...any) {
+	if !slices.ContainsFunc(t.report.Checks, func(c Check) bool { return c.Name == t.name }) {
+		t.add(OK, "", format, args...)
+	}
+}

@@ -1,0 +1,126 @@
+package doctor
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/stripe/checkout"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+const portalSettings = "in the Dashboard, under Settings > Billing > Customer portal."
+
+// reads are the kinds that the key must be able to read, with the Dashboard's names for those permissions.
+var reads = []struct {
+	kind       stripeapi.Kind
+	permission string
+}{
+	{stripeapi.Subscription, "Subscriptions"}, {stripeapi.Customer, "Customers"}, {stripeapi.Invoice, "Invoices"}, {stripeapi.Charge, "Charges and Refunds"},
+	{stripeapi.Dispute, "Payment Disputes"}, {stripeapi.CheckoutSession, "Checkout Sessions"}, {stripeapi.Event, "Events"},
+}
+
+func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules.Policy) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	t := r.topic("api key")
+	if config.StripeKey == "" {
+		t.add(Skipped, "Give --stripe-api-key. Checkout, import, reconciliation and fetches need it too.", "Without a key, the endpoint, the prices and the portal cannot be checked.")
+		return
+	}
+	if policy == nil { // The database's check has said why.
+		policy = &rules.Policy{Livemode: stripeapi.IsLiveKey(config.StripeKey)}
+	}
+	stripe, err := stripeapi.New(stripeapi.Config{Key: config.StripeKey, URL: config.StripeURL, Livemode: policy.Livemode})
+	if err != nil {
+		t.add(Failed, "Give a secret or restricted key for "+stripeapi.ModeName(policy.Livemode)+" mode.", "%v", err)
+		return
+	}
+	defer stripe.Close()
+
+	for i, read := range reads {
+		_, err := stripe.FirstPage(ctx, read.kind, url.Values{"limit": {"1"}})
+		switch {
+		case stripeapi.Status(err) == http.StatusForbidden:
+			t.add(Failed, "Give the restricted key read access to "+read.permission+".", "It may not read %s.", read.permission)
+		case err != nil && i == 0:
+			t.add(Failed, "Check --stripe-api-key and --stripe-api-url.", "%v", err)
+			return
+		case err != nil:
+			t.unchecked(read.permission, err)
+		}
+	}
+	t.otherwise("It is for %s mode, and reads what Pawl needs.", stripeapi.ModeName(policy.Livemode))
+	r.examineEndpoint(ctx, stripe, config.WebhookURL)
+	r.examinePortal(ctx, stripe, r.examinePrices(ctx, stripe, policy.Catalog))
+}
+
+func (t topic) unchecked(permission string, err error) {
+	t.add(Warning, "See that the key may read "+permission+", and run this again.", "Not checked: %v", err)
+}
+
+// examinePrices returns the ids of the plans' prices that are on sale.
+func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, catalog rules.Catalog) (onSale []string) {
+	t := r.topic("prices")
+	if len(catalog.Plans) == 0 {
+		t.add(Skipped, "Give `pawl serve` a --plans file, for features and limits.", "No plans are stored.")
+	}
+	for _, plan := range catalog.Plans {
+		before, anyKnown := len(onSale), false
+		for _, name := range plan.Prices {
+			ids, known, err := checkout.LookUpPrices(ctx, stripe, name)
+			if err != nil {
+				t.unchecked("Prices", err)
+				return onSale
+			}
+			if !known {
+				t.add(Failed, "Correct the plans file. Price ids differ between live and test mode; lookup keys need not.",
+					"The plan %s lists %s, which is no price, lookup key or product of this account.", plan.Name, name)
+			}
+			onSale, anyKnown = append(onSale, ids...), anyKnown || known
+		}
+		if anyKnown && len(onSale) == before {
+			t.add(Warning, "If it is still sold, list an active recurring price for it.", "The plan %s has no price on sale.", plan.Name)
+		}
+	}
+	t.otherwise("Stripe knows every price in the plans file.")
+	return onSale
+}
+
+func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, onSale []string) {
+	t := r.topic("portal")
+	configurations, err := stripe.FirstPage(ctx, stripeapi.PortalConfiguration, url.Values{
+		"is_default": {"true"}, "active": {"true"}, "expand[]": {"data.features.subscription_update.products"},
+	})
+	switch {
+	case err != nil:
+		t.unchecked("Customer Portal", err)
+		return
+	case len(configurations) == 0:
+		t.add(Failed, "Save its settings once, "+portalSettings, "The portal is not configured, so subscribers cannot be sent to it.")
+		return
+	}
+	offered := texts(configurations[0], "features.subscription_update.products.#.prices|@flatten")
+	missing := slices.DeleteFunc(onSale, func(id string) bool { return slices.Contains(offered, id) })
+	switch {
+	case !gjson.GetBytes(configurations[0].JSON, "features.subscription_update.enabled").Bool():
+		t.add(Warning, "Let customers switch plans, "+portalSettings, "Subscribers cannot change their plan.")
+	case len(missing) > 0:
+		t.add(Warning, "Add them to the products "+portalSettings, "Subscribers cannot change to %s.", strings.Join(missing, ", "))
+	}
+	t.otherwise("Subscribers can change to every price on sale.")
+}
+
+// texts returns the array of strings at a path.
+func texts(object store.Fetched, path string) (all []string) {
+	for _, entry := range gjson.GetBytes(object.JSON, path).Array() {
+		all = append(all, entry.Str)
+	}
+	return all
+}

@@ -1,0 +1,105 @@
+package erasure
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/klauspost/compress/s2"
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/ops/userdata"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// payloadsAtOnce bounds the payloads held in memory.
+const payloadsAtOnce = 50
+
+// traces are the ids of all that is to be erased.
+type traces struct {
+	customers, checkouts, subscriptions []string
+	// subjects are the ids under which events are filed, in the database and on the stream. keys is the same, as a set.
+	subjects         []string
+	keys             map[string]bool
+	letters, changes []int64
+}
+
+func findTraces(ctx context.Context, pool *pgxpool.Pool, user string) (*traces, error) {
+	q := db.New(pool)
+	stored, err := policy.Load(ctx, pool)
+	if err != nil {
+		return nil, err
+	}
+	f, err := userdata.Gather(ctx, q, stored, userdata.Seed{User: user})
+	if err != nil {
+		return nil, err
+	}
+	t := &traces{customers: f.Customers, checkouts: slices.Collect(maps.Keys(f.Checkouts)), keys: map[string]bool{}}
+	for _, s := range f.Subscriptions {
+		t.subscriptions, t.checkouts = append(t.subscriptions, s.ID), slices.AppendSeq(t.checkouts, maps.Keys(s.Facts.Checkouts))
+	}
+	t.add(f.Subjects...)
+
+	letters, err := f.DeadLetters(ctx, q, t.subjects, math.MaxInt)
+	if err != nil {
+		return nil, err
+	}
+	for _, letter := range letters {
+		if letter.Stream != schema.StreamStripe {
+			continue
+		}
+		// A subscription of which only dead letters tell is the user's. One that has a row is its owner's.
+		if known, err := q.Identify(ctx, db.Text(letter.Key, schema.MaxKeyBytes)); err != nil {
+			return nil, err
+		} else if len(known) == 0 {
+			t.add(letter.Key)
+		}
+	}
+	if err := t.followPayloads(ctx, q); err != nil {
+		return nil, fmt.Errorf("read payloads: %w", err)
+	}
+	if letters, err = f.DeadLetters(ctx, q, t.subjects, math.MaxInt); err != nil {
+		return nil, err
+	}
+	for _, letter := range letters {
+		t.letters = append(t.letters, letter.ID)
+	}
+	t.changes, err = q.ListChangeIDsOfUser(ctx, user)
+	return t, err
+}
+
+func (t *traces) add(ids ...string) {
+	for _, id := range ids {
+		if !t.keys[id] && schema.CheckID(id) == nil {
+			t.keys[id], t.subjects = true, append(t.subjects, id)
+		}
+	}
+}
+
+// followPayloads adds the objects that the user's events carry, and then theirs.
+// That is how a dispute over a one-off charge is found, which no rule ties to anyone.
+func (t *traces) followPayloads(ctx context.Context, q *db.Queries) error {
+	for followed := 0; followed < len(t.subjects); {
+		subjects := t.subjects[followed:]
+		followed = len(t.subjects)
+		for after, more := "", true; more; {
+			rows, err := q.PagePayloads(ctx, subjects, after, payloadsAtOnce)
+			if err != nil {
+				return err
+			}
+			for _, row := range rows {
+				body, _ := s2.Decode(nil, row.Payload) // One that cannot be read leads nowhere, and is erased all the same.
+				route, _ := schema.RouteStripeEvent(body)
+				t.add(route.Key, gjson.GetBytes(body, "data.object.id").Str)
+				after = row.ID
+			}
+			more = len(rows) == payloadsAtOnce
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package explain_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pawl/pawl/internal/ops/explain"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
+)
+
+// expect checks what kind of id it is, and that the report's words hold each of the texts.
+func expect(t *testing.T, p *pawltest.Pawl, id string, kind explain.Kind, texts ...string) explain.Report {
+	t.Helper()
+	report, err := explain.Explain(t.Context(), p.Pool, id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	words := slices.Concat([]string{report.Verdict}, report.Advice)
+	for _, s := range report.Subscriptions {
+		words = append(words, s.Why...)
+	}
+	for _, f := range report.Findings {
+		words = append(words, f.Detail)
+	}
+	all := strings.Join(words, "\n")
+	if report.Kind != kind || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(all, text) }) {
+		t.Errorf("%q: want a %s and %q, got a %s and:\n%s", id, kind, texts, report.Kind, all)
+	}
+	return report
+}
+
+func TestEveryHistoryIsExplained(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t)
+	says := map[string][]string{
+		"bank-debit-fails":           {"has no access", "the payment of its Checkout failed"},
+		"bank-debit-pending":         {"has no access", "the money has not arrived"},
+		"cancel-at-only":             {"It is set to cancel"},
+		"checkout-alone":             {"no snapshot of the subscription yet", "A payment that no snapshot reflects"},
+		"failure-after-cancellation": {"until 2026-10-05T00:00:00Z, and it was canceled in Stripe"},
+		"grace-until-next-attempt":   {"says past_due, so there is grace", "plus 7 days"},
+		"newer-duplicate":            {"2 live subscriptions"},
+		"protection-allows-longer":   {"changes nothing"},
+		"protection-holds":           {"raises it to the floor, 2026-12-30T00:00:00Z"},
+		"protection-not-started":     {"has no start yet"},
+		"refund-beats-protection":    {"has no access", "was refunded in full", "overrides a protection", "--on-refund=keep"},
+		"trial-ends-paused":          {"its status in Stripe is paused"},
+	}
+	for i, original := range scenario.All() {
+		s := original.Copy(fmt.Sprint(i))
+		p.Play(s.Steps...)
+		if s.Name == "not-ours" {
+			expect(t, p, fmt.Sprint("sub_A_", i), explain.KindObject, "was ignored, because")
+			continue
+		}
+		report := expect(t, p, s.User(), explain.KindUser, says[s.Name]...)
+		if err := s.Check(*report.Entitlement); err != nil {
+			t.Errorf("%s: %v", s.Name, err)
+		}
+		if want := len(slices.DeleteFunc(s.Steps, func(step scenario.Step) bool { return step.Event == nil })); len(report.Events) != want {
+			t.Errorf("%s: %d of its %d events are shown", s.Name, len(report.Events), want)
+		}
+	}
+}
+
+func TestAnyIDLeadsToItsUser(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t)
+	p.Play(scenario.Named("refund-finds-its-subscription").Steps...)
+	for id, kind := range map[string]explain.Kind{
+		"user_1": explain.KindUser, "cus_1": explain.KindCustomer, "sub_A": explain.KindSubscription,
+		"evt_06110": explain.KindEvent, "in_1": "invoice", "ch_1": "payment", "pi_1": "payment",
+	} {
+		expect(t, p, id, kind, "user_1 has no access: sub_A gave it until 2026-10-05T00:00:00Z, and its payment ch_1 was refunded in full.")
+	}
+	if e := expect(t, p, "evt_04022", explain.KindEvent, "is applied.").Event; !strings.Contains(e.Payload, "amount_refunded") || e.Says != "ch_1 refunded in full" {
+		t.Errorf("the event is %+v", e)
+	}
+	expect(t, p, " user_1\n", explain.KindUser)
+	expect(t, p, "a\x00", explain.KindUnknown, "holds a NUL")
+
+	p.Exec("UPDATE pawl.subscriptions SET access_until = '2026-10-02Z'")
+	expect(t, p, "user_1", explain.KindUser, "its facts give 2026-10-05T00:00:00Z", "pawl repair")
+}
+
+func TestAPaymentThatReachedNoUser(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t)
+	subscription := func(id, rest string) []byte {
+		return pawltest.Event("evt_"+id, "customer.subscription.updated", 1790812800, `{"id":"sub_`+id+`","customer":"cus_`+id+`","status":"active",`+rest+`}`)
+	}
+	p.Deliver(
+		subscription("misnamed", `"current_period_end":4000000000,"metadata":{"userId":"u1"}`),
+		subscription("dead", `"current_period_end":"soon","metadata":{"user_id":"u2"}`),
+		subscription("taken", `"current_period_end":4000000000,"metadata":{"user_id":"u4"}`),
+		pawltest.Event("evt_cs", "checkout.session.completed", 1790812801,
+			`{"id":"cs_1","mode":"subscription","status":"complete","payment_status":"paid","subscription":"sub_taken","customer":"cus_taken","client_reference_id":"u3"}`),
+	)
+	p.Settle()
+	expect(t, p, "u1", explain.KindUnknown, "knows nothing of u1", "Subscriptions that name no user: 1")
+	expect(t, p, "cus_misnamed", explain.KindCustomer, "Nobody has access through sub_misnamed", "has only userId", "`pawl link sub_misnamed USER`")
+	expect(t, p, "u2", explain.KindUser, "u2 has no access", "current_period_end", "pawl dead-letters retry 1")
+	expect(t, p, "cus_dead", explain.KindUser, "pawl dead-letters retry 1")
+	expect(t, p, "u3", explain.KindUser, "its subscription sub_taken belongs to u4")
+	expect(t, p, "u4", explain.KindUser, "u4 has access until 2096")
+}

@@ -1,0 +1,203 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/userdata"
+	"github.com/pawl/pawl/schema"
+)
+
+// A Subscription is a subscription as it is stored, and how its deadline came about.
+type Subscription struct {
+	ID             string       `json:"id"`
+	UserID         string       `json:"user_id"`
+	CustomerID     string       `json:"customer_id"`
+	Status         string       `json:"status"`
+	Plan           string       `json:"plan"`
+	AccessUntil    *time.Time   `json:"access_until"`
+	Reason         rules.Reason `json:"reason"`
+	ProtectedFrom  *time.Time   `json:"protected_from"`
+	ProtectedUntil *time.Time   `json:"protected_until"`
+	// Current says that the user's plan comes from this one.
+	Current bool `json:"current"`
+	// Why has a sentence for each step of the rule that has a say.
+	Why []string `json:"why"`
+
+	// cause completes "access ended, because", and remedy says what to do about that.
+	cause, remedy string
+}
+
+// A derivation is a subscription with each step of its deadline worked out again.
+type derivation struct {
+	rules.Derivation
+	stored userdata.Subscription
+	policy *rules.Policy
+}
+
+func (in *inquiry) readSubscriptions(ctx context.Context) error {
+	rows, err := in.q.ListCustomers(ctx, in.Report.Customers)
+	if err != nil {
+		return fmt.Errorf("read customers: %w", err)
+	}
+	customers := map[string]*rules.Customer{}
+	for _, row := range rows {
+		if customers[row.ID], err = store.Facts[rules.Customer](row.ID, row.Facts); err != nil {
+			return err
+		}
+	}
+
+	// The one that sets the deadline must not be cut off.
+	all := slices.Clone(in.Footprint.Subscriptions)
+	slices.SortStableFunc(all, func(a, b userdata.Subscription) int { return cmp.Compare(b.Until, a.Until) })
+	for _, stored := range cut(in, "subscriptions", all, maxSubscriptions) {
+		customer := cmp.Or(customers[stored.Customer], &rules.Customer{})
+		d := derivation{rules.Derive(in.policy, stored.ID, stored.Facts, stored.Invoices, customer), stored, in.policy}
+		s := Subscription{
+			ID: stored.ID, UserID: stored.User, CustomerID: stored.Customer, Status: stored.Status, Plan: stored.Plan,
+			AccessUntil: stored.Until.UTC(), Reason: stored.Reason, ProtectedUntil: stored.Floor.UTC(), Why: d.why(),
+			Current: in.Entitlement != nil && in.Entitlement.SubscriptionID != nil && *in.Entitlement.SubscriptionID == stored.ID,
+		}
+		if protection := stored.Facts.Protection; protection != nil {
+			s.ProtectedFrom = protection.Start.UTC()
+		}
+		s.cause, s.remedy = d.whyOver()
+		in.Report.Subscriptions = append(in.Report.Subscriptions, s)
+
+		if d.Deadline != stored.Deadline {
+			in.advise("The stored deadline of %s is %s, but its facts give %s. Unless a change of policy is still being worked through, run `pawl repair --apply`.",
+				stored.ID, stored.Until, d.Until)
+		}
+		if stored.User == "" && d.Heard {
+			in.advise("Pawl looks for the user in %s (`--user-keys`), and %s has %s. `pawl link %[2]s USER` gives them access at once.",
+				strings.Join(in.policy.UserKeys, " and "), stored.ID, d.metadataKeys(customer))
+		}
+	}
+	return nil
+}
+
+func (d derivation) why() (why []string) {
+	say := func(format string, args ...any) { why = append(why, fmt.Sprintf(format, args...)) }
+	steps, leeway := d.Steps, length(d.policy.Leeway)
+
+	if s := d.Snapshot; s == nil {
+		say("Stripe has sent no snapshot of the subscription yet, so its status is not known.")
+	} else {
+		newest := fmt.Sprintf("The snapshot that counts (%s, %s) says %s", s.Event, s.At, s.Status)
+		switch steps.Snapshot.Reason {
+		case rules.ReasonActive, rules.ReasonTrial:
+			say("%s, in a period that ends %s. With %s of leeway, that gives %s.", newest, s.PeriodEnd, leeway, steps.Snapshot.Until)
+		case rules.ReasonGrace:
+			say("%s, so there is grace until %s. That is Stripe's next attempt plus %s or, with none planned, the failure plus %s, and never less than was paid for.",
+				newest, steps.Snapshot.Until, leeway, length(d.policy.Grace))
+		case rules.ReasonEnded:
+			say("%s, so what was paid for ended %s.", newest, steps.Snapshot.Until)
+		default:
+			say("%s, which gives no access.", newest)
+		}
+	}
+	if d.Ambiguous {
+		say("Another snapshot of the same second differs, and nothing shows which came last. With an API key, Pawl asks Stripe.")
+	}
+	if steps.Payment != steps.Snapshot {
+		say("A payment that no snapshot reflects yet carries it to %s.", steps.Payment.Until)
+	}
+	if steps.Cancellation != steps.Payment {
+		say("It is set to cancel, which caps it at %s.", steps.Cancellation.Until)
+	}
+	switch protection := d.stored.Facts.Protection; {
+	case protection == nil:
+	case d.Floor == 0:
+		say("It is marked protected, but the protection has no start yet, so there is no floor.")
+	case steps.Clamp != steps.Cancellation:
+		say("It is protected for %d days from %s, which raises it to the floor, %s.", protection.Days, protection.Start, d.Floor)
+	default:
+		say("It is protected for %d days from %s. The floor, %s, is not later, and changes nothing.", protection.Days, protection.Start, d.Floor)
+	}
+	switch {
+	case steps.Revocation != steps.Clamp && d.RevokedAt < d.Floor:
+		say("Then %s, which cuts it to %s. Money going back is the one thing that overrides a protection.", d.reversal(), d.RevokedAt)
+	case steps.Revocation != steps.Clamp:
+		say("Then %s, which cuts it to %s.", d.reversal(), d.RevokedAt)
+	}
+	return why
+}
+
+// whyOver returns why the subscription gives no access once its deadline has passed, and what would bring access back.
+func (d derivation) whyOver() (cause, remedy string) {
+	const catchUp = "If Stripe shows a later payment, its events never came: look for refusals in the console and for failed deliveries in Stripe, then run `pawl catch-up` or `pawl reconcile --apply`."
+	switch {
+	case d.Reason == rules.ReasonRevoked && d.refundedCharge() != "":
+		return d.reversal(), "A full refund revokes on purpose, protected or not. Access returns with the next paid period or a new subscription. To let refunds keep access, for all users, set `--on-refund=keep`."
+	case d.Reason == rules.ReasonRevoked:
+		return d.reversal(), "Access returns with a won dispute, the next paid invoice or a new subscription."
+	case d.Reason == rules.ReasonProtected:
+		return "its protection ran out, and Stripe gives nothing later", catchUp
+	case d.Reason == rules.ReasonEnded:
+		return "it was canceled in Stripe", "If they have bought again, the new subscription has not reached this user: look up its id from Stripe."
+	case d.Steps.Cancellation != d.Steps.Payment:
+		return "its scheduled cancellation took effect", catchUp
+	case d.Reason == rules.ReasonGrace:
+		return "a renewal failed and the grace ran out", catchUp
+	case d.Reason != rules.ReasonNone:
+		return "nothing has come from Stripe about the time after that", catchUp
+	case slices.ContainsFunc(slices.Collect(maps.Values(d.stored.Facts.Checkouts)), func(c rules.Checkout) bool { return c.State == schema.CheckoutPending }):
+		return "its Checkout is complete but the money has not arrived", "A bank debit takes days. Access starts with checkout.session.async_payment_succeeded, so check that the endpoint is sent that event."
+	case d.Snapshot == nil:
+		return "Stripe has reported neither its status nor a payment", catchUp
+	}
+	return "its status in Stripe is " + d.Status, catchUp
+}
+
+// reversal says what revoked the subscription.
+func (d derivation) reversal() string {
+	if charge := d.refundedCharge(); charge != "" {
+		return fmt.Sprintf("its payment %s was refunded in full", charge)
+	}
+	if slices.ContainsFunc(d.stored.Invoices, func(i *rules.Invoice) bool { return i.State == schema.InvoicePaid }) {
+		return "a dispute over its payment was lost"
+	}
+	return "the payment of its Checkout failed"
+}
+
+func (d derivation) refundedCharge() (charge string) {
+	for _, invoice := range d.stored.Invoices {
+		for id, back := range invoice.Returns {
+			if !d.policy.KeepOnRefund && back.RefundedInFullAt == d.RevokedAt {
+				charge = max(charge, id)
+			}
+		}
+	}
+	return charge
+}
+
+// metadataKeys shows where the application may have named the user instead.
+func (d derivation) metadataKeys(customer *rules.Customer) string {
+	keys := slices.Collect(maps.Keys(customer.Names))
+	if d.Snapshot != nil {
+		keys = slices.AppendSeq(keys, maps.Keys(d.Snapshot.Metadata))
+	}
+	if slices.Sort(keys); len(keys) == 0 {
+		return "no metadata at all"
+	}
+	return "only " + strings.Join(slices.Compact(keys), ", ")
+}
+
+// length writes 168h0m0s as 7 days, and 24h0m0s as 24h.
+func length(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d > day && d%day == 0:
+		return fmt.Sprintf("%d days", d/day)
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	}
+	return d.String()
+}

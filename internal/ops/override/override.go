@@ -1,0 +1,69 @@
+// Package override runs an operator's protections, links and repairs through the
+// billing writer, and reports what they change.
+package override
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// A Report says what amendments changed or, in a dry run, would change.
+type Report struct {
+	DryRun bool `json:"dry_run"`
+	// IDs counts the subscriptions and customers that were named.
+	IDs     int      `json:"ids"`
+	Changes []Change `json:"changes"`
+	// Unknown holds the ids of which Pawl knows no subscription: too new, or mistyped.
+	Unknown []string `json:"unknown"`
+	// WithoutStart counts the protections that have no start, and so hold no deadline.
+	WithoutStart int `json:"without_start"`
+	// FloorsLowered counts the subscriptions that are left with less protection than they had.
+	FloorsLowered int `json:"floors_lowered"`
+}
+
+// A Change is one field of one row.
+type Change struct {
+	Table  string `json:"table"`
+	ID     string `json:"id"`
+	Field  string `json:"field"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Apply applies amendments. After an error some may have been applied, and applying all again is harmless.
+func Apply(ctx context.Context, pool *pgxpool.Pool, amendments []store.Amendment, dryRun bool) (report Report, err error) {
+	report = Report{DryRun: dryRun, IDs: len(amendments)}
+	ids := make([]string, len(amendments))
+	for i, a := range amendments {
+		ids[i] = cmp.Or(a.Subscription, a.Customer)
+		if a.Protect != nil && a.Protect.Start == 0 {
+			report.WithoutStart++
+		}
+	}
+	if report.Unknown, err = db.New(pool).ListIDsWithoutSubscription(ctx, ids); err != nil {
+		return report, fmt.Errorf("look up the ids: %w", err)
+	}
+
+	differences, err := billing.New(billing.Config{Pool: pool}).Amend(ctx, amendments, dryRun)
+	for _, d := range differences {
+		report.Changes = append(report.Changes, Change{d.Table, d.ID, d.Field, d.Stored, d.Derived})
+		if d.Field == "protected_until" && isEarlier(d.Derived, d.Stored) {
+			report.FloorsLowered++
+		}
+	}
+	return report, err
+}
+
+// isEarlier compares two times as a Difference shows them. In UTC, RFC 3339 sorts as text.
+func isEarlier(a, b string) bool {
+	none := schema.Time(0).String()
+	return b != none && (a == none || a < b)
+}

@@ -1,0 +1,211 @@
+// Package overridecsv reads an operator's protections and links from a CSV file, as
+// people and spreadsheets save it. What could mean two things is an error that
+// names the row, never a guess.
+package overridecsv
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/schema"
+)
+
+// maxFaults is how many bad rows an error lists.
+const maxFaults = 20
+
+// A File is what a CSV file asks for.
+type File struct {
+	// Amendments has one for each id, in the file's order.
+	Amendments []store.Amendment
+	// Ignored holds the headings of the columns that were not read.
+	Ignored []string
+}
+
+// Defaults fill in what a file of protections leaves out.
+type Defaults struct {
+	// If Start is nil, the file must have that column, and an empty cell is no start.
+	Start *schema.Time
+	Days  int
+	// Without an Order, the file's own dates must show it.
+	Order DateOrder
+}
+
+// Protections reads the columns subscription_id, started_at and days.
+func Protections(file io.Reader, defaults Defaults) (File, error) {
+	t, err := readTable(file, []column{subscriptionColumn}, startColumn, daysColumn)
+	if err != nil {
+		return File{}, err
+	}
+	if !t.has(startColumn) && defaults.Start == nil {
+		return File{}, fmt.Errorf("row %d: the header has no column %s; add it, or give --started-at", t.headerRow, startColumn)
+	}
+	if defaults.Order == "" {
+		if defaults.Order, err = t.dateOrder(); err != nil {
+			return File{}, err
+		}
+	}
+	return t.amendments(func(r row) (_ store.Amendment, err error) {
+		protection := rules.Protection{Start: *cmp.Or(defaults.Start, new(schema.Time)), Days: defaults.Days}
+		if text := t.cell(r, startColumn); text != "" {
+			if protection.Start, err = ParseStart(text, defaults.Order); err != nil {
+				return store.Amendment{}, badCell(startColumn, text, err)
+			}
+		}
+		if text := t.cell(r, daysColumn); text != "" {
+			if protection.Days, err = ParseDays(text); err != nil {
+				return store.Amendment{}, badCell(daysColumn, text, err)
+			}
+		}
+		return store.Amendment{Protect: &protection}, nil
+	})
+}
+
+// LiftedProtections reads the column subscription_id alone.
+func LiftedProtections(file io.Reader) (File, error) {
+	t, err := readTable(file, []column{subscriptionColumn})
+	if err != nil {
+		return File{}, err
+	}
+	return t.amendments(func(row) (store.Amendment, error) { return store.Amendment{Unprotect: true}, nil })
+}
+
+// Links reads the column user_id, with customer_id, subscription_id or both.
+func Links(file io.Reader) (File, error) {
+	t, err := readTable(file, []column{customerColumn, subscriptionColumn}, userColumn)
+	if err != nil {
+		return File{}, err
+	}
+	if !t.has(userColumn) {
+		return File{}, fmt.Errorf("row %d: the header has no column %s", t.headerRow, userColumn)
+	}
+	return t.amendments(func(r row) (store.Amendment, error) {
+		user := t.cell(r, userColumn)
+		err := schema.CheckID(user)
+		if mangledPattern.MatchString(user) {
+			err = errors.New("is what a spreadsheet made of the id; format the column as text and fill it in again")
+		}
+		return store.Amendment{Link: user}, badCell(userColumn, user, err)
+	})
+}
+
+// LiftedLinks reads the columns customer_id and subscription_id alone.
+func LiftedLinks(file io.Reader) (File, error) {
+	t, err := readTable(file, []column{customerColumn, subscriptionColumn})
+	if err != nil {
+		return File{}, err
+	}
+	return t.amendments(func(row) (store.Amendment, error) { return store.Amendment{Unlink: true}, nil })
+}
+
+var (
+	stripeIDPattern = regexp.MustCompile(`^(sub|cus)_[\w-]{1,251}$`)
+	// A long number, rounded; or a formula that failed.
+	mangledPattern = regexp.MustCompile(`^\d[.,]\d+[Ee]\+\d+$|^#(N/A|REF!|VALUE!|NAME\?)$`)
+	// 1.000 is left out: it is one day or a thousand.
+	daysPattern = regexp.MustCompile(`^(?i)(\d+)([.,]00?)?( ?d| days?)?$`)
+)
+
+// About returns the amendment for the subscription or, if it is no protection, the customer
+// with this id. The error completes a sentence that begins with the id.
+func About(id string, a store.Amendment) (store.Amendment, error) {
+	switch valid, protects := stripeIDPattern.MatchString(id), a.Protect != nil || a.Unprotect; {
+	case valid && strings.HasPrefix(id, "sub_"):
+		a.Subscription = id
+	case protects:
+		return a, errors.New("is not a subscription's id (sub_…)")
+	case valid:
+		a.Customer = id
+	default:
+		return a, errors.New("is not a customer's or a subscription's id (cus_… or sub_…)")
+	}
+	return a, nil
+}
+
+// ParseDays reads a protection's length. The error completes a sentence that begins with the value.
+func ParseDays(text string) (int, error) {
+	if parts := daysPattern.FindStringSubmatch(text); parts != nil {
+		if days, err := strconv.Atoi(parts[1]); err == nil && days >= 1 && days <= rules.MaxProtectionDays {
+			return days, nil
+		}
+	}
+	return 0, fmt.Errorf("must be a whole number from 1 to %d, in digits alone", rules.MaxProtectionDays)
+}
+
+func badCell(c column, text string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case text == "":
+		return fmt.Errorf("%s %w", c, err)
+	}
+	return fmt.Errorf("%s %.60q %w", c, text, err)
+}
+
+// dateOrder returns the order that the file's dates show, if any does.
+func (t *table) dateOrder() (order DateOrder, err error) {
+	var shownIn row
+	for _, r := range t.rows {
+		switch shown := orderShownBy(t.cell(r, startColumn)); {
+		case order == "":
+			order, shownIn = shown, r
+		case shown != "" && shown != order:
+			return "", fmt.Errorf("row %d: %s %.60q has day and month in another order than %.60q in row %d; write them alike",
+				r.number, startColumn, t.cell(r, startColumn), t.cell(shownIn, startColumn), shownIn.number)
+		}
+	}
+	return order, nil
+}
+
+// amendments gives what read makes of each row to each id in that row.
+func (t *table) amendments(read func(row) (store.Amendment, error)) (File, error) {
+	file := File{Ignored: t.ignored()}
+	type mention struct{ row, position int }
+	seen := map[string]mention{}
+	add := func(r row) error {
+		what, err := read(r)
+		if err != nil {
+			return err
+		}
+		err = errors.New("the Stripe id is missing")
+		for _, c := range []column{customerColumn, subscriptionColumn, idColumn} {
+			id := t.cell(r, c)
+			if id == "" {
+				continue
+			}
+			var a store.Amendment
+			if a, err = About(id, what); err != nil {
+				return badCell(c, id, err)
+			}
+			if first, repeated := seen[id]; !repeated {
+				seen[id], file.Amendments = mention{r.number, len(file.Amendments)}, append(file.Amendments, a)
+			} else if !reflect.DeepEqual(a, file.Amendments[first.position]) {
+				return fmt.Errorf("%s is also in row %d, with other values; keep one of them", id, first.row)
+			}
+		}
+		return err
+	}
+
+	var faults []error
+	for _, r := range t.rows {
+		if err := add(r); err != nil {
+			faults = append(faults, fmt.Errorf("row %d: %w", r.number, err))
+		}
+	}
+	switch {
+	case len(t.rows) == 0:
+		return File{}, fmt.Errorf("it has no rows below the header in row %d", t.headerRow)
+	case len(faults) > maxFaults:
+		return File{}, fmt.Errorf("%w\nand %d more rows", errors.Join(faults[:maxFaults]...), len(faults)-maxFaults)
+	case len(faults) > 0:
+		return File{}, errors.Join(faults...)
+	}
+	return file, nil
+}

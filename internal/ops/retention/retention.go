@@ -1,0 +1,91 @@
+// Package retention prunes what has outlived its use. It touches no fact, so it changes no entitlement.
+package retention
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/pawl/pawl/internal/platform/db"
+)
+
+const (
+	// batchRows is the most that one statement prunes.
+	batchRows = 1000
+	// shortestMemory is how long the records that make a repeat harmless are kept, however short the retention.
+	shortestMemory = 35 * 24 * time.Hour
+)
+
+// A Pruner may run in several instances at once.
+type Pruner struct {
+	queries *db.Queries
+	chores  []chore
+}
+
+type chore struct {
+	name string
+	keep time.Duration
+	// prune removes up to limit rows. It is called again while it removes that many.
+	prune  func(ctx context.Context, before time.Time, limit int32) (int64, error)
+	pruned prometheus.Counter
+}
+
+// New returns a Pruner that keeps things for the given time, or for good if that is zero. The registry may be nil.
+func New(queries *db.Queries, keep time.Duration, registry prometheus.Registerer) *Pruner {
+	p := &Pruner{queries: queries}
+	pruned := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "pawl_retention_pruned_total", Help: "Payloads and rows removed because they had passed the retention.",
+	}, []string{"kind"})
+	for _, c := range []chore{
+		{name: "payloads", keep: keep, prune: queries.PrunePayloads},
+		{name: "changes", keep: keep, prune: p.pruneChanges},
+		{name: "task_requests", keep: max(keep, shortestMemory), prune: queries.PruneTaskRequests},
+		{name: "checkout_sessions", keep: max(keep, shortestMemory), prune: queries.PruneCheckoutSessions},
+		{name: "erasures", keep: max(keep, shortestMemory), prune: queries.PruneErasures},
+	} {
+		if c.pruned = pruned.WithLabelValues(c.name); keep > 0 {
+			p.chores = append(p.chores, c)
+		}
+	}
+	return p
+}
+
+// Prune removes all that has expired, each batch in a transaction of its own.
+func (p *Pruner) Prune(ctx context.Context) error {
+	now, err := p.queries.GetClock(ctx) // The clock that stamped the rows.
+	if err != nil {
+		return err
+	}
+	for _, c := range p.chores {
+		for rows := int64(batchRows); rows == batchRows; {
+			if rows, err = c.prune(ctx, now.Add(-c.keep), batchRows); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			c.pruned.Add(float64(rows))
+		}
+	}
+	return nil
+}
+
+// pruneChanges cuts the feed at its old end only, and leaves the newest expired
+// row blank: a reader who has come that far has missed nothing, and keeps a good cursor.
+func (p *Pruner) pruneChanges(ctx context.Context, before time.Time, limit int32) (int64, error) {
+	expired, err := p.queries.ListOldestChanges(ctx, limit+1)
+	if i := slices.IndexFunc(expired, func(c db.ListOldestChangesRow) bool { return !c.RecordedAt.Before(before) }); i >= 0 {
+		expired = expired[:i]
+	}
+	if err != nil || len(expired) == 0 {
+		return 0, err
+	}
+	edge := expired[len(expired)-1].ID
+	// In this order, or a reader who is further back would skip the blank row unawares.
+	deleted, err := p.queries.DeleteChangesBefore(ctx, edge)
+	if err == nil {
+		_, err = p.queries.BlankChanges(ctx, []int64{edge})
+	}
+	return deleted, err
+}

@@ -1,0 +1,76 @@
+package auth_test
+
+import (
+	"crypto/ed25519"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/pawl/pawl/internal/platform/auth"
+)
+
+func TestWhichJWTsAreAccepted(t *testing.T) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	_, stranger, _ := ed25519.GenerateKey(nil)
+	keys := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"keys":[{"kty":"OKP","crv":"Ed25519","kid":"1","x":%q}]}`, base64.RawURLEncoding.EncodeToString(public))
+	}))
+	defer keys.Close()
+	shared := auth.JWTConfig{Secret: "secret", Issuer: "issuer", Audience: "audience"}
+	published := auth.JWTConfig{JWKSURL: keys.URL}
+	secret := []byte(shared.Secret)
+
+	for name, test := range map[string]struct {
+		config auth.JWTConfig
+		method jwt.SigningMethod
+		key    any
+		claims jwt.MapClaims
+		user   string
+	}{
+		"by the secret":              {shared, jwt.SigningMethodHS256, secret, nil, "user_1"},
+		"by a published key":         {published, jwt.SigningMethodEdDSA, private, nil, "user_1"},
+		"by another secret":          {shared, jwt.SigningMethodHS256, []byte("other"), nil, ""},
+		"by another key":             {published, jwt.SigningMethodEdDSA, stranger, nil, ""},
+		"by the key used as secret":  {published, jwt.SigningMethodHS256, []byte(public), nil, ""},
+		"by an empty secret":         {published, jwt.SigningMethodHS256, []byte{}, nil, ""},
+		"by a key, with none set":    {shared, jwt.SigningMethodEdDSA, private, nil, ""},
+		"with JWTs off":              {auth.JWTConfig{}, jwt.SigningMethodHS256, []byte{}, nil, ""},
+		"unsigned":                   {shared, jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, nil, ""},
+		"expired":                    {shared, jwt.SigningMethodHS256, secret, jwt.MapClaims{"exp": time.Now().Add(-time.Minute).Unix()}, ""},
+		"never expiring":             {shared, jwt.SigningMethodHS256, secret, jwt.MapClaims{"exp": nil}, ""},
+		"of nobody, as an anonymous": {shared, jwt.SigningMethodHS256, secret, jwt.MapClaims{"sub": nil}, ""},
+		"from another issuer":        {shared, jwt.SigningMethodHS256, secret, jwt.MapClaims{"iss": "other"}, ""},
+		"for another audience":       {shared, jwt.SigningMethodHS256, secret, jwt.MapClaims{"aud": "other"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			claims := jwt.MapClaims{"sub": "user_1", "iss": "issuer", "aud": "audience", "exp": time.Now().Add(time.Hour).Unix()}
+			maps.Copy(claims, test.claims)
+			token := jwt.NewWithClaims(test.method, claims)
+			token.Header["kid"] = "1"
+			signed, err := token.SignedString(test.key)
+			if err != nil {
+				t.Fatal(err)
+			}
+			guard, err := auth.New(t.Context(), auth.Config{JWT: test.config})
+			if err != nil {
+				t.Fatal(err)
+			}
+			request := httptest.NewRequest(http.MethodGet, "/", nil)
+			request.Header.Set("Authorization", "Bearer "+signed)
+			var user string
+			err = guard.Require(auth.User, func(_ http.ResponseWriter, r *http.Request) error {
+				user = auth.CallerOf(r).UserID
+				return nil
+			})(nil, request)
+			if user != test.user || (err == nil) != (test.user != "") {
+				t.Errorf("got %q, %v; want %q", user, err, test.user)
+			}
+		})
+	}
+}

@@ -1,0 +1,163 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+const (
+	// sessionLife is the least that Stripe allows, and a minute for the call to get there.
+	sessionLife = 31 * time.Minute
+	// creatingLife is how long a stored call is repeated. Past a minute, Stripe would refuse its expiry.
+	creatingLife = 45 * time.Second
+	// inFlightPause is the wait while Stripe works on the same call for another request.
+	inFlightPause = 200 * time.Millisecond
+	// tidyTimeout bounds the expiring of a session that could not be stored.
+	tidyTimeout = 5 * time.Second
+)
+
+// begin is the step for a free slot. Stripe is asked only now that the last
+// session is closed, so that no payment can slip in behind its answer.
+func (c *click) begin(ctx context.Context, last session) (destination, error) {
+	standing, err := c.standing(ctx, c.policy, c.UserID, last)
+	if err != nil {
+		return destination{}, err
+	}
+	if standing.held != nil {
+		return c.manage(ctx, standing.held)
+	}
+	if !c.price.onSale {
+		return destination{}, c.notOnSale()
+	}
+	customers := slices.DeleteFunc(standing.customers, func(id string) bool { return slices.Contains(c.gone, id) })
+
+	next := session{Plan: c.plan, Purchase: c.purchase, ExpiresAt: c.now().Add(sessionLife).Truncate(time.Second)}
+	next.Params = c.sessionParams(first(customers), !standing.hasSubscribed, next.ExpiresAt).Encode()
+	err = db.InTx(ctx, c.pool, func(tx *db.Tx) error {
+		if err := tx.Later.LockCheckoutSlot(ctx, c.UserID); err != nil {
+			return err
+		}
+		// A session that came while Stripe was asked may have been paid already, even if it is closed by now.
+		switch now, err := lastSession(ctx, tx.Queries, c.UserID); {
+		case err != nil:
+			return err
+		case now.ID != last.ID:
+			return errAgain
+		}
+		row, err := tx.InsertCheckoutSession(ctx, db.InsertCheckoutSessionParams{
+			UserID: c.UserID, Plan: next.Plan, Purchase: next.Purchase, Params: next.Params, ExpiresAt: next.ExpiresAt,
+		})
+		next.ID, next.IdempotencyKey = row.ID, row.IdempotencyKey
+		return err
+	})
+	if err != nil {
+		return destination{}, err
+	}
+	if err := c.create(ctx, &next); err != nil {
+		return destination{}, err
+	}
+	return next.destination(resultCreated), nil
+}
+
+// resume is the step for a session that another request began, and may have died over.
+func (c *click) resume(ctx context.Context, last session) (destination, error) {
+	if last.AgeSeconds > creatingLife.Seconds() {
+		return destination{}, c.abandon(ctx, last, errAgain)
+	}
+	err := c.create(ctx, &last)
+	// Stripe replays its first answer, though the session may have been expired since, so the next step looks.
+	// A refusal is of the other request's parameters, and this one's may be good.
+	if failure, ok := errors.AsType[*stripeapi.Error](err); err == nil || ok && isFinal(failure) {
+		err = errAgain
+	}
+	return destination{}, err
+}
+
+// create makes a session's stored call, holding no connection, and sets its row open.
+func (c *click) create(ctx context.Context, s *session) error {
+	params, err := url.ParseQuery(s.Params)
+	if err != nil {
+		return fmt.Errorf("read the stored call to Stripe: %w", err)
+	}
+	created, err := c.call(ctx, s.IdempotencyKey, params)
+	if failure, ok := errors.AsType[*stripeapi.Error](err); ok && isFinal(failure) {
+		switch {
+		case failure.Param == "customer" && isMissing(failure):
+			c.gone, err = append(c.gone, params.Get("customer")), errAgain
+		case failure.Status == http.StatusInternalServerError && !c.crashed:
+			c.crashed, err = true, errAgain
+		}
+		return c.abandon(ctx, *s, err)
+	}
+	if err != nil {
+		return err // The row stays, and the next request repeats the call.
+	}
+
+	s.SessionID, s.URL = stripeapi.Text(created, "id"), stripeapi.Text(created, "url")
+	if s.SessionID == "" || s.URL == "" {
+		return c.abandon(ctx, *s, errors.New("the Checkout session came from Stripe without an id or a URL"))
+	}
+	stored, err := c.queries.OpenCheckoutSession(ctx, s.SessionID, s.URL, s.ID)
+	if stored == 1 {
+		return nil
+	}
+	tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+	defer cancel()
+	if _, err := c.stripe.ExpireCheckout(tidy, s.SessionID); !stripeapi.Refused(err) {
+		warn(ctx, err, "could not expire a Checkout session that was not stored; nobody has its URL")
+	}
+	if err != nil {
+		return fmt.Errorf("store the Checkout session: %w", err)
+	}
+	return errAgain
+}
+
+// call waits out another request that has the same key in flight.
+func (c *click) call(ctx context.Context, key string, params url.Values) (store.Fetched, error) {
+	for {
+		created, err := c.stripe.CreateCheckout(ctx, key, params)
+		if failure, ok := errors.AsType[*stripeapi.Error](err); !ok || failure.Status != http.StatusConflict {
+			return created, err
+		}
+		if periodic.Sleep(ctx, inFlightPause) != nil {
+			return created, err
+		}
+	}
+}
+
+// isFinal reports whether repeating the call under its key would only fail again. Stripe replays a 500.
+func isFinal(failure *stripeapi.Error) bool {
+	status := failure.Status
+	return status >= http.StatusBadRequest && status <= http.StatusInternalServerError &&
+		status != http.StatusConflict && status != http.StatusTooManyRequests
+}
+
+// abandon frees the slot and returns cause. Whatever Stripe made is harmless: a URL is revealed only from an open row.
+func (c *click) abandon(ctx context.Context, s session, cause error) error {
+	if err := c.queries.AbandonCheckoutSession(ctx, s.ID); err != nil {
+		return err
+	}
+	return cause
+}
+
+// now is never behind a time that Stripe has shown, since Stripe is the judge of an expiry.
+func (g *Guard) now() time.Time {
+	return slices.MaxFunc([]time.Time{time.Now().UTC(), g.stripe.Now()}, time.Time.Compare)
+}
+
+func first[T any](all []T) (value T) {
+	if len(all) > 0 {
+		return all[0]
+	}
+	return value
+}

@@ -1,0 +1,150 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
+)
+
+// A stored session goes from creating to open, and ends as Stripe says, under Stripe's own name for it.
+const (
+	stateCreating = "creating"
+	stateOpen     = "open"
+	stateComplete = "complete"
+	stateExpired  = "expired"
+)
+
+// A session is a row of pawl.checkout_sessions. While it is creating or open, it takes its user's one slot.
+type session db.GetLastCheckoutSessionRow
+
+// lastSession returns the zero session for a user who has had none.
+func lastSession(ctx context.Context, q *db.Queries, user string) (session, error) {
+	row, err := q.GetLastCheckoutSession(ctx, user)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return session{}, nil
+	}
+	return session(row), err
+}
+
+func (s session) destination(result result) destination {
+	return destination{Kind: "checkout", URL: s.URL, SessionID: &s.SessionID, ExpiresAt: s.ExpiresAt, result: result}
+}
+
+// revisit is the step for an open session.
+func (c *click) revisit(ctx context.Context, open session) (destination, error) {
+	closed, err := c.refresh(ctx, open)
+	if closed {
+		return destination{}, errAgain
+	}
+	// While Stripe cannot say, the session counts as open: it can be paid only once.
+	if _, fromStripe := errors.AsType[*stripeapi.Error](err); err != nil && !fromStripe {
+		return destination{}, err
+	}
+	usable := err == nil || c.now().Before(open.ExpiresAt)
+	warn(ctx, err, "could not ask Stripe about an open Checkout session")
+
+	standing, err := c.standing(ctx, c.policy, c.UserID, open)
+	warn(ctx, err, "could not ask for the subscriptions of a user with an open Checkout session")
+	switch {
+	case standing.held != nil:
+		warn(ctx, c.expire(ctx, open), "could not expire the Checkout session of a user who has subscribed some other way")
+		return c.manage(ctx, standing.held)
+	case usable && open.Purchase == c.purchase:
+		return open.destination(resultReused), nil
+	case usable && !c.Replace:
+		return destination{}, httpjson.Errorf(http.StatusConflict, "checkout_open",
+			"this user has a different checkout open, for the plan %s, until %s; send replace: true to expire it first",
+			open.Plan, open.ExpiresAt.Format(time.RFC3339))
+	case !c.price.onSale:
+		return destination{}, c.notOnSale()
+	}
+	return destination{}, cmp.Or(c.expire(ctx, open), errAgain)
+}
+
+// refresh frees the slot of an open session if Stripe has said, or says now, that it is closed.
+func (g *Guard) refresh(ctx context.Context, open session) (closed bool, err error) {
+	reported, err := store.Facts[rules.Checkout](open.SessionID, open.Reported)
+	if err != nil {
+		return false, err
+	}
+	end := db.CloseCheckoutSessionParams{SessionID: open.SessionID, State: stateExpired}
+	switch reported.State {
+	case "", schema.CheckoutOpen:
+		fetched, err := g.stripe.Get(ctx, stripeapi.CheckoutSession, open.SessionID)
+		if err == nil {
+			return g.settle(ctx, fetched)
+		}
+		if !stripeapi.NotFound(err) { // Deleting a sandbox's data takes its sessions along.
+			return false, err
+		}
+	case schema.CheckoutExpired:
+	default:
+		end.State, end.CustomerID, end.SubscriptionID = stateComplete, reported.Customer, reported.Subscription
+	}
+	err = g.queries.CloseCheckoutSession(ctx, end)
+	return err == nil, err
+}
+
+// expire has Stripe close a session. It may turn out to have been paid a moment ago.
+func (g *Guard) expire(ctx context.Context, open session) error {
+	var closed bool
+	expired, refusal := g.stripe.ExpireCheckout(ctx, open.SessionID)
+	var err error
+	if refusal == nil {
+		closed, err = g.settle(ctx, expired)
+	} else {
+		closed, err = g.refresh(ctx, open)
+	}
+	if closed {
+		return nil
+	}
+	return cmp.Or(err, refusal, error(httpjson.Unavailable("Stripe has not closed the open checkout; try again")))
+}
+
+// settle takes in a session as Stripe shows it. What a complete one bought is
+// applied before its slot is freed, so that no request finds neither.
+func (g *Guard) settle(ctx context.Context, fetched store.Fetched) (closed bool, err error) {
+	end := db.CloseCheckoutSessionParams{SessionID: stripeapi.Text(fetched, "id"), State: stripeapi.Text(fetched, "status")}
+	switch end.State {
+	case stateExpired:
+	case stateComplete:
+		end.CustomerID, end.SubscriptionID = stripeapi.ID(fetched, "customer"), stripeapi.ID(fetched, "subscription")
+		objects := []store.Fetched{fetched}
+		if end.SubscriptionID != "" {
+			subscription, err := g.stripe.Get(ctx, stripeapi.Subscription, end.SubscriptionID)
+			if err == nil {
+				objects = append(objects, subscription)
+			}
+			warn(ctx, err, "could not read the subscription of a complete Checkout session; the session alone is applied")
+		}
+		if err := g.apply(ctx, objects...); err != nil {
+			return false, err
+		}
+	default:
+		return false, nil
+	}
+	err = g.queries.CloseCheckoutSession(ctx, end)
+	return err == nil, err
+}
+
+func (g *Guard) apply(ctx context.Context, objects ...ledger.Fetched) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	if _, err := g.writer.ApplyFetched(ctx, store.SourceSync, objects); err != nil {
+		return fmt.Errorf("apply what Stripe showed: %w", err)
+	}
+	return nil
+}

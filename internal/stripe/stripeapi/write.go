@@ -1,0 +1,48 @@
+package stripeapi
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/stripe/stripe-go/v76"
+
+	"github.com/pawl/pawl/internal/billing/store"
+)
+
+// CreateCheckout opens a Checkout session. The same key and parameters give
+// the same session for 24 hours, and the parameters are sent exactly as given.
+func (c *Client) CreateCheckout(ctx context.Context, idempotencyKey string, params url.Values) (store.Fetched, error) {
+	return c.post(ctx, "create_checkout", paths[CheckoutSession], idempotencyKey, params)
+}
+
+// ExpireCheckout closes an open session. Stripe refuses alike for one that has
+// expired and one that was paid, so after a refusal get the session.
+func (c *Client) ExpireCheckout(ctx context.Context, id string) (store.Fetched, error) {
+	return c.post(ctx, "expire_checkout", CheckoutSession.path(id)+"/expire", "", nil)
+}
+
+// CreatePortal opens a Billing Portal session.
+func (c *Client) CreatePortal(ctx context.Context, params url.Values) (store.Fetched, error) {
+	return c.post(ctx, "create_portal", "/v1/billing_portal/sessions", "", params)
+}
+
+// CreateRefund sends money back.
+func (c *Client) CreateRefund(ctx context.Context, idempotencyKey string, params url.Values) (store.Fetched, error) {
+	return c.post(ctx, "create_refund", paths[Refund], idempotencyKey, params)
+}
+
+// CancelSubscription ends a subscription now, with no proration and no final
+// invoice. One that has ended already is [NotFound].
+func (c *Client) CancelSubscription(ctx context.Context, id string) (store.Fetched, error) {
+	return c.do(ctx, request{operation: "cancel_subscription", method: http.MethodDelete, path: Subscription.path(id)})
+}
+
+// post makes up a key if none is given, so that its own retries are safe.
+func (c *Client) post(ctx context.Context, operation, path, key string, params url.Values) (store.Fetched, error) {
+	return c.do(ctx, request{
+		operation: operation, method: http.MethodPost, path: path, params: params,
+		idempotencyKey: cmp.Or(key, stripe.NewIdempotencyKey()),
+	})
+}

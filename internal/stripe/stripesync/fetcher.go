@@ -1,0 +1,147 @@
+package stripesync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
+)
+
+const (
+	fetchesAtOnce = 8
+	fetchLease    = time.Minute
+	// The wait after a failure doubles from the first to the longest.
+	firstFetchWait   = 2 * time.Second
+	longestFetchWait = time.Hour
+	// fruitlessFetches is how often Stripe is asked for an object that it says is missing, or whose answer comes out stale.
+	fruitlessFetches = 4
+)
+
+// errOutrun reports an answer that lost to what was known. A stamp errs on the
+// early side, so the answer may have been the newer of the two.
+var errOutrun = errors.New("the answer was stale")
+
+// FetchDue reads the objects that the writer has asked for, until none is due or
+// one fails. A failed one is tried again later, by any instance.
+func (k *Keeper) FetchDue(ctx context.Context) error {
+	for {
+		due, err := k.queries.ClaimFetches(ctx, fetchLease.Seconds(), fetchesAtOnce)
+		if err != nil || len(due) == 0 {
+			return err
+		}
+		var group errgroup.Group
+		// Thin events come in bursts about one object, and Stripe rations reads.
+		reads := map[target]func() error{}
+		for _, request := range due {
+			t := targetOf(request)
+			if reads[t] == nil {
+				reads[t] = sync.OnceValue(func() error { return k.fetch(ctx, t) })
+			}
+			read := reads[t]
+			group.Go(func() error { return k.settle(ctx, request, read()) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+}
+
+// settle drops a request or puts it off, by how its fetch ended.
+func (k *Keeper) settle(ctx context.Context, request db.PawlFetch, failure error) error {
+	// At a shutdown, too, the lease is handed back.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	missing := stripeapi.NotFound(failure)
+	fruitless := missing || errors.Is(failure, errOutrun)
+	if failure == nil || fruitless && request.Attempts >= fruitlessFetches {
+		if missing {
+			zerolog.Ctx(ctx).Warn().Str("id", request.ObjectID).Str("reason", request.Reason).
+				Msg("gave up on an object that Stripe does not have; is the API key of the account that sends the webhooks?")
+		}
+		return k.queries.SettleFetch(ctx, request.Subject, request.Scope, request.EventID)
+	}
+	wait := min(firstFetchWait<<min(request.Attempts-1, 20), longestFetchWait)
+	if err := k.queries.PostponeFetch(ctx, wait.Seconds(), request.Subject, request.Scope); err != nil || fruitless {
+		return err
+	}
+	return fmt.Errorf("%s: %w", request.ObjectID, failure)
+}
+
+// failedDebit is news that a session does not show: it looks as it did while its payment was pending.
+const failedDebit = "checkout.session.async_payment_failed"
+
+// A target is an object to read, with the reason only if that changes how.
+type target struct {
+	kind       stripeapi.Kind
+	id, reason string
+}
+
+func targetOf(request db.PawlFetch) target {
+	t := target{kind: stripeapi.Kind(request.ObjectKind), id: request.ObjectID}
+	if reason := strings.TrimPrefix(request.Reason, "v1."); reason == failedDebit || reason == store.FetchNoInvoice {
+		t.reason = reason
+	}
+	return t
+}
+
+func (k *Keeper) fetch(ctx context.Context, t target) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchLease*3/4)
+	defer cancel()
+	object, err := k.stripe.Get(ctx, t.kind, t.id)
+	if err != nil {
+		return err
+	}
+	var related []store.Fetched
+	switch {
+	case t.reason == failedDebit:
+		object.Type = failedDebit
+	case t.kind == stripeapi.Charge && !gjson.GetBytes(object.JSON, "invoice").Exists():
+		related, err = k.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
+	case t.reason == store.FetchNoInvoice && subscriptionOf(object) != "":
+		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
+		related, err = k.paidInvoices(ctx, subscriptionOf(object), nil)
+	}
+	if err != nil {
+		return err
+	}
+	receipts, err := k.writer.ApplyFetched(ctx, store.SourceFetch, append([]store.Fetched{object}, related...))
+	if err == nil && t.kind == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
+		return errOutrun
+	}
+	return err
+}
+
+// paymentsByIntent returns the invoice payments that, from basil on, are all that ties a charge to its invoices.
+func (k *Keeper) paymentsByIntent(ctx context.Context, intent string) ([]store.Fetched, error) {
+	if intent == "" {
+		return nil, nil
+	}
+	return k.invoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
+}
+
+// invoicePayments returns those that were paid.
+func (k *Keeper) invoicePayments(ctx context.Context, filter url.Values) ([]store.Fetched, error) {
+	payments, err := k.stripe.FirstPage(ctx, stripeapi.InvoicePayment, filter)
+	if notServed(err) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(payments, func(p store.Fetched) bool { return stripeapi.Text(p, "status") != "paid" }), err
+}
+
+func subscriptionOf(invoice store.Fetched) string {
+	return cmp.Or(stripeapi.ID(invoice, "subscription"), stripeapi.ID(invoice, "parent.subscription_details.subscription"))
+}

@@ -1,0 +1,137 @@
+package stripesync
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// findingScope keeps reconciliation's findings apart from the writer's.
+const findingScope = "reconcile"
+
+const maxDetailBytes = 2000
+
+// A Finding is something that needs an operator.
+type Finding struct {
+	Kind           string  `json:"kind"`
+	UserID         *string `json:"user_id"`
+	SubscriptionID *string `json:"subscription_id"`
+	Detail         string  `json:"detail"`
+
+	// subject is the id of the subscription, user or customer that it is about.
+	subject string
+}
+
+func newFinding(subject string, f rules.Finding) Finding {
+	return Finding{Kind: f.Kind, UserID: rules.OrNil(f.User), SubscriptionID: rules.OrNil(f.Subscription), Detail: f.Detail, subject: subject}
+}
+
+func compareFindings(a, b Finding) int {
+	return cmp.Or(cmp.Compare(a.subject, b.subject), cmp.Compare(a.Kind, b.Kind))
+}
+
+// without returns the findings that are not among the others, which are sorted.
+func without(findings, others []Finding) []Finding {
+	return slices.DeleteFunc(findings, func(f Finding) bool {
+		_, found := slices.BinarySearchFunc(others, f, compareFindings)
+		return found
+	})
+}
+
+// findings returns what the survey holds, sorted, with one of a kind for each subject.
+func (s *survey) findings(ctx context.Context) ([]Finding, error) {
+	all, err := s.duplicatesInStripe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for id, c := range s.drifted {
+		// The second kind are those that the writer would open if it knew.
+		for _, f := range slices.Concat(c.drift(time.Now()), c.stripe.Findings) {
+			all = append(all, newFinding(id, f))
+		}
+	}
+	var ids []string
+	for _, d := range s.misderived {
+		ids = append(ids, d.ID)
+	}
+	rows, err := s.subscriptionRows(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range s.misderived {
+		if f, ok := misderived(d); ok {
+			f.User = cmp.Or(f.User, rows[f.Subscription].UserID)
+			all = append(all, newFinding(d.ID, f))
+		}
+	}
+	all = slices.DeleteFunc(all, func(f Finding) bool { return schema.CheckID(f.subject) != nil })
+	slices.SortStableFunc(all, compareFindings)
+	return slices.CompactFunc(all, func(a, b Finding) bool { return compareFindings(a, b) == 0 }), nil
+}
+
+// duplicatesInStripe finds the users who pay twice by a subscription that has drifted. The writer sees the rest.
+func (s *survey) duplicatesInStripe(ctx context.Context) (findings []Finding, err error) {
+	byUser := map[string][]rules.State{}
+	for _, c := range s.drifted {
+		if c.stripe.Live && c.stripe.User != "" {
+			byUser[c.stripe.User] = append(byUser[c.stripe.User], c.stripe.State)
+		}
+	}
+	drifted := storable(slices.Collect(maps.Keys(s.drifted)))
+	rows, err := s.queries.ListSubscriptionsOfUsers(ctx, slices.Collect(maps.Keys(byUser)), drifted)
+	if err != nil {
+		return nil, fmt.Errorf("read the users' subscriptions: %w", err)
+	}
+	known := map[string]string{}
+	for _, row := range rows {
+		if byUser[row.UserID] = append(byUser[row.UserID], store.State(row)); row.Live {
+			known[row.UserID] = row.ID
+		}
+	}
+	for user, states := range byUser {
+		for _, f := range rules.UserFindings(user, states, rules.Current(known[user], states).ID) {
+			findings = append(findings, newFinding(user, f))
+		}
+	}
+	return findings, nil
+}
+
+// replaceFindings opens the given findings and closes the rest of reconciliation's.
+func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding) (err error) {
+	p := db.ReplaceFindingsParams{Scope: findingScope}
+	if p.Subjects, err = tx.ListFindingSubjects(ctx, findingScope); err != nil {
+		return err
+	}
+	for _, f := range findings {
+		p.FindingSubjects, p.Kinds = append(p.FindingSubjects, f.subject), append(p.Kinds, f.Kind)
+		p.UserIds, p.SubscriptionIds = append(p.UserIds, *cmp.Or(f.UserID, new(""))), append(p.SubscriptionIds, *cmp.Or(f.SubscriptionID, new("")))
+		p.Details = append(p.Details, db.Text(f.Detail, maxDetailBytes))
+	}
+	return tx.Later.ReplaceFindings(ctx, p)
+}
+
+// openFindings returns the findings of every scope, sorted.
+func (k *Keeper) openFindings(ctx context.Context) (findings []Finding, err error) {
+	for page := (db.ListFindingsParams{PageSize: pageSize}); ; {
+		rows, err := k.queries.ListFindings(ctx, page)
+		if err != nil {
+			return nil, fmt.Errorf("read the findings: %w", err)
+		}
+		for _, row := range rows {
+			findings = append(findings, newFinding(row.Subject, rules.Finding{Kind: row.Kind, User: row.UserID, Subscription: row.SubscriptionID, Detail: row.Detail}))
+			page.AfterSubject, page.AfterKind = row.Subject, row.Kind
+		}
+		if len(rows) < pageSize {
+			slices.SortFunc(findings, compareFindings)
+			return findings, nil
+		}
+	}
+}

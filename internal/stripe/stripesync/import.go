@@ -1,0 +1,177 @@
+package stripesync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+// ImportOptions configure an import.
+type ImportOptions struct {
+	// DryRun reads the whole account and writes nothing.
+	DryRun bool
+	// Restart begins anew even if an earlier import is unfinished.
+	Restart bool
+	// Progress, if set, is told how many objects each page held.
+	Progress func(objects int)
+}
+
+// An ImportReport counts what one run read.
+type ImportReport struct {
+	DryRun bool `json:"dry_run"`
+	// Resumed says that the run carried on from an unfinished one, whose part it does not count.
+	Resumed       bool `json:"resumed"`
+	Subscriptions int  `json:"subscriptions"`
+	// New counts those that Pawl had no snapshot of, and Live those that are paid for or on trial.
+	New  int `json:"new"`
+	Live int `json:"live"`
+	// Unnamed counts the live ones that had no owner before the Checkout sessions were read.
+	Unnamed   int `json:"unnamed"`
+	Checkouts int `json:"checkouts"`
+	// NoCheckoutList says that the server at --stripe-api-url lists no Checkout sessions.
+	NoCheckoutList bool `json:"no_checkout_list"`
+	// Unreadable counts the objects that became dead letters, or would.
+	Unreadable int `json:"unreadable"`
+}
+
+// Import reads every subscription with its customer and latest invoice, and then
+// the Checkout sessions, which may be all that names an owner. It holds one page
+// at a time and notes its position after each, for the next run to carry on from.
+func (k *Keeper) Import(ctx context.Context, options ImportOptions) (ImportReport, error) {
+	run := importRun{Keeper: k, ImportOptions: options, report: ImportReport{DryRun: options.DryRun}}
+	var from db.GetImportPositionRow
+	if !options.DryRun && !options.Restart {
+		var err error
+		if from, err = k.queries.GetImportPosition(ctx); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+			return run.report, fmt.Errorf("read the last import's position: %w", err)
+		}
+		run.report.Resumed = err == nil
+	}
+
+	filter := url.Values{}
+	if from.AfterID != "" {
+		filter.Set("starting_after", from.AfterID)
+	}
+	if from.Listing != string(stripeapi.CheckoutSession) {
+		if err := run.subscriptions(ctx, filter); err != nil {
+			return run.report, err
+		}
+		filter = url.Values{}
+	}
+	if err := run.checkouts(ctx, filter); err != nil || options.DryRun {
+		return run.report, err
+	}
+	return run.report, k.queries.ClearImportPosition(ctx)
+}
+
+type importRun struct {
+	*Keeper
+	ImportOptions
+	report ImportReport
+}
+
+func (r *importRun) subscriptions(ctx context.Context, filter url.Values) error {
+	stored, err := policy.Load(ctx, r.pool)
+	if err != nil {
+		return err
+	}
+	for page, err := range r.dossiers(ctx, filter) {
+		if err != nil {
+			return err
+		}
+		comparisons, err := r.compare(ctx, stored, page)
+		if err != nil {
+			return err
+		}
+		if err := r.store(ctx, stripeapi.Subscription, page[len(page)-1].id(), slices.Concat(page...)); err != nil {
+			return err
+		}
+		for _, c := range comparisons {
+			r.count(c)
+		}
+		r.progress(len(page))
+	}
+	return nil
+}
+
+func (r *importRun) count(c comparison) {
+	r.report.Subscriptions++
+	if c.here.Status == "" {
+		r.report.New++
+	}
+	if c.stripe.Live {
+		r.report.Live++
+	}
+	if c.stripe.Live && c.stripe.User == "" {
+		r.report.Unnamed++
+	}
+	if r.DryRun && c.unreadable != nil {
+		r.report.Unreadable++
+	}
+}
+
+func (r *importRun) checkouts(ctx context.Context, filter url.Values) error {
+	filter.Set("status", "complete")
+	for page, err := range r.stripe.Pages(ctx, stripeapi.CheckoutSession, filter) {
+		if r.report.NoCheckoutList = notServed(err); r.report.NoCheckoutList {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		sessions, err := r.ofKnownSubscriptions(ctx, page)
+		if err != nil {
+			return err
+		}
+		if err := r.store(ctx, stripeapi.CheckoutSession, stripeapi.Text(page[len(page)-1], "id"), sessions); err != nil {
+			return err
+		}
+		r.report.Checkouts += len(sessions)
+		r.progress(len(page))
+	}
+	return nil
+}
+
+// ofKnownSubscriptions leaves out the sessions whose subscription has no snapshot.
+// However old, such a session would pass for a payment just made, and give access.
+func (r *importRun) ofKnownSubscriptions(ctx context.Context, sessions []store.Fetched) (kept []store.Fetched, err error) {
+	ids := make([]string, len(sessions))
+	for i, session := range sessions {
+		ids[i] = stripeapi.ID(session, "subscription")
+	}
+	rows, err := r.subscriptionRows(ctx, ids)
+	for i, id := range ids {
+		if rows[id].Status != "" || r.DryRun && id != "" {
+			kept = append(kept, sessions[i])
+		}
+	}
+	return kept, err
+}
+
+// store applies a page and then notes it. After a crash in between, the page is applied again, to no effect.
+func (r *importRun) store(ctx context.Context, listing stripeapi.Kind, lastID string, objects []store.Fetched) error {
+	if r.DryRun {
+		return nil
+	}
+	dead, err := r.apply(ctx, store.SourceImport, objects...)
+	if err != nil {
+		return err
+	}
+	r.report.Unreadable += dead
+	return r.queries.SaveImportPosition(ctx, string(listing), lastID)
+}
+
+func (r *importRun) progress(objects int) {
+	if r.Progress != nil {
+		r.Progress(objects)
+	}
+}

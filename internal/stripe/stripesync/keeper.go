@@ -1,0 +1,64 @@
+// Package stripesync keeps Pawl level with a Stripe account where webhooks alone
+// cannot: it fetches what events leave open, imports, catches up, reconciles and
+// resolves duplicates. All that it reads goes through the one writer, and
+// competes there with webhooks by Stripe's clock.
+package stripesync
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
+)
+
+// A Keeper is safe for concurrent use, and beside any number of others.
+type Keeper struct {
+	pool    *pgxpool.Pool
+	queries *db.Queries
+	writer  *billing.Writer
+	stripe  *stripeapi.Client
+}
+
+// New returns a Keeper. Its calls to Stripe give way to those that a buyer waits for.
+func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *Keeper {
+	return &Keeper{pool: pool, queries: db.New(pool), writer: writer, stripe: stripe.Background()}
+}
+
+// apply writes fetched objects, and returns how many of them became dead letters.
+func (k *Keeper) apply(ctx context.Context, source store.Source, objects ...ledger.Fetched) (dead int, err error) {
+	receipts, err := k.writer.ApplyFetched(ctx, source, objects)
+	if err != nil {
+		return 0, fmt.Errorf("store what Stripe sent: %w", err)
+	}
+	for _, receipt := range receipts {
+		if receipt.Outcome == schema.OutcomeDead {
+			dead++
+		}
+	}
+	return dead, nil
+}
+
+// checkMode refuses an object of the other mode, which the writer would quietly ignore.
+func (k *Keeper) checkMode(object store.Fetched) error {
+	if live := gjson.GetBytes(object.JSON, "livemode"); live.IsBool() && live.Bool() != k.stripe.Livemode() {
+		return fmt.Errorf("the API answers in %s mode, but Pawl is in %s mode; check --stripe-api-key and --stripe-api-url",
+			stripeapi.ModeName(live.Bool()), stripeapi.ModeName(k.stripe.Livemode()))
+	}
+	return nil
+}
+
+// notServed reports that a list does not exist, as on a stand-in for Stripe that has only the main ones.
+func notServed(err error) bool {
+	return stripeapi.Status(err) == http.StatusNotFound && !stripeapi.NotFound(err)
+}
+
+func number(object store.Fetched, path string) int64 { return gjson.GetBytes(object.JSON, path).Int() }
+func flag(object store.Fetched, path string) bool    { return gjson.GetBytes(object.JSON, path).Bool() }

@@ -1,0 +1,103 @@
+package stripesync
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+// maxReturns bounds the refunds and disputes that a listing remembers, to about 20 MB.
+const maxReturns = 100_000
+
+// A returnIndex knows on which payments money has gone back. From basil on, an invoice's charge lies
+// too deep to expand, and this spares a listing a call for each. A nil one suspects every payment.
+type returnIndex struct {
+	// ids holds charges and payment intents. It is filled at first use.
+	ids      map[string]bool
+	overflow bool
+}
+
+func (x *returnIndex) suspects(ctx context.Context, stripe *stripeapi.Client, payment string) (bool, error) {
+	if x == nil {
+		return true, nil
+	}
+	if x.ids == nil {
+		if err := x.fill(ctx, stripe); err != nil {
+			return false, err
+		}
+	}
+	return x.overflow || x.ids[payment], nil
+}
+
+func (x *returnIndex) fill(ctx context.Context, stripe *stripeapi.Client) error {
+	ids, count := map[string]bool{}, 0
+	for _, kind := range []stripeapi.Kind{stripeapi.Refund, stripeapi.Dispute} {
+		for object, err := range stripe.List(ctx, kind, nil) {
+			if err != nil && !notServed(err) {
+				return err
+			}
+			if count++; err != nil || count > maxReturns {
+				break
+			}
+			// Cloned, or each id would keep its whole object in memory.
+			ids[strings.Clone(stripeapi.ID(object, "charge"))], ids[strings.Clone(stripeapi.ID(object, "payment_intent"))] = true, true
+		}
+	}
+	x.ids, x.overflow = ids, count > maxReturns
+	return nil
+}
+
+// returnsOf returns the refunded charges and the disputes of an invoice whose charge or payments were expanded.
+func (k *Keeper) returnsOf(ctx context.Context, invoice store.Fetched, index *returnIndex) (objects []store.Fetched, err error) {
+	charges, err := k.chargesOf(ctx, invoice, index)
+	if err != nil {
+		return nil, err
+	}
+	for _, charge := range charges {
+		if number(charge, "amount_refunded") > 0 {
+			objects = append(objects, charge)
+		}
+		if flag(charge, "disputed") {
+			disputes, err := k.stripe.FirstPage(ctx, stripeapi.Dispute, url.Values{"charge": {stripeapi.Text(charge, "id")}})
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, disputes...)
+		}
+	}
+	return objects, nil
+}
+
+func (k *Keeper) chargesOf(ctx context.Context, invoice store.Fetched, index *returnIndex) (charges []store.Fetched, err error) {
+	if charge, err := k.stripe.Expanded(ctx, invoice, "charge"); err != nil || charge.JSON != nil {
+		return []store.Fetched{charge}, err
+	}
+	for _, entry := range gjson.GetBytes(invoice.JSON, `payments.data.#(status=="paid")#.payment`).Array() {
+		payment := store.Fetched{JSON: []byte(entry.Raw)}
+		intent, charge := stripeapi.ID(payment, "payment_intent"), stripeapi.ID(payment, "charge")
+		if intent+charge == "" {
+			continue
+		}
+		found := make([]store.Fetched, 1)
+		suspect, err := index.suspects(ctx, k.stripe, cmp.Or(intent, charge))
+		switch {
+		case !suspect:
+			found = nil
+		case intent != "":
+			found, err = k.stripe.FirstPage(ctx, stripeapi.Charge, url.Values{"payment_intent": {intent}})
+		default:
+			found[0], err = k.stripe.Get(ctx, stripeapi.Charge, charge)
+		}
+		if err != nil && !notServed(err) {
+			return nil, err
+		}
+		charges = append(charges, found...)
+	}
+	return charges, nil
+}
