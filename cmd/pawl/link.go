@@ -14,8 +14,8 @@ type linkCommand struct {
 	ID   string `arg:"" optional:"" name:"id" help:"A customer's or a subscription's id. A file has the column customer_id, subscription_id or both."`
 	User string `arg:"" optional:"" help:"The user who owns it. A file has the column user_id."`
 
-	Lift  bool       `env:"-" help:"Remove the link, so that Stripe's events name the owner again."`
-	Flags amendFlags `embed:""`
+	Lift  bool          `env:"-" help:"Remove the link, so that Stripe's events name the owner again."`
+	Flags overrideFlags `embed:""`
 }
 
 func (c *linkCommand) Run(ctx context.Context) error {
@@ -28,9 +28,9 @@ func (c *linkCommand) Run(ctx context.Context) error {
 	case c.ID != "" && err != nil:
 		return fmt.Errorf("the user %w; write it as pawl link cus_… USER", err)
 	}
-	amendments, err := c.Flags.amendments(c.ID, store.Amendment{Link: c.User, Unlink: c.Lift}, read)
+	overrides, err := c.Flags.overrides(c.ID, store.Override{Link: c.User, Unlink: c.Lift}, read)
 	if err != nil {
 		return err
 	}
-	return c.Flags.apply(ctx, amendments)
+	return c.Flags.apply(ctx, overrides)
 }

@@ -25,9 +25,9 @@ type commands struct {
 	DeadLetters deadLettersCommand `cmd:"" group:"Operate" help:"List, show, retry or discard the events that could not be applied."`
 	Erase       eraseCommand       `cmd:"" group:"Operate" help:"Remove a user's payloads and task history."`
 
-	Protect protectCommand `cmd:"" group:"Amend" help:"Promise subscriptions access for a number of days, or lift the promise."`
-	Link    linkCommand    `cmd:"" group:"Amend" help:"Say which user owns a customer or a subscription."`
-	Repair  repairCommand  `cmd:"" group:"Amend" help:"List the rows that differ from what their facts give, and mend them."`
+	Protect protectCommand `cmd:"" group:"Correct" help:"Promise subscriptions access for a number of days, or lift the promise."`
+	Link    linkCommand    `cmd:"" group:"Correct" help:"Say which user owns a customer or a subscription."`
+	Repair  repairCommand  `cmd:"" group:"Correct" help:"List the rows that differ from what their facts give, and mend them."`
 
 	Import           importCommand           `cmd:"" group:"Keep up with Stripe" help:"Read an existing account's subscriptions, owners and latest invoices."`
 	CatchUp          catchUpCommand          `cmd:"" group:"Keep up with Stripe" help:"Apply the events that Stripe lists, for those whose webhooks never came."`

@@ -13,16 +13,16 @@ import (
 	"github.com/pawl/pawl/internal/ops/overridecsv"
 )
 
-// amendFlags are what protect and link share.
-type amendFlags struct {
+// overrideFlags are what protect and link share.
+type overrideFlags struct {
 	CSV      string        `name:"csv" env:"-" placeholder:"FILE" help:"Take many ids from a file. - is the standard input."`
 	DryRun   bool          `env:"-" help:"Show what would change, and write nothing."`
 	JSON     bool          `name:"json" env:"-" help:"Print the result as JSON."`
 	Database databaseFlags `embed:""`
 }
 
-// amendments returns what is asked for the one id, or what read finds in the file.
-func (f amendFlags) amendments(id string, one store.Amendment, read func(io.Reader) (overridecsv.File, error)) (_ []store.Amendment, err error) {
+// overrides returns what is asked for the one id, or what read finds in the file.
+func (f overrideFlags) overrides(id string, one store.Override, read func(io.Reader) (overridecsv.File, error)) (_ []store.Override, err error) {
 	if (id == "") == (f.CSV == "") {
 		return nil, errors.New("give either an id or --csv FILE")
 	}
@@ -30,7 +30,7 @@ func (f amendFlags) amendments(id string, one store.Amendment, read func(io.Read
 		if one, err = overridecsv.About(id, one); err != nil {
 			return nil, fmt.Errorf("%q %w", id, err)
 		}
-		return []store.Amendment{one}, nil
+		return []store.Override{one}, nil
 	}
 
 	input := os.Stdin
@@ -47,16 +47,16 @@ func (f amendFlags) amendments(id string, one store.Amendment, read func(io.Read
 	if len(file.Ignored) > 0 {
 		fmt.Fprintf(os.Stderr, "Columns that are not read: %s.\n", plain(strings.Join(file.Ignored, ", ")))
 	}
-	return file.Amendments, nil
+	return file.Overrides, nil
 }
 
-func (f amendFlags) apply(ctx context.Context, amendments []store.Amendment) error {
+func (f overrideFlags) apply(ctx context.Context, overrides []store.Override) error {
 	pool, err := f.Database.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer pool.Close()
-	report, err := override.Apply(ctx, pool, amendments, f.DryRun)
+	report, err := override.Apply(ctx, pool, overrides, f.DryRun)
 	switch {
 	case err != nil && !f.DryRun:
 		return fmt.Errorf("%w; a part may have been written, and it is safe to run this again", err)
@@ -65,10 +65,10 @@ func (f amendFlags) apply(ctx context.Context, amendments []store.Amendment) err
 	case f.JSON:
 		return printJSON(report)
 	}
-	return printAmendments(report)
+	return printOverrides(report)
 }
 
-func printAmendments(report override.Report) error {
+func printOverrides(report override.Report) error {
 	if len(report.Changes) > 0 {
 		rows := [][]string{{"TABLE", "ID", "FIELD", "BEFORE", "AFTER"}}
 		for _, c := range report.Changes {

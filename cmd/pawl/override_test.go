@@ -10,14 +10,14 @@ import (
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
-// An amendFixture is a Pawl in which user_1, who is cus_1, had sub_A until it was cancelled in 2025.
-type amendFixture struct {
+// An overrideFixture is a Pawl in which user_1, who is cus_1, had sub_A until it was cancelled in 2025.
+type overrideFixture struct {
 	*pawltest.Pawl
 	t *testing.T
 }
 
-func newAmendFixture(t *testing.T) amendFixture {
-	f := amendFixture{pawltest.Start(t), t}
+func newOverrideFixture(t *testing.T) overrideFixture {
+	f := overrideFixture{pawltest.Start(t), t}
 	f.Deliver([]byte(`{"id": "evt_1", "object": "event", "type": "customer.subscription.deleted", "created": 1738368000, "livemode": false,
 		"data": {"object": {"id": "sub_A", "object": "subscription", "customer": "cus_1", "created": 1735689600, "status": "canceled",
 		"ended_at": 1738368000, "metadata": {"user_id": "user_1"}, "items": {"object": "list", "data": [
@@ -26,14 +26,14 @@ func newAmendFixture(t *testing.T) amendFixture {
 	return f
 }
 
-func (f amendFixture) run(args, stdin string) outcome {
+func (f overrideFixture) run(args, stdin string) outcome {
 	f.t.Helper()
 	cmd := command(f.t.Context(), f.t, append(strings.Fields(args), "--database-url", f.Config.DatabaseURL)...)
 	cmd.Stdin = strings.NewReader(stdin)
 	return finish(f.t, cmd)
 }
 
-func (f amendFixture) expectAccess(user, want string) {
+func (f overrideFixture) expectAccess(user, want string) {
 	f.t.Helper()
 	answer := f.Get("/v1/users/" + user + "/entitlement")
 	if got := fmt.Sprint(answer.Get("reason"), " ", answer.Get("access_until")); strings.TrimSpace(got) != want {
@@ -41,7 +41,7 @@ func (f amendFixture) expectAccess(user, want string) {
 	}
 }
 
-func (f amendFixture) expectJSON(o outcome, path, want string) {
+func (f overrideFixture) expectJSON(o outcome, path, want string) {
 	f.t.Helper()
 	if got := gjson.Get(o.stdout, path+"|@ugly").Raw; got != want {
 		f.t.Errorf("%s is %s, want %s, in:\n%s%s", path, got, want, o.stdout, o.stderr)
@@ -51,7 +51,7 @@ func (f amendFixture) expectJSON(o outcome, path, want string) {
 const endedAccess = "ended 2025-02-01T00:00:00Z"
 
 func TestProtectCommand(t *testing.T) {
-	f := newAmendFixture(t)
+	f := newOverrideFixture(t)
 	f.run("protect sub_A --started-at 2025-01-01 --dry-run", "").expect(t, 0, "2025-04-01T00:00:00Z", "nothing was written")
 	f.expectAccess("user_1", endedAccess)
 	f.run("protect sub_A --started-at 2025-01-01", "").expect(t, 0, "Values changed")
@@ -73,7 +73,7 @@ func TestProtectCommand(t *testing.T) {
 }
 
 func TestLinkCommand(t *testing.T) {
-	f := newAmendFixture(t)
+	f := newOverrideFixture(t)
 	f.run("link cus_1 user_2 --dry-run", "").expect(t, 0, "user_2", "nothing was written")
 	f.expectAccess("user_2", "none")
 	f.expectJSON(f.run("link cus_1 user_2 --json", ""), "unknown", "[]")
@@ -88,7 +88,7 @@ func TestLinkCommand(t *testing.T) {
 	f.expectAccess("user_1", endedAccess)
 }
 
-func TestAmendingChecksItsArguments(t *testing.T) {
+func TestOverridesCheckTheirArguments(t *testing.T) {
 	for args, want := range map[string]string{
 		"protect":                                 "either an id or --csv",
 		"protect sub_A":                           "--started-at is missing",
@@ -106,7 +106,7 @@ func TestAmendingChecksItsArguments(t *testing.T) {
 }
 
 func TestRepairCommand(t *testing.T) {
-	f := newAmendFixture(t)
+	f := newOverrideFixture(t)
 	f.run("protect sub_A --started-at 2025-01-01", "").expect(t, 0)
 	f.run("repair", "").expect(t, 0, "Every row is what its facts give")
 	if _, err := f.Pool.Exec(t.Context(), `

@@ -22,11 +22,11 @@ type protectCommand struct {
 	Days      string                `placeholder:"N" env:"-" help:"How long access is promised. By default 90. In a file, it fills the empty cells."`
 	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
 	Lift      bool                  `env:"-" help:"Remove the protection."`
-	Flags     amendFlags            `embed:""`
+	Flags     overrideFlags         `embed:""`
 }
 
 func (c *protectCommand) Run(ctx context.Context) error {
-	one, read := store.Amendment{Unprotect: true}, overridecsv.LiftedProtections
+	one, read := store.Override{Unprotect: true}, overridecsv.LiftedProtections
 	switch {
 	case c.Lift && c.StartedAt+c.Days != "":
 		return errors.New("--lift takes neither --started-at nor --days")
@@ -37,14 +37,14 @@ func (c *protectCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		one = store.Amendment{Protect: &rules.Protection{Start: *cmp.Or(defaults.Start, new(schema.Time)), Days: defaults.Days}}
+		one = store.Override{Protect: &rules.Protection{Start: *cmp.Or(defaults.Start, new(schema.Time)), Days: defaults.Days}}
 		read = func(file io.Reader) (overridecsv.File, error) { return overridecsv.Protections(file, defaults) }
 	}
-	amendments, err := c.Flags.amendments(c.Subscription, one, read)
+	overrides, err := c.Flags.overrides(c.Subscription, one, read)
 	if err != nil {
 		return err
 	}
-	return c.Flags.apply(ctx, amendments)
+	return c.Flags.apply(ctx, overrides)
 }
 
 func (c *protectCommand) defaults() (defaults overridecsv.Defaults, err error) {

@@ -64,9 +64,9 @@ func (f fixture) apply(events ...[]byte) []schema.Receipt {
 	return receipts
 }
 
-func (f fixture) amend(amendments ...ledger.Amendment) []store.Difference {
+func (f fixture) override(overrides ...store.Override) []store.Difference {
 	f.t.Helper()
-	differences, err := f.Amend(f.t.Context(), amendments, false)
+	differences, err := f.ApplyOverrides(f.t.Context(), overrides, false)
 	f.check(err)
 	return differences
 }
@@ -82,7 +82,7 @@ func (f fixture) take(steps ...scenario.Step) {
 		}
 		f.apply(events...)
 		events = nil
-		f.amend(store.Amendment{Subscription: step.Subscription, Protect: &rules.Protection{Start: schema.TimeOf(step.StartedAt), Days: step.Days}})
+		f.override(store.Override{Subscription: step.Subscription, Protect: &rules.Protection{Start: schema.TimeOf(step.StartedAt), Days: step.Days}})
 	}
 	f.apply(events...)
 }

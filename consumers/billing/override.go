@@ -8,21 +8,21 @@ import (
 	"github.com/pawl/pawl/internal/billing/store"
 )
 
-// Amend applies an operator's protections and links, and returns what they
+// ApplyOverrides applies an operator's protections and links, and returns what they
 // change or, in a dry run, would change. They are committed a page at a time;
 // applying them again after an error is harmless.
-func (w *Writer) Amend(ctx context.Context, amendments []store.Amendment, dryRun bool) ([]store.Difference, error) {
+func (w *Writer) ApplyOverrides(ctx context.Context, overrides []store.Override, dryRun bool) ([]store.Difference, error) {
 	source := store.SourceProtection
-	if slices.ContainsFunc(amendments, func(a store.Amendment) bool { return a.Protect == nil && !a.Unprotect }) {
+	if slices.ContainsFunc(overrides, func(a store.Override) bool { return a.Protect == nil && !a.Unprotect }) {
 		source = store.SourceLink
 	}
 	var all []store.Difference
-	for page := range slices.Chunk(amendments, pageSize) {
+	for page := range slices.Chunk(overrides, pageSize) {
 		var differences []store.Difference
 		err := w.transact(ctx, source, dryRun, func(b *batch) error {
 			b.differences, b.preferred = &differences, map[string]bool{}
 			for _, a := range page {
-				b.amend(a)
+				b.override(a)
 			}
 			return nil
 		})
@@ -34,7 +34,14 @@ func (w *Writer) Amend(ctx context.Context, amendments []store.Amendment, dryRun
 	return all, nil
 }
 
-func (b *batch) amend(a store.Amendment) {
+// Amend is the earlier name of ApplyOverrides.
+//
+// Deprecated: Use ApplyOverrides.
+func (w *Writer) Amend(ctx context.Context, overrides []store.Override, dryRun bool) ([]store.Difference, error) {
+	return w.ApplyOverrides(ctx, overrides, dryRun)
+}
+
+func (b *batch) override(a store.Override) {
 	link := func(user *string) {
 		if a.Link != "" || a.Unlink {
 			*user = a.Link

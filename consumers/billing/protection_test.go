@@ -10,7 +10,7 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-var ninetyDays = store.Amendment{Subscription: "sub_A", Protect: &rules.Protection{Start: day(0), Days: 90}}
+var ninetyDays = store.Override{Subscription: "sub_A", Protect: &rules.Protection{Start: day(0), Days: 90}}
 
 func (f fixture) expectDeadline(until schema.Time, reason rules.Reason) {
 	f.t.Helper()
@@ -24,21 +24,21 @@ func TestProtectingRaisesAShortenedDeadline(t *testing.T) {
 	f := newFixture(t)
 	f.apply(snapshot{User: "user_1", Status: "canceled", At: day(5)}.Event("evt_1"))
 
-	differences, err := f.Amend(t.Context(), []store.Amendment{ninetyDays}, true)
+	differences, err := f.ApplyOverrides(t.Context(), []store.Override{ninetyDays}, true)
 	if err != nil || len(differences) == 0 {
 		t.Errorf("a dry run shows %v, %v", differences, err)
 	}
 	f.expectDeadline(day(5), rules.ReasonEnded)
-	f.amend(ninetyDays)
+	f.override(ninetyDays)
 	f.expectDeadline(day(90), rules.ReasonProtected)
-	f.amend(store.Amendment{Subscription: "sub_A", Unprotect: true})
+	f.override(store.Override{Subscription: "sub_A", Unprotect: true})
 	f.expectDeadline(day(5), rules.ReasonEnded)
 }
 
 func TestTheDatabaseHoldsTheFloorAgainstAnyWriter(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.amend(ninetyDays)
+	f.override(ninetyDays)
 	for _, deadline := range []string{"NULL", "access_until - interval '1 second'"} {
 		_, err := f.pool.Exec(t.Context(), "UPDATE pawl.subscriptions SET access_until = "+deadline)
 		if err == nil || !strings.Contains(err.Error(), "protected_deadline_is_never_shortened") {
@@ -51,7 +51,7 @@ func TestRepairMendsEachDerivedRow(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.apply(snapshot{User: "user_1", At: day(0), End: day(30)}.Event("evt_1"))
-	f.amend(ninetyDays)
+	f.override(ninetyDays)
 	for table, damage := range map[string]string{
 		"subscriptions": "UPDATE pawl.subscriptions SET protected_until = NULL, access_until = '2040-01-02Z'",
 		"customers":     "UPDATE pawl.customers SET user_id = 'user_2'",

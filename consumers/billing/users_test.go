@@ -75,7 +75,7 @@ func TestFindingsOpenAndClose(t *testing.T) {
 		t.Errorf("with an unknown price, the entitlement is %+v", got)
 	}
 	then("ownership_mismatch sub_A", snapshot{User: "user_2", At: day(2), End: day(30)})
-	f.amend(store.Amendment{Customer: "cus_1", Link: "user_1"})
+	f.override(store.Override{Customer: "cus_1", Link: "user_1"})
 	f.expect("null", findings)
 	if f.entitlement("user_2").HasAccess || !f.entitlement("user_1").HasAccess {
 		t.Error("the operator's link did not move the access")

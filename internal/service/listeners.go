@@ -12,9 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/internal/app/api"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/router"
 )
 
 const (
@@ -40,7 +40,7 @@ func (s *Service) openListeners(context.Context) (err error) {
 	if s.config.Roles.API && len(s.config.Auth.APITokens) == 0 && s.config.Auth.AdminToken == "" {
 		s.log.Warn().Msg("neither --api-token nor --admin-token is set, so no server can call the API")
 	}
-	s.router = api.NewRouter(s.guard, s.config.CORSOrigins, s.registry)
+	s.router = router.New(s.guard, s.config.CORSOrigins, s.registry)
 	if s.public, err = s.listen("--listen", s.config.Listen); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (s *Service) ready(ctx context.Context) error {
 	case (roles.Ingress || roles.Consumers) && !s.stripeStream.Ready():
 		return httpjson.Unavailable("NATS does not answer")
 	case !roles.Ingress && (!s.prepared.Load() || s.pool.Ping(ctx) != nil):
-		return api.ErrDatabaseDown
+		return router.ErrDatabaseDown
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (l *listener) url() string {
 
 func (l *listener) serve(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           api.WithProblems(l.mux),
+		Handler:           router.WithProblems(l.mux),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(zerolog.Ctx(ctx), "", 0),
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },

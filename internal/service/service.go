@@ -15,12 +15,12 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/consumers/billing"
-	"github.com/pawl/pawl/internal/app/api"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
@@ -35,7 +35,7 @@ type Service struct {
 	stopServing     context.CancelFunc
 	public, private *listener
 	guard           *auth.Guard
-	router          *api.Router
+	router          *router.Router
 
 	broker                    *broker.Broker
 	stripeStream, tasksStream *pipe
@@ -139,12 +139,12 @@ func (s *Service) Partitions() int { return s.stripeStream.partitions }
 func (s *Service) Routes() []string { return s.router.Patterns() }
 
 // addDatabaseRoutes adds routes that answer 503 until the database is prepared.
-func (s *Service) addDatabaseRoutes(routes ...api.Route) {
+func (s *Service) addDatabaseRoutes(routes ...router.Route) {
 	for _, route := range routes {
 		handler := route.Handler
 		route.Handler = func(w http.ResponseWriter, r *http.Request) error {
 			if !s.prepared.Load() {
-				return api.ErrDatabaseDown
+				return router.ErrDatabaseDown
 			}
 			return handler(w, r)
 		}

@@ -8,13 +8,14 @@ import (
 	"github.com/pawl/pawl/internal/app/api"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/router"
 )
 
 func (s *Service) wireTasks(context.Context) error {
 	// The API takes events too, so that an application needs only one address.
 	if s.config.Roles.Ingress || s.config.Roles.API {
-		s.router.Add(api.Route{
-			Pattern: "POST /v1/tasks/events", Role: auth.User, Timeout: httpjson.MaxWait + api.Timeout,
+		s.router.Add(router.Route{
+			Pattern: "POST /v1/tasks/events", Role: auth.User, Timeout: httpjson.MaxWait + router.Timeout,
 			Handler: ingress.NewTasks(s.serving, s.tasksStream.publisher, s.registry),
 		})
 	}

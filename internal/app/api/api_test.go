@@ -63,7 +63,7 @@ func TestThePublicAPIServesOnlyItsOrigins(t *testing.T) {
 	expect(t, p.Do("GET", p.Public+"/metrics", ""), 404)
 }
 
-func TestReadingAndAmendingBilling(t *testing.T) {
+func TestReadingAndOverridingBilling(t *testing.T) {
 	t.Parallel()
 	p := pawltest.Start(t)
 	const user, protection = "a/b c'; --é", "/v1/subscriptions/sub_A/protection"

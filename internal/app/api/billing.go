@@ -1,3 +1,5 @@
+// Package api holds the handlers under /v1 for entitlements, the change feed,
+// findings, tasks and the status.
 package api
 
 import (
@@ -12,6 +14,7 @@ import (
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -20,10 +23,10 @@ type billingAPI struct {
 	writer  *billing.Writer
 }
 
-// BillingRoutes returns the routes that read and amend billing.
-func BillingRoutes(queries *db.Queries, writer *billing.Writer) []Route {
+// BillingRoutes returns the routes that read and override billing.
+func BillingRoutes(queries *db.Queries, writer *billing.Writer) []router.Route {
 	b := billingAPI{queries, writer}
-	return []Route{
+	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/entitlement", Role: auth.User, Handler: b.getEntitlement},
 		{Pattern: "GET /v1/stripe-events/{id}", Role: auth.Server, Handler: b.getEvent},
 		{Pattern: "GET /v1/subscriptions/{id}", Role: auth.Server, Handler: b.getSubscription},
@@ -100,7 +103,7 @@ func (b billingAPI) protect(w http.ResponseWriter, r *http.Request) error {
 	case request.StartedAt != nil && (protection.Start < 1 || protection.Start > schema.MaxTime):
 		return httpjson.Invalid("started_at", "must be between 1970 and 9999, or null")
 	}
-	if err := b.amend(r, store.Amendment{Subscription: id, Protect: &protection}); err != nil {
+	if err := b.override(r, store.Override{Subscription: id, Protect: &protection}); err != nil {
 		return err
 	}
 	return b.getSubscription(w, r)
@@ -111,9 +114,9 @@ func (b billingAPI) unprotect(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	// Amending an unknown subscription would leave a row for it.
+	// Overriding an unknown subscription would leave a row for it.
 	if _, err = store.GetSubscription(r.Context(), b.queries, id); err == nil {
-		err = b.amend(r, store.Amendment{Subscription: id, Unprotect: true})
+		err = b.override(r, store.Override{Subscription: id, Unprotect: true})
 	}
 	if err != nil && !errors.Is(err, store.ErrUnknown) {
 		return err
@@ -136,7 +139,7 @@ func (b billingAPI) link(w http.ResponseWriter, r *http.Request) error {
 	if err := httpjson.CheckID("user_id", request.UserID); err != nil {
 		return err
 	}
-	if err := b.amend(r, store.Amendment{Customer: id, Link: request.UserID}); err != nil {
+	if err := b.override(r, store.Override{Customer: id, Link: request.UserID}); err != nil {
 		return err
 	}
 	return httpjson.JSON(w, http.StatusOK, struct {
@@ -145,7 +148,7 @@ func (b billingAPI) link(w http.ResponseWriter, r *http.Request) error {
 	}{id, request.UserID})
 }
 
-func (b billingAPI) amend(r *http.Request, amendment store.Amendment) error {
-	_, err := b.writer.Amend(r.Context(), []store.Amendment{amendment}, false)
+func (b billingAPI) override(r *http.Request, override store.Override) error {
+	_, err := b.writer.ApplyOverrides(r.Context(), []store.Override{override}, false)
 	return err
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/pawl/pawl/internal/billing/changes"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/router"
 )
 
 // ChangesRoute returns the change feed's route. Its long polls end early once serving does.
-func ChangesRoute(serving context.Context, feed *changes.Feed) Route {
+func ChangesRoute(serving context.Context, feed *changes.Feed) router.Route {
 	handler := func(w http.ResponseWriter, r *http.Request) error {
 		limit, err := httpjson.Limit(r, maxPage, maxPage)
 		if err != nil {
@@ -42,5 +43,5 @@ func ChangesRoute(serving context.Context, feed *changes.Feed) Route {
 		}
 		return httpjson.JSON(w, http.StatusOK, page)
 	}
-	return Route{Pattern: "GET /v1/changes", Role: auth.Server, Handler: handler, Timeout: httpjson.MaxWait + Timeout}
+	return router.Route{Pattern: "GET /v1/changes", Role: auth.Server, Handler: handler, Timeout: httpjson.MaxWait + router.Timeout}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -24,9 +25,9 @@ const (
 type tasksAPI struct{ queries *db.Queries }
 
 // TaskRoutes returns the routes that read a user's work.
-func TaskRoutes(queries *db.Queries) []Route {
+func TaskRoutes(queries *db.Queries) []router.Route {
 	t := tasksAPI{queries}
-	return []Route{
+	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/work-days", Role: auth.User, Handler: t.listWorkDays},
 		{Pattern: "GET /v1/users/{id}/work-days/{date}", Role: auth.User, Handler: t.getWorkDay},
 		{Pattern: "GET /v1/users/{id}/task-requests/{request_id}", Role: auth.User, Handler: t.getRequest},

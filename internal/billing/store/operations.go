@@ -21,8 +21,8 @@ type Fetched struct {
 	Type string
 }
 
-// An Amendment is an operator's word about one subscription or customer.
-type Amendment struct {
+// An Override is an operator's word about one subscription or customer.
+type Override struct {
 	// Exactly one of Subscription and Customer is set.
 	Subscription string
 	Customer     string

@@ -15,7 +15,7 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// A Report says what amendments changed or, in a dry run, would change.
+// A Report says what overrides changed or, in a dry run, would change.
 type Report struct {
 	DryRun bool `json:"dry_run"`
 	// IDs counts the subscriptions and customers that were named.
@@ -38,11 +38,11 @@ type Change struct {
 	After  string `json:"after"`
 }
 
-// Apply applies amendments. After an error some may have been applied, and applying all again is harmless.
-func Apply(ctx context.Context, pool *pgxpool.Pool, amendments []store.Amendment, dryRun bool) (report Report, err error) {
-	report = Report{DryRun: dryRun, IDs: len(amendments)}
-	ids := make([]string, len(amendments))
-	for i, a := range amendments {
+// Apply applies overrides. After an error some may have been applied, and applying all again is harmless.
+func Apply(ctx context.Context, pool *pgxpool.Pool, overrides []store.Override, dryRun bool) (report Report, err error) {
+	report = Report{DryRun: dryRun, IDs: len(overrides)}
+	ids := make([]string, len(overrides))
+	for i, a := range overrides {
 		ids[i] = cmp.Or(a.Subscription, a.Customer)
 		if a.Protect != nil && a.Protect.Start == 0 {
 			report.WithoutStart++
@@ -52,7 +52,7 @@ func Apply(ctx context.Context, pool *pgxpool.Pool, amendments []store.Amendment
 		return report, fmt.Errorf("look up the ids: %w", err)
 	}
 
-	differences, err := billing.New(billing.Config{Pool: pool}).Amend(ctx, amendments, dryRun)
+	differences, err := billing.New(billing.Config{Pool: pool}).ApplyOverrides(ctx, overrides, dryRun)
 	for _, d := range differences {
 		report.Changes = append(report.Changes, Change{d.Table, d.ID, d.Field, d.Stored, d.Derived})
 		if d.Field == "protected_until" && isEarlier(d.Derived, d.Stored) {

@@ -23,8 +23,8 @@ const maxFaults = 20
 
 // A File is what a CSV file asks for.
 type File struct {
-	// Amendments has one for each id, in the file's order.
-	Amendments []store.Amendment
+	// Overrides has one for each id, in the file's order.
+	Overrides []store.Override
 	// Ignored holds the headings of the columns that were not read.
 	Ignored []string
 }
@@ -52,19 +52,19 @@ func Protections(file io.Reader, defaults Defaults) (File, error) {
 			return File{}, err
 		}
 	}
-	return t.amendments(func(r row) (_ store.Amendment, err error) {
+	return t.overrides(func(r row) (_ store.Override, err error) {
 		protection := rules.Protection{Start: *cmp.Or(defaults.Start, new(schema.Time)), Days: defaults.Days}
 		if text := t.cell(r, startColumn); text != "" {
 			if protection.Start, err = ParseStart(text, defaults.Order); err != nil {
-				return store.Amendment{}, badCell(startColumn, text, err)
+				return store.Override{}, badCell(startColumn, text, err)
 			}
 		}
 		if text := t.cell(r, daysColumn); text != "" {
 			if protection.Days, err = ParseDays(text); err != nil {
-				return store.Amendment{}, badCell(daysColumn, text, err)
+				return store.Override{}, badCell(daysColumn, text, err)
 			}
 		}
-		return store.Amendment{Protect: &protection}, nil
+		return store.Override{Protect: &protection}, nil
 	})
 }
 
@@ -74,7 +74,7 @@ func LiftedProtections(file io.Reader) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	return t.amendments(func(row) (store.Amendment, error) { return store.Amendment{Unprotect: true}, nil })
+	return t.overrides(func(row) (store.Override, error) { return store.Override{Unprotect: true}, nil })
 }
 
 // Links reads the column user_id, with customer_id, subscription_id or both.
@@ -86,13 +86,13 @@ func Links(file io.Reader) (File, error) {
 	if !t.has(userColumn) {
 		return File{}, fmt.Errorf("row %d: the header has no column %s", t.headerRow, userColumn)
 	}
-	return t.amendments(func(r row) (store.Amendment, error) {
+	return t.overrides(func(r row) (store.Override, error) {
 		user := t.cell(r, userColumn)
 		err := schema.CheckID(user)
 		if mangledPattern.MatchString(user) {
 			err = errors.New("is what a spreadsheet made of the id; format the column as text and fill it in again")
 		}
-		return store.Amendment{Link: user}, badCell(userColumn, user, err)
+		return store.Override{Link: user}, badCell(userColumn, user, err)
 	})
 }
 
@@ -102,7 +102,7 @@ func LiftedLinks(file io.Reader) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	return t.amendments(func(row) (store.Amendment, error) { return store.Amendment{Unlink: true}, nil })
+	return t.overrides(func(row) (store.Override, error) { return store.Override{Unlink: true}, nil })
 }
 
 var (
@@ -113,9 +113,9 @@ var (
 	daysPattern = regexp.MustCompile(`^(?i)(\d+)([.,]00?)?( ?d| days?)?$`)
 )
 
-// About returns the amendment for the subscription or, if it is no protection, the customer
+// About returns the override for the subscription or, if it is no protection, the customer
 // with this id. The error completes a sentence that begins with the id.
-func About(id string, a store.Amendment) (store.Amendment, error) {
+func About(id string, a store.Override) (store.Override, error) {
 	switch valid, protects := stripeIDPattern.MatchString(id), a.Protect != nil || a.Unprotect; {
 	case valid && strings.HasPrefix(id, "sub_"):
 		a.Subscription = id
@@ -164,8 +164,8 @@ func (t *table) dateOrder() (order DateOrder, err error) {
 	return order, nil
 }
 
-// amendments gives what read makes of each row to each id in that row.
-func (t *table) amendments(read func(row) (store.Amendment, error)) (File, error) {
+// overrides gives what read makes of each row to each id in that row.
+func (t *table) overrides(read func(row) (store.Override, error)) (File, error) {
 	file := File{Ignored: t.ignored()}
 	type mention struct{ row, position int }
 	seen := map[string]mention{}
@@ -180,13 +180,13 @@ func (t *table) amendments(read func(row) (store.Amendment, error)) (File, error
 			if id == "" {
 				continue
 			}
-			var a store.Amendment
+			var a store.Override
 			if a, err = About(id, what); err != nil {
 				return badCell(c, id, err)
 			}
 			if first, repeated := seen[id]; !repeated {
-				seen[id], file.Amendments = mention{r.number, len(file.Amendments)}, append(file.Amendments, a)
-			} else if !reflect.DeepEqual(a, file.Amendments[first.position]) {
+				seen[id], file.Overrides = mention{r.number, len(file.Overrides)}, append(file.Overrides, a)
+			} else if !reflect.DeepEqual(a, file.Overrides[first.position]) {
 				return fmt.Errorf("%s is also in row %d, with other values; keep one of them", id, first.row)
 			}
 		}

@@ -27,7 +27,7 @@ func outcome(read reader, text string) string {
 		return err.Error()
 	}
 	var parts []string
-	for _, a := range file.Amendments {
+	for _, a := range file.Overrides {
 		what := a.Link
 		if a.Protect != nil {
 			what = fmt.Sprint(a.Protect.Start, " ", a.Protect.Days)
@@ -160,7 +160,7 @@ func FuzzProtections(f *testing.F) {
 	f.Add("id;start\nsub_A;\"Sep 25, 2026 at 1:30pm\"\nsub_B;25/9/2026 1:30+02")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, _ := usual(strings.NewReader(text))
-		for _, a := range file.Amendments {
+		for _, a := range file.Overrides {
 			if p := a.Protect; schema.CheckID(a.Subscription) != nil || p.Start < 0 || p.Start > schema.MaxTime || p.Days < 1 {
 				t.Errorf("accepted %q with %+v", a.Subscription, *p)
 			}

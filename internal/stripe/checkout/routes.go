@@ -14,11 +14,11 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pawl/pawl/internal/app/api"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
@@ -33,13 +33,13 @@ const (
 var errNoKey = httpjson.Errorf(http.StatusNotImplemented, "no_stripe_key", "%v", stripeapi.ErrNoKey)
 
 // Routes returns the checkout, sync, portal and plans routes.
-func (g *Guard) Routes() []api.Route {
-	route := func(pattern string, handler httpjson.Func) api.Route {
-		return api.Route{Pattern: pattern, Role: auth.Server, Timeout: requestTimeout, Handler: func(w http.ResponseWriter, r *http.Request) error {
+func (g *Guard) Routes() []router.Route {
+	route := func(pattern string, handler httpjson.Func) router.Route {
+		return router.Route{Pattern: pattern, Role: auth.Server, Timeout: requestTimeout, Handler: func(w http.ResponseWriter, r *http.Request) error {
 			return explain(r.Context(), handler(w, r))
 		}}
 	}
-	return []api.Route{
+	return []router.Route{
 		route("POST /v1/checkout", g.postCheckout),
 		route("POST /v1/checkout/{session_id}/sync", g.postSync),
 		route("POST /v1/portal", g.postPortal),

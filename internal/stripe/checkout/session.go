@@ -139,7 +139,7 @@ func (g *Guard) settle(ctx context.Context, fetched store.Fetched) (closed bool,
 	return err == nil, err
 }
 
-func (g *Guard) apply(ctx context.Context, objects ...ledger.Fetched) error {
+func (g *Guard) apply(ctx context.Context, objects ...store.Fetched) error {
 	if len(objects) == 0 {
 		return nil
 	}

@@ -186,7 +186,7 @@ func (k *Keeper) Resolve(ctx context.Context, r *Resolution) error {
 		return err
 	}
 	// First, so that the user never passes through a plan that is about to go.
-	if _, err := k.writer.Amend(ctx, []store.Amendment{{Subscription: r.Keep, MakeCurrent: true}}, false); err != nil {
+	if _, err := k.writer.ApplyOverrides(ctx, []store.Override{{Subscription: r.Keep, MakeCurrent: true}}, false); err != nil {
 		return fmt.Errorf("make %s current: %w", r.Keep, err)
 	}
 	for i := range r.Refunds {

@@ -157,7 +157,7 @@ func TestARefundedUpgradeCostsAnEndedSubscriptionNoProtection(t *testing.T) {
 
 		must(w.Import(w.ctx, stripesync.ImportOptions{}))
 		protection := &rules.Protection{Start: schema.Time(time.Now().Unix()), Days: 90}
-		must(w.writer.Amend(w.ctx, []store.Amendment{{Subscription: "sub_a", Protect: protection}}, false))
+		must(w.writer.ApplyOverrides(w.ctx, []store.Override{{Subscription: "sub_a", Protect: protection}}, false))
 		equal(w, "reason", w.entitlement("ann").Reason, rules.ReasonProtected)
 	})
 }

@@ -33,7 +33,7 @@ func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *
 }
 
 // apply writes fetched objects, and returns how many of them became dead letters.
-func (k *Keeper) apply(ctx context.Context, source store.Source, objects ...ledger.Fetched) (dead int, err error) {
+func (k *Keeper) apply(ctx context.Context, source store.Source, objects ...store.Fetched) (dead int, err error) {
 	receipts, err := k.writer.ApplyFetched(ctx, source, objects)
 	if err != nil {
 		return 0, fmt.Errorf("store what Stripe sent: %w", err)

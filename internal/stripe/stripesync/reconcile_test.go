@@ -44,7 +44,7 @@ func TestEachKindOfDriftIsFoundAndCleared(t *testing.T) {
 	must(w.stripe.Subscribe(stripesim.Order{Price: "price_pro", TestClock: true, Metadata: stripesim.Metadata{"user_id": "unlisted"}}))
 	w.deliver()
 	protection := &rules.Protection{Start: schema.Time(time.Now().Unix()), Days: 90}
-	must(w.writer.Amend(w.ctx, []store.Amendment{{Subscription: "sub_floored", Protect: protection}}, false))
+	must(w.writer.ApplyOverrides(w.ctx, []store.Override{{Subscription: "sub_floored", Protect: protection}}, false))
 	w.wantFindings(must(w.reconcile(false)).Findings)
 
 	w.subscribe("unheard", "unheard", "price_pro")
@@ -85,7 +85,7 @@ func TestEachKindOfDriftIsFoundAndCleared(t *testing.T) {
 	must(w.stripe.Cancel("sub_second"))
 	must(w.stripe.Cancel("sub_refunded"))
 	w.deliver()
-	must(w.writer.Amend(w.ctx, []store.Amendment{{Subscription: "sub_moved", Link: "heir"}, {Customer: renamed.ID, Link: "renamed"}}, false))
+	must(w.writer.ApplyOverrides(w.ctx, []store.Override{{Subscription: "sub_moved", Link: "heir"}, {Customer: renamed.ID, Link: "renamed"}}, false))
 	w.wantFindings(must(w.reconcile(false)).Findings)
 	equal(t, "stored findings", w.count("pawl.findings"), 0)
 }

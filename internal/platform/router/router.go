@@ -1,6 +1,6 @@
-// Package api serves the routes under /v1: the router that guards them all, and
-// the handlers for billing, the change feed and the status.
-package api
+// Package router guards the routes under /v1. It authenticates each request,
+// limits its time and counts it, so that a handler has only its own job to do.
+package router
 
 import (
 	"context"
@@ -42,8 +42,8 @@ type Router struct {
 	patterns []string
 }
 
-// NewRouter returns a Router without routes. Pages from the given origins, or from any with "*", may call it.
-func NewRouter(guard *auth.Guard, origins []string, registry prometheus.Registerer) *Router {
+// New returns a Router without routes. Pages from the given origins, or from any with "*", may call it.
+func New(guard *auth.Guard, origins []string, registry prometheus.Registerer) *Router {
 	return &Router{
 		mux: http.NewServeMux(), guard: guard, origins: origins,
 		requests: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
