@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
@@ -27,7 +28,7 @@ func TestPlansAsPeopleWriteThem(t *testing.T) {
 		"without a list": "---\nDefault_Plan: free\nPlans:\n  pro:\n    Prices: price_1, pro_yearly\n    limits: {monthly: 10_000}\n    features: export\n  free: {}\n---\n",
 	} {
 		got, err := policy.ParsePlans([]byte(text))
-		if diff := cmp.Diff(catalog, got); err != nil || diff != "" {
+		if diff := cmp.Diff(catalog, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
 	}
@@ -42,10 +43,55 @@ func TestABadPlansFileNamesItsFault(t *testing.T) {
 		"plans:\n  pro: {limits: {a: many}}":     "line 2: limit a of plan pro must be a plain number",
 		"plans: {pro: {}}\ndefault_plan: gratis": `default_plan is "gratis"`,
 		"plans:\n\tpro: {}":                      "indent with spaces",
+
+		"plans: {pro: {}}\nother_prices: deny":                      "line 2: other_prices must be access or ignore",
+		"plans: {pro: {}}\nadd_ons:\n  pro: {}":                     `line 3: "pro" is both a plan and an add-on`,
+		"add_ons: {x: {prices: [a]}}\nplans:\n  pro: {prices: [a]}": "line 3: both x and pro list a",
+		"default_plan: x\nplans: {pro: {}}\nadd_ons: {x: {}}":       `line 1: default_plan is "x"`,
+		"plans:\n  pass: {one_time: 30}":                            "line 2: one_time of plan pass must be forever, or",
+		"plans:\n  pass: {one_time: 0d}":                            "line 2: one_time of plan pass",
+		"plans: {pro: {}}\nadd_ons:\n  x: {per_unit: {a: lots}}":    "line 3: limit a of add-on x",
+		"plans:\n  pro: {trial_days: 1000}":                         "line 2: trial_days of plan pro",
+		"plans: {pro: {limits: {a: 1}}}\nresets: {b: day}":          `line 2: resets names "b"`,
+		"plans: {pro: {limits: {a: 1}}}\nresets: {a: fortnight}":    "line 2: the reset of a must be day or month",
 	} {
 		if _, err := policy.ParsePlans([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestEveryKeyIsReadAndStored(t *testing.T) {
+	parsed, err := policy.ParsePlans([]byte(`
+resets: {exports: Day}
+other_prices: ignore
+add_ons:
+  storage: {prices: [price_storage], one_time: 30 days, per_unit: {gigabytes: 50}}
+plans:
+  team: {title: Team, trial_days: 14, limits: {exports: Unlimited}, per_unit: {seats: 1}}
+  lifetime: {one_time: forever}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool := dbtest.New(t)
+	if _, _, err := policy.Store(t.Context(), pool, policy.Settings{Catalog: &parsed}); err != nil {
+		t.Fatal(err)
+	}
+	want := rules.Catalog{
+		IgnoreOtherPrices: true, Resets: map[string]rules.Reset{"exports": rules.ResetDay},
+		Plans: []rules.Plan{
+			{Name: "team", Title: "Team", TrialDays: 14, Limits: map[string]float64{"exports": 9007199254740991}, PerUnit: map[string]float64{"seats": 1}},
+			{Name: "lifetime", OneTime: rules.Forever},
+		},
+		AddOns: []rules.Plan{{Name: "storage", AddOn: true, Prices: []string{"price_storage"}, OneTime: 720 * time.Hour, PerUnit: map[string]float64{"gigabytes": 50}}},
+	}
+	was, is, err := policy.Store(t.Context(), pool, policy.Settings{Catalog: &parsed})
+	if err != nil || was != is {
+		t.Fatalf("storing the same file again counts as a change: %v", err)
+	}
+	if diff := cmp.Diff(want, is.Catalog, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -58,7 +104,7 @@ func TestOnlyWhatIsGivenIsStored(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := policy.Load(t.Context(), pool)
-		if diff := cmp.Diff(&want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(&want, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
 			t.Fatalf("%v\n%s", err, diff)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -68,22 +69,34 @@ func (c *Cache) Share(ctx context.Context, tx *db.Tx) (*rules.Policy, error) {
 		Livemode: row.Livemode, KeepOnRefund: row.KeepOnRefund, UserKeys: row.UserKeys,
 		Leeway: time.Duration(row.LeewaySeconds) * time.Second, Grace: time.Duration(row.GraceSeconds) * time.Second,
 	}
-	if row.DefaultPlan != nil {
-		policy.Catalog.Default = *row.DefaultPlan
-	}
-	plans, err := tx.ListPlans(ctx)
-	if err != nil {
+	if policy.Catalog, err = readCatalog(ctx, tx.Queries, row); err != nil {
 		return nil, fmt.Errorf("read the plans: %w", err)
-	}
-	for _, stored := range plans {
-		plan := rules.Plan{Name: stored.Name, Prices: stored.Prices, Features: stored.Features}
-		if err := json.Unmarshal(stored.Limits, &plan.Limits); err != nil {
-			return nil, fmt.Errorf("read the limits of plan %s: %w", plan.Name, err)
-		}
-		policy.Catalog.Plans = append(policy.Catalog.Plans, plan)
 	}
 	c.last.Store(&revision{row.Revision, policy})
 	return policy, nil
+}
+
+func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.Catalog, error) {
+	catalog := rules.Catalog{Default: *cmp.Or(row.DefaultPlan, new("")), IgnoreOtherPrices: row.IgnoreOtherPrices}
+	plans, err := q.ListPlans(ctx)
+	if err != nil || len(plans) == 0 {
+		return catalog, err
+	}
+	for _, stored := range plans {
+		plan := rules.Plan{
+			Name: stored.Name, Title: stored.Title, AddOn: stored.AddOn, Prices: stored.Prices, Features: stored.Features,
+			OneTime: time.Duration(stored.OneTimeSeconds) * time.Second, TrialDays: int(stored.TrialDays),
+		}
+		if err := errors.Join(json.Unmarshal(stored.Limits, &plan.Limits), json.Unmarshal(stored.PerUnit, &plan.PerUnit)); err != nil {
+			return catalog, fmt.Errorf("the limits of %s: %w", plan.Name, err)
+		}
+		if plan.AddOn {
+			catalog.AddOns = append(catalog.AddOns, plan)
+		} else {
+			catalog.Plans = append(catalog.Plans, plan)
+		}
+	}
+	return catalog, json.Unmarshal(row.Resets, &catalog.Resets)
 }
 
 // Store lays settings over the stored policy and returns it as it was and as it
@@ -130,7 +143,12 @@ func set[T any](field, given *T) {
 }
 
 func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
+	resets, err := json.Marshal(policy.Catalog.Resets)
+	if err != nil {
+		return err
+	}
 	if err := q.UpdatePolicy(ctx, db.UpdatePolicyParams{
+		IgnoreOtherPrices: policy.Catalog.IgnoreOtherPrices, Resets: resets,
 		Livemode: policy.Livemode, KeepOnRefund: policy.KeepOnRefund, UserKeys: policy.UserKeys, DefaultPlan: policy.Catalog.Default,
 		LeewaySeconds: int64(policy.Leeway / time.Second), GraceSeconds: int64(policy.Grace / time.Second),
 	}); err != nil {
@@ -139,13 +157,18 @@ func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
 	if err := q.DeletePlans(ctx); err != nil {
 		return err
 	}
-	for position, plan := range policy.Catalog.Plans {
+	for position, plan := range slices.Concat(policy.Catalog.Plans, policy.Catalog.AddOns) {
 		limits, err := json.Marshal(plan.Limits)
 		if err != nil {
 			return err
 		}
+		perUnit, err := json.Marshal(plan.PerUnit)
+		if err != nil {
+			return err
+		}
 		if err := q.InsertPlan(ctx, db.InsertPlanParams{
-			Name: plan.Name, Position: int32(position), Prices: plan.Prices, Features: plan.Features, Limits: limits,
+			Name: plan.Name, Position: int32(position), Prices: plan.Prices, Features: plan.Features, Limits: limits, PerUnit: perUnit,
+			AddOn: plan.AddOn, OneTimeSeconds: int64(plan.OneTime / time.Second), Title: plan.Title, TrialDays: int32(plan.TrialDays),
 		}); err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@
 package rules
 
 import (
-	"slices"
 	"time"
 
 	"github.com/pawl/pawl/schema"
@@ -45,44 +44,4 @@ func (p *Policy) User(metadata schema.Metadata) string {
 		}
 	}
 	return ""
-}
-
-// A Catalog is the content of the plans file.
-type Catalog struct {
-	// Default names the plan in effect without access, if any.
-	Default string
-	// Plans are in the file's order, which settles which plan wins.
-	Plans []Plan
-}
-
-// A Plan is what a price buys.
-type Plan struct {
-	Name string
-	// Prices holds price ids, lookup keys and product ids.
-	Prices   []string
-	Features []string
-	Limits   map[string]float64
-}
-
-// Plan finds a plan by name.
-func (c Catalog) Plan(name string) (Plan, bool) {
-	i := slices.IndexFunc(c.Plans, func(p Plan) bool { return p.Name == name })
-	if i < 0 {
-		return Plan{}, false
-	}
-	return c.Plans[i], true
-}
-
-// Match returns the first plan that lists one of the items, and that item.
-func (c Catalog) Match(items []schema.Item) (Plan, schema.Item, bool) {
-	for _, plan := range c.Plans {
-		for _, item := range items {
-			if slices.ContainsFunc(plan.Prices, func(name string) bool {
-				return name == item.Price || name == item.LookupKey || name == item.Product
-			}) {
-				return plan, item, true
-			}
-		}
-	}
-	return Plan{}, schema.Item{}, false
 }

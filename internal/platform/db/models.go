@@ -67,22 +67,29 @@ type PawlPayment struct {
 }
 
 type PawlPlan struct {
-	Name     string
-	Position int32
-	Prices   []string
-	Features []string
-	Limits   []byte
+	Name           string
+	Position       int32
+	Prices         []string
+	Features       []string
+	Limits         []byte
+	AddOn          bool
+	PerUnit        []byte
+	OneTimeSeconds int64
+	Title          string
+	TrialDays      int32
 }
 
 type PawlPolicy struct {
-	Singleton     bool
-	Revision      string
-	Livemode      bool
-	LeewaySeconds int64
-	GraceSeconds  int64
-	KeepOnRefund  bool
-	UserKeys      []string
-	DefaultPlan   *string
+	Singleton         bool
+	Revision          string
+	Livemode          bool
+	LeewaySeconds     int64
+	GraceSeconds      int64
+	KeepOnRefund      bool
+	UserKeys          []string
+	DefaultPlan       *string
+	IgnoreOtherPrices bool
+	Resets            []byte
 }
 
 type PawlStripeEvent struct {

@@ -11,7 +11,8 @@ SELECT * FROM pawl.policy;
 -- name: UpdatePolicy :exec
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = @livemode, leeway_seconds = @leeway_seconds, grace_seconds = @grace_seconds,
-    keep_on_refund = @keep_on_refund, user_keys = @user_keys, default_plan = nullif(@default_plan::text, '')
+    keep_on_refund = @keep_on_refund, user_keys = @user_keys, default_plan = nullif(@default_plan::text, ''),
+    ignore_other_prices = @ignore_other_prices, resets = @resets
 WHERE singleton;
 
 -- name: ListPlans :many
@@ -21,8 +22,9 @@ SELECT * FROM pawl.plans ORDER BY position;
 DELETE FROM pawl.plans WHERE true;
 
 -- name: InsertPlan :exec
-INSERT INTO pawl.plans (name, position, prices, features, limits)
-VALUES (@name, @position, coalesce(@prices::text[], '{}'), coalesce(@features::text[], '{}'), @limits);
+INSERT INTO pawl.plans (name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days)
+VALUES (@name, @position, coalesce(@prices::text[], '{}'), coalesce(@features::text[], '{}'), @limits,
+        @add_on, @per_unit, @one_time_seconds, @title, @trial_days);
 
 -- name: StartRecomputation :exec
 INSERT INTO pawl.recomputation (singleton)

@@ -35,7 +35,7 @@ func (q *Queries) FinishRecomputation(ctx context.Context) error {
 }
 
 const getPolicy = `-- name: GetPolicy :one
-SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan FROM pawl.policy
+SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets FROM pawl.policy
 `
 
 func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
@@ -50,21 +50,29 @@ func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
 		&i.KeepOnRefund,
 		&i.UserKeys,
 		&i.DefaultPlan,
+		&i.IgnoreOtherPrices,
+		&i.Resets,
 	)
 	return i, err
 }
 
 const insertPlan = `-- name: InsertPlan :exec
-INSERT INTO pawl.plans (name, position, prices, features, limits)
-VALUES ($1, $2, coalesce($3::text[], '{}'), coalesce($4::text[], '{}'), $5)
+INSERT INTO pawl.plans (name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days)
+VALUES ($1, $2, coalesce($3::text[], '{}'), coalesce($4::text[], '{}'), $5,
+        $6, $7, $8, $9, $10)
 `
 
 type InsertPlanParams struct {
-	Name     string
-	Position int32
-	Prices   []string
-	Features []string
-	Limits   []byte
+	Name           string
+	Position       int32
+	Prices         []string
+	Features       []string
+	Limits         []byte
+	AddOn          bool
+	PerUnit        []byte
+	OneTimeSeconds int64
+	Title          string
+	TrialDays      int32
 }
 
 func (q *Queries) InsertPlan(ctx context.Context, arg InsertPlanParams) error {
@@ -74,6 +82,11 @@ func (q *Queries) InsertPlan(ctx context.Context, arg InsertPlanParams) error {
 		arg.Prices,
 		arg.Features,
 		arg.Limits,
+		arg.AddOn,
+		arg.PerUnit,
+		arg.OneTimeSeconds,
+		arg.Title,
+		arg.TrialDays,
 	)
 	return err
 }
@@ -90,7 +103,7 @@ func (q *Queries) IsRecomputing(ctx context.Context) (bool, error) {
 }
 
 const listPlans = `-- name: ListPlans :many
-SELECT name, position, prices, features, limits FROM pawl.plans ORDER BY position
+SELECT name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days FROM pawl.plans ORDER BY position
 `
 
 func (q *Queries) ListPlans(ctx context.Context) ([]PawlPlan, error) {
@@ -108,6 +121,11 @@ func (q *Queries) ListPlans(ctx context.Context) ([]PawlPlan, error) {
 			&i.Prices,
 			&i.Features,
 			&i.Limits,
+			&i.AddOn,
+			&i.PerUnit,
+			&i.OneTimeSeconds,
+			&i.Title,
+			&i.TrialDays,
 		); err != nil {
 			return nil, err
 		}
@@ -181,17 +199,20 @@ func (q *Queries) StartRecomputation(ctx context.Context) error {
 const updatePolicy = `-- name: UpdatePolicy :exec
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = $1, leeway_seconds = $2, grace_seconds = $3,
-    keep_on_refund = $4, user_keys = $5, default_plan = nullif($6::text, '')
+    keep_on_refund = $4, user_keys = $5, default_plan = nullif($6::text, ''),
+    ignore_other_prices = $7, resets = $8
 WHERE singleton
 `
 
 type UpdatePolicyParams struct {
-	Livemode      bool
-	LeewaySeconds int64
-	GraceSeconds  int64
-	KeepOnRefund  bool
-	UserKeys      []string
-	DefaultPlan   string
+	Livemode          bool
+	LeewaySeconds     int64
+	GraceSeconds      int64
+	KeepOnRefund      bool
+	UserKeys          []string
+	DefaultPlan       string
+	IgnoreOtherPrices bool
+	Resets            []byte
 }
 
 func (q *Queries) UpdatePolicy(ctx context.Context, arg UpdatePolicyParams) error {
@@ -202,6 +223,8 @@ func (q *Queries) UpdatePolicy(ctx context.Context, arg UpdatePolicyParams) erro
 		arg.KeepOnRefund,
 		arg.UserKeys,
 		arg.DefaultPlan,
+		arg.IgnoreOtherPrices,
+		arg.Resets,
 	)
 	return err
 }

@@ -1,0 +1,118 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/schema"
+)
+
+// A Catalog is the content of the plans file.
+type Catalog struct {
+	// Default names the plan in effect without access, if any.
+	Default string
+	// IgnoreOtherPrices says that a subscription with no listed price belongs to another product.
+	IgnoreOtherPrices bool
+	// Plans are in the file's order, the best first.
+	Plans  []Plan
+	AddOns []Plan
+	// Resets says, by limit, how often its count starts again.
+	Resets map[string]Reset
+}
+
+// A Plan is what a price buys. An add-on has the same fields, and adds to the plan in effect.
+type Plan struct {
+	Name  string
+	Title string
+	AddOn bool
+	// Prices holds price ids, lookup keys and product ids.
+	Prices   []string
+	Features []string
+	Limits   map[string]float64
+	// PerUnit holds the limits that grow with the quantity.
+	PerUnit map[string]float64
+	// OneTime is how long a one-time purchase lasts, or Forever. It is zero if the plan is not sold that way.
+	OneTime   time.Duration
+	TrialDays int
+}
+
+// Forever is the length of a one-time purchase that never ends.
+const Forever = -time.Second
+
+// Unlimited stands for no limit. It is the greatest whole number that JavaScript holds exactly,
+// so callers can go on comparing numbers.
+const Unlimited = 1<<53 - 1
+
+// A Reset says how often the count against a limit starts again.
+type Reset string
+
+// The resets.
+const (
+	ResetDay   Reset = "day"
+	ResetMonth Reset = "month"
+)
+
+// Plan finds a plan by name.
+func (c Catalog) Plan(name string) (Plan, bool) { return named(c.Plans, name) }
+
+// PlanOrAddOn finds a plan or an add-on by name. No two of them share one.
+func (c Catalog) PlanOrAddOn(name string) (Plan, bool) {
+	if plan, ok := named(c.Plans, name); ok {
+		return plan, true
+	}
+	return named(c.AddOns, name)
+}
+
+func named(plans []Plan, name string) (Plan, bool) {
+	return find(plans, func(p Plan) bool { return p.Name == name })
+}
+
+// Sold returns the plan or add-on that lists an item's price, lookup key or product.
+func (c Catalog) Sold(item schema.Item) (Plan, bool) {
+	// An add-on may be one price of a product that a plan lists whole.
+	if addOn, ok := listing(c.AddOns, item.Price, item.LookupKey); ok {
+		return addOn, true
+	}
+	if plan, ok := listing(c.Plans, item.Price, item.LookupKey, item.Product); ok {
+		return plan, true
+	}
+	return listing(c.AddOns, item.Product)
+}
+
+func listing(plans []Plan, names ...string) (Plan, bool) {
+	return find(plans, func(p Plan) bool {
+		return slices.ContainsFunc(p.Prices, func(price string) bool { return slices.Contains(names, price) })
+	})
+}
+
+// Match returns the first plan that one of the items buys, and that item.
+func (c Catalog) Match(items []schema.Item) (Plan, schema.Item, bool) {
+	for _, plan := range c.Plans {
+		for _, item := range items {
+			if sold, _ := c.Sold(item); sold.Name == plan.Name {
+				return plan, item, true
+			}
+		}
+	}
+	return Plan{}, schema.Item{}, false
+}
+
+// LimitsFor returns the limits of so many units of the plan.
+func (p Plan) LimitsFor(quantity int64) map[string]float64 {
+	limits := make(map[string]float64, len(p.Limits)+len(p.PerUnit))
+	maps.Copy(limits, p.Limits)
+	for name, each := range p.PerUnit {
+		limits[name] = addLimit(limits[name], each*float64(quantity))
+	}
+	return limits
+}
+
+func addLimit(a, b float64) float64 { return max(-Unlimited, min(a+b, Unlimited)) }
+
+func find[T any](list []T, wanted func(T) bool) (found T, ok bool) {
+	if i := slices.IndexFunc(list, wanted); i >= 0 {
+		return list[i], true
+	}
+	return found, false
+}
