@@ -12,12 +12,12 @@ import (
 )
 
 type catchUpCommand struct {
-	Since  pastTime    `default:"30d" env:"-" placeholder:"WHEN" help:"How long ago, as 36h or 3d; or a date in UTC, an RFC 3339 time, or Unix seconds. By default all 30 days that Stripe lists."`
-	Upkeep upkeepFlags `embed:""`
+	Since pastTime  `default:"30d" env:"-" placeholder:"WHEN" help:"How long ago, as 36h or 3d; or a date in UTC, an RFC 3339 time, or Unix seconds. By default all 30 days that Stripe lists."`
+	Sync  syncFlags `embed:""`
 }
 
 func (c *catchUpCommand) Run(ctx context.Context) error {
-	keeper, done, err := c.Upkeep.open(ctx)
+	syncer, done, err := c.Sync.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -27,12 +27,12 @@ func (c *catchUpCommand) Run(ctx context.Context) error {
 		fmt.Fprintln(os.Stderr, "pawl: Stripe lists events for only 30 days; for anything older, run `pawl import`")
 	}
 	progress, finish := showProgress("Catching up")
-	r, err := keeper.CatchUp(ctx, since, progress)
+	r, err := syncer.CatchUp(ctx, since, progress)
 	finish()
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w; %d events were stored, and it is safe to run this again", err, r.Listed)
-	case c.Upkeep.JSON:
+	case c.Sync.JSON:
 		err = printJSON(r)
 	default:
 		fmt.Printf("Events: %d (%d already known, %d applied, %d stale, %d ignored, %d dead).\n", r.Listed, r.Known, r.Applied, r.Stale, r.Ignored, r.Dead)

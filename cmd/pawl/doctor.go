@@ -9,21 +9,21 @@ import (
 )
 
 type doctorCommand struct {
-	WebhookURL string      `name:"webhook-url" placeholder:"URL" env:"-" help:"Pawl's endpoint in Stripe. By default those that end in /webhooks/stripe."`
-	Upkeep     upkeepFlags `embed:""`
-	NATS       natsFlags   `embed:"" group:"NATS"`
+	WebhookURL string    `name:"webhook-url" placeholder:"URL" env:"-" help:"Pawl's endpoint in Stripe. By default those that end in /webhooks/stripe."`
+	Sync       syncFlags `embed:""`
+	NATS       natsFlags `embed:"" group:"NATS"`
 }
 
 func (c *doctorCommand) Run(ctx context.Context) (err error) {
-	dataDir := c.Upkeep.Database.DataDir
+	dataDir := c.Sync.Database.DataDir
 	if _, err := os.Stat(devFolder(defaultDevDir).path(flagsFile)); err == nil {
 		dataDir = cmp.Or(dataDir, defaultDevDir)
 	}
 	report := doctor.Examine(ctx, doctor.Config{
-		DatabaseURL: c.Upkeep.Database.DatabaseURL, NATS: c.NATS.config(dataDir), WebhookURL: c.WebhookURL,
-		StripeKey: c.Upkeep.StripeAPI.StripeAPIKey, StripeURL: c.Upkeep.StripeAPI.StripeAPIURL,
+		DatabaseURL: c.Sync.Database.DatabaseURL, NATS: c.NATS.config(dataDir), WebhookURL: c.WebhookURL,
+		StripeKey: c.Sync.StripeAPI.StripeAPIKey, StripeURL: c.Sync.StripeAPI.StripeAPIURL,
 	})
-	if c.Upkeep.JSON {
+	if c.Sync.JSON {
 		err = printJSON(report)
 	} else {
 		var rows [][]string

@@ -8,26 +8,26 @@ import (
 )
 
 type importCommand struct {
-	DryRun  bool        `env:"-" help:"Read the account and count, but write nothing."`
-	Restart bool        `env:"-" help:"Begin anew, though an earlier import is unfinished."`
-	Upkeep  upkeepFlags `embed:""`
+	DryRun  bool      `env:"-" help:"Read the account and count, but write nothing."`
+	Restart bool      `env:"-" help:"Begin anew, though an earlier import is unfinished."`
+	Sync    syncFlags `embed:""`
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
-	keeper, done, err := c.Upkeep.open(ctx)
+	syncer, done, err := c.Sync.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer done()
 	progress, finish := showProgress("Importing")
-	report, err := keeper.Import(ctx, stripesync.ImportOptions{DryRun: c.DryRun, Restart: c.Restart, Progress: progress})
+	report, err := syncer.Import(ctx, stripesync.ImportOptions{DryRun: c.DryRun, Restart: c.Restart, Progress: progress})
 	finish()
 	switch {
 	case err != nil && (report.Resumed || report.Subscriptions > 0 && !c.DryRun):
 		return fmt.Errorf("%w; run it again to carry on from there, or with --restart to begin anew", err)
 	case err != nil:
 		return err
-	case c.Upkeep.JSON:
+	case c.Sync.JSON:
 		err = printJSON(report)
 	default:
 		printImport(report)

@@ -9,25 +9,25 @@ import (
 )
 
 type reconcileCommand struct {
-	Apply          bool        `env:"-" help:"Take Stripe's word where the two differ, and mend wrong rows."`
-	MaxRevocations *uint32     `placeholder:"10" env:"-" help:"Stop if more subscriptions than this would lose access."`
-	Upkeep         upkeepFlags `embed:""`
+	Apply          bool      `env:"-" help:"Take Stripe's word where the two differ, and mend wrong rows."`
+	MaxRevocations *uint32   `placeholder:"10" env:"-" help:"Stop if more subscriptions than this would lose access."`
+	Sync           syncFlags `embed:""`
 }
 
 func (c *reconcileCommand) Run(ctx context.Context) error {
-	keeper, done, err := c.Upkeep.open(ctx)
+	syncer, done, err := c.Sync.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer done()
 	progress, finish := showProgress("Reconciling")
-	report, stop := keeper.Reconcile(ctx, stripesync.ReconcileOptions{
+	report, stop := syncer.Reconcile(ctx, stripesync.ReconcileOptions{
 		Apply: c.Apply, MaxRevocations: int(*cmp.Or(c.MaxRevocations, new(uint32(stripesync.DefaultMaxRevocations)))), Progress: progress,
 	})
 	finish()
 	switch {
 	case stop != nil && len(report.Findings) == 0:
-	case c.Upkeep.JSON:
+	case c.Sync.JSON:
 		err = printJSON(report)
 	default:
 		err = printReconciliation(report)

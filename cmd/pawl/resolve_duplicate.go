@@ -12,12 +12,12 @@ import (
 )
 
 type resolveDuplicateCommand struct {
-	User    string      `arg:"" help:"The user who pays more than once."`
-	Keep    string      `required:"" env:"-" placeholder:"SUB" help:"The subscription to keep."`
-	Refund  bool        `env:"-" help:"Refund the latest paid invoice of each subscription that is canceled."`
-	Invoice list        `env:"-" placeholder:"INVOICE,..." help:"With --refund: refund these invoices instead."`
-	Apply   bool        `env:"-" help:"Carry out the plan. Without this it is only shown."`
-	Upkeep  upkeepFlags `embed:""`
+	User    string    `arg:"" help:"The user who pays more than once."`
+	Keep    string    `required:"" env:"-" placeholder:"SUB" help:"The subscription to keep."`
+	Refund  bool      `env:"-" help:"Refund the latest paid invoice of each subscription that is canceled."`
+	Invoice list      `env:"-" placeholder:"INVOICE,..." help:"With --refund: refund these invoices instead."`
+	Apply   bool      `env:"-" help:"Carry out the plan. Without this it is only shown."`
+	Sync    syncFlags `embed:""`
 }
 
 func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
@@ -30,21 +30,21 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	if len(c.Invoice) > 0 && !c.Refund {
 		return errors.New("--invoice names what to refund, so it needs --refund")
 	}
-	keeper, done, err := c.Upkeep.open(ctx)
+	syncer, done, err := c.Sync.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer done()
-	plan, err := keeper.PlanResolution(ctx, stripesync.DuplicateOptions{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
+	plan, err := syncer.PlanResolution(ctx, stripesync.DuplicateOptions{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
 	if err != nil {
 		return err
 	}
 	if c.Apply {
-		if err = keeper.Resolve(ctx, plan); err != nil {
+		if err = syncer.Resolve(ctx, plan); err != nil {
 			err = fmt.Errorf("%w; it is safe to run this again", err)
 		}
 	}
-	if c.Upkeep.JSON {
+	if c.Sync.JSON {
 		return cmp.Or(err, printJSON(plan))
 	}
 	printed := printResolution(plan)

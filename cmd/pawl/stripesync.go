@@ -11,15 +11,15 @@ import (
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
-// upkeepFlags are those of every command that carries Stripe's word to the database.
-type upkeepFlags struct {
+// syncFlags are those of every command that carries Stripe's word to the database.
+type syncFlags struct {
 	JSON      bool           `name:"json" env:"-" help:"Print JSON."`
 	Database  databaseFlags  `embed:""`
 	StripeAPI stripeAPIFlags `embed:""`
 }
 
-// open returns a Keeper, and what closes it.
-func (f upkeepFlags) open(ctx context.Context) (*stripesync.Keeper, func(), error) {
+// open returns a Syncer, and what closes it.
+func (f syncFlags) open(ctx context.Context) (*stripesync.Syncer, func(), error) {
 	pool, err := f.Database.open(ctx)
 	if err != nil {
 		return nil, nil, err

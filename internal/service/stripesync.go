@@ -20,10 +20,10 @@ func (s *Service) wireStripeSync(context.Context) error {
 	if !s.config.Roles.Consumers || s.stripe == nil {
 		return nil
 	}
-	keeper := stripesync.New(s.pool, s.writer, s.stripe)
-	s.repeat("fetch from Stripe", fetchPause, keeper.FetchDue)
+	syncer := stripesync.New(s.pool, s.writer, s.stripe)
+	s.repeat("fetch from Stripe", fetchPause, syncer.FetchDue)
 	if every := s.config.ReconcileEvery; every > 0 {
-		s.repeat("schedule reconciliation", min(every, schedulePause), func(ctx context.Context) error { return keeper.ReconcileIfDue(ctx, every) })
+		s.repeat("schedule reconciliation", min(every, schedulePause), func(ctx context.Context) error { return syncer.ReconcileIfDue(ctx, every) })
 	}
 	return nil
 }

@@ -22,27 +22,27 @@ const (
 	creatingLife = 45 * time.Second
 	// inFlightPause is the wait while Stripe works on the same call for another request.
 	inFlightPause = 200 * time.Millisecond
-	// tidyTimeout bounds the expiring of a session that could not be stored.
-	tidyTimeout = 5 * time.Second
+	// cleanupTimeout bounds the expiring of a session that could not be stored.
+	cleanupTimeout = 5 * time.Second
 )
 
 // begin is the step for a free slot. Stripe is asked only now that the last
 // session is closed, so that no payment can slip in behind its answer.
-func (c *click) begin(ctx context.Context, last session) (destination, error) {
-	standing, err := c.standing(ctx, c.policy, c.UserID, last)
+func (c *checkoutRequest) begin(ctx context.Context, last session) (destination, error) {
+	history, err := c.history(ctx, c.policy, c.UserID, last)
 	if err != nil {
 		return destination{}, err
 	}
-	if standing.held != nil {
-		return c.manage(ctx, standing.held)
+	if history.blocking != nil {
+		return c.sendToPortal(ctx, history.blocking)
 	}
 	if !c.price.onSale {
 		return destination{}, c.notOnSale()
 	}
-	customers := slices.DeleteFunc(standing.customers, func(id string) bool { return slices.Contains(c.gone, id) })
+	customers := slices.DeleteFunc(history.customers, func(id string) bool { return slices.Contains(c.deletedCustomers, id) })
 
 	next := session{Plan: c.plan, Purchase: c.purchase, ExpiresAt: c.now().Add(sessionLife).Truncate(time.Second)}
-	next.Params = c.sessionParams(first(customers), !standing.hasSubscribed, next.ExpiresAt).Encode()
+	next.Params = c.sessionParams(first(customers), !history.hasSubscribed, next.ExpiresAt).Encode()
 	err = db.InTx(ctx, c.pool, func(tx *db.Tx) error {
 		if err := tx.Later.LockCheckoutSlot(ctx, c.UserID); err != nil {
 			return err
@@ -52,7 +52,7 @@ func (c *click) begin(ctx context.Context, last session) (destination, error) {
 		case err != nil:
 			return err
 		case now.ID != last.ID:
-			return errAgain
+			return errSlotChanged
 		}
 		row, err := tx.InsertCheckoutSession(ctx, db.InsertCheckoutSessionParams{
 			UserID: c.UserID, Plan: next.Plan, Purchase: next.Purchase, Params: next.Params, ExpiresAt: next.ExpiresAt,
@@ -70,21 +70,21 @@ func (c *click) begin(ctx context.Context, last session) (destination, error) {
 }
 
 // resume is the step for a session that another request began, and may have died over.
-func (c *click) resume(ctx context.Context, last session) (destination, error) {
+func (c *checkoutRequest) resume(ctx context.Context, last session) (destination, error) {
 	if last.AgeSeconds > creatingLife.Seconds() {
-		return destination{}, c.abandon(ctx, last, errAgain)
+		return destination{}, c.abandon(ctx, last, errSlotChanged)
 	}
 	err := c.create(ctx, &last)
 	// Stripe replays its first answer, though the session may have been expired since, so the next step looks.
 	// A refusal is of the other request's parameters, and this one's may be good.
 	if failure, ok := errors.AsType[*stripeapi.Error](err); err == nil || ok && isFinal(failure) {
-		err = errAgain
+		err = errSlotChanged
 	}
 	return destination{}, err
 }
 
 // create makes a session's stored call, holding no connection, and sets its row open.
-func (c *click) create(ctx context.Context, s *session) error {
+func (c *checkoutRequest) create(ctx context.Context, s *session) error {
 	params, err := url.ParseQuery(s.Params)
 	if err != nil {
 		return fmt.Errorf("read the stored call to Stripe: %w", err)
@@ -93,9 +93,9 @@ func (c *click) create(ctx context.Context, s *session) error {
 	if failure, ok := errors.AsType[*stripeapi.Error](err); ok && isFinal(failure) {
 		switch {
 		case failure.Param == "customer" && isMissing(failure):
-			c.gone, err = append(c.gone, params.Get("customer")), errAgain
-		case failure.Status == http.StatusInternalServerError && !c.crashed:
-			c.crashed, err = true, errAgain
+			c.deletedCustomers, err = append(c.deletedCustomers, params.Get("customer")), errSlotChanged
+		case failure.Status == http.StatusInternalServerError && !c.retriedAfter500:
+			c.retriedAfter500, err = true, errSlotChanged
 		}
 		return c.abandon(ctx, *s, err)
 	}
@@ -111,19 +111,19 @@ func (c *click) create(ctx context.Context, s *session) error {
 	if stored == 1 {
 		return nil
 	}
-	tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	if _, err := c.stripe.ExpireCheckout(tidy, s.SessionID); !stripeapi.Refused(err) {
+	if _, err := c.stripe.ExpireCheckout(cleanup, s.SessionID); !stripeapi.Refused(err) {
 		warn(ctx, err, "could not expire a Checkout session that was not stored; nobody has its URL")
 	}
 	if err != nil {
 		return fmt.Errorf("store the Checkout session: %w", err)
 	}
-	return errAgain
+	return errSlotChanged
 }
 
 // call waits out another request that has the same key in flight.
-func (c *click) call(ctx context.Context, key string, params url.Values) (store.Fetched, error) {
+func (c *checkoutRequest) call(ctx context.Context, key string, params url.Values) (store.Fetched, error) {
 	for {
 		created, err := c.stripe.CreateCheckout(ctx, key, params)
 		if failure, ok := errors.AsType[*stripeapi.Error](err); !ok || failure.Status != http.StatusConflict {
@@ -143,7 +143,7 @@ func isFinal(failure *stripeapi.Error) bool {
 }
 
 // abandon frees the slot and returns cause. Whatever Stripe made is harmless: a URL is revealed only from an open row.
-func (c *click) abandon(ctx context.Context, s session, cause error) error {
+func (c *checkoutRequest) abandon(ctx context.Context, s session, cause error) error {
 	if err := c.queries.AbandonCheckoutSession(ctx, s.ID); err != nil {
 		return err
 	}

@@ -41,8 +41,8 @@ type Guard struct {
 
 	policies policy.Cache
 	prices   priceCache
-	// clicks joins identical requests, which spares Stripe's rate limit. No promise rests on it.
-	clicks   singleflight.Group
+	// inFlight joins identical requests, which spares Stripe's rate limit. No promise rests on it.
+	inFlight singleflight.Group
 	requests *prometheus.CounterVec
 }
 
@@ -87,24 +87,24 @@ type destination struct {
 	result result
 }
 
-// errAgain says that the user's slot has changed, and has to be read again.
-var errAgain = errors.New("the slot has changed")
+// errSlotChanged says that the user's slot has changed, and has to be read again.
+var errSlotChanged = errors.New("the slot has changed")
 
 // maxSteps is far more than a request takes, unless others keep replacing the user's session.
 const maxSteps = 20
 
-// A click is one request on its way to a destination.
-type click struct {
+// A checkoutRequest is one request on its way to a destination.
+type checkoutRequest struct {
 	*Guard
 	order
-	// gone holds the customers that Stripe turned out not to have.
-	gone []string
-	// crashed is set once Stripe has answered a creation with 500.
-	crashed bool
+	// deletedCustomers holds the customers that Stripe turned out not to have.
+	deletedCustomers []string
+	// retriedAfter500 is set once Stripe has answered a creation with 500.
+	retriedAfter500 bool
 }
 
 // decide takes one step after another, each from the user's last session as it then is.
-func (c *click) decide(ctx context.Context) (destination, error) {
+func (c *checkoutRequest) decide(ctx context.Context) (destination, error) {
 	for range maxSteps {
 		last, err := lastSession(ctx, c.queries, c.UserID)
 		if err != nil {
@@ -115,9 +115,9 @@ func (c *click) decide(ctx context.Context) (destination, error) {
 		case stateCreating:
 			step = c.resume
 		case stateOpen:
-			step = c.revisit
+			step = c.reuseOrReplace
 		}
-		if to, err := step(ctx, last); !errors.Is(err, errAgain) {
+		if to, err := step(ctx, last); !errors.Is(err, errSlotChanged) {
 			return to, err
 		}
 	}

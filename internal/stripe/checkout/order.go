@@ -29,8 +29,8 @@ const (
 	maxTrialDays  = 730
 )
 
-// A request is the body of POST /v1/checkout.
-type request struct {
+// A requestBody is the body of POST /v1/checkout.
+type requestBody struct {
 	UserID       string         `json:"user_id"`
 	Plan         string         `json:"plan"`
 	Price        string         `json:"price"`
@@ -43,7 +43,7 @@ type request struct {
 	Replace      bool           `json:"replace"`
 }
 
-func (r *request) check() error {
+func (r *requestBody) check() error {
 	r.Email = strings.TrimSpace(r.Email)
 	if err := cmp.Or(httpjson.CheckID("user_id", r.UserID), checkURL("success_url", r.SuccessURL), checkURL("cancel_url", r.CancelURL)); err != nil {
 		return err
@@ -77,7 +77,7 @@ func checkURL(field, address string) error {
 
 // An order is a request that has been checked and priced.
 type order struct {
-	request
+	requestBody
 	policy *rules.Policy
 	plan   string
 	price  price
@@ -86,8 +86,8 @@ type order struct {
 	purchase string
 }
 
-func (g *Guard) newOrder(ctx context.Context, r request) (o order, err error) {
-	o.request = r
+func (g *Guard) newOrder(ctx context.Context, r requestBody) (o order, err error) {
+	o.requestBody = r
 	if o.policy, err = g.currentPolicy(ctx); err != nil {
 		return o, err
 	}

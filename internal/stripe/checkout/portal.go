@@ -22,30 +22,30 @@ const (
 	sessionPlaceholder = "{CHECKOUT_SESSION_ID}"
 )
 
-// manage sends a subscriber to the portal: to confirm the change that they asked for, if it can be made there.
-func (c *click) manage(ctx context.Context, held *subscription) (destination, error) {
-	if held.customer == "" {
+// sendToPortal sends a subscriber to the portal: to confirm the change that they asked for, if it can be made there.
+func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscription) (destination, error) {
+	if blocking.customer == "" {
 		return destination{}, httpjson.Unavailable("this user has paid, and Stripe has not yet said as which customer; try again")
 	}
 	done := c.successWithoutSession()
 	back := cmp.Or(c.CancelURL, done)
-	if flow := c.updateFlow(held, done); flow != nil {
-		to, err := c.openPortal(ctx, held.customer, back, flow)
+	if flow := c.updateFlow(blocking, done); flow != nil {
+		to, err := c.openPortal(ctx, blocking.customer, back, flow)
 		if err == nil {
 			to.result = resultUpdate
 			return to, nil
 		}
 		warn(ctx, err, "Stripe would not offer a change of plan, so the user gets the plain portal; `pawl doctor` checks its configuration")
 	}
-	return c.openPortal(ctx, held.customer, back, url.Values{})
+	return c.openPortal(ctx, blocking.customer, back, url.Values{})
 }
 
 // updateFlow returns nil if there is nothing to change, or more items than the portal can handle.
-func (o *order) updateFlow(held *subscription, done string) url.Values {
-	if len(held.items) != 1 {
+func (o *order) updateFlow(blocking *subscription, done string) url.Values {
+	if len(blocking.items) != 1 {
 		return nil
 	}
-	current := held.items[0]
+	current := blocking.items[0]
 	// An upgrade that names no quantity keeps its seats.
 	quantity := *cmp.Or(o.Quantity, &current.quantity)
 	if current.price == o.price.ID && quantity == current.quantity {
@@ -53,7 +53,7 @@ func (o *order) updateFlow(held *subscription, done string) url.Values {
 	}
 	const confirm = "flow_data[subscription_update_confirm]"
 	flow := url.Values{
-		"flow_data[type]": {"subscription_update_confirm"}, confirm + "[subscription]": {held.id},
+		"flow_data[type]": {"subscription_update_confirm"}, confirm + "[subscription]": {blocking.id},
 		confirm + "[items][0][id]": {current.id}, confirm + "[items][0][price]": {o.price.ID},
 	}
 	if !o.price.Metered {

@@ -68,7 +68,7 @@ func (g *Guard) checkout(w http.ResponseWriter, r *http.Request) (destination, e
 	if g.stripe == nil {
 		return destination{}, errNoKey
 	}
-	var body request
+	var body requestBody
 	if err := httpjson.ReadJSON(w, r, &body); err != nil {
 		return destination{}, err
 	}
@@ -80,7 +80,7 @@ func (g *Guard) checkout(w http.ResponseWriter, r *http.Request) (destination, e
 		return destination{}, err
 	}
 	led := false
-	value, err, _ := g.clicks.Do(string(key), func() (any, error) {
+	value, err, _ := g.inFlight.Do(string(key), func() (any, error) {
 		led = true
 		// A buyer who closes the tab leaves no session half made, and fails nobody who waits with them.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), requestTimeout)
@@ -89,7 +89,7 @@ func (g *Guard) checkout(w http.ResponseWriter, r *http.Request) (destination, e
 		if err != nil {
 			return destination{}, err
 		}
-		return (&click{Guard: g, order: order}).decide(ctx)
+		return (&checkoutRequest{Guard: g, order: order}).decide(ctx)
 	})
 	to := value.(destination)
 	if !led && to.result == resultCreated {

@@ -29,24 +29,24 @@ type CatchUpReport struct {
 
 // CatchUp applies the events that Stripe lists since a time. They come newest
 // first, which is as good as any order. Progress is told the size of each page.
-func (k *Keeper) CatchUp(ctx context.Context, since time.Time, progress func(events int)) (report CatchUpReport, err error) {
+func (s *Syncer) CatchUp(ctx context.Context, since time.Time, progress func(events int)) (report CatchUpReport, err error) {
 	// Stripe takes 20 types a call.
 	for _, types := range [][]string{stripeapi.NeededEventTypes, stripeapi.SpareEventTypes} {
 		filter := url.Values{"created[gte]": {strconv.FormatInt(max(since.Unix(), 0), 10)}, "types[]": types}
-		for page, err := range k.stripe.Pages(ctx, stripeapi.Event, filter) {
+		for page, err := range s.stripe.Pages(ctx, stripeapi.Event, filter) {
 			if err != nil {
 				return report, err
 			}
 			var bodies [][]byte
 			for _, event := range page {
-				if err := k.checkMode(event); err != nil {
+				if err := s.checkMode(event); err != nil {
 					return report, err
 				}
 				if slices.Contains(types, stripeapi.Text(event, "type")) {
 					bodies = append(bodies, event.JSON)
 				}
 			}
-			receipts, err := k.writer.ApplyEvents(ctx, store.SourceCatchUp, bodies)
+			receipts, err := s.writer.ApplyEvents(ctx, store.SourceCatchUp, bodies)
 			if err != nil {
 				return report, fmt.Errorf("store the events: %w", err)
 			}

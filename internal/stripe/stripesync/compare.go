@@ -16,32 +16,32 @@ import (
 
 // A comparison is a subscription as it is stored, and as it would be if Stripe's word were taken.
 type comparison struct {
-	dossier dossier
+	fetched fetchedSubscription
 	here    rules.State
 	stripe  rules.Derivation
-	// overtaken says that the stored snapshot is no older than the dossier, which may then be the one that is behind.
-	overtaken bool
+	// storedIsNewer says that the stored snapshot is no older than the fetchedSubscription, which may then be the one that is behind.
+	storedIsNewer bool
 	// customersUser is whom the customer's metadata names today, unless an operator has overruled it.
 	customersUser string
 	// unreadable says why the subscription could not be decoded. Then stripe is the same as here.
 	unreadable error
 }
 
-// compare lays dossiers over the stored facts, in memory, and derives what they would give.
-func (k *Keeper) compare(ctx context.Context, policy *rules.Policy, dossiers []dossier) ([]comparison, error) {
-	ids, customerIDs := make([]string, len(dossiers)), make([]string, len(dossiers))
-	for i, d := range dossiers {
+// compare lays subscriptions over the stored facts, in memory, and derives what they would give.
+func (s *Syncer) compare(ctx context.Context, policy *rules.Policy, subscriptions []fetchedSubscription) ([]comparison, error) {
+	ids, customerIDs := make([]string, len(subscriptions)), make([]string, len(subscriptions))
+	for i, d := range subscriptions {
 		ids[i], customerIDs[i] = d.id(), stripeapi.ID(d[0], "customer")
 	}
-	rows, err := k.subscriptionRows(ctx, ids)
+	rows, err := s.subscriptionRows(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	invoices, err := k.invoiceFacts(ctx, ids)
+	invoices, err := s.invoiceFacts(ctx, ids)
 	if err != nil {
 		return nil, fmt.Errorf("read invoices: %w", err)
 	}
-	customerRows, err := k.queries.ListCustomers(ctx, storable(customerIDs))
+	customerRows, err := s.queries.ListCustomers(ctx, storable(customerIDs))
 	if err != nil {
 		return nil, fmt.Errorf("read customers: %w", err)
 	}
@@ -50,7 +50,7 @@ func (k *Keeper) compare(ctx context.Context, policy *rules.Policy, dossiers []d
 		customers[row.ID] = row.Facts
 	}
 
-	comparisons := make([]comparison, len(dossiers))
+	comparisons := make([]comparison, len(subscriptions))
 	for i, id := range ids {
 		f := facts{invoices: invoices[id]}
 		if f.subscription, err = factsOrNone[rules.Subscription](id, rows[id].Facts); err != nil {
@@ -59,13 +59,13 @@ func (k *Keeper) compare(ctx context.Context, policy *rules.Policy, dossiers []d
 		if f.customer, err = factsOrNone[rules.Customer](customerIDs[i], customers[customerIDs[i]]); err != nil {
 			return nil, err
 		}
-		comparisons[i] = f.compare(policy, store.State(rows[id]), dossiers[i])
+		comparisons[i] = f.compare(policy, store.State(rows[id]), subscriptions[i])
 	}
 	return comparisons, nil
 }
 
-func (k *Keeper) compareOne(ctx context.Context, policy *rules.Policy, d dossier) (comparison, error) {
-	comparisons, err := k.compare(ctx, policy, []dossier{d})
+func (s *Syncer) compareOne(ctx context.Context, policy *rules.Policy, d fetchedSubscription) (comparison, error) {
+	comparisons, err := s.compare(ctx, policy, []fetchedSubscription{d})
 	if err != nil {
 		return comparison{}, err
 	}
@@ -73,8 +73,8 @@ func (k *Keeper) compareOne(ctx context.Context, policy *rules.Policy, d dossier
 }
 
 // subscriptionRows returns the rows that exist, by id.
-func (k *Keeper) subscriptionRows(ctx context.Context, ids []string) (map[string]db.PawlSubscription, error) {
-	rows, err := k.queries.ListSubscriptionsByID(ctx, storable(ids))
+func (s *Syncer) subscriptionRows(ctx context.Context, ids []string) (map[string]db.PawlSubscription, error) {
+	rows, err := s.queries.ListSubscriptionsByID(ctx, storable(ids))
 	if err != nil {
 		return nil, fmt.Errorf("read subscriptions: %w", err)
 	}
@@ -86,8 +86,8 @@ func (k *Keeper) subscriptionRows(ctx context.Context, ids []string) (map[string
 }
 
 // invoiceFacts returns a map for each of the subscriptions, of its invoices by id.
-func (k *Keeper) invoiceFacts(ctx context.Context, subscriptions []string) (map[string]map[string]*rules.Invoice, error) {
-	rows, err := k.queries.ListInvoicesOfSubscriptions(ctx, storable(subscriptions))
+func (s *Syncer) invoiceFacts(ctx context.Context, subscriptions []string) (map[string]map[string]*rules.Invoice, error) {
+	rows, err := s.queries.ListInvoicesOfSubscriptions(ctx, storable(subscriptions))
 	if err != nil {
 		return nil, err
 	}
@@ -123,14 +123,14 @@ type facts struct {
 	invoices     map[string]*rules.Invoice
 }
 
-func (f facts) compare(policy *rules.Policy, here rules.State, d dossier) comparison {
+func (f facts) compare(policy *rules.Policy, here rules.State, d fetchedSubscription) comparison {
 	here.ID = d.id()
-	c := comparison{dossier: d, here: here, stripe: rules.Derivation{State: here}}
+	c := comparison{fetched: d, here: here, stripe: rules.Derivation{State: here}}
 	event, err := decode(d[0], "customer.subscription.fetched")
 	if c.unreadable = err; err != nil {
 		return c
 	}
-	c.overtaken = len(f.subscription.Snapshots) > 0 && f.subscription.Snapshots[0].At >= event.Created
+	c.storedIsNewer = len(f.subscription.Snapshots) > 0 && f.subscription.Snapshots[0].At >= event.Created
 	f.subscription.Snapshots = nil
 	f.subscription.Merge(rules.SubscriptionFacts(event))
 	f.customer.Merge(rules.CustomerFacts(event, event.Subscription.Metadata))

@@ -29,10 +29,10 @@ func (c comparison) drift(now time.Time) (findings []rules.Finding) {
 	case !runsHere && !runsInStripe:
 		return nil
 	case !runsHere:
-		add(rules.LiveOnlyInStripe, "is %s in Stripe, but %s here."+mendAdvice, standing(stripe), standing(here))
+		add(rules.LiveOnlyInStripe, "is %s in Stripe, but %s here."+mendAdvice, describeStatus(stripe), describeStatus(here))
 		return findings
 	case !runsInStripe:
-		add(rules.LiveOnlyHere, "is %s here, but %s in Stripe."+mendAdvice, standing(here), standing(stripe))
+		add(rules.LiveOnlyHere, "is %s here, but %s in Stripe."+mendAdvice, describeStatus(here), describeStatus(stripe))
 		return findings
 	}
 
@@ -70,7 +70,7 @@ func (c comparison) revokes(now time.Time) bool {
 	return givesAccess(c.here.Until, now) && (!givesAccess(c.stripe.Until, now) || c.here.User != "" && c.here.User != c.stripe.User)
 }
 
-func standing(s rules.State) string {
+func describeStatus(s rules.State) string {
 	switch {
 	case s.RevokedAt != 0:
 		return "revoked (its payment went back)"
@@ -80,8 +80,8 @@ func standing(s rules.State) string {
 	return cmp.Or(s.Status, "unknown")
 }
 
-// misderived returns the finding for a stored value that its own facts contradict, if it calls for one.
-func misderived(d store.Difference) (_ rules.Finding, ok bool) {
+// wrongValueFinding returns the finding for a stored value that its own facts contradict, if it calls for one.
+func wrongValueFinding(d store.Difference) (_ rules.Finding, ok bool) {
 	f := rules.Finding{
 		Kind:   rules.DerivedMismatch,
 		Detail: fmt.Sprintf("In pawl.%s, %s has %s %s, but its facts give %s."+mendAdvice, d.Table, d.ID, d.Field, d.Stored, d.Derived),

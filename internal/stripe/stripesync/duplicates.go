@@ -48,8 +48,8 @@ type Cancellation struct {
 }
 
 // PlanResolution reads the user's subscriptions from Stripe and plans to leave one. It changes nothing.
-func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (*Resolution, error) {
-	owned, err := k.subscriptionsOf(ctx, options.User, options.Keep)
+func (s *Syncer) PlanResolution(ctx context.Context, options DuplicateOptions) (*Resolution, error) {
+	owned, err := s.subscriptionsOf(ctx, options.User, options.Keep)
 	if err != nil {
 		return nil, err
 	}
@@ -68,13 +68,13 @@ func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (
 	var canceled []comparison
 	for _, id := range slices.Sorted(maps.Keys(owned)) {
 		c := owned[id]
-		if r.read = append(r.read, c.dossier...); id == options.Keep || rules.Final(c.stripe.Status) {
+		if r.read = append(r.read, c.fetched...); id == options.Keep || rules.Final(c.stripe.Status) {
 			continue
 		}
 		canceled = append(canceled, c)
 		r.Cancels = append(r.Cancels, Cancellation{Subscription: id, Status: c.stripe.Status, Plan: c.stripe.Plan})
 		if options.Refund && len(options.Invoices) == 0 {
-			latest, err := k.latestPaidInvoice(ctx, c.dossier)
+			latest, err := s.latestPaidInvoice(ctx, c.fetched)
 			if err != nil {
 				return nil, err
 			}
@@ -82,7 +82,7 @@ func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (
 		}
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(options.Invoices))) {
-		invoice, err := k.stripe.Get(ctx, stripeapi.Invoice, id)
+		invoice, err := s.stripe.Get(ctx, stripeapi.Invoice, id)
 		if err != nil {
 			return nil, fmt.Errorf("--invoice: %w", err)
 		}
@@ -99,7 +99,7 @@ func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (
 			})
 			continue
 		}
-		refunds, err := k.planRefunds(ctx, invoice)
+		refunds, err := s.planRefunds(ctx, invoice)
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +110,7 @@ func (k *Keeper) PlanResolution(ctx context.Context, options DuplicateOptions) (
 }
 
 func notWorthKeeping(c comparison) error {
-	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.here.ID, standing(c.stripe.State))
+	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.here.ID, describeStatus(c.stripe.State))
 }
 
 // usedUpBy reports whether the period that an invoice paid for was over by then.
@@ -121,23 +121,23 @@ func usedUpBy(invoice store.Fetched, then schema.Time) bool {
 
 // subscriptionsOf returns a user's subscriptions as Stripe has them, by id: those
 // that Pawl knows, the one named, and any others of the user's customers.
-func (k *Keeper) subscriptionsOf(ctx context.Context, user, named string) (map[string]comparison, error) {
-	stored, err := policy.Load(ctx, k.pool)
+func (s *Syncer) subscriptionsOf(ctx context.Context, user, named string) (map[string]comparison, error) {
+	stored, err := policy.Load(ctx, s.pool)
 	if err != nil {
 		return nil, err
 	}
-	customers, err := k.queries.ListCustomerIDsOfUser(ctx, user)
+	customers, err := s.queries.ListCustomerIDsOfUser(ctx, user)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := k.queries.ListSubscriptionsOfUsers(ctx, []string{user}, nil)
+	rows, err := s.queries.ListSubscriptionsOfUsers(ctx, []string{user}, nil)
 	if err != nil {
 		return nil, err
 	}
 
-	read := map[string]dossier{}
+	read := map[string]fetchedSubscription{}
 	for _, customer := range customers {
-		for page, err := range k.dossiers(ctx, url.Values{"customer": {customer}}) {
+		for page, err := range s.listSubscriptions(ctx, url.Values{"customer": {customer}}) {
 			if err != nil && !noSuchCustomer(err) {
 				return nil, err
 			}
@@ -150,14 +150,14 @@ func (k *Keeper) subscriptionsOf(ctx context.Context, user, named string) (map[s
 		if read[row.ID] != nil {
 			continue
 		}
-		if d, err := k.dossier(ctx, row.ID); err == nil {
+		if d, err := s.getSubscription(ctx, row.ID); err == nil {
 			read[row.ID] = d
 		} else if !stripeapi.NotFound(err) {
 			return nil, err
 		}
 	}
 
-	comparisons, err := k.compare(ctx, stored, slices.Collect(maps.Values(read)))
+	comparisons, err := s.compare(ctx, stored, slices.Collect(maps.Values(read)))
 	owned := map[string]comparison{}
 	for _, c := range comparisons {
 		switch {
@@ -178,64 +178,64 @@ func noSuchCustomer(err error) bool {
 
 // Resolve carries out a plan, and notes in it what was done. It refunds before it
 // cancels: a plan made after a crash then still holds every refund that is owed.
-func (k *Keeper) Resolve(ctx context.Context, r *Resolution) error {
-	if err := k.checkKept(ctx, r.Keep); err != nil {
+func (s *Syncer) Resolve(ctx context.Context, r *Resolution) error {
+	if err := s.checkKept(ctx, r.Keep); err != nil {
 		return err
 	}
-	if _, err := k.apply(ctx, store.SourceReconcile, r.read...); err != nil {
+	if _, err := s.apply(ctx, store.SourceReconcile, r.read...); err != nil {
 		return err
 	}
 	// First, so that the user never passes through a plan that is about to go.
-	if _, err := k.writer.ApplyOverrides(ctx, []store.Override{{Subscription: r.Keep, MakeCurrent: true}}, false); err != nil {
+	if _, err := s.writer.ApplyOverrides(ctx, []store.Override{{Subscription: r.Keep, MakeCurrent: true}}, false); err != nil {
 		return fmt.Errorf("make %s current: %w", r.Keep, err)
 	}
 	for i := range r.Refunds {
-		if err := k.refund(ctx, &r.Refunds[i]); err != nil {
+		if err := s.refund(ctx, &r.Refunds[i]); err != nil {
 			return fmt.Errorf("refund %s: %w", r.Refunds[i].Invoice, err)
 		}
 	}
 	settled := []string{r.User, r.Keep}
 	for i := range r.Cancels {
 		c := &r.Cancels[i]
-		if err := k.checkKept(ctx, r.Keep); err != nil {
+		if err := s.checkKept(ctx, r.Keep); err != nil {
 			return err
 		}
-		if err := k.cancel(ctx, c.Subscription); err != nil {
+		if err := s.cancel(ctx, c.Subscription); err != nil {
 			return fmt.Errorf("cancel %s: %w", c.Subscription, err)
 		}
 		c.Done, settled = true, append(settled, c.Subscription)
 	}
 	r.Applied = true
-	return k.queries.ReplaceFindings(ctx, db.ReplaceFindingsParams{Scope: findingScope, Subjects: settled})
+	return s.queries.ReplaceFindings(ctx, db.ReplaceFindingsParams{Scope: findingScope, Subjects: settled})
 }
 
 // checkKept reads the kept subscription again. The user or another operator may be undoing the
 // duplicate from its other end, and between them they would leave no subscription.
-func (k *Keeper) checkKept(ctx context.Context, id string) error {
-	stored, err := policy.Load(ctx, k.pool)
+func (s *Syncer) checkKept(ctx context.Context, id string) error {
+	stored, err := policy.Load(ctx, s.pool)
 	if err != nil {
 		return err
 	}
-	d, err := k.dossier(ctx, id)
+	d, err := s.getSubscription(ctx, id)
 	if err != nil {
 		return err
 	}
-	kept, err := k.compareOne(ctx, stored, d)
+	kept, err := s.compareOne(ctx, stored, d)
 	if err == nil && !kept.stripe.Live {
 		return notWorthKeeping(kept)
 	}
 	return err
 }
 
-func (k *Keeper) cancel(ctx context.Context, id string) error {
-	subscription, refusal := k.stripe.CancelSubscription(ctx, id)
+func (s *Syncer) cancel(ctx context.Context, id string) error {
+	subscription, refusal := s.stripe.CancelSubscription(ctx, id)
 	if refusal != nil {
 		// It may have ended all the same: earlier, or by an attempt whose answer was lost.
 		var err error
-		if subscription, err = k.stripe.Get(ctx, stripeapi.Subscription, id); err != nil || !rules.Final(stripeapi.Text(subscription, "status")) {
+		if subscription, err = s.stripe.Get(ctx, stripeapi.Subscription, id); err != nil || !rules.Final(stripeapi.Text(subscription, "status")) {
 			return refusal
 		}
 	}
-	_, err := k.apply(ctx, store.SourceReconcile, subscription)
+	_, err := s.apply(ctx, store.SourceReconcile, subscription)
 	return err
 }

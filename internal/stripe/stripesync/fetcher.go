@@ -31,15 +31,15 @@ const (
 	fruitlessFetches = 4
 )
 
-// errOutrun reports an answer that lost to what was known. A stamp errs on the
+// errStale reports an answer that lost to what was known. A stamp errs on the
 // early side, so the answer may have been the newer of the two.
-var errOutrun = errors.New("the answer was stale")
+var errStale = errors.New("the answer was stale")
 
 // FetchDue reads the objects that the writer has asked for, until none is due or
 // one fails. A failed one is tried again later, by any instance.
-func (k *Keeper) FetchDue(ctx context.Context) error {
+func (s *Syncer) FetchDue(ctx context.Context) error {
 	for {
-		due, err := k.queries.ClaimFetches(ctx, fetchLease.Seconds(), fetchesAtOnce)
+		due, err := s.queries.ClaimFetches(ctx, fetchLease.Seconds(), fetchesAtOnce)
 		if err != nil || len(due) == 0 {
 			return err
 		}
@@ -49,10 +49,10 @@ func (k *Keeper) FetchDue(ctx context.Context) error {
 		for _, request := range due {
 			t := targetOf(request)
 			if reads[t] == nil {
-				reads[t] = sync.OnceValue(func() error { return k.fetch(ctx, t) })
+				reads[t] = sync.OnceValue(func() error { return s.fetch(ctx, t) })
 			}
 			read := reads[t]
-			group.Go(func() error { return k.settle(ctx, request, read()) })
+			group.Go(func() error { return s.finishFetch(ctx, request, read()) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
@@ -60,22 +60,22 @@ func (k *Keeper) FetchDue(ctx context.Context) error {
 	}
 }
 
-// settle drops a request or puts it off, by how its fetch ended.
-func (k *Keeper) settle(ctx context.Context, request db.PawlFetch, failure error) error {
+// finishFetch drops a request or puts it off, by how its fetch ended.
+func (s *Syncer) finishFetch(ctx context.Context, request db.PawlFetch, failure error) error {
 	// At a shutdown, too, the lease is handed back.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	missing := stripeapi.NotFound(failure)
-	fruitless := missing || errors.Is(failure, errOutrun)
+	fruitless := missing || errors.Is(failure, errStale)
 	if failure == nil || fruitless && request.Attempts >= fruitlessFetches {
 		if missing {
 			zerolog.Ctx(ctx).Warn().Str("id", request.ObjectID).Str("reason", request.Reason).
 				Msg("gave up on an object that Stripe does not have; is the API key of the account that sends the webhooks?")
 		}
-		return k.queries.SettleFetch(ctx, request.Subject, request.Scope, request.EventID)
+		return s.queries.SettleFetch(ctx, request.Subject, request.Scope, request.EventID)
 	}
 	wait := min(firstFetchWait<<min(request.Attempts-1, 20), longestFetchWait)
-	if err := k.queries.PostponeFetch(ctx, wait.Seconds(), request.Subject, request.Scope); err != nil || fruitless {
+	if err := s.queries.PostponeFetch(ctx, wait.Seconds(), request.Subject, request.Scope); err != nil || fruitless {
 		return err
 	}
 	return fmt.Errorf("%s: %w", request.ObjectID, failure)
@@ -98,10 +98,10 @@ func targetOf(request db.PawlFetch) target {
 	return t
 }
 
-func (k *Keeper) fetch(ctx context.Context, t target) error {
+func (s *Syncer) fetch(ctx context.Context, t target) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchLease*3/4)
 	defer cancel()
-	object, err := k.stripe.Get(ctx, t.kind, t.id)
+	object, err := s.stripe.Get(ctx, t.kind, t.id)
 	if err != nil {
 		return err
 	}
@@ -110,32 +110,32 @@ func (k *Keeper) fetch(ctx context.Context, t target) error {
 	case t.reason == failedDebit:
 		object.Type = failedDebit
 	case t.kind == stripeapi.Charge && !gjson.GetBytes(object.JSON, "invoice").Exists():
-		related, err = k.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
+		related, err = s.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
 	case t.reason == store.FetchNoInvoice && subscriptionOf(object) != "":
 		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
-		related, err = k.paidInvoices(ctx, subscriptionOf(object), nil)
+		related, err = s.paidInvoices(ctx, subscriptionOf(object), nil)
 	}
 	if err != nil {
 		return err
 	}
-	receipts, err := k.writer.ApplyFetched(ctx, store.SourceFetch, append([]store.Fetched{object}, related...))
+	receipts, err := s.writer.ApplyFetched(ctx, store.SourceFetch, append([]store.Fetched{object}, related...))
 	if err == nil && t.kind == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
-		return errOutrun
+		return errStale
 	}
 	return err
 }
 
 // paymentsByIntent returns the invoice payments that, from basil on, are all that ties a charge to its invoices.
-func (k *Keeper) paymentsByIntent(ctx context.Context, intent string) ([]store.Fetched, error) {
+func (s *Syncer) paymentsByIntent(ctx context.Context, intent string) ([]store.Fetched, error) {
 	if intent == "" {
 		return nil, nil
 	}
-	return k.invoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
+	return s.invoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
 }
 
 // invoicePayments returns those that were paid.
-func (k *Keeper) invoicePayments(ctx context.Context, filter url.Values) ([]store.Fetched, error) {
-	payments, err := k.stripe.FirstPage(ctx, stripeapi.InvoicePayment, filter)
+func (s *Syncer) invoicePayments(ctx context.Context, filter url.Values) ([]store.Fetched, error) {
+	payments, err := s.stripe.FirstPage(ctx, stripeapi.InvoicePayment, filter)
 	if notServed(err) {
 		return nil, nil
 	}

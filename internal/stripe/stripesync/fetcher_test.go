@@ -118,7 +118,7 @@ func TestFetcherBacksOffAndRecovers(t *testing.T) {
 	w := newWorld(t)
 	w.subscribe("a", "ann", "price_pro")
 	w.deliver("invoice.paid")
-	refused := w.newKeeper("sk_test_revoked")
+	refused := w.newSyncer("sk_test_revoked")
 	for _, wait := range []time.Duration{2 * time.Second, 4 * time.Second, 8 * time.Second} {
 		var began, due, ended time.Time
 		w.check(w.pool.QueryRow(w.ctx, "UPDATE pawl.fetches SET due_at = now() RETURNING now()").Scan(&began))
@@ -151,8 +151,8 @@ func TestSeveralFetchersReadEachObjectOnce(t *testing.T) {
 	w.exec("UPDATE pawl.fetches SET due_at = now()")
 	var instances errgroup.Group
 	for range 3 {
-		keeper := w.newKeeper(w.stripe.APIKey())
-		instances.Go(func() error { return keeper.FetchDue(w.ctx) })
+		syncer := w.newSyncer(w.stripe.APIKey())
+		instances.Go(func() error { return syncer.FetchDue(w.ctx) })
 	}
 	w.check(instances.Wait())
 	equal(t, "calls", w.server.Calls(stripesim.AnyRoute), 40)

@@ -14,7 +14,7 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// findingScope keeps reconciliation's findings apart from the writer's.
+// findingScope keeps reconciliation's findings apart from the writer'r.
 const findingScope = "reconcile"
 
 const maxDetailBytes = 2000
@@ -46,28 +46,28 @@ func without(findings, others []Finding) []Finding {
 	})
 }
 
-// findings returns what the survey holds, sorted, with one of a kind for each subject.
-func (s *survey) findings(ctx context.Context) ([]Finding, error) {
-	all, err := s.duplicatesInStripe(ctx)
+// findings returns what the reconciliation holds, sorted, with one of a kind for each subject.
+func (r *reconciliation) findings(ctx context.Context) ([]Finding, error) {
+	all, err := r.duplicatesInStripe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for id, c := range s.drifted {
+	for id, c := range r.drifted {
 		// The second kind are those that the writer would open if it knew.
 		for _, f := range slices.Concat(c.drift(time.Now()), c.stripe.Findings) {
 			all = append(all, newFinding(id, f))
 		}
 	}
 	var ids []string
-	for _, d := range s.misderived {
+	for _, d := range r.wrongValues {
 		ids = append(ids, d.ID)
 	}
-	rows, err := s.subscriptionRows(ctx, ids)
+	rows, err := r.subscriptionRows(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range s.misderived {
-		if f, ok := misderived(d); ok {
+	for _, d := range r.wrongValues {
+		if f, ok := wrongValueFinding(d); ok {
 			f.User = cmp.Or(f.User, rows[f.Subscription].UserID)
 			all = append(all, newFinding(d.ID, f))
 		}
@@ -78,15 +78,15 @@ func (s *survey) findings(ctx context.Context) ([]Finding, error) {
 }
 
 // duplicatesInStripe finds the users who pay twice by a subscription that has drifted. The writer sees the rest.
-func (s *survey) duplicatesInStripe(ctx context.Context) (findings []Finding, err error) {
+func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Finding, err error) {
 	byUser := map[string][]rules.State{}
-	for _, c := range s.drifted {
+	for _, c := range r.drifted {
 		if c.stripe.Live && c.stripe.User != "" {
 			byUser[c.stripe.User] = append(byUser[c.stripe.User], c.stripe.State)
 		}
 	}
-	drifted := storable(slices.Collect(maps.Keys(s.drifted)))
-	rows, err := s.queries.ListSubscriptionsOfUsers(ctx, slices.Collect(maps.Keys(byUser)), drifted)
+	drifted := storable(slices.Collect(maps.Keys(r.drifted)))
+	rows, err := r.queries.ListSubscriptionsOfUsers(ctx, slices.Collect(maps.Keys(byUser)), drifted)
 	if err != nil {
 		return nil, fmt.Errorf("read the users' subscriptions: %w", err)
 	}
@@ -104,7 +104,7 @@ func (s *survey) duplicatesInStripe(ctx context.Context) (findings []Finding, er
 	return findings, nil
 }
 
-// replaceFindings opens the given findings and closes the rest of reconciliation's.
+// replaceFindings opens the given findings and closes the rest of reconciliation'r.
 func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding) (err error) {
 	p := db.ReplaceFindingsParams{Scope: findingScope}
 	if p.Subjects, err = tx.ListFindingSubjects(ctx, findingScope); err != nil {
@@ -119,9 +119,9 @@ func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding) (err er
 }
 
 // openFindings returns the findings of every scope, sorted.
-func (k *Keeper) openFindings(ctx context.Context) (findings []Finding, err error) {
+func (s *Syncer) openFindings(ctx context.Context) (findings []Finding, err error) {
 	for page := (db.ListFindingsParams{PageSize: pageSize}); ; {
-		rows, err := k.queries.ListFindings(ctx, page)
+		rows, err := s.queries.ListFindings(ctx, page)
 		if err != nil {
 			return nil, fmt.Errorf("read the findings: %w", err)
 		}

@@ -26,7 +26,7 @@ import (
 // A world is a Stripe account and a database. No event reaches the database until the test delivers it.
 type world struct {
 	testing.TB
-	*stripesync.Keeper
+	*stripesync.Syncer
 	ctx    context.Context
 	stripe *stripesim.Account
 	server *stripesim.Server
@@ -50,10 +50,10 @@ func (w *world) useNewAccount() {
 	w.stripe.AddPrice(stripesim.Price{ID: "price_basic", Amount: 500})
 	w.server = must(stripesim.Listen(w.stripe))
 	w.Cleanup(w.server.Close)
-	w.Keeper = w.newKeeper(w.stripe.APIKey())
+	w.Syncer = w.newSyncer(w.stripe.APIKey())
 }
 
-func (w *world) newKeeper(key string) *stripesync.Keeper {
+func (w *world) newSyncer(key string) *stripesync.Syncer {
 	client := must(stripeapi.New(stripeapi.Config{Key: key, URL: w.server.URL, Rate: 10_000}))
 	w.Cleanup(client.Close)
 	return stripesync.New(w.pool, w.writer, client)

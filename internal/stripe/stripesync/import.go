@@ -46,12 +46,12 @@ type ImportReport struct {
 // Import reads every subscription with its customer and latest invoice, and then
 // the Checkout sessions, which may be all that names an owner. It holds one page
 // at a time and notes its position after each, for the next run to carry on from.
-func (k *Keeper) Import(ctx context.Context, options ImportOptions) (ImportReport, error) {
-	run := importRun{Keeper: k, ImportOptions: options, report: ImportReport{DryRun: options.DryRun}}
+func (s *Syncer) Import(ctx context.Context, options ImportOptions) (ImportReport, error) {
+	run := importRun{Syncer: s, ImportOptions: options, report: ImportReport{DryRun: options.DryRun}}
 	var from db.GetImportPositionRow
 	if !options.DryRun && !options.Restart {
 		var err error
-		if from, err = k.queries.GetImportPosition(ctx); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		if from, err = s.queries.GetImportPosition(ctx); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return run.report, fmt.Errorf("read the last import's position: %w", err)
 		}
 		run.report.Resumed = err == nil
@@ -70,11 +70,11 @@ func (k *Keeper) Import(ctx context.Context, options ImportOptions) (ImportRepor
 	if err := run.checkouts(ctx, filter); err != nil || options.DryRun {
 		return run.report, err
 	}
-	return run.report, k.queries.ClearImportPosition(ctx)
+	return run.report, s.queries.ClearImportPosition(ctx)
 }
 
 type importRun struct {
-	*Keeper
+	*Syncer
 	ImportOptions
 	report ImportReport
 }
@@ -84,7 +84,7 @@ func (r *importRun) subscriptions(ctx context.Context, filter url.Values) error 
 	if err != nil {
 		return err
 	}
-	for page, err := range r.dossiers(ctx, filter) {
+	for page, err := range r.listSubscriptions(ctx, filter) {
 		if err != nil {
 			return err
 		}

@@ -42,16 +42,16 @@ type ReconcileReport struct {
 // its facts, and records what differs. Nothing is mended or recorded before all
 // has been read, so a run that is stopped on the way leaves everything as it was.
 // Past the cap on revocations, it returns the findings along with its error.
-func (k *Keeper) Reconcile(ctx context.Context, options ReconcileOptions) (report ReconcileReport, err error) {
-	s := survey{Keeper: k, ReconcileOptions: options}
-	if s.policy, err = policy.Load(ctx, k.pool); err != nil {
+func (s *Syncer) Reconcile(ctx context.Context, options ReconcileOptions) (report ReconcileReport, err error) {
+	r := reconciliation{Syncer: s, ReconcileOptions: options}
+	if r.policy, err = policy.Load(ctx, s.pool); err != nil {
 		return report, err
 	}
-	if err := s.take(ctx); err != nil {
+	if err := r.read(ctx); err != nil {
 		return report, fmt.Errorf("reconciliation stopped, and changed nothing: %w", err)
 	}
-	report.Subscriptions, report.Revocations = s.listed, s.revocations()
-	found, err := s.findings(ctx)
+	report.Subscriptions, report.Revocations = r.listed, r.revocations()
+	found, err := r.findings(ctx)
 	if err != nil {
 		return report, err
 	}
@@ -60,14 +60,14 @@ func (k *Keeper) Reconcile(ctx context.Context, options ReconcileOptions) (repor
 	var before []Finding
 	if options.Apply && !capped {
 		before = found
-		if err := s.mend(ctx); err != nil {
+		if err := r.mend(ctx); err != nil {
 			return report, err
 		}
-		if found, err = s.findings(ctx); err != nil {
+		if found, err = r.findings(ctx); err != nil {
 			return report, err
 		}
 	}
-	err = db.InTx(ctx, k.pool, func(tx *db.Tx) error {
+	err = db.InTx(ctx, s.pool, func(tx *db.Tx) error {
 		// First, because its lock keeps two runs from recording at once.
 		if err := tx.Later.EndReconciliation(ctx, capped); err != nil {
 			return err
@@ -77,7 +77,7 @@ func (k *Keeper) Reconcile(ctx context.Context, options ReconcileOptions) (repor
 	if err != nil {
 		return report, fmt.Errorf("record the findings: %w", err)
 	}
-	if report.Findings, err = k.openFindings(ctx); err != nil {
+	if report.Findings, err = s.openFindings(ctx); err != nil {
 		return report, err
 	}
 	report.Mended = without(before, report.Findings)
@@ -88,18 +88,18 @@ func (k *Keeper) Reconcile(ctx context.Context, options ReconcileOptions) (repor
 	return report, nil
 }
 
-// mend applies what the survey read, and leaves it holding what still differs.
-func (s *survey) mend(ctx context.Context) error {
-	for page := range slices.Chunk(s.driftedDossiers(), pageSize/5) {
-		if _, err := s.apply(ctx, store.SourceReconcile, slices.Concat(page...)...); err != nil {
+// mend applies what the reconciliation read, and leaves it holding what still differs.
+func (r *reconciliation) mend(ctx context.Context) error {
+	for page := range slices.Chunk(r.driftedSubscriptions(), pageSize/5) {
+		if _, err := r.apply(ctx, store.SourceReconcile, slices.Concat(page...)...); err != nil {
 			return err
 		}
 	}
-	if len(s.misderived) > 0 {
-		if err := s.writer.Repair(ctx, true, func([]store.Difference) {}); err != nil {
+	if len(r.wrongValues) > 0 {
+		if err := r.writer.Repair(ctx, true, func([]store.Difference) {}); err != nil {
 			return err
 		}
-		s.misderived = nil
+		r.wrongValues = nil
 	}
-	return s.compareAgain(ctx)
+	return r.compareAgain(ctx)
 }

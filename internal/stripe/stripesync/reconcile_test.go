@@ -95,7 +95,7 @@ func TestASubscriptionThatStripeDisownsIsEndedButNotForGood(t *testing.T) {
 	w := newWorld(t)
 	w.subscribe("a", "ann", "price_pro")
 	w.deliver()
-	right, account := w.Keeper, w.stripe
+	right, account := w.Syncer, w.stripe
 	w.useNewAccount()
 	must(w.stripe.Cancel(w.subscribe("other", "olga", "price_pro").ID))
 	w.stripe.Advance(time.Minute)
@@ -104,7 +104,7 @@ func TestASubscriptionThatStripeDisownsIsEndedButNotForGood(t *testing.T) {
 	w.wantPlan("ann", "")
 	equal(t, "status", *w.entitlement("ann").Status, "missing")
 
-	w.Keeper = right
+	w.Syncer = right
 	account.Advance(2 * time.Minute)
 	w.wantFindings(must(w.reconcile(true)).Mended, "live_only_in_stripe ann")
 	w.wantPlan("ann", "pro")
@@ -115,7 +115,7 @@ func TestReconcileStopsWhenStripeLooksWrong(t *testing.T) {
 		plant func(*world)
 		error string
 	}{
-		"a wrong key":     {func(w *world) { w.Keeper = w.newKeeper("sk_test_wrong") }, "does not accept the API key"},
+		"a wrong key":     {func(w *world) { w.Syncer = w.newSyncer("sk_test_wrong") }, "does not accept the API key"},
 		"an empty list":   {func(w *world) { w.useNewAccount() }, "is empty"},
 		"another account": {func(w *world) { w.useNewAccount(); w.subscribe("other", "olga", "price_pro") }, "none of the subscriptions"},
 		"a listing that breaks off": {func(w *world) {
@@ -186,26 +186,26 @@ func TestOneInstanceReconcilesWhenItIsDue(t *testing.T) {
 	w.subscribe("a", "ann", "price_pro")
 	w.deliver()
 	const day = 24 * time.Hour
-	tick := func(keeper *stripesync.Keeper) (calls int) {
+	tick := func(syncer *stripesync.Syncer) (calls int) {
 		before := w.server.Calls(stripesim.AnyRoute)
 		var instances errgroup.Group
 		for range 4 {
-			instances.Go(func() error { return keeper.ReconcileIfDue(w.ctx, day) })
+			instances.Go(func() error { return syncer.ReconcileIfDue(w.ctx, day) })
 		}
 		w.check(instances.Wait())
 		return w.server.Calls(stripesim.AnyRoute) - before
 	}
-	equal(t, "runs on the first day", tick(w.Keeper), 0)
+	equal(t, "runs on the first day", tick(w.Syncer), 0)
 
 	w.exec("UPDATE pawl.reconciliation SET ended_at = now() - interval '25h'")
-	equal(t, "runs that fail", tick(w.newKeeper("sk_test_wrong")), 1)
-	equal(t, "runs straight after a failure", tick(w.Keeper), 0)
+	equal(t, "runs that fail", tick(w.newSyncer("sk_test_wrong")), 1)
+	equal(t, "runs straight after a failure", tick(w.Syncer), 0)
 
 	w.exec("UPDATE pawl.reconciliation SET ended_at = now() - interval '2h'")
-	equal(t, "runs hours after a failure", tick(w.Keeper), 1)
+	equal(t, "runs hours after a failure", tick(w.Syncer), 1)
 	equal(t, "successes", w.count("pawl.reconciliation WHERE succeeded_at IS NOT NULL"), 1)
 	w.exec("UPDATE pawl.reconciliation SET ended_at = now() - interval '2h'")
-	equal(t, "runs hours after a success", tick(w.Keeper), 0)
+	equal(t, "runs hours after a success", tick(w.Syncer), 0)
 }
 
 func TestALostRefundIsFoundWithoutACallForEachSubscription(t *testing.T) {

@@ -29,18 +29,18 @@ type Refund struct {
 }
 
 // latestPaidInvoice returns one invoice, or none.
-func (k *Keeper) latestPaidInvoice(ctx context.Context, d dossier) ([]store.Fetched, error) {
+func (s *Syncer) latestPaidInvoice(ctx context.Context, d fetchedSubscription) ([]store.Fetched, error) {
 	if id := stripeapi.ID(d[0], "latest_invoice"); id != "" {
-		invoice, err := k.stripe.Get(ctx, stripeapi.Invoice, id)
+		invoice, err := s.stripe.Get(ctx, stripeapi.Invoice, id)
 		if err != nil || stripeapi.Text(invoice, "status") == "paid" {
 			return []store.Fetched{invoice}, err
 		}
 	}
-	invoices, err := k.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{"subscription": {d.id()}, "status": {"paid"}, "limit": {"1"}})
+	invoices, err := s.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{"subscription": {d.id()}, "status": {"paid"}, "limit": {"1"}})
 	return invoices[:min(len(invoices), 1)], err
 }
 
-func (k *Keeper) planRefunds(ctx context.Context, invoice store.Fetched) (refunds []Refund, err error) {
+func (s *Syncer) planRefunds(ctx context.Context, invoice store.Fetched) (refunds []Refund, err error) {
 	r := Refund{Subscription: subscriptionOf(invoice), Invoice: stripeapi.Text(invoice, "id"), paid: []store.Fetched{invoice}}
 	// Before basil the invoice names its one payment, and from then on its invoice payments do.
 	payments, prefix := r.paid, ""
@@ -48,7 +48,7 @@ func (k *Keeper) planRefunds(ctx context.Context, invoice store.Fetched) (refund
 	case stripeapi.Text(invoice, "status") != "paid" || number(invoice, "amount_paid") == 0:
 		payments = nil
 	case stripeapi.ID(invoice, "charge")+stripeapi.ID(invoice, "payment_intent") == "":
-		if payments, err = k.invoicePayments(ctx, url.Values{"invoice": {r.Invoice}}); err != nil {
+		if payments, err = s.invoicePayments(ctx, url.Values{"invoice": {r.Invoice}}); err != nil {
 			return nil, err
 		}
 		r.paid, prefix = append(r.paid, payments...), "payment."
@@ -56,7 +56,7 @@ func (k *Keeper) planRefunds(ctx context.Context, invoice store.Fetched) (refund
 	for _, payment := range payments {
 		r.Charge = stripeapi.ID(payment, prefix+"charge")
 		if id := stripeapi.ID(payment, prefix+"payment_intent"); r.Charge == "" && id != "" {
-			intent, err := k.stripe.Get(ctx, stripeapi.PaymentIntent, id)
+			intent, err := s.stripe.Get(ctx, stripeapi.PaymentIntent, id)
 			if err != nil {
 				return nil, err
 			}
@@ -65,7 +65,7 @@ func (k *Keeper) planRefunds(ctx context.Context, invoice store.Fetched) (refund
 		if r.Charge == "" {
 			continue
 		}
-		if _, err := k.rereadCharge(ctx, &r); err != nil {
+		if _, err := s.rereadCharge(ctx, &r); err != nil {
 			return nil, err
 		}
 		refunds = append(refunds, r)
@@ -78,8 +78,8 @@ func (k *Keeper) planRefunds(ctx context.Context, invoice store.Fetched) (refund
 }
 
 // rereadCharge sets what is left to refund, or why nothing is.
-func (k *Keeper) rereadCharge(ctx context.Context, r *Refund) (store.Fetched, error) {
-	charge, err := k.stripe.Get(ctx, stripeapi.Charge, r.Charge)
+func (s *Syncer) rereadCharge(ctx context.Context, r *Refund) (store.Fetched, error) {
+	charge, err := s.stripe.Get(ctx, stripeapi.Charge, r.Charge)
 	if err != nil {
 		return charge, err
 	}
@@ -96,11 +96,11 @@ func (k *Keeper) rereadCharge(ctx context.Context, r *Refund) (store.Fetched, er
 }
 
 // refund names no amount, so it asks for what is left, which Stripe cannot give twice.
-func (k *Keeper) refund(ctx context.Context, r *Refund) error {
+func (s *Syncer) refund(ctx context.Context, r *Refund) error {
 	if r.Charge == "" {
 		return nil
 	}
-	charge, err := k.rereadCharge(ctx, r)
+	charge, err := s.rereadCharge(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -110,16 +110,16 @@ func (k *Keeper) refund(ctx context.Context, r *Refund) error {
 		if r.Skipped != "" || r.Done {
 			break
 		}
-		made, failure := k.stripe.CreateRefund(ctx, key, url.Values{"charge": {r.Charge}, "reason": {"duplicate"}})
+		made, failure := s.stripe.CreateRefund(ctx, key, url.Values{"charge": {r.Charge}, "reason": {"duplicate"}})
 		after := *r
-		if charge, err = k.rereadCharge(ctx, &after); err != nil {
+		if charge, err = s.rereadCharge(ctx, &after); err != nil {
 			r.Done = failure == nil
 			return cmp.Or(failure, err)
 		}
 		replayable := []int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusInternalServerError}
 		answered := slices.Contains(replayable, stripeapi.Status(failure))
 		if failure == nil && !flag(charge, "refunded") {
-			failure = k.checkRefund(ctx, stripeapi.Text(made, "id"))
+			failure = s.checkRefund(ctx, stripeapi.Text(made, "id"))
 			answered = errors.Is(failure, errRefundFailed)
 		}
 		r.Done = failure == nil || flag(charge, "refunded")
@@ -127,15 +127,15 @@ func (k *Keeper) refund(ctx context.Context, r *Refund) error {
 			return failure
 		}
 	}
-	_, err = k.apply(ctx, store.SourceReconcile, slices.Concat(r.paid, []store.Fetched{charge})...)
+	_, err = s.apply(ctx, store.SourceReconcile, slices.Concat(r.paid, []store.Fetched{charge})...)
 	return err
 }
 
 var errRefundFailed = errors.New("the money did not reach the customer; see to it in Stripe's Dashboard")
 
 // checkRefund reads a refund that its charge does not show: it may be under way, or have failed.
-func (k *Keeper) checkRefund(ctx context.Context, id string) error {
-	refund, err := k.stripe.Get(ctx, stripeapi.Refund, id)
+func (s *Syncer) checkRefund(ctx context.Context, id string) error {
+	refund, err := s.stripe.Get(ctx, stripeapi.Refund, id)
 	if status := stripeapi.Text(refund, "status"); status == "failed" || status == "canceled" {
 		return errRefundFailed
 	}

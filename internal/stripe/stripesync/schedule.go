@@ -21,8 +21,8 @@ const (
 
 // ReconcileIfDue reconciles, without mending, unless one has ended within the
 // interval or another instance is at it.
-func (k *Keeper) ReconcileIfDue(ctx context.Context, every time.Duration) error {
-	claimed, err := k.queries.ClaimReconciliation(ctx, reconcileLease.Seconds(), min(every, reconcileRetry).Seconds(), every.Seconds())
+func (s *Syncer) ReconcileIfDue(ctx context.Context, every time.Duration) error {
+	claimed, err := s.queries.ClaimReconciliation(ctx, reconcileLease.Seconds(), min(every, reconcileRetry).Seconds(), every.Seconds())
 	if err != nil || claimed == 0 {
 		return err
 	}
@@ -32,10 +32,10 @@ func (k *Keeper) ReconcileIfDue(ctx context.Context, every time.Duration) error 
 	holder.Go(func() {
 		periodic.Run(running, *log, "renew the reconciliation's lease", reconcileLease/3, func(context.Context) error {
 			// Not cut short when the run ends, or it could land after the release.
-			return k.queries.HoldReconciliation(ctx, reconcileLease.Seconds())
+			return s.queries.HoldReconciliation(ctx, reconcileLease.Seconds())
 		})
 	})
-	report, failure := k.Reconcile(ctx, ReconcileOptions{MaxRevocations: DefaultMaxRevocations, Patience: min(every/10, webhookDelay)})
+	report, failure := s.Reconcile(ctx, ReconcileOptions{MaxRevocations: DefaultMaxRevocations, Patience: min(every/10, webhookDelay)})
 	done()
 	holder.Wait()
 
@@ -47,7 +47,7 @@ func (k *Keeper) ReconcileIfDue(ctx context.Context, every time.Duration) error 
 		log.Info().Int("subscriptions", report.Subscriptions).Int("findings", len(report.Findings)).Msg("reconciled with Stripe")
 	case !interrupted: // After a shutdown it stays due.
 		log.Warn().Err(failure).Msg("could not reconcile with Stripe")
-		err = k.queries.EndReconciliation(ctx, true)
+		err = s.queries.EndReconciliation(ctx, true)
 	}
-	return errors.Join(err, k.queries.HoldReconciliation(ctx, 0))
+	return errors.Join(err, s.queries.HoldReconciliation(ctx, 0))
 }

@@ -23,12 +23,12 @@ func (r *Resolution) warn(kept comparison, canceled []comparison) {
 	if kept.stripe.CancelAt != 0 {
 		add("%s is set to end at %s, and the user will then have no subscription.", r.Keep, kept.stripe.CancelAt)
 	}
-	if invoice := kept.dossier.openInvoice(); invoice != "" {
+	if invoice := kept.fetched.openInvoice(); invoice != "" {
 		add("%s has not been paid for yet: its invoice %s is open.", r.Keep, invoice)
 	}
 	for _, c := range canceled {
 		id := c.here.ID
-		if invoice := c.dossier.openInvoice(); invoice != "" {
+		if invoice := c.fetched.openInvoice(); invoice != "" {
 			add("The invoice %s of %s is open. If a payment on its way still settles it, refund it with --refund --invoice.", invoice, id)
 			continue
 		}
@@ -45,7 +45,7 @@ func (r *Resolution) warn(kept comparison, canceled []comparison) {
 }
 
 // openInvoice returns the id of the latest invoice, if it awaits payment.
-func (d dossier) openInvoice() string {
+func (d fetchedSubscription) openInvoice() string {
 	latest := stripeapi.ID(d[0], "latest_invoice")
 	for _, object := range d[1:] {
 		if stripeapi.Text(object, "id") == latest && stripeapi.Text(object, "status") == "open" {

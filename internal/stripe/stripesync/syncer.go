@@ -19,22 +19,22 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// A Keeper is safe for concurrent use, and beside any number of others.
-type Keeper struct {
+// A Syncer is safe for concurrent use, and beside any number of others.
+type Syncer struct {
 	pool    *pgxpool.Pool
 	queries *db.Queries
 	writer  *billing.Writer
 	stripe  *stripeapi.Client
 }
 
-// New returns a Keeper. Its calls to Stripe give way to those that a buyer waits for.
-func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *Keeper {
-	return &Keeper{pool: pool, queries: db.New(pool), writer: writer, stripe: stripe.Background()}
+// New returns a Syncer. Its calls to Stripe give way to those that a buyer waits for.
+func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *Syncer {
+	return &Syncer{pool: pool, queries: db.New(pool), writer: writer, stripe: stripe.Background()}
 }
 
 // apply writes fetched objects, and returns how many of them became dead letters.
-func (k *Keeper) apply(ctx context.Context, source store.Source, objects ...store.Fetched) (dead int, err error) {
-	receipts, err := k.writer.ApplyFetched(ctx, source, objects)
+func (s *Syncer) apply(ctx context.Context, source store.Source, objects ...store.Fetched) (dead int, err error) {
+	receipts, err := s.writer.ApplyFetched(ctx, source, objects)
 	if err != nil {
 		return 0, fmt.Errorf("store what Stripe sent: %w", err)
 	}
@@ -47,10 +47,10 @@ func (k *Keeper) apply(ctx context.Context, source store.Source, objects ...stor
 }
 
 // checkMode refuses an object of the other mode, which the writer would quietly ignore.
-func (k *Keeper) checkMode(object store.Fetched) error {
-	if live := gjson.GetBytes(object.JSON, "livemode"); live.IsBool() && live.Bool() != k.stripe.Livemode() {
+func (s *Syncer) checkMode(object store.Fetched) error {
+	if live := gjson.GetBytes(object.JSON, "livemode"); live.IsBool() && live.Bool() != s.stripe.Livemode() {
 		return fmt.Errorf("the API answers in %s mode, but Pawl is in %s mode; check --stripe-api-key and --stripe-api-url",
-			stripeapi.ModeName(live.Bool()), stripeapi.ModeName(k.stripe.Livemode()))
+			stripeapi.ModeName(live.Bool()), stripeapi.ModeName(s.stripe.Livemode()))
 	}
 	return nil
 }

@@ -25,10 +25,10 @@ const (
 	maxSubscriptions = 2000
 )
 
-// A standing is what a user has at Stripe.
-type standing struct {
-	// held is a subscription beside which a Checkout would be a second one.
-	held *subscription
+// A history is what a user has at Stripe.
+type history struct {
+	// blocking is a subscription beside which a Checkout would be a second one.
+	blocking *subscription
 	// customers may be reused, the best first.
 	customers     []string
 	hasSubscribed bool
@@ -49,8 +49,8 @@ type item struct {
 	quantity  int64
 }
 
-// holds is true of active, trialing, past_due, unpaid and paused, and of any status that Stripe may add.
-func (s *subscription) holds() bool { return !rules.Final(s.status) && s.began() }
+// blocks is true of active, trialing, past_due, unpaid and paused, and of any status that Stripe may add.
+func (s *subscription) blocks() bool { return !rules.Final(s.status) && s.began() }
 
 // began is false of the remains of a declined card.
 func (s *subscription) began() bool {
@@ -66,43 +66,43 @@ func (s *subscription) update(fetched store.Fetched) {
 	}
 }
 
-// standing errs on the side of the portal: the database's word that a user has a
+// history errs on the side of the portal: the database's word that a user has a
 // subscription stands unless Stripe denies it, and its word that they have none
 // counts only if Stripe confirms it.
-func (g *Guard) standing(ctx context.Context, policy *rules.Policy, user string, last session) (standing, error) {
+func (g *Guard) history(ctx context.Context, policy *rules.Policy, user string, last session) (history, error) {
 	known, err := g.knownSubscriptions(ctx, policy, user, last)
 	if err != nil {
-		return standing{}, err
+		return history{}, err
 	}
 	for _, s := range known {
-		if s.holds() && s.id != "" {
+		if s.blocks() && s.id != "" {
 			if err := g.confirm(ctx, s); err != nil {
-				return standing{}, err
+				return history{}, err
 			}
 		}
-		if s.holds() {
-			return standing{held: s}, nil
+		if s.blocks() {
+			return history{blocking: s}, nil
 		}
 	}
 
 	customers, err := g.queries.ListCustomerIDsForCheckout(ctx, user, maxCustomers+1)
 	if err != nil {
-		return standing{}, err
+		return history{}, err
 	}
 	if len(customers) > maxCustomers {
-		return standing{}, tooLong("%d customers", maxCustomers)
+		return history{}, tooLong("%d customers", maxCustomers)
 	}
-	var found standing
+	var found history
 	for _, customer := range customers {
 		listed, err := g.listSubscriptions(ctx, user, customer, known)
 		if isMissing(err) {
 			continue
 		}
 		if err != nil {
-			return standing{}, err
+			return history{}, err
 		}
-		if i := slices.IndexFunc(listed, (*subscription).holds); i >= 0 {
-			return standing{held: listed[i]}, nil
+		if i := slices.IndexFunc(listed, (*subscription).blocks); i >= 0 {
+			return history{blocking: listed[i]}, nil
 		}
 		found.customers, known = append(found.customers, customer), append(known, listed...)
 	}

@@ -17,11 +17,11 @@ import (
 // recentInvoices is how many paid invoices are read to find all of one period's.
 const recentInvoices = 25
 
-// A dossier is all that Stripe holds about a subscription's access: the
+// A fetchedSubscription is all that Stripe holds about a subscription's access: the
 // subscription first, then its customer, its latest invoice, and any money that went back.
-type dossier []store.Fetched
+type fetchedSubscription []store.Fetched
 
-func (d dossier) id() string { return stripeapi.Text(d[0], "id") }
+func (d fetchedSubscription) id() string { return stripeapi.Text(d[0], "id") }
 
 // expanding makes a call that expands some fields and, of the invoice at a path, what paid it. That is
 // its charge, unless the server answers as basil whatever it is asked. A stand-in may know neither.
@@ -34,25 +34,25 @@ func expanding[T any](call func(expand []string) (T, error), invoice string, fie
 	return call(fields)
 }
 
-// dossiers lists subscriptions of every status, a page at a time.
-func (k *Keeper) dossiers(ctx context.Context, filter url.Values) iter.Seq2[[]dossier, error] {
-	return func(yield func([]dossier, error) bool) {
+// listSubscriptions lists subscriptions of every status, a page at a time.
+func (s *Syncer) listSubscriptions(ctx context.Context, filter url.Values) iter.Seq2[[]fetchedSubscription, error] {
+	return func(yield func([]fetchedSubscription, error) bool) {
 		filter.Set("status", "all")
-		var index *returnIndex
+		var index *refundIndex
 		if !filter.Has("customer") {
-			index = &returnIndex{}
+			index = &refundIndex{}
 		}
 		_, err := expanding(func(expand []string) (struct{}, error) {
 			filter["expand[]"] = expand
-			for page, err := range k.stripe.Pages(ctx, stripeapi.Subscription, filter) {
-				dossiers := make([]dossier, len(page))
+			for page, err := range s.stripe.Pages(ctx, stripeapi.Subscription, filter) {
+				subscriptions := make([]fetchedSubscription, len(page))
 				for i := 0; err == nil && i < len(page); i++ {
-					dossiers[i], err = k.unpack(ctx, page[i], index)
+					subscriptions[i], err = s.unpack(ctx, page[i], index)
 				}
-				if err != nil || !yield(dossiers, nil) {
+				if err != nil || !yield(subscriptions, nil) {
 					return struct{}{}, err
 				}
-				filter.Set("starting_after", dossiers[len(page)-1].id())
+				filter.Set("starting_after", subscriptions[len(page)-1].id())
 			}
 			return struct{}{}, nil
 		}, "data.latest_invoice", "data.customer", "data.latest_invoice")
@@ -62,52 +62,52 @@ func (k *Keeper) dossiers(ctx context.Context, filter url.Values) iter.Seq2[[]do
 	}
 }
 
-func (k *Keeper) dossier(ctx context.Context, id string) (dossier, error) {
+func (s *Syncer) getSubscription(ctx context.Context, id string) (fetchedSubscription, error) {
 	subscription, err := expanding(func(expand []string) (store.Fetched, error) {
-		return k.stripe.Get(ctx, stripeapi.Subscription, id, expand...)
+		return s.stripe.Get(ctx, stripeapi.Subscription, id, expand...)
 	}, "latest_invoice", "customer", "latest_invoice")
 	if err != nil {
 		return nil, err
 	}
-	return k.unpack(ctx, subscription, nil)
+	return s.unpack(ctx, subscription, nil)
 }
 
-func (k *Keeper) unpack(ctx context.Context, subscription store.Fetched, index *returnIndex) (dossier, error) {
-	if err := k.checkMode(subscription); err != nil {
+func (s *Syncer) unpack(ctx context.Context, subscription store.Fetched, index *refundIndex) (fetchedSubscription, error) {
+	if err := s.checkMode(subscription); err != nil {
 		return nil, err
 	}
-	d := dossier{collapse(subscription, "customer", "latest_invoice")}
-	customer, err := k.stripe.Expanded(ctx, subscription, "customer")
+	d := fetchedSubscription{collapse(subscription, "customer", "latest_invoice")}
+	customer, err := s.stripe.Expanded(ctx, subscription, "customer")
 	if err != nil {
 		return nil, err
 	}
 	if customer.JSON != nil {
 		d = append(d, customer)
 	}
-	invoice, err := k.stripe.Expanded(ctx, subscription, "latest_invoice")
+	invoice, err := s.stripe.Expanded(ctx, subscription, "latest_invoice")
 	if err != nil || invoice.JSON == nil {
 		return d, err
 	}
-	bills, err := k.unpackInvoice(ctx, invoice, index)
+	bills, err := s.unpackInvoice(ctx, invoice, index)
 	// Known alone, the invoice for an upgrade would pass for the whole period's, and its refund would revoke.
 	// That would cost even an ended subscription its protection.
 	if err != nil || stripeapi.Text(invoice, "billing_reason") != "subscription_update" {
 		return append(d, bills...), err
 	}
-	earlier, err := k.paidInvoices(ctx, d.id(), index)
+	earlier, err := s.paidInvoices(ctx, d.id(), index)
 	return slices.Concat(d, bills, earlier), err
 }
 
 // unpackInvoice returns an invoice and, if money went back on it, the charges and their disputes.
-func (k *Keeper) unpackInvoice(ctx context.Context, invoice store.Fetched, index *returnIndex) ([]store.Fetched, error) {
-	returns, err := k.returnsOf(ctx, invoice, index)
+func (s *Syncer) unpackInvoice(ctx context.Context, invoice store.Fetched, index *refundIndex) ([]store.Fetched, error) {
+	returns, err := s.refundsAndDisputes(ctx, invoice, index)
 	return append([]store.Fetched{collapse(invoice, "charge")}, returns...), err
 }
 
 // paidInvoices returns a subscription's recent paid invoices, unpacked.
-func (k *Keeper) paidInvoices(ctx context.Context, subscription string, index *returnIndex) (objects []store.Fetched, err error) {
+func (s *Syncer) paidInvoices(ctx context.Context, subscription string, index *refundIndex) (objects []store.Fetched, err error) {
 	invoices, err := expanding(func(expand []string) ([]store.Fetched, error) {
-		return k.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{
+		return s.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{
 			"subscription": {subscription}, "status": {"paid"}, "limit": {strconv.Itoa(recentInvoices)}, "expand[]": expand,
 		})
 	}, "data")
@@ -115,7 +115,7 @@ func (k *Keeper) paidInvoices(ctx context.Context, subscription string, index *r
 		return nil, err
 	}
 	for _, invoice := range invoices {
-		unpacked, err := k.unpackInvoice(ctx, invoice, index)
+		unpacked, err := s.unpackInvoice(ctx, invoice, index)
 		if err != nil {
 			return nil, err
 		}

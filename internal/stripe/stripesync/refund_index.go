@@ -12,18 +12,18 @@ import (
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
-// maxReturns bounds the refunds and disputes that a listing remembers, to about 20 MB.
-const maxReturns = 100_000
+// maxIndexedRefunds bounds the refunds and disputes that a listing remembers, to about 20 MB.
+const maxIndexedRefunds = 100_000
 
-// A returnIndex knows on which payments money has gone back. From basil on, an invoice's charge lies
+// A refundIndex knows on which payments money has gone back. From basil on, an invoice's charge lies
 // too deep to expand, and this spares a listing a call for each. A nil one suspects every payment.
-type returnIndex struct {
+type refundIndex struct {
 	// ids holds charges and payment intents. It is filled at first use.
 	ids      map[string]bool
 	overflow bool
 }
 
-func (x *returnIndex) suspects(ctx context.Context, stripe *stripeapi.Client, payment string) (bool, error) {
+func (x *refundIndex) mayBeRefunded(ctx context.Context, stripe *stripeapi.Client, payment string) (bool, error) {
 	if x == nil {
 		return true, nil
 	}
@@ -35,27 +35,27 @@ func (x *returnIndex) suspects(ctx context.Context, stripe *stripeapi.Client, pa
 	return x.overflow || x.ids[payment], nil
 }
 
-func (x *returnIndex) fill(ctx context.Context, stripe *stripeapi.Client) error {
+func (x *refundIndex) fill(ctx context.Context, stripe *stripeapi.Client) error {
 	ids, count := map[string]bool{}, 0
 	for _, kind := range []stripeapi.Kind{stripeapi.Refund, stripeapi.Dispute} {
 		for object, err := range stripe.List(ctx, kind, nil) {
 			if err != nil && !notServed(err) {
 				return err
 			}
-			if count++; err != nil || count > maxReturns {
+			if count++; err != nil || count > maxIndexedRefunds {
 				break
 			}
 			// Cloned, or each id would keep its whole object in memory.
 			ids[strings.Clone(stripeapi.ID(object, "charge"))], ids[strings.Clone(stripeapi.ID(object, "payment_intent"))] = true, true
 		}
 	}
-	x.ids, x.overflow = ids, count > maxReturns
+	x.ids, x.overflow = ids, count > maxIndexedRefunds
 	return nil
 }
 
-// returnsOf returns the refunded charges and the disputes of an invoice whose charge or payments were expanded.
-func (k *Keeper) returnsOf(ctx context.Context, invoice store.Fetched, index *returnIndex) (objects []store.Fetched, err error) {
-	charges, err := k.chargesOf(ctx, invoice, index)
+// refundsAndDisputes returns the refunded charges and the disputes of an invoice whose charge or payments were expanded.
+func (s *Syncer) refundsAndDisputes(ctx context.Context, invoice store.Fetched, index *refundIndex) (objects []store.Fetched, err error) {
+	charges, err := s.chargesOf(ctx, invoice, index)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (k *Keeper) returnsOf(ctx context.Context, invoice store.Fetched, index *re
 			objects = append(objects, charge)
 		}
 		if flag(charge, "disputed") {
-			disputes, err := k.stripe.FirstPage(ctx, stripeapi.Dispute, url.Values{"charge": {stripeapi.Text(charge, "id")}})
+			disputes, err := s.stripe.FirstPage(ctx, stripeapi.Dispute, url.Values{"charge": {stripeapi.Text(charge, "id")}})
 			if err != nil {
 				return nil, err
 			}
@@ -74,8 +74,8 @@ func (k *Keeper) returnsOf(ctx context.Context, invoice store.Fetched, index *re
 	return objects, nil
 }
 
-func (k *Keeper) chargesOf(ctx context.Context, invoice store.Fetched, index *returnIndex) (charges []store.Fetched, err error) {
-	if charge, err := k.stripe.Expanded(ctx, invoice, "charge"); err != nil || charge.JSON != nil {
+func (s *Syncer) chargesOf(ctx context.Context, invoice store.Fetched, index *refundIndex) (charges []store.Fetched, err error) {
+	if charge, err := s.stripe.Expanded(ctx, invoice, "charge"); err != nil || charge.JSON != nil {
 		return []store.Fetched{charge}, err
 	}
 	for _, entry := range gjson.GetBytes(invoice.JSON, `payments.data.#(status=="paid")#.payment`).Array() {
@@ -85,14 +85,14 @@ func (k *Keeper) chargesOf(ctx context.Context, invoice store.Fetched, index *re
 			continue
 		}
 		found := make([]store.Fetched, 1)
-		suspect, err := index.suspects(ctx, k.stripe, cmp.Or(intent, charge))
+		suspect, err := index.mayBeRefunded(ctx, s.stripe, cmp.Or(intent, charge))
 		switch {
 		case !suspect:
 			found = nil
 		case intent != "":
-			found, err = k.stripe.FirstPage(ctx, stripeapi.Charge, url.Values{"payment_intent": {intent}})
+			found, err = s.stripe.FirstPage(ctx, stripeapi.Charge, url.Values{"payment_intent": {intent}})
 		default:
-			found[0], err = k.stripe.Get(ctx, stripeapi.Charge, charge)
+			found[0], err = s.stripe.Get(ctx, stripeapi.Charge, charge)
 		}
 		if err != nil && !notServed(err) {
 			return nil, err

@@ -22,15 +22,15 @@ const (
 	pageSize = 500
 	// maxDrift bounds the subscriptions, and apart from them the rows, whose differences one run holds.
 	maxDrift = 10_000
-	// strangers is how many subscriptions Stripe must disown, knowing none of the rest, for the key to be taken for another account's.
-	strangers = 3
+	// minMissingForWrongKey is how many subscriptions Stripe must disown, knowing none of the rest, for the key to be taken for another account'r.
+	minMissingForWrongKey = 3
 	// nextStamp is how long it takes until a request is sure to be stamped with a later second than an event of now.
 	nextStamp = 2 * time.Second
 )
 
-// A survey is one look at both sides. It changes nothing.
-type survey struct {
-	*Keeper
+// A reconciliation is one look at both sides. It changes nothing.
+type reconciliation struct {
+	*Syncer
 	ReconcileOptions
 	policy *rules.Policy
 
@@ -39,13 +39,13 @@ type survey struct {
 	shared map[string]struct{}
 	// drifted holds the subscriptions that differ, by id.
 	drifted map[string]comparison
-	// misderived holds the stored values that their own facts contradict.
-	misderived []store.Difference
+	// wrongValues holds the stored values that their own facts contradict.
+	wrongValues []store.Difference
 }
 
-func (s *survey) take(ctx context.Context) error {
-	s.shared, s.drifted = map[string]struct{}{}, map[string]comparison{}
-	for _, step := range []func(context.Context) error{s.list, s.lookUpUnlisted, s.lookAgain, s.checkRows} {
+func (r *reconciliation) read(ctx context.Context) error {
+	r.shared, r.drifted = map[string]struct{}{}, map[string]comparison{}
+	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.lookAgain, r.checkRows} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -54,36 +54,36 @@ func (s *survey) take(ctx context.Context) error {
 }
 
 // note keeps a comparison if it shows drift, and else forgets an earlier one.
-func (s *survey) note(c comparison) error {
+func (r *reconciliation) note(c comparison) error {
 	if len(c.drift(time.Now())) == 0 {
-		delete(s.drifted, c.here.ID)
+		delete(r.drifted, c.here.ID)
 		return nil
 	}
-	if s.drifted[c.here.ID] = c; len(s.drifted) > maxDrift {
+	if r.drifted[c.here.ID] = c; len(r.drifted) > maxDrift {
 		return fmt.Errorf("over %d subscriptions differ from Stripe's; check the key's account, and run `pawl import`", maxDrift)
 	}
 	return nil
 }
 
-func (s *survey) list(ctx context.Context) error {
-	for page, err := range s.dossiers(ctx, url.Values{}) {
+func (r *reconciliation) list(ctx context.Context) error {
+	for page, err := range r.listSubscriptions(ctx, url.Values{}) {
 		if err != nil {
 			return err
 		}
-		comparisons, err := s.compare(ctx, s.policy, page)
+		comparisons, err := r.compare(ctx, r.policy, page)
 		if err != nil {
 			return err
 		}
 		for _, c := range comparisons {
 			if c.here.Since != 0 {
-				s.shared[c.here.ID] = struct{}{}
+				r.shared[c.here.ID] = struct{}{}
 			}
-			if err := s.note(c); err != nil {
+			if err := r.note(c); err != nil {
 				return err
 			}
 		}
-		if s.listed += len(page); s.Progress != nil {
-			s.Progress(len(page))
+		if r.listed += len(page); r.Progress != nil {
+			r.Progress(len(page))
 		}
 	}
 	return nil
@@ -91,22 +91,22 @@ func (s *survey) list(ctx context.Context) error {
 
 // lookUpUnlisted asks for each subscription that runs here and was not listed.
 // A list is no snapshot, and leaves out those on test clocks.
-func (s *survey) lookUpUnlisted(ctx context.Context) error {
+func (r *reconciliation) lookUpUnlisted(ctx context.Context) error {
 	missing := 0
 	for after := ""; ; {
-		ids, err := s.queries.PageRunningSubscriptionIDs(ctx, after, pageSize)
+		ids, err := r.queries.PageRunningSubscriptionIDs(ctx, after, pageSize)
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		if s.listed == 0 {
+		if r.listed == 0 {
 			return errors.New("the list of subscriptions in Stripe is empty, though Pawl holds live ones; is the key of another account or sandbox?")
 		}
 		after = ids[len(ids)-1]
 		for _, id := range ids {
-			if _, listed := s.shared[id]; listed {
+			if _, listed := r.shared[id]; listed {
 				continue
 			}
-			c, err := s.lookUp(ctx, id)
+			c, err := r.lookUp(ctx, id)
 			if err != nil {
 				return err
 			}
@@ -114,32 +114,32 @@ func (s *survey) lookUpUnlisted(ctx context.Context) error {
 				missing++
 			}
 			switch {
-			case missing >= strangers && len(s.shared) == 0:
+			case missing >= minMissingForWrongKey && len(r.shared) == 0:
 				return errors.New("none of the subscriptions that Stripe lists is one of Pawl's; is the key of another account or sandbox?")
-			case missing > s.MaxRevocations:
-				return fmt.Errorf("more of Pawl's live subscriptions are missing in Stripe than the cap of %d revocations; check the key's account, or raise --max-revocations", s.MaxRevocations)
+			case missing > r.MaxRevocations:
+				return fmt.Errorf("more of Pawl's live subscriptions are missing in Stripe than the cap of %d revocations; check the key's account, or raise --max-revocations", r.MaxRevocations)
 			}
-			if err := s.note(c); err != nil {
+			if err := r.note(c); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (s *survey) lookUp(ctx context.Context, id string) (comparison, error) {
-	d, err := s.dossier(ctx, id)
+func (r *reconciliation) lookUp(ctx context.Context, id string) (comparison, error) {
+	d, err := r.getSubscription(ctx, id)
 	if stripeapi.NotFound(err) {
-		d, err = s.tombstone(ctx, id)
+		d, err = r.tombstone(ctx, id)
 	}
 	if err != nil {
 		return comparison{}, err
 	}
-	return s.compareOne(ctx, s.policy, d)
+	return r.compareOne(ctx, r.policy, d)
 }
 
 // tombstone returns a snapshot that ends a subscription and leaves it with its owner.
-func (s *survey) tombstone(ctx context.Context, id string) (dossier, error) {
-	rows, err := s.subscriptionRows(ctx, []string{id})
+func (r *reconciliation) tombstone(ctx context.Context, id string) (fetchedSubscription, error) {
+	rows, err := r.subscriptionRows(ctx, []string{id})
 	if err != nil {
 		return nil, err
 	}
@@ -161,24 +161,24 @@ func (s *survey) tombstone(ctx context.Context, id string) (dossier, error) {
 		}
 	}
 	text, err := json.Marshal(snapshot, json.Deterministic(true))
-	return dossier{{JSON: text, At: s.stripe.Now()}}, err
+	return fetchedSubscription{{JSON: text, At: r.stripe.Now()}}, err
 }
 
 // lookAgain clears the subscriptions that only seemed to differ because they
 // changed during the run: a webhook was on its way, or came after the page was read.
-func (s *survey) lookAgain(ctx context.Context) error {
-	if len(s.drifted) == 0 {
+func (r *reconciliation) lookAgain(ctx context.Context) error {
+	if len(r.drifted) == 0 {
 		return nil
 	}
-	if err := periodic.Sleep(ctx, s.Patience); err != nil {
+	if err := periodic.Sleep(ctx, r.Patience); err != nil {
 		return err
 	}
-	if err := s.compareAgain(ctx); err != nil {
+	if err := r.compareAgain(ctx); err != nil {
 		return err
 	}
 	waited := false
-	for _, before := range slices.Collect(maps.Values(s.drifted)) {
-		if !before.overtaken {
+	for _, before := range slices.Collect(maps.Values(r.drifted)) {
+		if !before.storedIsNewer {
 			continue
 		}
 		if !waited {
@@ -187,26 +187,26 @@ func (s *survey) lookAgain(ctx context.Context) error {
 			}
 			waited = true
 		}
-		c, err := s.lookUp(ctx, before.here.ID)
+		c, err := r.lookUp(ctx, before.here.ID)
 		if err == nil {
-			err = s.note(c)
+			err = r.note(c)
 		}
 		if err != nil {
 			return err
 		}
-		if c.overtaken && c.here.Event != before.here.Event { // Its webhooks are arriving.
-			delete(s.drifted, c.here.ID)
+		if c.storedIsNewer && c.here.Event != before.here.Event { // Its webhooks are arriving.
+			delete(r.drifted, c.here.ID)
 		}
 	}
 	return nil
 }
 
-// compareAgain compares the dossiers at hand with what is stored now.
-func (s *survey) compareAgain(ctx context.Context) error {
-	for page := range slices.Chunk(s.driftedDossiers(), pageSize) {
-		comparisons, err := s.compare(ctx, s.policy, page)
+// compareAgain compares the subscriptions at hand with what is stored now.
+func (r *reconciliation) compareAgain(ctx context.Context) error {
+	for page := range slices.Chunk(r.driftedSubscriptions(), pageSize) {
+		comparisons, err := r.compare(ctx, r.policy, page)
 		for i := 0; err == nil && i < len(comparisons); i++ {
-			err = s.note(comparisons[i])
+			err = r.note(comparisons[i])
 		}
 		if err != nil {
 			return err
@@ -215,35 +215,35 @@ func (s *survey) compareAgain(ctx context.Context) error {
 	return nil
 }
 
-func (s *survey) driftedDossiers() (dossiers []dossier) {
-	for _, id := range slices.Sorted(maps.Keys(s.drifted)) {
-		dossiers = append(dossiers, s.drifted[id].dossier)
+func (r *reconciliation) driftedSubscriptions() (subscriptions []fetchedSubscription) {
+	for _, id := range slices.Sorted(maps.Keys(r.drifted)) {
+		subscriptions = append(subscriptions, r.drifted[id].fetched)
 	}
-	return dossiers
+	return subscriptions
 }
 
-func (s *survey) checkRows(ctx context.Context) error {
-	s.misderived = nil
-	err := s.writer.Repair(ctx, false, func(differences []store.Difference) {
-		if len(s.misderived) <= maxDrift {
-			s.misderived = append(s.misderived, differences...)
+func (r *reconciliation) checkRows(ctx context.Context) error {
+	r.wrongValues = nil
+	err := r.writer.Repair(ctx, false, func(differences []store.Difference) {
+		if len(r.wrongValues) <= maxDrift {
+			r.wrongValues = append(r.wrongValues, differences...)
 		}
 	})
-	if err == nil && len(s.misderived) > maxDrift {
+	if err == nil && len(r.wrongValues) > maxDrift {
 		return fmt.Errorf("over %d stored values differ from their facts; run `pawl repair`", maxDrift)
 	}
 	return err
 }
 
 // revocations counts the subscriptions that mending would take access from.
-func (s *survey) revocations() int {
+func (r *reconciliation) revocations() int {
 	now, ids := time.Now(), map[string]bool{}
-	for id, c := range s.drifted {
+	for id, c := range r.drifted {
 		if c.revokes(now) {
 			ids[id] = true
 		}
 	}
-	for _, d := range s.misderived {
+	for _, d := range r.wrongValues {
 		if shortens(d, now) {
 			ids[d.ID] = true
 		}

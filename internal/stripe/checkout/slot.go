@@ -42,11 +42,11 @@ func (s session) destination(result result) destination {
 	return destination{Kind: "checkout", URL: s.URL, SessionID: &s.SessionID, ExpiresAt: s.ExpiresAt, result: result}
 }
 
-// revisit is the step for an open session.
-func (c *click) revisit(ctx context.Context, open session) (destination, error) {
+// reuseOrReplace is the step for an open session.
+func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (destination, error) {
 	closed, err := c.refresh(ctx, open)
 	if closed {
-		return destination{}, errAgain
+		return destination{}, errSlotChanged
 	}
 	// While Stripe cannot say, the session counts as open: it can be paid only once.
 	if _, fromStripe := errors.AsType[*stripeapi.Error](err); err != nil && !fromStripe {
@@ -55,12 +55,12 @@ func (c *click) revisit(ctx context.Context, open session) (destination, error) 
 	usable := err == nil || c.now().Before(open.ExpiresAt)
 	warn(ctx, err, "could not ask Stripe about an open Checkout session")
 
-	standing, err := c.standing(ctx, c.policy, c.UserID, open)
+	history, err := c.history(ctx, c.policy, c.UserID, open)
 	warn(ctx, err, "could not ask for the subscriptions of a user with an open Checkout session")
 	switch {
-	case standing.held != nil:
+	case history.blocking != nil:
 		warn(ctx, c.expire(ctx, open), "could not expire the Checkout session of a user who has subscribed some other way")
-		return c.manage(ctx, standing.held)
+		return c.sendToPortal(ctx, history.blocking)
 	case usable && open.Purchase == c.purchase:
 		return open.destination(resultReused), nil
 	case usable && !c.Replace:
@@ -70,7 +70,7 @@ func (c *click) revisit(ctx context.Context, open session) (destination, error) 
 	case !c.price.onSale:
 		return destination{}, c.notOnSale()
 	}
-	return destination{}, cmp.Or(c.expire(ctx, open), errAgain)
+	return destination{}, cmp.Or(c.expire(ctx, open), errSlotChanged)
 }
 
 // refresh frees the slot of an open session if Stripe has said, or says now, that it is closed.
