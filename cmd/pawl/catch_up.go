@@ -17,7 +17,7 @@ type catchUpCommand struct {
 }
 
 func (c *catchUpCommand) Run(ctx context.Context) error {
-	syncer, done, err := c.Sync.open(ctx)
+	syncer, done, err := openWithStripe(ctx, c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}

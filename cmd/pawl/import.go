@@ -14,7 +14,7 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
-	syncer, done, err := c.Sync.open(ctx)
+	syncer, done, err := openWithStripe(ctx, c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ type reconcileCommand struct {
 }
 
 func (c *reconcileCommand) Run(ctx context.Context) error {
-	syncer, done, err := c.Sync.open(ctx)
+	syncer, done, err := openWithStripe(ctx, c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pawl/pawl/internal/stripe/stripesync"
+	"github.com/pawl/pawl/internal/stripe/duplicates"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -30,17 +30,17 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	if len(c.Invoice) > 0 && !c.Refund {
 		return errors.New("--invoice names what to refund, so it needs --refund")
 	}
-	syncer, done, err := c.Sync.open(ctx)
+	resolver, done, err := openWithStripe(ctx, c.Sync, duplicates.New)
 	if err != nil {
 		return err
 	}
 	defer done()
-	plan, err := syncer.PlanResolution(ctx, stripesync.DuplicateOptions{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
+	plan, err := resolver.Plan(ctx, duplicates.Options{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
 	if err != nil {
 		return err
 	}
 	if c.Apply {
-		if err = syncer.Resolve(ctx, plan); err != nil {
+		if err = resolver.Resolve(ctx, plan); err != nil {
 			err = fmt.Errorf("%w; it is safe to run this again", err)
 		}
 	}
@@ -60,7 +60,7 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	return cmp.Or(err, printed)
 }
 
-func printResolution(r *stripesync.Resolution) error {
+func printResolution(r *duplicates.Resolution) error {
 	state := map[bool]string{false: "to do", true: "done"}
 	rows := [][]string{{"STEP", "SUBSCRIPTION", "STATE", "DETAIL"}, {"keep", r.Keep, state[r.Applied], "as the current subscription of " + r.User}}
 	for _, refund := range r.Refunds {

@@ -5,10 +5,11 @@ import (
 	"os"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/pawl/pawl/consumers/billing"
-	"github.com/pawl/pawl/internal/stripe/stripesync"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
 // syncFlags are those of every command that carries Stripe's word to the database.
@@ -18,8 +19,8 @@ type syncFlags struct {
 	StripeAPI stripeAPIFlags `embed:""`
 }
 
-// open returns a Syncer, and what closes it.
-func (f syncFlags) open(ctx context.Context) (*stripesync.Syncer, func(), error) {
+// openWithStripe builds a command's worker from the database and Stripe, and also returns what closes it.
+func openWithStripe[T any](ctx context.Context, f syncFlags, build func(*pgxpool.Pool, *billing.Writer, *stripeapi.Client) *T) (*T, func(), error) {
 	pool, err := f.Database.open(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -29,7 +30,7 @@ func (f syncFlags) open(ctx context.Context) (*stripesync.Syncer, func(), error)
 		pool.Close()
 		return nil, nil, err
 	}
-	return stripesync.New(pool, billing.New(billing.Config{Pool: pool, CanFetch: true}), client), pool.Close, nil
+	return build(pool, billing.New(billing.Config{Pool: pool, CanFetch: true}), client), pool.Close, nil
 }
 
 // showProgress counts on the standard error, if that is a terminal. Stripe's lists give no total.

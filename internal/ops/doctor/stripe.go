@@ -11,7 +11,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/stripe/checkout"
+	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
@@ -74,7 +74,7 @@ func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, ca
 	for _, plan := range catalog.Plans {
 		before, anyKnown := len(onSale), false
 		for _, name := range plan.Prices {
-			ids, known, err := checkout.LookUpPrices(ctx, stripe, name)
+			ids, known, err := prices.NewList(stripe).LookUp(ctx, name)
 			if err != nil {
 				t.unchecked("Prices", err)
 				return onSale

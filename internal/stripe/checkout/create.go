@@ -19,6 +19,7 @@ const (
 	// sessionLife is the least that Stripe allows, and a minute for the call to get there.
 	sessionLife = 31 * time.Minute
 	// creatingLife is how long a stored call is repeated. Past a minute, Stripe would refuse its expiry.
+	// It is above stripeapi.RouteTimeout, so a request never outlives its own claim on the slot.
 	creatingLife = 45 * time.Second
 	// inFlightPause is the wait while Stripe works on the same call for another request.
 	inFlightPause = 200 * time.Millisecond
@@ -36,7 +37,7 @@ func (c *checkoutRequest) begin(ctx context.Context, last session) (destination,
 	if history.blocking != nil {
 		return c.sendToPortal(ctx, history.blocking)
 	}
-	if !c.price.onSale {
+	if !c.price.OnSale {
 		return destination{}, c.notOnSale()
 	}
 	customers := slices.DeleteFunc(history.customers, func(id string) bool { return slices.Contains(c.deletedCustomers, id) })
@@ -77,7 +78,7 @@ func (c *checkoutRequest) resume(ctx context.Context, last session) (destination
 	err := c.create(ctx, &last)
 	// Stripe replays its first answer, though the session may have been expired since, so the next step looks.
 	// A refusal is of the other request's parameters, and this one's may be good.
-	if failure, ok := errors.AsType[*stripeapi.Error](err); err == nil || ok && isFinal(failure) {
+	if failure, ok := errors.AsType[*stripeapi.Error](err); err == nil || ok && failure.Final() {
 		err = errSlotChanged
 	}
 	return destination{}, err
@@ -90,9 +91,9 @@ func (c *checkoutRequest) create(ctx context.Context, s *session) error {
 		return fmt.Errorf("read the stored call to Stripe: %w", err)
 	}
 	created, err := c.call(ctx, s.IdempotencyKey, params)
-	if failure, ok := errors.AsType[*stripeapi.Error](err); ok && isFinal(failure) {
+	if failure, ok := errors.AsType[*stripeapi.Error](err); ok && failure.Final() {
 		switch {
-		case failure.Param == "customer" && isMissing(failure):
+		case failure.Param == "customer" && stripeapi.Missing(failure):
 			c.deletedCustomers, err = append(c.deletedCustomers, params.Get("customer")), errSlotChanged
 		case failure.Status == http.StatusInternalServerError && !c.retriedAfter500:
 			c.retriedAfter500, err = true, errSlotChanged
@@ -133,13 +134,6 @@ func (c *checkoutRequest) call(ctx context.Context, key string, params url.Value
 			return created, err
 		}
 	}
-}
-
-// isFinal reports whether repeating the call under its key would only fail again. Stripe replays a 500.
-func isFinal(failure *stripeapi.Error) bool {
-	status := failure.Status
-	return status >= http.StatusBadRequest && status <= http.StatusInternalServerError &&
-		status != http.StatusConflict && status != http.StatusTooManyRequests
 }
 
 // abandon frees the slot and returns cause. Whatever Stripe made is harmless: a URL is revealed only from an open row.

@@ -19,6 +19,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
@@ -40,7 +41,7 @@ type Guard struct {
 	stripe  *stripeapi.Client
 
 	policies policy.Cache
-	prices   priceCache
+	prices   *prices.List
 	// inFlight joins identical requests, which spares Stripe's rate limit. No promise rests on it.
 	inFlight singleflight.Group
 	requests *prometheus.CounterVec
@@ -50,7 +51,7 @@ type Guard struct {
 func New(config Config) *Guard {
 	g := &Guard{
 		pool: config.Pool, queries: db.New(config.Pool), writer: config.Writer, stripe: config.Stripe,
-		prices: priceCache{stripe: config.Stripe},
+		prices: prices.NewList(config.Stripe),
 		requests: promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "pawl_checkout_requests_total", Help: "Requests for a Checkout, by what they got.",
 		}, []string{"result"}),

@@ -95,7 +95,7 @@ func (g *Guard) history(ctx context.Context, policy *rules.Policy, user string, 
 	var found history
 	for _, customer := range customers {
 		listed, err := g.listSubscriptions(ctx, user, customer, known)
-		if isMissing(err) {
+		if stripeapi.Missing(err) {
 			continue
 		}
 		if err != nil {

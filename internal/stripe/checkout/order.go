@@ -17,6 +17,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -80,7 +81,7 @@ type order struct {
 	requestBody
 	policy *rules.Policy
 	plan   string
-	price  price
+	price  prices.Price
 	extra  url.Values
 	// purchase is the same for two orders that would cost the same.
 	purchase string
@@ -94,7 +95,7 @@ func (g *Guard) newOrder(ctx context.Context, r requestBody) (o order, err error
 	if o.extra, err = flatten(r.StripeParams, slices.Collect(maps.Keys(o.labels()))); err != nil {
 		return o, err
 	}
-	if o.plan, o.price, err = g.prices.choose(ctx, o.policy.Catalog, r.Plan, r.Price); err != nil {
+	if o.plan, o.price, err = g.prices.Choose(ctx, o.policy.Catalog, r.Plan, r.Price); err != nil {
 		return o, err
 	}
 	terms := maps.Clone(o.extra)

@@ -6,44 +6,24 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/stripe/stripe-go/v76"
 	"github.com/tidwall/gjson"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
 
-const (
-	// requestTimeout is below creatingLife, so a request never outlives its own claim on the slot.
-	requestTimeout = 30 * time.Second
-	// lookupsAtOnce is how many plans' prices one request asks Stripe for at a time.
-	lookupsAtOnce = 4
-)
-
-var errNoKey = httpjson.Errorf(http.StatusNotImplemented, "no_stripe_key", "%v", stripeapi.ErrNoKey)
-
 // Routes returns the checkout, sync, portal and plans routes.
 func (g *Guard) Routes() []router.Route {
-	route := func(pattern string, handler httpjson.Func) router.Route {
-		return router.Route{Pattern: pattern, Role: auth.Server, Timeout: requestTimeout, Handler: func(w http.ResponseWriter, r *http.Request) error {
-			return explain(r.Context(), handler(w, r))
-		}}
-	}
 	return []router.Route{
-		route("POST /v1/checkout", g.postCheckout),
-		route("POST /v1/checkout/{session_id}/sync", g.postSync),
-		route("POST /v1/portal", g.postPortal),
-		route("GET /v1/plans", g.getPlans),
+		stripeapi.Route("POST /v1/checkout", g.postCheckout),
+		stripeapi.Route("POST /v1/checkout/{session_id}/sync", g.postSync),
+		stripeapi.Route("POST /v1/portal", g.postPortal),
+		stripeapi.Route("GET /v1/plans", g.getPlans),
 	}
 }
 
@@ -53,7 +33,7 @@ func (g *Guard) postCheckout(w http.ResponseWriter, r *http.Request) error {
 		g.requests.WithLabelValues(string(to.result)).Inc()
 		return httpjson.JSON(w, http.StatusOK, to)
 	}
-	err, result := explain(r.Context(), err), resultFailed
+	err, result := stripeapi.Problem(r.Context(), err), resultFailed
 	switch problem, ok := errors.AsType[*httpjson.Problem](err); {
 	case ok && problem.Status == http.StatusConflict:
 		result = resultConflict
@@ -66,7 +46,7 @@ func (g *Guard) postCheckout(w http.ResponseWriter, r *http.Request) error {
 
 func (g *Guard) checkout(w http.ResponseWriter, r *http.Request) (destination, error) {
 	if g.stripe == nil {
-		return destination{}, errNoKey
+		return destination{}, stripeapi.NoKeyProblem
 	}
 	var body requestBody
 	if err := httpjson.ReadJSON(w, r, &body); err != nil {
@@ -83,7 +63,7 @@ func (g *Guard) checkout(w http.ResponseWriter, r *http.Request) (destination, e
 	value, err, _ := g.inFlight.Do(string(key), func() (any, error) {
 		led = true
 		// A buyer who closes the tab leaves no session half made, and fails nobody who waits with them.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), requestTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), stripeapi.RouteTimeout)
 		defer cancel()
 		order, err := g.newOrder(ctx, body)
 		if err != nil {
@@ -101,7 +81,7 @@ func (g *Guard) checkout(w http.ResponseWriter, r *http.Request) (destination, e
 // postSync needs only Stripe and the database, so it works while the stream is down or behind.
 func (g *Guard) postSync(w http.ResponseWriter, r *http.Request) error {
 	if g.stripe == nil {
-		return errNoKey
+		return stripeapi.NoKeyProblem
 	}
 	ctx := r.Context()
 	id, err := httpjson.PathID(r, "session_id")
@@ -154,7 +134,7 @@ func (g *Guard) buyer(ctx context.Context, session store.Fetched) (string, error
 
 func (g *Guard) postPortal(w http.ResponseWriter, r *http.Request) error {
 	if g.stripe == nil {
-		return errNoKey
+		return stripeapi.NoKeyProblem
 	}
 	var body struct {
 		UserID    string `json:"user_id"`
@@ -179,59 +159,10 @@ func (g *Guard) postPortal(w http.ResponseWriter, r *http.Request) error {
 	}{to.URL})
 }
 
-type pricedPlan struct {
-	Name     string             `json:"name"`
-	Features []string           `json:"features"`
-	Limits   map[string]float64 `json:"limits"`
-	// Prices are those on sale. Without an API key there are none.
-	Prices []price `json:"prices"`
-}
-
 func (g *Guard) getPlans(w http.ResponseWriter, r *http.Request) error {
 	policy, err := g.currentPolicy(r.Context())
 	if err != nil {
 		return err
 	}
-	plans := make([]pricedPlan, len(policy.Catalog.Plans))
-	group, ctx := errgroup.WithContext(r.Context())
-	group.SetLimit(lookupsAtOnce)
-	for i, plan := range policy.Catalog.Plans {
-		plans[i] = pricedPlan{Name: plan.Name, Features: plan.Features, Limits: plan.Limits}
-		if g.stripe != nil {
-			group.Go(func() (err error) {
-				plans[i].Prices, err = g.prices.onSale(ctx, plan.Prices)
-				return err
-			})
-		}
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return httpjson.JSON(w, http.StatusOK, struct {
-		DefaultPlan *string      `json:"default_plan"`
-		Plans       []pricedPlan `json:"plans"`
-	}{rules.OrNil(policy.Catalog.Default), plans})
-}
-
-// explain turns a failed call to Stripe into an answer.
-func explain(ctx context.Context, err error) error {
-	failure, ok := errors.AsType[*stripeapi.Error](err)
-	switch {
-	case !ok:
-		return err
-	case failure.Status == http.StatusBadRequest && failure.Param != "" && !slices.Contains([]string{"customer", "expires_at"}, failure.Param):
-		// The caller's to mend, and not logged: Stripe quotes the value, which may be an email.
-		return httpjson.Errorf(http.StatusBadRequest, "stripe_refused", "%v", failure)
-	case isFinal(failure) && failure.Status < http.StatusInternalServerError:
-		warn(ctx, err, "Stripe refused a call")
-		return httpjson.Errorf(http.StatusBadGateway, "stripe_refused", "%v", failure)
-	}
-	warn(ctx, err, "a call to Stripe failed")
-	return httpjson.Errorf(http.StatusServiceUnavailable, "stripe_unavailable", "%v; trying again is safe", failure)
-}
-
-// isMissing reports whether Stripe lacks the object of a call, or one that its parameters name.
-func isMissing(err error) bool {
-	failure, ok := errors.AsType[*stripeapi.Error](err)
-	return ok && failure.Code == string(stripe.ErrorCodeResourceMissing)
+	return g.prices.ServePlans(w, r, policy.Catalog)
 }

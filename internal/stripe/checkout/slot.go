@@ -67,7 +67,7 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (des
 		return destination{}, httpjson.Errorf(http.StatusConflict, "checkout_open",
 			"this user has a different checkout open, for the plan %s, until %s; send replace: true to expire it first",
 			open.Plan, open.ExpiresAt.Format(time.RFC3339))
-	case !c.price.onSale:
+	case !c.price.OnSale:
 		return destination{}, c.notOnSale()
 	}
 	return destination{}, cmp.Or(c.expire(ctx, open), errSlotChanged)

@@ -88,3 +88,21 @@ func newError(call string, err error) *Error {
 		Refused: status < http.StatusInternalServerError && status != http.StatusConflict,
 	}
 }
+
+// NotServed reports that a list does not exist, as on a stand-in for Stripe that has only the main ones.
+func NotServed(err error) bool {
+	return Status(err) == http.StatusNotFound && !NotFound(err)
+}
+
+// Missing reports whether Stripe lacks the object of a call, or one that its parameters name.
+func Missing(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == string(stripe.ErrorCodeResourceMissing)
+}
+
+// Final reports whether repeating the call under its key would only fail again. Stripe replays a 500.
+func (e *Error) Final() bool {
+	status := e.Status
+	return status >= http.StatusBadRequest && status <= http.StatusInternalServerError &&
+		status != http.StatusConflict && status != http.StatusTooManyRequests
+}

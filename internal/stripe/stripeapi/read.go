@@ -196,3 +196,23 @@ func (c *Client) complete(ctx context.Context, object store.Fetched) (store.Fetc
 	object.JSON = slices.Concat(object.JSON[:cut.Index], whole, []byte("]}"), object.JSON[cut.Index+len(cut.Raw):])
 	return object, nil
 }
+
+// Number returns the number at a dotted path of an object, or 0.
+func Number(object store.Fetched, path string) int64 { return gjson.GetBytes(object.JSON, path).Int() }
+
+// Flag returns the boolean at a dotted path of an object.
+func Flag(object store.Fetched, path string) bool { return gjson.GetBytes(object.JSON, path).Bool() }
+
+// SubscriptionOf returns the id of an invoice's subscription.
+func SubscriptionOf(invoice store.Fetched) string {
+	return cmp.Or(ID(invoice, "subscription"), ID(invoice, "parent.subscription_details.subscription"))
+}
+
+// InvoicePayments returns those that were paid.
+func (c *Client) InvoicePayments(ctx context.Context, filter url.Values) ([]store.Fetched, error) {
+	payments, err := c.FirstPage(ctx, InvoicePayment, filter)
+	if NotServed(err) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(payments, func(p store.Fetched) bool { return Text(p, "status") != "paid" }), err
+}

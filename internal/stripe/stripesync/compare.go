@@ -14,12 +14,12 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// A comparison is a subscription as it is stored, and as it would be if Stripe's word were taken.
-type comparison struct {
-	fetched fetchedSubscription
-	here    rules.State
-	stripe  rules.Derivation
-	// storedIsNewer says that the stored snapshot is no older than the fetchedSubscription, which may then be the one that is behind.
+// A Comparison is a subscription as it is stored, and as it would be if Stripe's word were taken.
+type Comparison struct {
+	Fetched  FetchedSubscription
+	Stored   rules.State
+	InStripe rules.Derivation
+	// storedIsNewer says that the stored snapshot is no older than the FetchedSubscription, which may then be the one that is behind.
 	storedIsNewer bool
 	// customersUser is whom the customer's metadata names today, unless an operator has overruled it.
 	customersUser string
@@ -28,10 +28,10 @@ type comparison struct {
 }
 
 // compare lays subscriptions over the stored facts, in memory, and derives what they would give.
-func (s *Syncer) compare(ctx context.Context, policy *rules.Policy, subscriptions []fetchedSubscription) ([]comparison, error) {
+func (s *Syncer) compare(ctx context.Context, policy *rules.Policy, subscriptions []FetchedSubscription) ([]Comparison, error) {
 	ids, customerIDs := make([]string, len(subscriptions)), make([]string, len(subscriptions))
 	for i, d := range subscriptions {
-		ids[i], customerIDs[i] = d.id(), stripeapi.ID(d[0], "customer")
+		ids[i], customerIDs[i] = d.ID(), stripeapi.ID(d[0], "customer")
 	}
 	rows, err := s.subscriptionRows(ctx, ids)
 	if err != nil {
@@ -50,7 +50,7 @@ func (s *Syncer) compare(ctx context.Context, policy *rules.Policy, subscription
 		customers[row.ID] = row.Facts
 	}
 
-	comparisons := make([]comparison, len(subscriptions))
+	comparisons := make([]Comparison, len(subscriptions))
 	for i, id := range ids {
 		f := facts{invoices: invoices[id]}
 		if f.subscription, err = factsOrNone[rules.Subscription](id, rows[id].Facts); err != nil {
@@ -64,10 +64,10 @@ func (s *Syncer) compare(ctx context.Context, policy *rules.Policy, subscription
 	return comparisons, nil
 }
 
-func (s *Syncer) compareOne(ctx context.Context, policy *rules.Policy, d fetchedSubscription) (comparison, error) {
-	comparisons, err := s.compare(ctx, policy, []fetchedSubscription{d})
+func (s *Syncer) compareOne(ctx context.Context, policy *rules.Policy, d FetchedSubscription) (Comparison, error) {
+	comparisons, err := s.compare(ctx, policy, []FetchedSubscription{d})
 	if err != nil {
-		return comparison{}, err
+		return Comparison{}, err
 	}
 	return comparisons[0], nil
 }
@@ -123,10 +123,10 @@ type facts struct {
 	invoices     map[string]*rules.Invoice
 }
 
-func (f facts) compare(policy *rules.Policy, here rules.State, d fetchedSubscription) comparison {
-	here.ID = d.id()
-	c := comparison{fetched: d, here: here, stripe: rules.Derivation{State: here}}
-	event, err := decode(d[0], "customer.subscription.fetched")
+func (f facts) compare(policy *rules.Policy, here rules.State, d FetchedSubscription) Comparison {
+	here.ID = d.ID()
+	c := Comparison{Fetched: d, Stored: here, InStripe: rules.Derivation{State: here}}
+	event, err := Decode(d[0], "customer.subscription.fetched")
 	if c.unreadable = err; err != nil {
 		return c
 	}
@@ -143,7 +143,7 @@ func (f facts) compare(policy *rules.Policy, here rules.State, d fetchedSubscrip
 		if kind == string(stripeapi.Dispute) {
 			kind = "charge.dispute"
 		}
-		switch event, err := decode(object, kind+".fetched"); {
+		switch event, err := Decode(object, kind+".fetched"); {
 		case err != nil: // It would be a dead letter, and change nothing.
 		case event.Customer != nil:
 			f.customer.Merge(rules.CustomerFacts(event, event.Customer.Metadata))
@@ -159,7 +159,7 @@ func (f facts) compare(policy *rules.Policy, here rules.State, d fetchedSubscrip
 			paid.Merge(returned(payments, event.Dispute.Charge, rules.DisputeFacts(event)))
 		}
 	}
-	c.stripe = rules.Derive(policy, here.ID, f.subscription, slices.Collect(maps.Values(f.invoices)), f.customer)
+	c.InStripe = rules.Derive(policy, here.ID, f.subscription, slices.Collect(maps.Values(f.invoices)), f.customer)
 	return c
 }
 
@@ -181,8 +181,8 @@ func returned(payments []schema.InvoicePayment, id string, charge rules.Charge) 
 	return rules.Invoice{Returns: map[string]rules.Return{id: r}}
 }
 
-// decode reads an object as the writer would.
-func decode(object store.Fetched, eventType string) (*schema.StripeEvent, error) {
+// Decode reads an object as the writer would.
+func Decode(object store.Fetched, eventType string) (*schema.StripeEvent, error) {
 	event, err := schema.DecodeStripeEvent(fmt.Appendf(nil, `{"id":"fetched","type":%q,"created":%d,"data":{"object":%s}}`, eventType, object.At.Unix(), object.JSON))
 	return &event, err
 }

@@ -15,8 +15,8 @@ import (
 const mendAdvice = " `pawl reconcile --apply` mends it."
 
 // drift returns how a subscription differs between Stripe and Pawl.
-func (c comparison) drift(now time.Time) (findings []rules.Finding) {
-	here, stripe := c.here, c.stripe.State
+func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
+	here, stripe := c.Stored, c.InStripe.State
 	add := func(kind, format string, args ...any) {
 		findings = append(findings, rules.Finding{
 			Kind: kind, User: cmp.Or(here.User, stripe.User), Subscription: here.ID, Detail: here.ID + " " + fmt.Sprintf(format, args...),
@@ -29,10 +29,10 @@ func (c comparison) drift(now time.Time) (findings []rules.Finding) {
 	case !runsHere && !runsInStripe:
 		return nil
 	case !runsHere:
-		add(rules.LiveOnlyInStripe, "is %s in Stripe, but %s here."+mendAdvice, describeStatus(stripe), describeStatus(here))
+		add(rules.LiveOnlyInStripe, "is %s in Stripe, but %s here."+mendAdvice, DescribeStatus(stripe), DescribeStatus(here))
 		return findings
 	case !runsInStripe:
-		add(rules.LiveOnlyHere, "is %s here, but %s in Stripe."+mendAdvice, describeStatus(here), describeStatus(stripe))
+		add(rules.LiveOnlyHere, "is %s here, but %s in Stripe."+mendAdvice, DescribeStatus(here), DescribeStatus(stripe))
 		return findings
 	}
 
@@ -66,11 +66,11 @@ func runs(s rules.State, now time.Time) bool {
 func givesAccess(until schema.Time, now time.Time) bool { return int64(until) > now.Unix() }
 
 // revokes reports whether taking Stripe's word would end access that the subscription gives its user now.
-func (c comparison) revokes(now time.Time) bool {
-	return givesAccess(c.here.Until, now) && (!givesAccess(c.stripe.Until, now) || c.here.User != "" && c.here.User != c.stripe.User)
+func (c Comparison) revokes(now time.Time) bool {
+	return givesAccess(c.Stored.Until, now) && (!givesAccess(c.InStripe.Until, now) || c.Stored.User != "" && c.Stored.User != c.InStripe.User)
 }
 
-func describeStatus(s rules.State) string {
+func DescribeStatus(s rules.State) string {
 	switch {
 	case s.RevokedAt != 0:
 		return "revoked (its payment went back)"

@@ -1,12 +1,10 @@
 package stripesync
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -111,9 +109,9 @@ func (s *Syncer) fetch(ctx context.Context, t target) error {
 		object.Type = failedDebit
 	case t.kind == stripeapi.Charge && !gjson.GetBytes(object.JSON, "invoice").Exists():
 		related, err = s.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
-	case t.reason == store.FetchNoInvoice && subscriptionOf(object) != "":
+	case t.reason == store.FetchNoInvoice && stripeapi.SubscriptionOf(object) != "":
 		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
-		related, err = s.paidInvoices(ctx, subscriptionOf(object), nil)
+		related, err = s.paidInvoices(ctx, stripeapi.SubscriptionOf(object), nil)
 	}
 	if err != nil {
 		return err
@@ -130,18 +128,5 @@ func (s *Syncer) paymentsByIntent(ctx context.Context, intent string) ([]store.F
 	if intent == "" {
 		return nil, nil
 	}
-	return s.invoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
-}
-
-// invoicePayments returns those that were paid.
-func (s *Syncer) invoicePayments(ctx context.Context, filter url.Values) ([]store.Fetched, error) {
-	payments, err := s.stripe.FirstPage(ctx, stripeapi.InvoicePayment, filter)
-	if notServed(err) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(payments, func(p store.Fetched) bool { return stripeapi.Text(p, "status") != "paid" }), err
-}
-
-func subscriptionOf(invoice store.Fetched) string {
-	return cmp.Or(stripeapi.ID(invoice, "subscription"), stripeapi.ID(invoice, "parent.subscription_details.subscription"))
+	return s.stripe.InvoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
 }

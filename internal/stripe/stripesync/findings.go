@@ -14,8 +14,8 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// findingScope keeps reconciliation's findings apart from the writer'r.
-const findingScope = "reconcile"
+// FindingScope keeps reconciliation's findings apart from the writer'r.
+const FindingScope = "reconcile"
 
 const maxDetailBytes = 2000
 
@@ -54,7 +54,7 @@ func (r *reconciliation) findings(ctx context.Context) ([]Finding, error) {
 	}
 	for id, c := range r.drifted {
 		// The second kind are those that the writer would open if it knew.
-		for _, f := range slices.Concat(c.drift(time.Now()), c.stripe.Findings) {
+		for _, f := range slices.Concat(c.drift(time.Now()), c.InStripe.Findings) {
 			all = append(all, newFinding(id, f))
 		}
 	}
@@ -81,8 +81,8 @@ func (r *reconciliation) findings(ctx context.Context) ([]Finding, error) {
 func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Finding, err error) {
 	byUser := map[string][]rules.State{}
 	for _, c := range r.drifted {
-		if c.stripe.Live && c.stripe.User != "" {
-			byUser[c.stripe.User] = append(byUser[c.stripe.User], c.stripe.State)
+		if c.InStripe.Live && c.InStripe.User != "" {
+			byUser[c.InStripe.User] = append(byUser[c.InStripe.User], c.InStripe.State)
 		}
 	}
 	drifted := storable(slices.Collect(maps.Keys(r.drifted)))
@@ -106,8 +106,8 @@ func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Fin
 
 // replaceFindings opens the given findings and closes the rest of reconciliation'r.
 func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding) (err error) {
-	p := db.ReplaceFindingsParams{Scope: findingScope}
-	if p.Subjects, err = tx.ListFindingSubjects(ctx, findingScope); err != nil {
+	p := db.ReplaceFindingsParams{Scope: FindingScope}
+	if p.Subjects, err = tx.ListFindingSubjects(ctx, FindingScope); err != nil {
 		return err
 	}
 	for _, f := range findings {

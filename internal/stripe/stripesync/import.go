@@ -92,7 +92,7 @@ func (r *importRun) subscriptions(ctx context.Context, filter url.Values) error 
 		if err != nil {
 			return err
 		}
-		if err := r.store(ctx, stripeapi.Subscription, page[len(page)-1].id(), slices.Concat(page...)); err != nil {
+		if err := r.store(ctx, stripeapi.Subscription, page[len(page)-1].ID(), slices.Concat(page...)); err != nil {
 			return err
 		}
 		for _, c := range comparisons {
@@ -103,15 +103,15 @@ func (r *importRun) subscriptions(ctx context.Context, filter url.Values) error 
 	return nil
 }
 
-func (r *importRun) count(c comparison) {
+func (r *importRun) count(c Comparison) {
 	r.report.Subscriptions++
-	if c.here.Status == "" {
+	if c.Stored.Status == "" {
 		r.report.New++
 	}
-	if c.stripe.Live {
+	if c.InStripe.Live {
 		r.report.Live++
 	}
-	if c.stripe.Live && c.stripe.User == "" {
+	if c.InStripe.Live && c.InStripe.User == "" {
 		r.report.Unnamed++
 	}
 	if r.DryRun && c.unreadable != nil {
@@ -122,7 +122,7 @@ func (r *importRun) count(c comparison) {
 func (r *importRun) checkouts(ctx context.Context, filter url.Values) error {
 	filter.Set("status", "complete")
 	for page, err := range r.stripe.Pages(ctx, stripeapi.CheckoutSession, filter) {
-		if r.report.NoCheckoutList = notServed(err); r.report.NoCheckoutList {
+		if r.report.NoCheckoutList = stripeapi.NotServed(err); r.report.NoCheckoutList {
 			return nil
 		}
 		if err != nil {
@@ -162,7 +162,7 @@ func (r *importRun) store(ctx context.Context, listing stripeapi.Kind, lastID st
 	if r.DryRun {
 		return nil
 	}
-	dead, err := r.apply(ctx, store.SourceImport, objects...)
+	dead, err := r.Syncer.Apply(ctx, store.SourceImport, objects...)
 	if err != nil {
 		return err
 	}

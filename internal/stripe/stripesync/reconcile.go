@@ -91,7 +91,7 @@ func (s *Syncer) Reconcile(ctx context.Context, options ReconcileOptions) (repor
 // mend applies what the reconciliation read, and leaves it holding what still differs.
 func (r *reconciliation) mend(ctx context.Context) error {
 	for page := range slices.Chunk(r.driftedSubscriptions(), pageSize/5) {
-		if _, err := r.apply(ctx, store.SourceReconcile, slices.Concat(page...)...); err != nil {
+		if _, err := r.Syncer.Apply(ctx, store.SourceReconcile, slices.Concat(page...)...); err != nil {
 			return err
 		}
 	}

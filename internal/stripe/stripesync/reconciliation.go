@@ -38,13 +38,13 @@ type reconciliation struct {
 	// shared holds the subscriptions that Stripe lists and Pawl knows.
 	shared map[string]struct{}
 	// drifted holds the subscriptions that differ, by id.
-	drifted map[string]comparison
+	drifted map[string]Comparison
 	// wrongValues holds the stored values that their own facts contradict.
 	wrongValues []store.Difference
 }
 
 func (r *reconciliation) read(ctx context.Context) error {
-	r.shared, r.drifted = map[string]struct{}{}, map[string]comparison{}
+	r.shared, r.drifted = map[string]struct{}{}, map[string]Comparison{}
 	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.lookAgain, r.checkRows} {
 		if err := step(ctx); err != nil {
 			return err
@@ -54,12 +54,12 @@ func (r *reconciliation) read(ctx context.Context) error {
 }
 
 // note keeps a comparison if it shows drift, and else forgets an earlier one.
-func (r *reconciliation) note(c comparison) error {
+func (r *reconciliation) note(c Comparison) error {
 	if len(c.drift(time.Now())) == 0 {
-		delete(r.drifted, c.here.ID)
+		delete(r.drifted, c.Stored.ID)
 		return nil
 	}
-	if r.drifted[c.here.ID] = c; len(r.drifted) > maxDrift {
+	if r.drifted[c.Stored.ID] = c; len(r.drifted) > maxDrift {
 		return fmt.Errorf("over %d subscriptions differ from Stripe's; check the key's account, and run `pawl import`", maxDrift)
 	}
 	return nil
@@ -75,8 +75,8 @@ func (r *reconciliation) list(ctx context.Context) error {
 			return err
 		}
 		for _, c := range comparisons {
-			if c.here.Since != 0 {
-				r.shared[c.here.ID] = struct{}{}
+			if c.Stored.Since != 0 {
+				r.shared[c.Stored.ID] = struct{}{}
 			}
 			if err := r.note(c); err != nil {
 				return err
@@ -110,7 +110,7 @@ func (r *reconciliation) lookUpUnlisted(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if c.stripe.Status == rules.StatusMissing {
+			if c.InStripe.Status == rules.StatusMissing {
 				missing++
 			}
 			switch {
@@ -126,19 +126,19 @@ func (r *reconciliation) lookUpUnlisted(ctx context.Context) error {
 	}
 }
 
-func (r *reconciliation) lookUp(ctx context.Context, id string) (comparison, error) {
+func (r *reconciliation) lookUp(ctx context.Context, id string) (Comparison, error) {
 	d, err := r.getSubscription(ctx, id)
 	if stripeapi.NotFound(err) {
 		d, err = r.tombstone(ctx, id)
 	}
 	if err != nil {
-		return comparison{}, err
+		return Comparison{}, err
 	}
 	return r.compareOne(ctx, r.policy, d)
 }
 
 // tombstone returns a snapshot that ends a subscription and leaves it with its owner.
-func (r *reconciliation) tombstone(ctx context.Context, id string) (fetchedSubscription, error) {
+func (r *reconciliation) tombstone(ctx context.Context, id string) (FetchedSubscription, error) {
 	rows, err := r.subscriptionRows(ctx, []string{id})
 	if err != nil {
 		return nil, err
@@ -161,7 +161,7 @@ func (r *reconciliation) tombstone(ctx context.Context, id string) (fetchedSubsc
 		}
 	}
 	text, err := json.Marshal(snapshot, json.Deterministic(true))
-	return fetchedSubscription{{JSON: text, At: r.stripe.Now()}}, err
+	return FetchedSubscription{{JSON: text, At: r.stripe.Now()}}, err
 }
 
 // lookAgain clears the subscriptions that only seemed to differ because they
@@ -187,15 +187,15 @@ func (r *reconciliation) lookAgain(ctx context.Context) error {
 			}
 			waited = true
 		}
-		c, err := r.lookUp(ctx, before.here.ID)
+		c, err := r.lookUp(ctx, before.Stored.ID)
 		if err == nil {
 			err = r.note(c)
 		}
 		if err != nil {
 			return err
 		}
-		if c.storedIsNewer && c.here.Event != before.here.Event { // Its webhooks are arriving.
-			delete(r.drifted, c.here.ID)
+		if c.storedIsNewer && c.Stored.Event != before.Stored.Event { // Its webhooks are arriving.
+			delete(r.drifted, c.Stored.ID)
 		}
 	}
 	return nil
@@ -215,9 +215,9 @@ func (r *reconciliation) compareAgain(ctx context.Context) error {
 	return nil
 }
 
-func (r *reconciliation) driftedSubscriptions() (subscriptions []fetchedSubscription) {
+func (r *reconciliation) driftedSubscriptions() (subscriptions []FetchedSubscription) {
 	for _, id := range slices.Sorted(maps.Keys(r.drifted)) {
-		subscriptions = append(subscriptions, r.drifted[id].fetched)
+		subscriptions = append(subscriptions, r.drifted[id].Fetched)
 	}
 	return subscriptions
 }

@@ -39,7 +39,7 @@ func (x *refundIndex) fill(ctx context.Context, stripe *stripeapi.Client) error 
 	ids, count := map[string]bool{}, 0
 	for _, kind := range []stripeapi.Kind{stripeapi.Refund, stripeapi.Dispute} {
 		for object, err := range stripe.List(ctx, kind, nil) {
-			if err != nil && !notServed(err) {
+			if err != nil && !stripeapi.NotServed(err) {
 				return err
 			}
 			if count++; err != nil || count > maxIndexedRefunds {
@@ -60,10 +60,10 @@ func (s *Syncer) refundsAndDisputes(ctx context.Context, invoice store.Fetched, 
 		return nil, err
 	}
 	for _, charge := range charges {
-		if number(charge, "amount_refunded") > 0 {
+		if stripeapi.Number(charge, "amount_refunded") > 0 {
 			objects = append(objects, charge)
 		}
-		if flag(charge, "disputed") {
+		if stripeapi.Flag(charge, "disputed") {
 			disputes, err := s.stripe.FirstPage(ctx, stripeapi.Dispute, url.Values{"charge": {stripeapi.Text(charge, "id")}})
 			if err != nil {
 				return nil, err
@@ -94,7 +94,7 @@ func (s *Syncer) chargesOf(ctx context.Context, invoice store.Fetched, index *re
 		default:
 			found[0], err = s.stripe.Get(ctx, stripeapi.Charge, charge)
 		}
-		if err != nil && !notServed(err) {
+		if err != nil && !stripeapi.NotServed(err) {
 			return nil, err
 		}
 		charges = append(charges, found...)

@@ -17,11 +17,11 @@ import (
 // recentInvoices is how many paid invoices are read to find all of one period's.
 const recentInvoices = 25
 
-// A fetchedSubscription is all that Stripe holds about a subscription's access: the
+// A FetchedSubscription is all that Stripe holds about a subscription's access: the
 // subscription first, then its customer, its latest invoice, and any money that went back.
-type fetchedSubscription []store.Fetched
+type FetchedSubscription []store.Fetched
 
-func (d fetchedSubscription) id() string { return stripeapi.Text(d[0], "id") }
+func (d FetchedSubscription) ID() string { return stripeapi.Text(d[0], "id") }
 
 // expanding makes a call that expands some fields and, of the invoice at a path, what paid it. That is
 // its charge, unless the server answers as basil whatever it is asked. A stand-in may know neither.
@@ -35,8 +35,8 @@ func expanding[T any](call func(expand []string) (T, error), invoice string, fie
 }
 
 // listSubscriptions lists subscriptions of every status, a page at a time.
-func (s *Syncer) listSubscriptions(ctx context.Context, filter url.Values) iter.Seq2[[]fetchedSubscription, error] {
-	return func(yield func([]fetchedSubscription, error) bool) {
+func (s *Syncer) listSubscriptions(ctx context.Context, filter url.Values) iter.Seq2[[]FetchedSubscription, error] {
+	return func(yield func([]FetchedSubscription, error) bool) {
 		filter.Set("status", "all")
 		var index *refundIndex
 		if !filter.Has("customer") {
@@ -45,14 +45,14 @@ func (s *Syncer) listSubscriptions(ctx context.Context, filter url.Values) iter.
 		_, err := expanding(func(expand []string) (struct{}, error) {
 			filter["expand[]"] = expand
 			for page, err := range s.stripe.Pages(ctx, stripeapi.Subscription, filter) {
-				subscriptions := make([]fetchedSubscription, len(page))
+				subscriptions := make([]FetchedSubscription, len(page))
 				for i := 0; err == nil && i < len(page); i++ {
 					subscriptions[i], err = s.unpack(ctx, page[i], index)
 				}
 				if err != nil || !yield(subscriptions, nil) {
 					return struct{}{}, err
 				}
-				filter.Set("starting_after", subscriptions[len(page)-1].id())
+				filter.Set("starting_after", subscriptions[len(page)-1].ID())
 			}
 			return struct{}{}, nil
 		}, "data.latest_invoice", "data.customer", "data.latest_invoice")
@@ -62,7 +62,7 @@ func (s *Syncer) listSubscriptions(ctx context.Context, filter url.Values) iter.
 	}
 }
 
-func (s *Syncer) getSubscription(ctx context.Context, id string) (fetchedSubscription, error) {
+func (s *Syncer) getSubscription(ctx context.Context, id string) (FetchedSubscription, error) {
 	subscription, err := expanding(func(expand []string) (store.Fetched, error) {
 		return s.stripe.Get(ctx, stripeapi.Subscription, id, expand...)
 	}, "latest_invoice", "customer", "latest_invoice")
@@ -72,11 +72,11 @@ func (s *Syncer) getSubscription(ctx context.Context, id string) (fetchedSubscri
 	return s.unpack(ctx, subscription, nil)
 }
 
-func (s *Syncer) unpack(ctx context.Context, subscription store.Fetched, index *refundIndex) (fetchedSubscription, error) {
+func (s *Syncer) unpack(ctx context.Context, subscription store.Fetched, index *refundIndex) (FetchedSubscription, error) {
 	if err := s.checkMode(subscription); err != nil {
 		return nil, err
 	}
-	d := fetchedSubscription{collapse(subscription, "customer", "latest_invoice")}
+	d := FetchedSubscription{collapse(subscription, "customer", "latest_invoice")}
 	customer, err := s.stripe.Expanded(ctx, subscription, "customer")
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (s *Syncer) unpack(ctx context.Context, subscription store.Fetched, index *
 	if err != nil || stripeapi.Text(invoice, "billing_reason") != "subscription_update" {
 		return append(d, bills...), err
 	}
-	earlier, err := s.paidInvoices(ctx, d.id(), index)
+	earlier, err := s.paidInvoices(ctx, d.ID(), index)
 	return slices.Concat(d, bills, earlier), err
 }
 
@@ -111,7 +111,7 @@ func (s *Syncer) paidInvoices(ctx context.Context, subscription string, index *r
 			"subscription": {subscription}, "status": {"paid"}, "limit": {strconv.Itoa(recentInvoices)}, "expand[]": expand,
 		})
 	}, "data")
-	if err != nil && !notServed(err) {
+	if err != nil && !stripeapi.NotServed(err) {
 		return nil, err
 	}
 	for _, invoice := range invoices {

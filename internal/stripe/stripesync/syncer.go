@@ -7,7 +7,6 @@ package stripesync
 import (
 	"context"
 	"fmt"
-	"net/http"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/tidwall/gjson"
@@ -32,8 +31,8 @@ func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *
 	return &Syncer{pool: pool, queries: db.New(pool), writer: writer, stripe: stripe.Background()}
 }
 
-// apply writes fetched objects, and returns how many of them became dead letters.
-func (s *Syncer) apply(ctx context.Context, source store.Source, objects ...store.Fetched) (dead int, err error) {
+// Apply writes fetched objects, and returns how many of them became dead letters.
+func (s *Syncer) Apply(ctx context.Context, source store.Source, objects ...store.Fetched) (dead int, err error) {
 	receipts, err := s.writer.ApplyFetched(ctx, source, objects)
 	if err != nil {
 		return 0, fmt.Errorf("store what Stripe sent: %w", err)
@@ -54,11 +53,3 @@ func (s *Syncer) checkMode(object store.Fetched) error {
 	}
 	return nil
 }
-
-// notServed reports that a list does not exist, as on a stand-in for Stripe that has only the main ones.
-func notServed(err error) bool {
-	return stripeapi.Status(err) == http.StatusNotFound && !stripeapi.NotFound(err)
-}
-
-func number(object store.Fetched, path string) int64 { return gjson.GetBytes(object.JSON, path).Int() }
-func flag(object store.Fetched, path string) bool    { return gjson.GetBytes(object.JSON, path).Bool() }

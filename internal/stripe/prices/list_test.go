@@ -1,27 +1,25 @@
-package checkout
+package prices
 
 import (
 	"context"
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
-func newPriceCache(t *testing.T) (*priceCache, *stripesim.Account, *stripesim.Server) {
+func newList(t *testing.T) (*List, *stripesim.Account, *stripesim.Server) {
 	account := stripesim.New(stripesim.Config{})
 	server := stripesim.Must(stripesim.Listen(account))
 	client := stripesim.Must(stripeapi.New(stripeapi.Config{Key: account.APIKey(), URL: server.URL}))
 	t.Cleanup(func() { client.Close(); server.Close() })
-	return &priceCache{stripe: client}, account, server
+	return &List{stripe: client}, account, server
 }
 
 func TestThePriceCacheSparesStripeAndOutlastsIt(t *testing.T) {
 	t.Parallel()
-	cache, account, server := newPriceCache(t)
+	cache, account, server := newList(t)
 	askAgain := func(prices int, life time.Duration) {
 		t.Helper()
 		got, err := cache.get(t.Context(), "monthly")
@@ -40,24 +38,10 @@ func TestThePriceCacheSparesStripeAndOutlastsIt(t *testing.T) {
 	askAgain(1, 5*time.Second)
 }
 
-func TestAMeteredPriceIsSentNoQuantity(t *testing.T) {
-	metered := priceOf(store.Fetched{JSON: []byte(`{"id": "price_calls", "unit_amount": null, "recurring": {"usage_type": "metered"}}`)})
-	o := order{policy: new(rules.DefaultPolicy()), price: metered}
-	session := o.sessionParams("", true, time.Now())
-	if session.Get("line_items[0][price]") != "price_calls" || session.Has("line_items[0][quantity]") {
-		t.Errorf("the session: %v", session)
-	}
-	const first = "flow_data[subscription_update_confirm][items][0]"
-	flow := o.updateFlow(&subscription{items: []item{{"si_1", "price_flat", 3}}}, "")
-	if flow.Get(first+"[price]") != "price_calls" || flow.Has(first+"[quantity]") {
-		t.Errorf("the portal's flow: %v", flow)
-	}
-}
-
 func TestAHangingStripeHoldsUpNoPriceForLong(t *testing.T) {
 	t.Parallel()
-	cache, _, server := newPriceCache(t)
-	cache.byName = map[string]lookup{"seen": {prices: []price{{ID: "price_seen"}}}}
+	cache, _, server := newList(t)
+	cache.byName = map[string]lookup{"seen": {prices: []Price{{ID: "price_seen"}}}}
 	for range 2 {
 		defer server.Hold(stripesim.ListPrices).Release()
 	}

@@ -1,4 +1,5 @@
-package checkout
+// Package prices turns the names in the plans file into Stripe prices.
+package prices
 
 import (
 	"cmp"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/singleflight"
 
@@ -34,8 +36,8 @@ const (
 
 var errSlowPrices = httpjson.Unavailable("Stripe is slow to show the prices; try again")
 
-// A price is a Stripe price as a pricing page needs it.
-type price struct {
+// A Price is a Stripe price as a pricing page needs it.
+type Price struct {
 	ID        string  `json:"id"`
 	LookupKey *string `json:"lookup_key"`
 	Product   string  `json:"product"`
@@ -46,16 +48,16 @@ type price struct {
 	IntervalCount int64  `json:"interval_count"`
 	Metered       bool   `json:"metered"`
 
-	onSale bool
+	OnSale bool `json:"-"`
 }
 
-func priceOf(fetched store.Fetched) price {
+func priceOf(fetched store.Fetched) Price {
 	object := gjson.ParseBytes(fetched.JSON)
-	p := price{
+	p := Price{
 		ID: object.Get("id").Str, LookupKey: rules.OrNil(object.Get("lookup_key").Str), Product: stripeapi.ID(fetched, "product"),
 		Currency: object.Get("currency").Str, Interval: object.Get("recurring.interval").Str,
 		IntervalCount: max(object.Get("recurring.interval_count").Int(), 1), Metered: object.Get("recurring.usage_type").Str == "metered",
-		onSale: object.Get("active").Raw != "false" && object.Get("type").Str != "one_time",
+		OnSale: object.Get("active").Raw != "false" && object.Get("type").Str != "one_time",
 	}
 	if amount := object.Get("unit_amount"); amount.Type == gjson.Number {
 		p.UnitAmount = new(amount.Int())
@@ -63,8 +65,8 @@ func priceOf(fetched store.Fetched) price {
 	return p
 }
 
-// A priceCache turns the names in the plans file into prices: a price id, a lookup key or a product id.
-type priceCache struct {
+// A List turns the names in the plans file into prices: a price id, a lookup key or a product id.
+type List struct {
 	stripe *stripeapi.Client
 
 	lookups singleflight.Group
@@ -72,32 +74,35 @@ type priceCache struct {
 	byName  map[string]lookup
 }
 
+// NewList returns a List. The client is nil without an API key.
+func NewList(stripe *stripeapi.Client) *List { return &List{stripe: stripe} }
+
 type lookup struct {
-	prices []price
+	prices []Price
 	err    error
 	at     time.Time
 	life   time.Duration
 }
 
-// choose returns what a request asks to buy. The price may be one that is no longer on sale.
-func (c *priceCache) choose(ctx context.Context, catalog rules.Catalog, planName, priceName string) (string, price, error) {
+// Choose returns what a request asks to buy. The price may be one that is no longer on sale.
+func (l *List) Choose(ctx context.Context, catalog rules.Catalog, planName, priceName string) (string, Price, error) {
 	plan, listed := catalog.Plan(planName)
 	switch {
 	case planName != "" && !listed:
-		return "", price{}, httpjson.Invalid("plan", "is not in the plans file")
+		return "", Price{}, httpjson.Invalid("plan", "is not in the plans file")
 	case priceName == "" && len(plan.Prices) == 0:
-		return "", price{}, httpjson.Invalid("plan", "has no price in the plans file, so there is nothing to buy")
+		return "", Price{}, httpjson.Invalid("plan", "has no price in the plans file, so there is nothing to buy")
 	case priceName == "":
-		chosen, err := c.firstOnSale(ctx, plan.Prices...)
+		chosen, err := l.firstOnSale(ctx, plan.Prices...)
 		if err == nil && chosen.ID == "" {
 			err = httpjson.Invalid("plan", "has no price that this Stripe account knows; check the plans file and the key's mode")
 		}
 		return plan.Name, chosen, err
 	}
 
-	chosen, err := c.firstOnSale(ctx, priceName)
+	chosen, err := l.firstOnSale(ctx, priceName)
 	if err != nil {
-		return "", price{}, err
+		return "", Price{}, err
 	}
 	item := schema.Item{Price: chosen.ID, LookupKey: *cmp.Or(chosen.LookupKey, new(string)), Product: chosen.Product}
 	plan, _, listed = catalog.Match([]schema.Item{item})
@@ -105,7 +110,7 @@ func (c *priceCache) choose(ctx context.Context, catalog rules.Catalog, planName
 	case chosen.ID == "":
 		err = httpjson.Invalid("price", "is no price id, lookup key or product id that this Stripe account knows")
 	case !listed && len(catalog.Plans) > 0:
-		_, unread := c.get(ctx, priceName) // A plan may list it by a lookup key or a product that Stripe failed to show.
+		_, unread := l.get(ctx, priceName) // A plan may list it by a lookup key or a product that Stripe failed to show.
 		err = cmp.Or(unread, error(httpjson.Invalid("price", "is in no plan of the plans file, so it would buy nothing")))
 	case planName != "" && planName != plan.Name:
 		err = httpjson.Invalid("price", "belongs to the plan %s, not to the one given", plan.Name)
@@ -115,36 +120,38 @@ func (c *priceCache) choose(ctx context.Context, catalog rules.Catalog, planName
 
 // firstOnSale falls back on the first that is not, and then on the zero price. A sale need not
 // wait for a price's details, so an id that cannot be read is left for Stripe to judge.
-func (c *priceCache) firstOnSale(ctx context.Context, names ...string) (fallback price, _ error) {
+func (l *List) firstOnSale(ctx context.Context, names ...string) (fallback Price, _ error) {
 	for _, name := range names {
-		prices, err := c.get(ctx, name)
-		if i := slices.IndexFunc(prices, func(p price) bool { return p.onSale }); i >= 0 {
+		prices, err := l.get(ctx, name)
+		if i := slices.IndexFunc(prices, func(p Price) bool { return p.OnSale }); i >= 0 {
 			return prices[i], nil
 		}
 		if len(prices) == 0 && looksLikeID(name) {
-			prices = []price{{ID: name, onSale: true}}
+			prices = []Price{{ID: name, OnSale: true}}
 		}
 		if err != nil {
 			if !looksLikeID(name) {
-				return price{}, err
+				return Price{}, err
 			}
-			warn(ctx, err, "could not read a price; its id is used as it stands")
+			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not read a price; its id is used as it stands")
 			return prices[0], nil
 		}
-		fallback = cmp.Or(fallback, first(prices))
+		if len(prices) > 0 {
+			fallback = cmp.Or(fallback, prices[0])
+		}
 	}
 	return fallback, nil
 }
 
 // onSale returns each price of the names once, in their order.
-func (c *priceCache) onSale(ctx context.Context, names []string) (all []price, _ error) {
+func (l *List) onSale(ctx context.Context, names []string) (all []Price, _ error) {
 	for _, name := range names {
-		prices, err := c.get(ctx, name)
+		prices, err := l.get(ctx, name)
 		if err != nil {
 			return nil, err
 		}
 		for _, p := range prices {
-			if p.onSale && !slices.ContainsFunc(all, func(listed price) bool { return listed.ID == p.ID }) {
+			if p.OnSale && !slices.ContainsFunc(all, func(listed Price) bool { return listed.ID == p.ID }) {
 				all = append(all, p)
 			}
 		}
@@ -153,8 +160,8 @@ func (c *priceCache) onSale(ctx context.Context, names []string) (all []price, _
 }
 
 // get keeps an earlier answer in use while Stripe gives none.
-func (c *priceCache) get(ctx context.Context, name string) ([]price, error) {
-	known := c.known(name)
+func (l *List) get(ctx context.Context, name string) ([]Price, error) {
+	known := l.known(name)
 	if time.Since(known.at) < known.life {
 		return known.prices, known.err
 	}
@@ -163,8 +170,8 @@ func (c *priceCache) get(ctx context.Context, name string) ([]price, error) {
 		impatient = time.After(stalePatience)
 	}
 	select {
-	case answer := <-c.lookups.DoChan(name, func() (any, error) { return c.renew(ctx, name) }):
-		return answer.Val.([]price), answer.Err
+	case answer := <-l.lookups.DoChan(name, func() (any, error) { return l.renew(ctx, name) }):
+		return answer.Val.([]Price), answer.Err
 	case <-impatient:
 		return known.prices, nil
 	case <-ctx.Done():
@@ -172,53 +179,53 @@ func (c *priceCache) get(ctx context.Context, name string) ([]price, error) {
 	}
 }
 
-func (c *priceCache) known(name string) lookup {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.byName[name]
+func (l *List) known(name string) lookup {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.byName[name]
 }
 
-func (c *priceCache) renew(ctx context.Context, name string) ([]price, error) {
-	known := c.known(name)
+func (l *List) renew(ctx context.Context, name string) ([]Price, error) {
+	known := l.known(name)
 	if time.Since(known.at) < known.life {
 		return known.prices, known.err
 	}
 	// Others wait on this call, so it outlives a caller who leaves.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
 	defer cancel()
-	prices, err := c.ask(ctx, name)
+	prices, err := l.ask(ctx, name)
 	fresh := lookup{prices, err, time.Now(), missLife}
 	switch {
 	case err != nil && len(known.prices) > 0:
-		warn(ctx, err, "could not read a price again; the last answer stays in use")
+		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not read a price again; the last answer stays in use")
 		fresh.prices, fresh.err = known.prices, nil
 	case len(prices) > 0:
 		fresh.life = priceLife
 	case err == nil:
 		fresh.life = min(max(2*known.life, missLife), priceLife)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.byName == nil || len(c.byName) >= maxCachedNames {
-		c.byName = map[string]lookup{}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byName == nil || len(l.byName) >= maxCachedNames {
+		l.byName = map[string]lookup{}
 	}
-	c.byName[name] = fresh
+	l.byName[name] = fresh
 	return fresh.prices, fresh.err
 }
 
 // ask tries the likelier meaning first: a lookup key may look like an id, and an old plan's id like anything.
-func (c *priceCache) ask(ctx context.Context, name string) ([]price, error) {
-	meanings := []func(context.Context, string) ([]price, error){c.byLookupKey, c.byID}
+func (l *List) ask(ctx context.Context, name string) ([]Price, error) {
+	meanings := []func(context.Context, string) ([]Price, error){l.byLookupKey, l.byID}
 	switch {
 	case looksLikeID(name):
 		slices.Reverse(meanings)
 	case strings.HasPrefix(name, "prod_"):
-		meanings = slices.Insert(meanings, 0, c.byProduct)
+		meanings = slices.Insert(meanings, 0, l.byProduct)
 	default:
-		meanings = append(meanings, c.byProduct)
+		meanings = append(meanings, l.byProduct)
 	}
 	for _, meaning := range meanings {
-		if prices, err := meaning(ctx, name); len(prices) > 0 || err != nil && !isMissing(err) {
+		if prices, err := meaning(ctx, name); len(prices) > 0 || err != nil && !stripeapi.Missing(err) {
 			return prices, err
 		}
 	}
@@ -227,25 +234,25 @@ func (c *priceCache) ask(ctx context.Context, name string) ([]price, error) {
 
 func looksLikeID(name string) bool { return strings.HasPrefix(name, "price_") }
 
-func (c *priceCache) byID(ctx context.Context, id string) ([]price, error) {
-	fetched, err := c.stripe.Get(ctx, stripeapi.Price, id)
+func (l *List) byID(ctx context.Context, id string) ([]Price, error) {
+	fetched, err := l.stripe.Get(ctx, stripeapi.Price, id)
 	if err != nil {
 		return nil, err
 	}
-	return []price{priceOf(fetched)}, nil
+	return []Price{priceOf(fetched)}, nil
 }
 
-func (c *priceCache) byLookupKey(ctx context.Context, key string) ([]price, error) {
-	return c.list(ctx, url.Values{"lookup_keys[]": {key}})
+func (l *List) byLookupKey(ctx context.Context, key string) ([]Price, error) {
+	return l.list(ctx, url.Values{"lookup_keys[]": {key}})
 }
 
-func (c *priceCache) byProduct(ctx context.Context, id string) ([]price, error) {
-	return c.list(ctx, url.Values{"product": {id}, "active": {"true"}, "type": {"recurring"}})
+func (l *List) byProduct(ctx context.Context, id string) ([]Price, error) {
+	return l.list(ctx, url.Values{"product": {id}, "active": {"true"}, "type": {"recurring"}})
 }
 
 // list returns the oldest first, so that adding a price to a product does not change which is its first.
-func (c *priceCache) list(ctx context.Context, filter url.Values) (prices []price, _ error) {
-	for fetched, err := range c.stripe.List(ctx, stripeapi.Price, filter) {
+func (l *List) list(ctx context.Context, filter url.Values) (prices []Price, _ error) {
+	for fetched, err := range l.stripe.List(ctx, stripeapi.Price, filter) {
 		if err != nil {
 			return nil, err
 		}
@@ -255,4 +262,16 @@ func (c *priceCache) list(ctx context.Context, filter url.Values) (prices []pric
 	}
 	slices.Reverse(prices)
 	return prices, nil
+}
+
+// LookUp reads a name from the plans file afresh. It returns the ids of the
+// prices on sale under it, and whether Stripe knows the name at all.
+func (l *List) LookUp(ctx context.Context, name string) (onSale []string, known bool, err error) {
+	prices, err := l.ask(ctx, name)
+	for _, p := range prices {
+		if p.OnSale {
+			onSale = append(onSale, p.ID)
+		}
+	}
+	return onSale, len(prices) > 0, err
 }

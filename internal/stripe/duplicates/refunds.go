@@ -1,4 +1,4 @@
-package stripesync
+package duplicates
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 // A Refund is what is left of one charge of an invoice.
@@ -29,26 +30,26 @@ type Refund struct {
 }
 
 // latestPaidInvoice returns one invoice, or none.
-func (s *Syncer) latestPaidInvoice(ctx context.Context, d fetchedSubscription) ([]store.Fetched, error) {
+func (s *Resolver) latestPaidInvoice(ctx context.Context, d stripesync.FetchedSubscription) ([]store.Fetched, error) {
 	if id := stripeapi.ID(d[0], "latest_invoice"); id != "" {
 		invoice, err := s.stripe.Get(ctx, stripeapi.Invoice, id)
 		if err != nil || stripeapi.Text(invoice, "status") == "paid" {
 			return []store.Fetched{invoice}, err
 		}
 	}
-	invoices, err := s.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{"subscription": {d.id()}, "status": {"paid"}, "limit": {"1"}})
+	invoices, err := s.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{"subscription": {d.ID()}, "status": {"paid"}, "limit": {"1"}})
 	return invoices[:min(len(invoices), 1)], err
 }
 
-func (s *Syncer) planRefunds(ctx context.Context, invoice store.Fetched) (refunds []Refund, err error) {
-	r := Refund{Subscription: subscriptionOf(invoice), Invoice: stripeapi.Text(invoice, "id"), paid: []store.Fetched{invoice}}
+func (s *Resolver) planRefunds(ctx context.Context, invoice store.Fetched) (refunds []Refund, err error) {
+	r := Refund{Subscription: stripeapi.SubscriptionOf(invoice), Invoice: stripeapi.Text(invoice, "id"), paid: []store.Fetched{invoice}}
 	// Before basil the invoice names its one payment, and from then on its invoice payments do.
 	payments, prefix := r.paid, ""
 	switch {
-	case stripeapi.Text(invoice, "status") != "paid" || number(invoice, "amount_paid") == 0:
+	case stripeapi.Text(invoice, "status") != "paid" || stripeapi.Number(invoice, "amount_paid") == 0:
 		payments = nil
 	case stripeapi.ID(invoice, "charge")+stripeapi.ID(invoice, "payment_intent") == "":
-		if payments, err = s.invoicePayments(ctx, url.Values{"invoice": {r.Invoice}}); err != nil {
+		if payments, err = s.stripe.InvoicePayments(ctx, url.Values{"invoice": {r.Invoice}}); err != nil {
 			return nil, err
 		}
 		r.paid, prefix = append(r.paid, payments...), "payment."
@@ -78,25 +79,25 @@ func (s *Syncer) planRefunds(ctx context.Context, invoice store.Fetched) (refund
 }
 
 // rereadCharge sets what is left to refund, or why nothing is.
-func (s *Syncer) rereadCharge(ctx context.Context, r *Refund) (store.Fetched, error) {
+func (s *Resolver) rereadCharge(ctx context.Context, r *Refund) (store.Fetched, error) {
 	charge, err := s.stripe.Get(ctx, stripeapi.Charge, r.Charge)
 	if err != nil {
 		return charge, err
 	}
-	r.Amount, r.Currency, r.Skipped = number(charge, "amount")-number(charge, "amount_refunded"), stripeapi.Text(charge, "currency"), ""
+	r.Amount, r.Currency, r.Skipped = stripeapi.Number(charge, "amount")-stripeapi.Number(charge, "amount_refunded"), stripeapi.Text(charge, "currency"), ""
 	switch {
-	case r.Amount <= 0 || flag(charge, "refunded"):
+	case r.Amount <= 0 || stripeapi.Flag(charge, "refunded"):
 		r.Amount, r.Skipped = 0, "already refunded"
-	case flag(charge, "disputed"):
+	case stripeapi.Flag(charge, "disputed"):
 		r.Amount, r.Skipped = 0, "it was disputed; see to it in Stripe's Dashboard"
-	case r.Amount > number(r.paid[0], "amount_paid"):
+	case r.Amount > stripeapi.Number(r.paid[0], "amount_paid"):
 		r.Amount, r.Skipped = 0, "the charge paid for more than this invoice; see to it in Stripe's Dashboard"
 	}
 	return charge, nil
 }
 
 // refund names no amount, so it asks for what is left, which Stripe cannot give twice.
-func (s *Syncer) refund(ctx context.Context, r *Refund) error {
+func (s *Resolver) refund(ctx context.Context, r *Refund) error {
 	if r.Charge == "" {
 		return nil
 	}
@@ -118,23 +119,23 @@ func (s *Syncer) refund(ctx context.Context, r *Refund) error {
 		}
 		replayable := []int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusInternalServerError}
 		answered := slices.Contains(replayable, stripeapi.Status(failure))
-		if failure == nil && !flag(charge, "refunded") {
+		if failure == nil && !stripeapi.Flag(charge, "refunded") {
 			failure = s.checkRefund(ctx, stripeapi.Text(made, "id"))
 			answered = errors.Is(failure, errRefundFailed)
 		}
-		r.Done = failure == nil || flag(charge, "refunded")
+		r.Done = failure == nil || stripeapi.Flag(charge, "refunded")
 		if !r.Done && (key == "" || !answered) {
 			return failure
 		}
 	}
-	_, err = s.apply(ctx, store.SourceReconcile, slices.Concat(r.paid, []store.Fetched{charge})...)
+	_, err = s.syncer.Apply(ctx, store.SourceReconcile, slices.Concat(r.paid, []store.Fetched{charge})...)
 	return err
 }
 
 var errRefundFailed = errors.New("the money did not reach the customer; see to it in Stripe's Dashboard")
 
 // checkRefund reads a refund that its charge does not show: it may be under way, or have failed.
-func (s *Syncer) checkRefund(ctx context.Context, id string) error {
+func (s *Resolver) checkRefund(ctx context.Context, id string) error {
 	refund, err := s.stripe.Get(ctx, stripeapi.Refund, id)
 	if status := stripeapi.Text(refund, "status"); status == "failed" || status == "canceled" {
 		return errRefundFailed

@@ -1,23 +1,38 @@
-package stripesync
+// Package duplicates leaves a user who pays several times with one subscription.
+package duplicates
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 
-	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/schema"
 )
 
-// DuplicateOptions say how to resolve a user's duplicate subscriptions.
-type DuplicateOptions struct {
+// A Resolver is safe for concurrent use.
+type Resolver struct {
+	queries *db.Queries
+	writer  *billing.Writer
+	stripe  *stripeapi.Client
+	syncer  *stripesync.Syncer
+}
+
+// New returns a Resolver.
+func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *Resolver {
+	return &Resolver{queries: db.New(pool), writer: writer, stripe: stripe.Background(), syncer: stripesync.New(pool, writer, stripe)}
+}
+
+// Options say how to resolve a user's duplicate subscriptions.
+type Options struct {
 	User, Keep string
 	// Refund gives back the latest paid invoice of each subscription that is canceled.
 	Refund bool
@@ -47,9 +62,9 @@ type Cancellation struct {
 	Done         bool   `json:"done"`
 }
 
-// PlanResolution reads the user's subscriptions from Stripe and plans to leave one. It changes nothing.
-func (s *Syncer) PlanResolution(ctx context.Context, options DuplicateOptions) (*Resolution, error) {
-	owned, err := s.subscriptionsOf(ctx, options.User, options.Keep)
+// Plan reads the user's subscriptions from Stripe and plans to leave one. It changes nothing.
+func (s *Resolver) Plan(ctx context.Context, options Options) (*Resolution, error) {
+	owned, err := s.syncer.CompareUser(ctx, options.User, options.Keep)
 	if err != nil {
 		return nil, err
 	}
@@ -59,22 +74,22 @@ func (s *Syncer) PlanResolution(ctx context.Context, options DuplicateOptions) (
 		return nil, fmt.Errorf("%q has no subscription in Stripe that Pawl knows of; check the id, or run `pawl import`", options.User)
 	case !ok:
 		return nil, fmt.Errorf("--keep: %q is not a subscription of %q, who has %q", options.Keep, options.User, slices.Sorted(maps.Keys(owned)))
-	case !kept.stripe.Live:
+	case !kept.InStripe.Live:
 		return nil, notWorthKeeping(kept)
 	}
 
 	r := &Resolution{User: options.User, Keep: options.Keep}
 	var invoices []store.Fetched
-	var canceled []comparison
+	var canceled []stripesync.Comparison
 	for _, id := range slices.Sorted(maps.Keys(owned)) {
 		c := owned[id]
-		if r.read = append(r.read, c.fetched...); id == options.Keep || rules.Final(c.stripe.Status) {
+		if r.read = append(r.read, c.Fetched...); id == options.Keep || rules.Final(c.InStripe.Status) {
 			continue
 		}
 		canceled = append(canceled, c)
-		r.Cancels = append(r.Cancels, Cancellation{Subscription: id, Status: c.stripe.Status, Plan: c.stripe.Plan})
+		r.Cancels = append(r.Cancels, Cancellation{Subscription: id, Status: c.InStripe.Status, Plan: c.InStripe.Plan})
 		if options.Refund && len(options.Invoices) == 0 {
-			latest, err := s.latestPaidInvoice(ctx, c.fetched)
+			latest, err := s.latestPaidInvoice(ctx, c.Fetched)
 			if err != nil {
 				return nil, err
 			}
@@ -86,15 +101,15 @@ func (s *Syncer) PlanResolution(ctx context.Context, options DuplicateOptions) (
 		if err != nil {
 			return nil, fmt.Errorf("--invoice: %w", err)
 		}
-		if _, ok := owned[subscriptionOf(invoice)]; !ok || subscriptionOf(invoice) == options.Keep {
+		if _, ok := owned[stripeapi.SubscriptionOf(invoice)]; !ok || stripeapi.SubscriptionOf(invoice) == options.Keep {
 			return nil, fmt.Errorf("--invoice: %s is not of one of the user's other subscriptions", id)
 		}
 		invoices = append(invoices, invoice)
 	}
 	for _, invoice := range invoices {
-		if len(options.Invoices) == 0 && usedUpBy(invoice, kept.stripe.Since) {
+		if len(options.Invoices) == 0 && usedUpBy(invoice, kept.InStripe.Since) {
 			r.Refunds = append(r.Refunds, Refund{
-				Subscription: subscriptionOf(invoice), Invoice: stripeapi.Text(invoice, "id"), paid: []store.Fetched{invoice},
+				Subscription: stripeapi.SubscriptionOf(invoice), Invoice: stripeapi.Text(invoice, "id"), paid: []store.Fetched{invoice},
 				Skipped: "its period was over before " + r.Keep + " began; to refund it all the same, name it with --invoice",
 			})
 			continue
@@ -109,80 +124,23 @@ func (s *Syncer) PlanResolution(ctx context.Context, options DuplicateOptions) (
 	return r, nil
 }
 
-func notWorthKeeping(c comparison) error {
-	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.here.ID, describeStatus(c.stripe.State))
+func notWorthKeeping(c stripesync.Comparison) error {
+	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.Stored.ID, stripesync.DescribeStatus(c.InStripe.State))
 }
 
 // usedUpBy reports whether the period that an invoice paid for was over by then.
 func usedUpBy(invoice store.Fetched, then schema.Time) bool {
-	event, err := decode(invoice, "invoice.fetched")
+	event, err := stripesync.Decode(invoice, "invoice.fetched")
 	return err == nil && event.Invoice != nil && event.Invoice.PeriodEnd != 0 && event.Invoice.PeriodEnd <= then
-}
-
-// subscriptionsOf returns a user's subscriptions as Stripe has them, by id: those
-// that Pawl knows, the one named, and any others of the user's customers.
-func (s *Syncer) subscriptionsOf(ctx context.Context, user, named string) (map[string]comparison, error) {
-	stored, err := policy.Load(ctx, s.pool)
-	if err != nil {
-		return nil, err
-	}
-	customers, err := s.queries.ListCustomerIDsOfUser(ctx, user)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.queries.ListSubscriptionsOfUsers(ctx, []string{user}, nil)
-	if err != nil {
-		return nil, err
-	}
-
-	read := map[string]fetchedSubscription{}
-	for _, customer := range customers {
-		for page, err := range s.listSubscriptions(ctx, url.Values{"customer": {customer}}) {
-			if err != nil && !noSuchCustomer(err) {
-				return nil, err
-			}
-			for _, d := range page {
-				read[d.id()] = d
-			}
-		}
-	}
-	for _, row := range append(rows, db.PawlSubscription{ID: named}) {
-		if read[row.ID] != nil {
-			continue
-		}
-		if d, err := s.getSubscription(ctx, row.ID); err == nil {
-			read[row.ID] = d
-		} else if !stripeapi.NotFound(err) {
-			return nil, err
-		}
-	}
-
-	comparisons, err := s.compare(ctx, stored, slices.Collect(maps.Values(read)))
-	owned := map[string]comparison{}
-	for _, c := range comparisons {
-		switch {
-		case c.stripe.User != user:
-		case c.unreadable != nil:
-			return nil, fmt.Errorf("read %s: %w", c.here.ID, c.unreadable)
-		default:
-			owned[c.here.ID] = c
-		}
-	}
-	return owned, err
-}
-
-func noSuchCustomer(err error) bool {
-	refusal, ok := errors.AsType[*stripeapi.Error](err)
-	return ok && refusal.Code == "resource_missing"
 }
 
 // Resolve carries out a plan, and notes in it what was done. It refunds before it
 // cancels: a plan made after a crash then still holds every refund that is owed.
-func (s *Syncer) Resolve(ctx context.Context, r *Resolution) error {
+func (s *Resolver) Resolve(ctx context.Context, r *Resolution) error {
 	if err := s.checkKept(ctx, r.Keep); err != nil {
 		return err
 	}
-	if _, err := s.apply(ctx, store.SourceReconcile, r.read...); err != nil {
+	if _, err := s.syncer.Apply(ctx, store.SourceReconcile, r.read...); err != nil {
 		return err
 	}
 	// First, so that the user never passes through a plan that is about to go.
@@ -206,28 +164,20 @@ func (s *Syncer) Resolve(ctx context.Context, r *Resolution) error {
 		c.Done, settled = true, append(settled, c.Subscription)
 	}
 	r.Applied = true
-	return s.queries.ReplaceFindings(ctx, db.ReplaceFindingsParams{Scope: findingScope, Subjects: settled})
+	return s.queries.ReplaceFindings(ctx, db.ReplaceFindingsParams{Scope: stripesync.FindingScope, Subjects: settled})
 }
 
 // checkKept reads the kept subscription again. The user or another operator may be undoing the
 // duplicate from its other end, and between them they would leave no subscription.
-func (s *Syncer) checkKept(ctx context.Context, id string) error {
-	stored, err := policy.Load(ctx, s.pool)
-	if err != nil {
-		return err
-	}
-	d, err := s.getSubscription(ctx, id)
-	if err != nil {
-		return err
-	}
-	kept, err := s.compareOne(ctx, stored, d)
-	if err == nil && !kept.stripe.Live {
+func (s *Resolver) checkKept(ctx context.Context, id string) error {
+	kept, err := s.syncer.CompareSubscription(ctx, id)
+	if err == nil && !kept.InStripe.Live {
 		return notWorthKeeping(kept)
 	}
 	return err
 }
 
-func (s *Syncer) cancel(ctx context.Context, id string) error {
+func (s *Resolver) cancel(ctx context.Context, id string) error {
 	subscription, refusal := s.stripe.CancelSubscription(ctx, id)
 	if refusal != nil {
 		// It may have ended all the same: earlier, or by an attempt whose answer was lost.
@@ -236,6 +186,6 @@ func (s *Syncer) cancel(ctx context.Context, id string) error {
 			return refusal
 		}
 	}
-	_, err := s.apply(ctx, store.SourceReconcile, subscription)
+	_, err := s.syncer.Apply(ctx, store.SourceReconcile, subscription)
 	return err
 }

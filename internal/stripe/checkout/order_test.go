@@ -1,0 +1,38 @@
+package checkout
+
+import (
+	"testing"
+	"time"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/stripe/prices"
+)
+
+func TestThePortalIsNeverGivenThePlaceholder(t *testing.T) {
+	for success, want := range map[string]string{
+		"https://a.test/done":                                 "https://a.test/done",
+		"https://a.test/done?s={CHECKOUT_SESSION_ID}":         "https://a.test/done",
+		"https://a.test/?b=%20&s={CHECKOUT_SESSION_ID}&a#top": "https://a.test/?b=%20&a#top",
+		"https://a.test/done/{CHECKOUT_SESSION_ID}":           "",
+		"https://a.test/#/done?s={CHECKOUT_SESSION_ID}":       "",
+	} {
+		o := order{requestBody: requestBody{SuccessURL: success}}
+		if got := o.successWithoutSession(); got != want {
+			t.Errorf("%s: got %q, want %q", success, got, want)
+		}
+	}
+}
+
+func TestAMeteredPriceIsSentNoQuantity(t *testing.T) {
+	metered := prices.Price{ID: "price_calls", Metered: true}
+	o := order{policy: new(rules.DefaultPolicy()), price: metered}
+	session := o.sessionParams("", true, time.Now())
+	if session.Get("line_items[0][price]") != "price_calls" || session.Has("line_items[0][quantity]") {
+		t.Errorf("the session: %v", session)
+	}
+	const first = "flow_data[subscription_update_confirm][items][0]"
+	flow := o.updateFlow(&subscription{items: []item{{"si_1", "price_flat", 3}}}, "")
+	if flow.Get(first+"[price]") != "price_calls" || flow.Has(first+"[quantity]") {
+		t.Errorf("the portal's flow: %v", flow)
+	}
+}

@@ -1,0 +1,78 @@
+package stripesync
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+// CompareUser returns a user's subscriptions as Stripe has them, by id: those
+// that Pawl knows, the one named, and any others of the user's customers.
+func (s *Syncer) CompareUser(ctx context.Context, user, named string) (map[string]Comparison, error) {
+	stored, err := policy.Load(ctx, s.pool)
+	if err != nil {
+		return nil, err
+	}
+	customers, err := s.queries.ListCustomerIDsOfUser(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.queries.ListSubscriptionsOfUsers(ctx, []string{user}, nil)
+	if err != nil {
+		return nil, err
+	}
+
+	read := map[string]FetchedSubscription{}
+	for _, customer := range customers {
+		for page, err := range s.listSubscriptions(ctx, url.Values{"customer": {customer}}) {
+			if err != nil && !stripeapi.Missing(err) {
+				return nil, err
+			}
+			for _, d := range page {
+				read[d.ID()] = d
+			}
+		}
+	}
+	for _, row := range append(rows, db.PawlSubscription{ID: named}) {
+		if read[row.ID] != nil {
+			continue
+		}
+		if d, err := s.getSubscription(ctx, row.ID); err == nil {
+			read[row.ID] = d
+		} else if !stripeapi.NotFound(err) {
+			return nil, err
+		}
+	}
+
+	comparisons, err := s.compare(ctx, stored, slices.Collect(maps.Values(read)))
+	owned := map[string]Comparison{}
+	for _, c := range comparisons {
+		switch {
+		case c.InStripe.User != user:
+		case c.unreadable != nil:
+			return nil, fmt.Errorf("read %s: %w", c.Stored.ID, c.unreadable)
+		default:
+			owned[c.Stored.ID] = c
+		}
+	}
+	return owned, err
+}
+
+// CompareSubscription reads one subscription from Stripe and compares it with what is stored.
+func (s *Syncer) CompareSubscription(ctx context.Context, id string) (Comparison, error) {
+	stored, err := policy.Load(ctx, s.pool)
+	if err != nil {
+		return Comparison{}, err
+	}
+	d, err := s.getSubscription(ctx, id)
+	if err != nil {
+		return Comparison{}, err
+	}
+	return s.compareOne(ctx, stored, d)
+}
