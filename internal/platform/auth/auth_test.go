@@ -7,10 +7,12 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/internal/platform/auth"
 )
@@ -72,5 +74,16 @@ func TestWhichJWTsAreAccepted(t *testing.T) {
 				t.Errorf("got %q, %v; want %q", user, err, test.user)
 			}
 		})
+	}
+}
+
+func TestTheAddressOfTheKeysIsNotLogged(t *testing.T) {
+	keys := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer keys.Close()
+	var log strings.Builder
+	address := strings.Replace(keys.URL, "//", "//hush:hush@", 1) + "/keys?apikey=hush"
+	_, err := auth.New(zerolog.New(&log).WithContext(t.Context()), auth.Config{JWT: auth.JWTConfig{JWKSURL: address}})
+	if err != nil || !strings.Contains(log.String(), "could not read the keys") || strings.Contains(log.String(), "hush") {
+		t.Errorf("got %v, and the log %s", err, &log)
 	}
 }

@@ -64,7 +64,7 @@ func newJWTVerifier(ctx context.Context, config JWTConfig) (_ *jwtVerifier, err 
 }
 
 func followJWKS(ctx context.Context, address string) (keyfunc.Keyfunc, error) {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+	if u, err := url.ParseRequestURI(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return nil, errors.New("not an http or https address")
 	}
 	log := zerolog.Ctx(ctx)
@@ -72,7 +72,13 @@ func followJWKS(ctx context.Context, address string) (keyfunc.Keyfunc, error) {
 		HTTPTimeout: jwksTimeout, RefreshInterval: jwksRefresh,
 		RefreshUnknownKID: rate.NewLimiter(rate.Every(jwksRetry), 1), RateLimitWaitMax: time.Second,
 		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
-			return func(_ context.Context, err error) { log.Warn().Err(err).Msg("could not read the keys at --jwks-url") }
+			return func(_ context.Context, err error) {
+				// An HTTP client's error quotes the URL, whose query or user may be a secret.
+				if failed, ok := errors.AsType[*url.Error](err); ok {
+					err = failed.Err
+				}
+				log.Warn().Err(err).Msg("could not read the keys at --jwks-url")
+			}
 		},
 	})
 }
