@@ -87,13 +87,23 @@ func Links(file io.Reader) (File, error) {
 		return File{}, fmt.Errorf("row %d: the header has no column %s", t.headerRow, userColumn)
 	}
 	return t.overrides(func(r row) (store.Override, error) {
-		user := t.cell(r, userColumn)
-		err := schema.CheckID(user)
-		if mangledPattern.MatchString(user) {
-			err = errors.New("is what a spreadsheet made of the id; format the column as text and fill it in again")
-		}
-		return store.Override{Link: user}, badCell(userColumn, user, err)
+		user, err := t.user(r)
+		return store.Override{Link: user}, err
 	})
+}
+
+// user returns a row's user id, unless it is missing or shows the marks of a program that took it for a number.
+func (t *table) user(r row) (string, error) {
+	user := t.cell(r, userColumn)
+	// "None" is a value in other columns, where it says that there is no date.
+	if strings.EqualFold(user, "none") {
+		user = ""
+	}
+	err := schema.CheckID(user)
+	if mangledPattern.MatchString(user) {
+		err = errors.New("is what a spreadsheet made of the id; format the column as text and fill it in again")
+	}
+	return user, badCell(userColumn, user, err)
 }
 
 // LiftedLinks reads the columns customer_id and subscription_id alone.
@@ -107,8 +117,8 @@ func LiftedLinks(file io.Reader) (File, error) {
 
 var (
 	stripeIDPattern = regexp.MustCompile(`^(sub|cus)_[\w-]{1,251}$`)
-	// A long number, rounded; or a formula that failed.
-	mangledPattern = regexp.MustCompile(`^\d[.,]\d+[Ee]\+\d+$|^#(N/A|REF!|VALUE!|NAME\?)$`)
+	// A number that was rounded (1.2E+11), given decimals (1007.0) or grouped (1,007); or a formula, working or failed.
+	mangledPattern = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d+$|^\d+[.,]00?$|^[1-9]\d{0,2}([,.'’\pZ]\d{3})+([.,]00?)?$|^=|^#[A-Z/0]+[!?]$|^#N/A$`)
 	// 1.000 is left out: it is one day or a thousand.
 	daysPattern = regexp.MustCompile(`^(?i)(\d+)([.,]00?)?( ?d| days?)?$`)
 )

@@ -129,6 +129,20 @@ func TestDefaultsLiftsAndLinks(t *testing.T) {
 	}
 }
 
+func TestWhatIsNoUsersID(t *testing.T) {
+	for want, cells := range map[string][]string{
+		"user_id is missing":      {"None", "-", "—", "?", "NaN", "nan", "NA", "<NA>", "undefined", `\N`, "(null)"},
+		"what a spreadsheet made": {"1007.0", "1007,00", "1,007", "1.007", "1 007", "1,007.00", "1E+15", "#DIV/0!", "#N/A", "=A2"},
+		"cus_1 ":                  {"1007", "007", "Nan", "none1", "a-1", "-7", "1e5", "10.0.0.1", "#42"},
+	} {
+		for _, cell := range cells {
+			if got := outcome(overridecsv.Links, "customer;user\ncus_1;"+cell); !strings.Contains(got, want) {
+				t.Errorf("%s: got %s, want %s", cell, got, want)
+			}
+		}
+	}
+}
+
 func TestDateSpellings(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"2026-09-25T00:00:00Z": {

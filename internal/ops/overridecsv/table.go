@@ -76,10 +76,13 @@ func (t *table) has(c column) bool {
 	return ok
 }
 
+// noValue matches what databases, data frames, programs and people put in a cell that has no value.
+var noValue = regexp.MustCompile(`^(?i:null|\(null\)|\[null\]|<null>|\\n|n/a|<na>|undefined|<nil>|\pP+)$|^(NA|NaN|nan|NaT|nil)$`)
+
 // cell returns a value, or "" if the row has none there.
 func (t *table) cell(r row, c column) string {
 	i, ok := t.positions[c]
-	if !ok || i >= len(r.cells) || slices.Contains([]string{"null", `\n`, "n/a"}, strings.ToLower(r.cells[i])) {
+	if !ok || i >= len(r.cells) || noValue.MatchString(r.cells[i]) {
 		return ""
 	}
 	return r.cells[i]
