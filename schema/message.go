@@ -8,8 +8,10 @@ const MaxBodyBytes = 1 << 20
 // A Message is a stored event on its way from a stream to the database.
 type Message struct {
 	// Key is the subject's key, unescaped. It may hold any bytes.
-	Key  string
-	Body []byte
+	Key string
+	// Token is Key as the producer wrote it in the subject. It is empty for a message that did not come from a stream.
+	Token string
+	Body  []byte
 	// Packed is Body as an S2 block, if it was stored that way.
 	Packed []byte
 	// StoredAt is when the stream stored the message.

@@ -74,6 +74,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		{remove(monday, "10h", "9h"), schema.CodeInvalidRange},
 		{timed(insert(monday, "Call", "10h", "12h"), at("11h")), schema.CodeInvalidRange},
 		{timed(switchTo(tuesday, "Call", ""), time.Now().AddDate(1, 0, 0)), schema.CodeInvalidRange},
+		{timed(switchTo(tuesday, "Call", ""), time.Now().Add(23*time.Hour)), schema.CodeInvalidRange},
 	} {
 		f.equal(f.send(c.event, c.event), c.want, c.want+" again")
 		f.equal(f.everything(), before...)
@@ -97,6 +98,15 @@ func TestTheStreamsTimeIsRaisedByUpToTwoSeconds(t *testing.T) {
 	f.equal(f.sendAt(at("9h59m57.999s"), switchTo(monday, "Late", "")), "OUT_OF_ORDER")
 	f.equal(f.sendAt(at("9h59m58s"), switchTo(monday, "Call", "")), "started")
 	f.equal(f.entries("u1"), "Mon 09:00-10:00 3600 Review", "Mon 10:00-10:00 0 Mail", "Mon 10:00- Call")
+}
+
+func TestAFastClockDoesNotLockTheUserOut(t *testing.T) {
+	f := newFixture(t)
+	f.equal(f.sendAt(at("9h"), switchTo(monday, "Too far", "9h5m1s"), switchTo(monday, "Fast", "9h5m")), "INVALID_RANGE", "started")
+	f.equal(f.sendAt(at("9h1m"), switchTo(monday, "Old", "8h"), switchTo(monday, "Exact", "9h1m"), switchTo(monday, "Untimed", "")),
+		"OUT_OF_ORDER", "started", "started")
+	f.equal(f.sendAt(at("9h6m"), switchTo(monday, "Late", "9h4m"), switchTo(monday, "Mail", "")), "OUT_OF_ORDER", "started")
+	f.equal(f.entries("u1"), "Mon 09:05-09:05 0 Fast", "Mon 09:05-09:05 0 Exact", "Mon 09:05-09:06 60 Untimed", "Mon 09:06- Mail")
 }
 
 func TestARepeatGetsTheFirstResult(t *testing.T) {

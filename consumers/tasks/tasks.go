@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -32,6 +33,9 @@ func (a Applier) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message
 	events := make([]storedEvent, 0, len(messages))
 	positions := make([]int, 0, len(messages))
 	for i, message := range messages {
+		if err := rememberToken(ctx, tx, message); err != nil {
+			return nil, err
+		}
 		event, err := decode(message)
 		if err != nil {
 			receipts[i] = dead(message, err.Error())
@@ -66,8 +70,16 @@ func (a Applier) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message
 
 // Reject returns the receipt of a message that failed on its own. Its id is not
 // remembered, so the event is judged afresh if it returns.
-func (Applier) Reject(_ context.Context, _ *db.Tx, message schema.Message, cause string) (schema.Receipt, error) {
-	return dead(message, cause), nil
+func (Applier) Reject(ctx context.Context, tx *db.Tx, message schema.Message, cause string) (schema.Receipt, error) {
+	return dead(message, cause), rememberToken(ctx, tx, message)
+}
+
+// rememberToken lets an erasure find a message whose producer escaped the user's id otherwise than Pawl does.
+func rememberToken(ctx context.Context, tx *db.Tx, message schema.Message) error {
+	if message.Token == "" || message.Token == stream.Token(message.Key) || schema.CheckID(message.Key) != nil {
+		return nil //nolint:nilerr // What is no user's id cannot be asked for in an erasure.
+	}
+	return tx.Later.RememberTaskSubjectToken(ctx, message.Key, []byte(message.Token))
 }
 
 func decode(message schema.Message) (schema.TaskEvent, error) {

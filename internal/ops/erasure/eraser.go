@@ -89,8 +89,8 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		count  *int64
 		remove func() (int64, error)
 	}{
-		{&removed.StreamMessages, func() (int64, error) { return e.Stripe.Erase(ctx, stripeMark, t.keys) }},
-		{&removed.StreamMessages, func() (int64, error) { return e.Tasks.Erase(ctx, tasksMark, map[string]bool{user: true}) }},
+		{&removed.StreamMessages, func() (int64, error) { return e.Stripe.Erase(ctx, stripeMark, t.stripeTokens) }},
+		{&removed.StreamMessages, func() (int64, error) { return e.Tasks.Erase(ctx, tasksMark, t.taskTokens) }},
 		{&removed.DeadLetters, func() (int64, error) { return q.DeleteDeadLetters(ctx, t.letters) }},
 		{&removed.WorkDays, func() (int64, error) { return q.EraseTaskHistory(ctx, user) }},
 		{&removed.Checkouts, func() (int64, error) { return q.EraseCheckoutSessions(ctx, user) }},

@@ -14,6 +14,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/ops/userdata"
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -27,6 +28,8 @@ type traces struct {
 	subjects         []string
 	keys             map[string]bool
 	letters, changes []int64
+	// stripeTokens and taskTokens are how the streams' subjects end.
+	stripeTokens, taskTokens []string
 }
 
 func findTraces(ctx context.Context, pool *pgxpool.Pool, user string) (*traces, error) {
@@ -69,6 +72,14 @@ func findTraces(ctx context.Context, pool *pgxpool.Pool, user string) (*traces, 
 	for _, letter := range letters {
 		t.letters = append(t.letters, letter.ID)
 	}
+	t.taskTokens = []string{stream.Token(user)}
+	spellings, err := q.ListTaskSubjectTokens(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	for _, token := range spellings {
+		t.taskTokens = append(t.taskTokens, string(token))
+	}
 	t.changes, err = q.ListChangeIDsOfUser(ctx, user)
 	return t, err
 }
@@ -77,6 +88,7 @@ func (t *traces) add(ids ...string) {
 	for _, id := range ids {
 		if !t.keys[id] && schema.CheckID(id) == nil {
 			t.keys[id], t.subjects = true, append(t.subjects, id)
+			t.stripeTokens = append(t.stripeTokens, stream.Token(id))
 		}
 	}
 }
@@ -85,20 +97,21 @@ func (t *traces) add(ids ...string) {
 // That is how a dispute over a one-off charge is found, which no rule ties to anyone.
 func (t *traces) followPayloads(ctx context.Context, q *db.Queries) error {
 	for followed := 0; followed < len(t.subjects); {
-		subjects := t.subjects[followed:]
+		events, err := q.ListEventIDsAbout(ctx, t.subjects[followed:])
+		if err != nil {
+			return err
+		}
 		followed = len(t.subjects)
-		for after, more := "", true; more; {
-			rows, err := q.PagePayloads(ctx, subjects, after, payloadsAtOnce)
+		for page := range slices.Chunk(events, payloadsAtOnce) {
+			payloads, err := q.ListPayloads(ctx, page)
 			if err != nil {
 				return err
 			}
-			for _, row := range rows {
-				body, _ := s2.Decode(nil, row.Payload) // One that cannot be read leads nowhere, and is erased all the same.
+			for _, payload := range payloads {
+				body, _ := s2.Decode(nil, payload) // One that cannot be read leads nowhere, and is erased all the same.
 				route, _ := schema.RouteStripeEvent(body)
 				t.add(route.Key, gjson.GetBytes(body, "data.object.id").Str)
-				after = row.ID
 			}
-			more = len(rows) == payloadsAtOnce
 		}
 	}
 	return nil

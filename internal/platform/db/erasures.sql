@@ -14,9 +14,12 @@ RETURNING *;
 UPDATE pawl.erasures SET claimed_until = now(), finished_at = CASE WHEN @finished::boolean THEN now() END, obstacle = @obstacle, removed = @removed
 WHERE id = @id AND finished_at IS NULL;
 
--- name: PagePayloads :many
-SELECT id, payload FROM pawl.stripe_events
-WHERE about = ANY(@subjects::text[]) AND payload IS NOT NULL AND id > @after_id ORDER BY id LIMIT @page_size;
+-- name: ListEventIDsAbout :many
+-- It has no order and no limit, which would tempt the planner to walk all events by their ids.
+SELECT id FROM pawl.stripe_events WHERE about = ANY(@subjects::text[]);
+
+-- name: ListPayloads :many
+SELECT payload FROM pawl.stripe_events WHERE id = ANY(@ids::text[]) AND payload IS NOT NULL;
 
 -- name: ErasePayloads :execrows
 -- Locks in the order that a batch does.

@@ -99,29 +99,48 @@ func (q *Queries) ListChangeIDsOfUser(ctx context.Context, userID string) ([]int
 	return items, nil
 }
 
-const pagePayloads = `-- name: PagePayloads :many
-SELECT id, payload FROM pawl.stripe_events
-WHERE about = ANY($1::text[]) AND payload IS NOT NULL AND id > $2 ORDER BY id LIMIT $3
+const listEventIDsAbout = `-- name: ListEventIDsAbout :many
+SELECT id FROM pawl.stripe_events WHERE about = ANY($1::text[])
 `
 
-type PagePayloadsRow struct {
-	ID      string
-	Payload []byte
-}
-
-func (q *Queries) PagePayloads(ctx context.Context, subjects []string, afterID string, pageSize int32) ([]PagePayloadsRow, error) {
-	rows, err := q.db.Query(ctx, pagePayloads, subjects, afterID, pageSize)
+// It has no order and no limit, which would tempt the planner to walk all events by their ids.
+func (q *Queries) ListEventIDsAbout(ctx context.Context, subjects []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listEventIDsAbout, subjects)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []PagePayloadsRow
+	var items []string
 	for rows.Next() {
-		var i PagePayloadsRow
-		if err := rows.Scan(&i.ID, &i.Payload); err != nil {
+		var id string
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listPayloads = `-- name: ListPayloads :many
+SELECT payload FROM pawl.stripe_events WHERE id = ANY($1::text[]) AND payload IS NOT NULL
+`
+
+func (q *Queries) ListPayloads(ctx context.Context, ids []string) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, listPayloads, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var payload []byte
+		if err := rows.Scan(&payload); err != nil {
+			return nil, err
+		}
+		items = append(items, payload)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

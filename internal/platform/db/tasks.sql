@@ -31,3 +31,9 @@ SELECT task, uses, last_used_at FROM pawl.task_suggestions
 WHERE user_id = @user_id AND starts_with(lower(task), lower(@prefix::text))
 ORDER BY uses DESC, last_used_at DESC, task
 LIMIT @max_rows::integer;
+
+-- name: RememberTaskSubjectToken :exec
+INSERT INTO pawl.task_subject_tokens (user_id, token) VALUES (@user_id, @token) ON CONFLICT DO NOTHING;
+
+-- name: ListTaskSubjectTokens :many
+SELECT token FROM pawl.task_subject_tokens WHERE user_id = @user_id;

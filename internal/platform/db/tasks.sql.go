@@ -55,6 +55,30 @@ func (q *Queries) GetTaskRequest(ctx context.Context, userID string, iD string) 
 	return i, err
 }
 
+const listTaskSubjectTokens = `-- name: ListTaskSubjectTokens :many
+SELECT token FROM pawl.task_subject_tokens WHERE user_id = $1
+`
+
+func (q *Queries) ListTaskSubjectTokens(ctx context.Context, userID string) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, listTaskSubjectTokens, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var token []byte
+		if err := rows.Scan(&token); err != nil {
+			return nil, err
+		}
+		items = append(items, token)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listTaskSuggestions = `-- name: ListTaskSuggestions :many
 SELECT task, uses, last_used_at FROM pawl.task_suggestions
 WHERE user_id = $1 AND starts_with(lower(task), lower($2::text))
@@ -169,4 +193,13 @@ func (q *Queries) PruneTaskRequests(ctx context.Context, before time.Time, maxRo
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const rememberTaskSubjectToken = `-- name: RememberTaskSubjectToken :exec
+INSERT INTO pawl.task_subject_tokens (user_id, token) VALUES ($1, $2) ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) RememberTaskSubjectToken(ctx context.Context, userID string, token []byte) error {
+	_, err := q.db.Exec(ctx, rememberTaskSubjectToken, userID, token)
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -33,35 +34,38 @@ func (s *Stream) unchangedSince(ctx context.Context, mark *Info) (*Info, error) 
 	return info, err
 }
 
-// Erase removes the messages with the given keys that the stream held at mark,
-// which the consumers must have Reached. Unlike a purge, it overwrites them on disk.
-func (s *Stream) Erase(ctx context.Context, mark *Info, keys map[string]bool) (erased int64, err error) {
+// Token returns a key as Pawl writes it in a subject, or "" if it is too long or empty.
+func Token(key string) string {
+	subject, _ := schema.StreamTasks.Subject(key) // Every stream escapes alike.
+	return lastToken(subject)
+}
+
+func lastToken(subject string) string { return subject[strings.LastIndexByte(subject, '.')+1:] }
+
+// Erase removes the messages whose subjects end in the given tokens and that the stream held
+// at mark, which the consumers must have Reached. Unlike a purge, it overwrites them on disk.
+func (s *Stream) Erase(ctx context.Context, mark *Info, tokens []string) (erased int64, err error) {
 	info, err := s.unchangedSince(ctx, mark)
 	if err != nil {
 		return 0, err
 	}
-	// The subjects are listed, not worked out, because a producer can escape one key in many ways.
-	listing, err := info.Handle.Info(ctx, jetstream.WithSubjectFilter(">"))
-	if err != nil {
-		return 0, fmt.Errorf("list the subjects of %s: %w", s.Kind().Name(), err)
-	}
-	for subject := range listing.State.Subjects {
-		for keys[schema.SubjectKey(subject)] {
-			message, err := info.Handle.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(subject))
+	for _, token := range tokens {
+		inAnyPartition := jetstream.WithGetMsgSubject(fmt.Sprintf("pawl.%s.*.%s", s.Kind(), token))
+		for next := uint64(1); ; {
+			message, err := info.Handle.GetMsg(ctx, next, inAnyPartition)
 			if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && message.Sequence > mark.State.LastSeq {
 				break
 			}
-			// A producer's key may be a wildcard, which must not match the messages of others.
-			if err == nil && message.Subject != subject {
-				break
-			}
-			if err == nil {
-				err = info.Handle.SecureDeleteMsg(ctx, message.Sequence)
+			// A producer's token may be a wildcard, which must not match the messages of others.
+			if err == nil && lastToken(message.Subject) == token {
+				if err = info.Handle.SecureDeleteMsg(ctx, message.Sequence); err == nil {
+					erased++
+				}
 			}
 			if err != nil {
 				return erased, fmt.Errorf("erase from %s: %w", s.Kind().Name(), err)
 			}
-			erased++
+			next = message.Sequence + 1
 		}
 	}
 	return erased, nil

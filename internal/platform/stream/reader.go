@@ -79,8 +79,9 @@ func (r *Reader) receive(message jetstream.Msg) {
 		r.fail(errors.New("a message was lost on its way from NATS"))
 		return
 	}
+	token := lastToken(message.Subject())
 	d := Delivery{
-		Message:      schema.Message{Key: schema.SubjectKey(message.Subject()), Body: message.Data(), StoredAt: metadata.Timestamp.UTC()},
+		Message:      schema.Message{Key: schema.SubjectKey(token), Token: token, Body: message.Data(), StoredAt: metadata.Timestamp.UTC()},
 		Cursor:       Cursor{int64(metadata.Sequence.Stream), metadata.Timestamp.UnixNano()},
 		ReceiptToken: message.Headers().Get(schema.HeaderReceipt),
 	}
