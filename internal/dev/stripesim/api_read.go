@@ -25,8 +25,17 @@ func (a *Account) listCheckouts(c *call) (any, error) {
 	created := c.createdFilter()
 	return page(c, &a.checkouts, func(s *Checkout) bool {
 		a.expireIfDue(s)
-		return created(s.Created) && c.allows("customer", s.Customer) && c.allows("subscription", s.Subscription) && c.allows("status", string(s.Status))
+		return created(s.Created) && c.allows("customer", s.Customer) && c.allows("subscription", s.Subscription) &&
+			c.allows("payment_intent", s.PaymentIntent) && c.allows("status", string(s.Status))
 	}, (*Checkout).wire)
+}
+
+func (a *Account) listCheckoutItems(c *call) (any, error) {
+	session := a.checkouts.get(c.id)
+	if session == nil {
+		return nil, noSuch("checkout.session", c.id)
+	}
+	return pageOf(c, session.Items, checkoutItemID, session.wireItem)
 }
 
 func (a *Account) listPortalConfigurations(c *call) (any, error) {
@@ -93,7 +102,7 @@ func (a *Account) listLines(c *call) (any, error) {
 
 func (a *Account) getInvoicePayment(c *call) (any, error) {
 	payment := a.payments.get("pi" + strings.TrimPrefix(c.id, "inpay"))
-	if payment == nil {
+	if payment == nil || payment.Invoice == "" {
 		return nil, noSuch("invoice_payment", c.id)
 	}
 	return InvoicePayment(*payment).wire(c.view), nil
@@ -102,7 +111,7 @@ func (a *Account) getInvoicePayment(c *call) (any, error) {
 func (a *Account) listInvoicePayments(c *call) (any, error) {
 	var payments []InvoicePayment
 	for _, p := range slices.Backward(a.payments.rows) {
-		if c.allows("invoice", p.Invoice) && c.allows("payment[payment_intent]", p.ID) {
+		if p.Invoice != "" && c.allows("invoice", p.Invoice) && c.allows("payment[payment_intent]", p.ID) {
 			payments = append(payments, InvoicePayment(*p))
 		}
 	}
@@ -137,7 +146,7 @@ func (a *Account) listPrices(c *call) (any, error) {
 	}
 	return page(c, &a.prices, func(p *Price) bool {
 		return (len(keys) == 0 || slices.Contains(keys, p.LookupKey)) && c.allows("product", p.Product) &&
-			c.allows("active", strconv.FormatBool(!p.Archived)) && c.allows("type", "recurring") && c.allows("currency", currency)
+			c.allows("active", strconv.FormatBool(!p.Archived)) && c.allows("type", p.kind()) && c.allows("currency", currency)
 	}, (*Price).wire)
 }
 

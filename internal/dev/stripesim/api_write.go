@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/mail"
 	"slices"
+	"strings"
 )
 
 const (
@@ -13,9 +14,7 @@ const (
 )
 
 func (a *Account) createCheckout(c *call) (any, error) {
-	if c.required("mode") != "subscription" {
-		c.reject(refuse("A recurring price needs `subscription` mode.").about("mode"))
-	}
+	metadataParam := a.checkMode(c) + "[metadata]"
 	c.required("success_url")
 	c.required("line_items[0][quantity]")
 	params := CheckoutParams{
@@ -24,7 +23,7 @@ func (a *Account) createCheckout(c *call) (any, error) {
 			Price:     c.required("line_items[0][price]"),
 			Quantity:  c.number("line_items[0][quantity]", 1, maxQuantity),
 			TrialDays: int(c.number("subscription_data[trial_period_days]", 1, maxTrialDays)),
-			Metadata:  c.metadata("subscription_data[metadata]"),
+			Metadata:  c.metadata(metadataParam),
 		},
 		Email:             c.optional("customer_email", 800),
 		ClientReferenceID: c.optional("client_reference_id", 200),
@@ -32,6 +31,7 @@ func (a *Account) createCheckout(c *call) (any, error) {
 		SuccessURL:        c.url("success_url"),
 		CancelURL:         c.url("cancel_url"),
 		ExpiresAt:         c.time("expires_at"),
+		CreateCustomer:    c.form.Get("customer_creation") == "always",
 	}
 	for i := 1; c.form.Has(fmt.Sprintf("line_items[%d][price]", i)); i++ {
 		params.Order.AddOns = append(params.Order.AddOns, c.form.Get(fmt.Sprintf("line_items[%d][price]", i)))
@@ -54,6 +54,32 @@ func (a *Account) createCheckout(c *call) (any, error) {
 	}
 	session.Form = c.form
 	return session.wire(c.view), nil
+}
+
+// checkMode refuses a price or a parameter that the session's mode does not take.
+// It returns the parameter that describes what the session creates.
+func (a *Account) checkMode(c *call) string {
+	mode := c.required("mode")
+	kind, own, foreign := "recurring", "subscription_data", []string{"payment_intent_data", "customer_creation"}
+	switch mode {
+	case "subscription":
+	case "payment":
+		kind, own, foreign = "one_time", "payment_intent_data", []string{"subscription_data", "payment_method_collection"}
+	default:
+		c.reject(refuse("The only modes that are simulated are `subscription` and `payment`.").about("mode"))
+	}
+	if price := a.prices.get(c.form.Get("line_items[0][price]")); price != nil && price.kind() != kind {
+		c.reject(refuse("`%s` mode needs a %s price.", mode, kind).about("mode"))
+	}
+	for key := range c.form {
+		if name, _, _ := strings.Cut(key, "["); slices.Contains(foreign, name) {
+			c.reject(refuse("You can not pass `%s` in `%s` mode.", name, mode).about(name))
+		}
+	}
+	if c.form.Has("customer") && c.form.Has("customer_creation") {
+		c.reject(refuse("You may only specify one of these parameters: customer, customer_creation.").about("customer"))
+	}
+	return own
 }
 
 func (a *Account) expireCheckout(c *call) (any, error) {
@@ -101,12 +127,12 @@ func (a *Account) cancelSubscription(c *call) (any, error) {
 	if s == nil || s.Ended() {
 		return nil, noSuch("subscription", c.id)
 	}
-	a.end(s, a.now())
+	a.end(s, a.now(), CancellationRequested)
 	return s.wire(c.view), nil
 }
 
 func (a *Account) createRefund(c *call) (any, error) {
-	request := Refund{Amount: c.number("amount", 1, maxAmount), Reason: c.form.Get("reason"), Metadata: c.metadata("metadata")}
+	request := Refund{Amount: c.number("amount", 1, maxAmount), Reason: c.form.Get("reason"), Metadata: c.metadata("metadata"), Status: RefundSucceeded}
 	if !slices.Contains([]string{"", "duplicate", "fraudulent", "requested_by_customer"}, request.Reason) {
 		c.reject(refuse("Invalid reason: must be one of duplicate, fraudulent, or requested_by_customer").about("reason"))
 	}

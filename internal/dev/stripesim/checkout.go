@@ -15,31 +15,42 @@ const (
 	CheckoutExpired  CheckoutStatus = "expired"
 )
 
-// CheckoutParams describes a Checkout session in subscription mode.
+// CheckoutParams describes a Checkout session. It is in payment mode if the order's price is [OneTime].
 type CheckoutParams struct {
-	Order             Order  // Its Metadata is subscription_data.metadata.
+	Order             Order  // Its Metadata is subscription_data.metadata, or payment_intent_data.metadata.
 	Email             string // Excludes Order.Customer.
 	ClientReferenceID string
 	Metadata          Metadata
 	SuccessURL        string
 	CancelURL         string
 	ExpiresAt         time.Time // 30 minutes to 24 hours ahead; the latter if zero.
+	CreateCustomer    bool      // In payment mode, a buyer stays a guest without this.
 }
 
 // Checkout is a Checkout session.
 type Checkout struct {
 	CheckoutParams
-	ID           string
-	Status       CheckoutStatus
-	Paid         bool
-	Customer     string // Set on completion, unless the order named one.
-	Subscription string // Set on completion.
-	Invoice      string // Set on completion.
-	Amount       int64
-	Created      time.Time
-	Form         url.Values // All that was sent, for a session made through the API.
+	ID            string
+	Status        CheckoutStatus
+	Paid          bool
+	Customer      string // Set on completion, unless the order named one.
+	Subscription  string // Set on completion, in subscription mode.
+	Invoice       string // Set on completion, in subscription mode.
+	PaymentIntent string // Set on the first try to pay, in payment mode. A free purchase has none.
+	Items         []Item
+	Amount        int64
+	Created       time.Time
+	Form          url.Values // All that was sent, for a session made through the API.
 
 	declined string // The incomplete subscription that a declined card left.
+}
+
+// Mode is "payment" for a one-time purchase, and otherwise "subscription".
+func (c Checkout) Mode() string {
+	if c.Items[0].Price.Interval == OneTime {
+		return "payment"
+	}
+	return "subscription"
 }
 
 // OpenCheckout creates a session, as POST /v1/checkout/sessions does.
@@ -74,54 +85,44 @@ func (a *Account) Checkouts() []Checkout {
 
 // PayCheckout pays by card. Without a trial, the subscription is created incomplete and turns active in the same second.
 func (a *Account) PayCheckout(id string) (Checkout, error) {
-	return a.submit(id, Incomplete, func(c *Checkout, invoice *Invoice) {
-		a.pay(invoice)
-		a.complete(c, invoice)
-	})
+	return a.submit(id, ChargeSucceeded)
 }
 
-// DeclineCheckout tries a card that is declined. That leaves an incomplete subscription, and the session open.
-// If no money is due, the session completes.
+// DeclineCheckout tries a card that is declined. That leaves the session open, and in subscription mode
+// an incomplete subscription. If no money is due, the session completes.
 func (a *Account) DeclineCheckout(id string) (Checkout, error) {
-	return a.submit(id, Incomplete, func(c *Checkout, invoice *Invoice) {
-		a.fail(invoice)
-		if invoice.Status == InvoicePaid {
-			a.complete(c, invoice)
-		} else {
-			c.declined = invoice.Subscription
-		}
-	})
+	return a.submit(id, ChargeFailed)
 }
 
-// DebitCheckout pays by bank debit: the session completes unpaid, and the subscription is active
+// DebitCheckout pays by bank debit: the session completes unpaid, and a subscription is active
 // before any money has moved. [Account.SettleDebit] decides the payment.
 func (a *Account) DebitCheckout(id string) (Checkout, error) {
-	return a.submit(id, Active, func(c *Checkout, invoice *Invoice) {
-		a.finalize(invoice)
-		if invoice.AmountDue == 0 {
-			a.pay(invoice)
-		} else {
-			a.attempt(invoice, ChargePending)
-			a.catchUp(invoice)
-		}
-		a.complete(c, invoice)
-	})
+	return a.submit(id, ChargePending)
 }
 
-// SettleDebit ends a session's pending bank debit. A failure voids the invoice and leaves the subscription active.
+// SettleDebit ends a session's pending bank debit. A failure voids a subscription's invoice and leaves it active.
 func (a *Account) SettleDebit(id string, succeeds bool) (Checkout, error) {
 	return step(a, &a.checkouts, id, func(c *Checkout) error {
-		invoice := a.invoices.get(c.Invoice)
+		invoice, payment := a.invoices.get(c.Invoice), a.payments.get(c.PaymentIntent)
+		if invoice != nil {
+			payment = a.payments.get(invoice.PaymentIntent)
+		}
 		switch {
-		case invoice == nil || invoice.Status != InvoiceOpen:
+		case payment == nil || payment.Status != "processing":
 			return refuse("The Checkout Session %s has no pending payment.", id)
+		case invoice == nil && succeeds:
+			a.collect(payment, ChargeSucceeded)
+		case invoice == nil:
+			a.collect(payment, ChargeFailed)
 		case succeeds:
 			a.pay(invoice)
-			c.Paid = true
-			a.emit("checkout.session.async_payment_succeeded", *c)
 		default:
 			a.fail(invoice)
 			a.writeOff(invoice, InvoiceVoid)
+		}
+		if c.Paid = succeeds; succeeds {
+			a.emit("checkout.session.async_payment_succeeded", *c)
+		} else {
 			a.emit("checkout.session.async_payment_failed", *c)
 		}
 		return nil
@@ -156,7 +157,8 @@ func (a *Account) openCheckout(params CheckoutParams) (*Checkout, error) {
 
 	params.Metadata, params.Order.Metadata = maps.Clone(params.Metadata), maps.Clone(params.Order.Metadata)
 	c := &Checkout{
-		CheckoutParams: params, ID: a.newID("cs_" + a.mode()), Status: CheckoutOpen, Customer: params.Order.Customer, Created: now,
+		CheckoutParams: params, ID: a.newID("cs_" + a.mode()), Status: CheckoutOpen, Customer: params.Order.Customer,
+		Items: items, Created: now,
 	}
 	if params.Order.TrialDays == 0 {
 		for _, item := range items {
@@ -166,31 +168,71 @@ func (a *Account) openCheckout(params CheckoutParams) (*Checkout, error) {
 	return a.checkouts.add(c.ID, c), nil
 }
 
-// submit is the buyer pressing the button. A second try reuses what a declined card left.
-func (a *Account) submit(id string, born Status, collect func(*Checkout, *Invoice)) (Checkout, error) {
+// submit is the buyer pressing the button. The outcome is that of the charge, if any money is due.
+func (a *Account) submit(id string, outcome ChargeStatus) (Checkout, error) {
 	return step(a, &a.checkouts, id, func(c *Checkout) error {
 		if a.expireIfDue(c); c.Status != CheckoutOpen {
 			return refuse("The Checkout Session %s is %s.", id, c.Status)
 		}
-		if s := a.subscriptions.get(c.declined); s != nil && s.Status == Incomplete {
-			collect(c, a.invoices.get(s.LatestInvoice))
+		if c.Mode() == "payment" {
+			a.submitPurchase(c, outcome)
 			return nil
 		}
-		order := c.Order
-		if order.Customer == "" {
-			order.Customer = a.addCustomer(Customer{Email: c.Email}).ID
-		}
-		_, invoice, err := a.start(order, born)
-		if err == nil {
-			collect(c, invoice)
-		}
-		return err
+		return a.submitSubscription(c, outcome)
 	})
 }
 
-func (a *Account) complete(c *Checkout, invoice *Invoice) {
-	c.Status, c.Paid = CheckoutComplete, invoice.Status == InvoicePaid
-	c.Customer, c.Subscription, c.Invoice = invoice.Customer, invoice.Subscription, invoice.ID
+func (a *Account) submitPurchase(c *Checkout, outcome ChargeStatus) {
+	if c.Customer == "" && c.CreateCustomer {
+		c.Customer = a.addCustomer(Customer{Email: c.Email}).ID
+	}
+	if c.Amount == 0 {
+		a.complete(c, true)
+		return
+	}
+	if c.PaymentIntent == "" {
+		c.PaymentIntent = a.addPayment(Payment{Customer: c.Customer, Amount: c.Amount, Metadata: c.Order.Metadata}).ID
+	}
+	if a.collect(a.payments.get(c.PaymentIntent), outcome); outcome != ChargeFailed {
+		a.complete(c, outcome == ChargeSucceeded)
+	}
+}
+
+// submitSubscription reuses the incomplete subscription that a declined card left.
+func (a *Account) submitSubscription(c *Checkout, outcome ChargeStatus) error {
+	s := a.subscriptions.get(c.declined)
+	if s == nil || s.Status != Incomplete {
+		order, born := c.Order, Incomplete
+		if order.Customer == "" {
+			order.Customer = a.addCustomer(Customer{Email: c.Email}).ID
+		}
+		if outcome == ChargePending {
+			born = Active
+		}
+		var err error
+		if s, _, err = a.start(order, born); err != nil {
+			return err
+		}
+	}
+	invoice := a.invoices.get(s.LatestInvoice)
+	switch a.finalize(invoice); {
+	case outcome == ChargeSucceeded || invoice.AmountDue == 0:
+		a.pay(invoice)
+	case outcome == ChargePending:
+		a.attempt(invoice, ChargePending)
+		a.setStatus(s, Active)
+	default:
+		a.fail(invoice)
+		c.declined = s.ID
+		return nil
+	}
+	c.Customer, c.Subscription, c.Invoice = s.Customer, s.ID, invoice.ID
+	a.complete(c, invoice.Status == InvoicePaid)
+	return nil
+}
+
+func (a *Account) complete(c *Checkout, paid bool) {
+	c.Status, c.Paid = CheckoutComplete, paid
 	a.emit("checkout.session.completed", *c)
 }
 
@@ -212,7 +254,7 @@ func (a *Account) expireIfDue(c *Checkout) {
 func (a *Account) expire(c *Checkout) {
 	c.Status = CheckoutExpired
 	if s := a.subscriptions.get(c.declined); s != nil && s.Status == Incomplete {
-		a.end(s, a.now())
+		a.end(s, a.now(), CancellationRequested)
 	}
 	a.emit("checkout.session.expired", *c)
 }

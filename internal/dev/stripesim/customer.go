@@ -57,7 +57,7 @@ func (a *Account) DeleteCustomer(id string) (Customer, error) {
 		}
 		for _, subscriptionID := range c.subscriptions {
 			if s := a.subscriptions.get(subscriptionID); !s.Ended() {
-				a.end(s, a.now())
+				a.end(s, a.now(), CancellationRequested)
 			}
 		}
 		a.emit("customer.deleted", *c)

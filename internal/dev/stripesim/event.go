@@ -113,6 +113,10 @@ func (e Event) wire() wireEvent {
 	switch before := e.before.(type) {
 	case Subscription:
 		w.Data.Previous = v.subscriptionChanges(before, e.Object.(Subscription))
+	case Invoice:
+		w.Data.Previous = invoiceChanges(before, e.Object.(Invoice))
+	case Refund:
+		w.Data.Previous = wireRefundChanges{before.Status}
 	case Charge:
 		w.Data.Previous = chargeChanges(before, e.Object.(Charge))
 	case Customer:

@@ -48,7 +48,7 @@ func story(a *sim.Account) string {
 		case sim.Subscription:
 			told = append(told, strings.TrimPrefix(e.Type, "customer.subscription.")+":"+string(object.Status))
 		default:
-			if !slices.Contains([]string{"invoice.created", "invoice.finalized", "invoice.payment_succeeded"}, e.Type) {
+			if !slices.Contains([]string{"invoice.created", "invoice.finalized", "invoice.updated", "invoice.payment_succeeded"}, e.Type) {
 				told = append(told, e.Type)
 			}
 		}
@@ -182,7 +182,7 @@ func TestPreviousAttributesHoldOnlyWhatChanged(t *testing.T) {
 			return lastPayload(t, a, "customer.subscription.updated").Get("data.previous_attributes")
 		}
 		equal(t, "renewal", previous(sim.Must(a.Renew(s.ID))).Get("@keys").Raw, renewal)
-		equal(t, "cancellation", previous(sim.Must(a.CancelAtPeriodEnd(s.ID))).Raw, `{"cancel_at":null,"cancel_at_period_end":false,"canceled_at":null}`)
+		equal(t, "cancellation", previous(sim.Must(a.CancelAtPeriodEnd(s.ID))).Raw, `{"cancel_at":null,"cancel_at_period_end":false,"canceled_at":null,"cancellation_details":{"reason":null}}`)
 		equal(t, "pause", previous(sim.Must(a.PauseCollection(s.ID, true))).Raw, `{"pause_collection":null}`)
 		equal(t, "metadata", previous(sim.Must(a.SetMetadata(s.ID, sim.Metadata{"kept": "1", "new": "3"}))).Raw, `{"metadata":{"gone":"2","new":null}}`)
 		equal(t, "price", previous(sim.Must(a.ChangePlan(s.ID, sim.Change{Price: "price_pro"}))).Get("items.data.0.price.id").Str, "price_basic")

@@ -49,8 +49,9 @@ func writeRefusal(w http.ResponseWriter, err error) {
 }
 
 func describe(price Price, quantity int64) string {
-	total := price.Amount * quantity
-	return fmt.Sprintf("%d × %s: $%d.%02d a %s", quantity, cmp.Or(price.LookupKey, price.ID), total/100, total%100, price.Interval)
+	cents := price.Amount * quantity
+	return fmt.Sprintf("%d × %s: $%d.%02d", quantity, cmp.Or(price.LookupKey, price.ID), cents/100, cents%100) +
+		when(price.Interval != OneTime, " a "+string(price.Interval))
 }
 
 func (s *Server) showCheckout(w http.ResponseWriter, r *http.Request) {
@@ -58,7 +59,10 @@ func (s *Server) showCheckout(w http.ResponseWriter, r *http.Request) {
 	var page hostedPage
 	_, err := step(a, &a.checkouts, r.PathValue("id"), func(c *Checkout) error {
 		a.expireIfDue(c)
-		page = hostedPage{Title: "Checkout", BackURL: c.CancelURL, Lines: []string{describe(*a.prices.get(c.Order.Price), cmp.Or(c.Order.Quantity, 1))}}
+		page = hostedPage{Title: "Checkout", BackURL: c.CancelURL}
+		for _, item := range c.Items {
+			page.Lines = append(page.Lines, describe(item.Price, item.Quantity))
+		}
 		if c.Order.TrialDays > 0 {
 			page.Lines = append(page.Lines, fmt.Sprintf("The first %d days are free.", c.Order.TrialDays))
 		}
@@ -66,7 +70,7 @@ func (s *Server) showCheckout(w http.ResponseWriter, r *http.Request) {
 			page.Notice = fmt.Sprintf("This session is %s.", c.Status)
 			return nil
 		}
-		page.Notice = when(c.declined != "", "The card was declined.")
+		page.Notice = when(c.declined != "" || c.PaymentIntent != "", "The card was declined.")
 		page.Buttons = []button{{"Pay", "card", "good"}, {"Try a card that is declined", "card", "declined"}}
 		return nil
 	})

@@ -54,7 +54,7 @@ func (a *Account) ConfirmUpdate(sessionID string) (PortalSession, error) {
 		if p.Subscription == "" || p.Confirmed {
 			return refuse("The portal session %s has no update to confirm.", p.ID)
 		}
-		err := a.changePlan(a.subscriptions.get(p.Subscription), p.Change)
+		err := a.changeItem(a.subscriptions.get(p.Subscription), p.Change)
 		p.Confirmed = err == nil
 		return err
 	})
@@ -113,5 +113,5 @@ func (a *Account) checkUpdate(p PortalSession) error {
 }
 
 func (p Portal) offers(price Price) bool {
-	return !price.Archived && (p.Prices == nil || slices.Contains(p.Prices, price.ID))
+	return !price.Archived && price.Interval != OneTime && (p.Prices == nil || slices.Contains(p.Prices, price.ID))
 }

@@ -11,22 +11,31 @@ type Interval string
 const (
 	Monthly Interval = "month"
 	Yearly  Interval = "year"
+	OneTime Interval = "one_time" // Sold by Checkout in payment mode, and never on a subscription.
 )
 
-// after returns the end of a period. Like Stripe, it ends a month begun on the 31st on a shorter month's last day.
-func (i Interval) after(start time.Time) time.Time {
+// periodAt returns the billing period that holds t, counting whole intervals from the anchor.
+func (i Interval) periodAt(anchor, t time.Time) (start, end time.Time) {
 	months := 1
 	if i == Yearly {
 		months = 12
 	}
-	end := start.AddDate(0, months, 0)
-	if end.Day() != start.Day() {
-		end = end.AddDate(0, 0, -end.Day())
+	for n := 0; !end.After(t); n += months {
+		start, end = addMonths(anchor, n), addMonths(anchor, n+months)
 	}
-	return end
+	return start, end
 }
 
-// Price is a recurring price in US cents.
+// addMonths counts as Stripe does: a month from the 31st ends on a shorter month's last day.
+func addMonths(t time.Time, months int) time.Time {
+	later := t.AddDate(0, months, 0)
+	if later.Day() != t.Day() {
+		return later.AddDate(0, 0, -later.Day())
+	}
+	return later
+}
+
+// Price is a price in US cents.
 type Price struct {
 	ID        string
 	Product   string // An id, which also serves as the product's name.

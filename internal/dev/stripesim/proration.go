@@ -1,90 +1,87 @@
 package stripesim
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
 
-// Proration says how a change in the middle of a period is billed.
-type Proration int
-
-const (
-	InvoiceNow   Proration = iota // always_invoice
-	InvoiceLater                  // create_prorations: the lines join the next invoice.
-	NoProration                   // none
-)
-
-// Change is a new price or quantity for a subscription's first item. What is left zero stays as it is.
-type Change struct {
-	Price     string
-	Quantity  int64
-	Proration Proration
-	Declined  bool // The invoice for the change, if it asks for money, fails.
+// quote is what a change of items would do.
+type quote struct {
+	items  []Item // With their periods.
+	anchor time.Time
+	lines  []Line
+	dueNow bool // Otherwise the lines wait for the next invoice.
 }
 
-// ChangePlan upgrades, downgrades or changes seats. A price with another interval, such as yearly to monthly,
-// begins a new period now and is invoiced at once; unused time becomes the customer's credit.
-func (a *Account) ChangePlan(id string, change Change) (Subscription, error) {
-	return step(a, &a.subscriptions, id, func(s *Subscription) error { return a.changePlan(s, change) })
-}
-
-func (a *Account) changePlan(s *Subscription, change Change) error {
-	if !slices.Contains(renewing, s.Status) {
-		return refuse("The subscription %s is %s, so its items cannot be changed.", s.ID, s.Status)
-	}
-	old := s.Items[0]
-	price, err := a.priceOnSale("items[0][price]", cmp.Or(change.Price, old.Price.ID))
-	if err != nil {
-		return err
-	}
-	item := Item{ID: old.ID, Price: price, Quantity: cmp.Or(change.Quantity, old.Quantity)}
-	if item == old {
-		return nil
-	}
-
-	before := *s
-	s.Items = slices.Concat([]Item{item}, s.Items[1:])
-	invoice := a.billChange(s, old, change.Proration)
-	a.emitUpdate(before, s)
-	switch {
-	case invoice == nil:
-	case change.Declined:
-		a.fail(invoice)
-	default:
-		a.pay(invoice)
-	}
-	return nil
-}
-
-// billChange returns the draft invoice for the replacement of old, or nil if none is due yet.
-func (a *Account) billChange(s *Subscription, old Item, proration Proration) *Invoice {
-	if s.Status == Trialing {
-		return nil
-	}
-	newPeriod := old.Price.Interval != s.Items[0].Price.Interval
-	if proration != NoProration {
-		s.prorations = append(s.prorations, a.prorate(s, old, -1))
-		if !newPeriod {
-			s.prorations = append(s.prorations, a.prorate(s, s.Items[0], +1))
+// quote prices a new list of items without changing the subscription.
+func (a *Account) quote(s Subscription, items []Item, proration Proration) quote {
+	q := quote{items: slices.Clone(items), anchor: s.Anchor}
+	restart := false
+	for i, item := range items {
+		switch old, err := s.indexOf(item.ID); {
+		case s.Status == Trialing:
+			q.items[i].PeriodStart, q.items[i].PeriodEnd = s.PeriodStart, s.PeriodEnd
+		case err != nil:
+			// The clock may be outside the running period, since callers end periods whatever it says.
+			q.items[i].PeriodStart, q.items[i].PeriodEnd = item.Price.Interval.periodAt(s.Anchor, clamp(a.now(), s.PeriodStart, s.PeriodEnd.Add(-time.Second)))
+		case s.Items[old].Price.Interval != item.Price.Interval:
+			restart = true
 		}
 	}
-	switch {
-	case newPeriod:
-		s.beginPeriod(a.now())
-		return a.draft(s, "subscription_update", a.periodLines(s))
-	case proration == InvoiceNow:
-		return a.draft(s, "subscription_update", nil)
+	if s.Status == Trialing {
+		return q
 	}
-	return nil
+
+	for _, old := range s.Items {
+		if proration != NoProration && (restart || !slices.ContainsFunc(items, old.sameTerms)) {
+			credit := a.prorate(old)
+			credit.Amount, credit.Credits = -credit.Amount, a.lastCharged(s, old)
+			q.lines = append(q.lines, credit)
+		}
+	}
+	if restart {
+		s.Items = items
+		s.restartPeriods(a.now())
+		return quote{items: s.Items, anchor: s.Anchor, lines: append(q.lines, a.periodLines(&s, s.Items)...), dueNow: true}
+	}
+	for _, item := range q.items {
+		if proration != NoProration && !slices.ContainsFunc(s.Items, item.sameTerms) {
+			q.lines = append(q.lines, a.prorate(item))
+		}
+	}
+	q.dueNow = proration == InvoiceNow
+	return q
 }
 
-// prorate charges (sign +1) or credits (-1) an item for the rest of the period.
-func (a *Account) prorate(s *Subscription, item Item, sign int64) Line {
-	whole := s.PeriodEnd.Sub(s.PeriodStart)
-	left := min(max(s.PeriodEnd.Sub(a.now()), 0), whole)
+// prorate charges an item for the rest of its period.
+func (a *Account) prorate(item Item) Line {
+	from := clamp(a.now(), item.PeriodStart, item.PeriodEnd)
+	left, whole := item.PeriodEnd.Unix()-from.Unix(), item.PeriodEnd.Unix()-item.PeriodStart.Unix()
 	return Line{
-		ID: a.newID("il"), Item: item, Proration: true, Start: s.PeriodEnd.Add(-left), End: s.PeriodEnd,
-		Amount: sign * item.Price.Amount * item.Quantity * int64(left/time.Second) / int64(whole/time.Second),
+		ID: a.newID("il"), Item: item, Proration: true, Start: from, End: item.PeriodEnd,
+		Amount: item.Price.Amount * item.Quantity * left / whole,
 	}
+}
+
+// lastCharged finds the line that a credit for the item refers to. Like Stripe's classic billing mode,
+// the simulator credits unused time whether or not that line was paid.
+func (a *Account) lastCharged(s Subscription, item Item) LineRef {
+	for _, id := range slices.Backward(s.Invoices) {
+		for _, line := range slices.Backward(a.invoices.get(id).Lines) {
+			if line.Item.sameTerms(item) && line.Amount > 0 {
+				return LineRef{id, line.ID}
+			}
+		}
+	}
+	return LineRef{}
+}
+
+func clamp(t, earliest, latest time.Time) time.Time {
+	switch {
+	case t.Before(earliest):
+		return earliest
+	case t.After(latest):
+		return latest
+	}
+	return t
 }

@@ -1,11 +1,17 @@
 package stripesim
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Dunning is the account's setting for failed payments.
 type Dunning struct {
 	Retries []time.Duration // The wait before each retry. By default 3, 5 and 7 days.
 	Then    Status          // After the last one: Canceled (the default), Unpaid or PastDue.
+
+	// With Stripe's automations on, invoice.payment_failed names no next attempt. Only the invoice.updated after it does.
+	Automations bool
 }
 
 // SetDunning applies to payments that fail from now on.
@@ -18,8 +24,8 @@ func (a *Account) SetDunning(dunning Dunning) {
 var renewing = []Status{Trialing, Active, PastDue, Unpaid}
 
 // EndPeriod does what Stripe does when a period ends, whatever the clock says. A cancellation that is due
-// takes effect, and a trial without a card pauses. Otherwise the next period begins with a draft invoice,
-// which Stripe collects about an hour later: see [Account.PayInvoice] and [Account.FailInvoice].
+// takes effect, and a trial without a card pauses. Otherwise the items whose period is over begin the next,
+// with a draft invoice which Stripe collects about an hour later: see [Account.PayInvoice] and [Account.FailInvoice].
 func (a *Account) EndPeriod(id string) (Subscription, error) {
 	return a.renew(id, func(*Invoice) {})
 }
@@ -45,8 +51,8 @@ func (a *Account) Resume(id string) (Subscription, error) {
 	return a.stepIn(id, []Status{Paused}, func(s *Subscription) error {
 		before := *s
 		s.Status, s.noCard = Active, false
-		s.beginPeriod(a.now())
-		invoice := a.draft(s, "subscription_cycle", a.periodLines(s))
+		s.restartPeriods(a.now())
+		invoice := a.draft(s, "subscription_cycle", a.periodLines(s, s.Items))
 		a.emitUpdate(before, s)
 		a.emit("customer.subscription.resumed", *s)
 		a.pay(invoice)
@@ -56,9 +62,10 @@ func (a *Account) Resume(id string) (Subscription, error) {
 
 func (a *Account) renew(id string, collect func(*Invoice)) (Subscription, error) {
 	return a.stepIn(id, renewing, func(s *Subscription) error {
+		a.discardPendingUpdate(s)
 		switch {
 		case !s.CancelAt.IsZero() && !s.CancelAt.After(s.PeriodEnd):
-			a.end(s, s.CancelAt)
+			a.end(s, s.CancelAt, CancellationRequested)
 		case s.Status == Trialing && s.noCard:
 			a.setStatus(s, Paused)
 			a.emit("customer.subscription.paused", *s)
@@ -76,8 +83,16 @@ func (a *Account) nextPeriod(s *Subscription) *Invoice {
 	if s.Status == Trialing {
 		s.Status = Active
 	}
-	s.beginPeriod(s.PeriodEnd)
-	invoice := a.draft(s, "subscription_cycle", a.periodLines(s))
+	var renewed []Item
+	items := slices.Clone(s.Items)
+	for i, item := range items {
+		if item.PeriodEnd.Equal(s.PeriodEnd) {
+			items[i].PeriodStart, items[i].PeriodEnd = item.Price.Interval.periodAt(s.Anchor, s.PeriodEnd)
+			renewed = append(renewed, items[i])
+		}
+	}
+	s.setItems(items)
+	invoice := a.draft(s, "subscription_cycle", a.periodLines(s, renewed))
 	a.emitUpdate(before, s)
 	return invoice
 }

@@ -10,6 +10,7 @@ const (
 	GetCheckout              Route = "GET /v1/checkout/sessions/{id}"
 	ExpireCheckout           Route = "POST /v1/checkout/sessions/{id}/expire"
 	ListCheckouts            Route = "GET /v1/checkout/sessions"
+	ListCheckoutItems        Route = "GET /v1/checkout/sessions/{id}/line_items"
 	CreatePortalSession      Route = "POST /v1/billing_portal/sessions"
 	ListPortalConfigurations Route = "GET /v1/billing_portal/configurations"
 	GetCustomer              Route = "GET /v1/customers/{id}"
@@ -49,7 +50,7 @@ const checkoutParams = `mode line_items success_url cancel_url customer customer
 	subscription_data expires_at adaptive_pricing after_expiration allow_promotion_codes automatic_tax billing_address_collection
 	consent_collection currency custom_fields custom_text customer_update discounts locale payment_method_collection
 	payment_method_configuration payment_method_options payment_method_types phone_number_collection saved_payment_method_options
-	shipping_address_collection submit_type tax_id_collection ui_mode`
+	shipping_address_collection submit_type tax_id_collection ui_mode payment_intent_data customer_creation`
 
 func (a *Account) operations() map[Route]operation {
 	list := func(kind, filters string, run func(*call) (any, error)) operation {
@@ -59,7 +60,8 @@ func (a *Account) operations() map[Route]operation {
 		CreateCheckout:           {"checkout.session", checkoutParams, a.createCheckout},
 		GetCheckout:              {"checkout.session", "", a.getCheckout},
 		ExpireCheckout:           {"checkout.session", "", a.expireCheckout},
-		ListCheckouts:            list("checkout.session", "created customer subscription status", a.listCheckouts),
+		ListCheckouts:            list("checkout.session", "created customer subscription payment_intent status", a.listCheckouts),
+		ListCheckoutItems:        list("item", "", a.listCheckoutItems),
 		CreatePortalSession:      {"billing_portal.session", "customer return_url flow_data configuration locale", a.createPortalSession},
 		ListPortalConfigurations: list("configuration", "active is_default", a.listPortalConfigurations),
 		GetCustomer:              get("customer", &a.customers, (*Customer).wire),

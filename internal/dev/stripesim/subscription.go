@@ -21,6 +21,15 @@ const (
 	Canceled          Status = "canceled"
 )
 
+// CancelReason is a subscription's cancellation_details.reason.
+type CancelReason string
+
+const (
+	CancellationRequested CancelReason = "cancellation_requested"
+	PaymentFailed         CancelReason = "payment_failed"
+	PaymentDisputed       CancelReason = "payment_disputed"
+)
+
 // Subscription bills a customer for its items, period after period. A time that is not set is zero.
 type Subscription struct {
 	ID                string
@@ -30,13 +39,16 @@ type Subscription struct {
 	Metadata          Metadata
 	LatestInvoice     string
 	Created           time.Time
-	PeriodStart       time.Time
+	Anchor            time.Time // From which billing periods are counted.
+	PeriodStart       time.Time // With PeriodEnd, the shortest of the items' periods.
 	PeriodEnd         time.Time
 	TrialEnd          time.Time
 	CancelAt          time.Time
 	CancelAtPeriodEnd bool
 	CanceledAt        time.Time // When cancellation was asked for.
+	CancelReason      CancelReason
 	EndedAt           time.Time
+	PendingUpdate     PendingUpdate // Zero unless a change waits for its payment.
 	CollectionPaused  bool
 	Invoices          []string // Oldest first.
 
@@ -45,11 +57,19 @@ type Subscription struct {
 	prorations []Line // Waiting for the next invoice.
 }
 
-// Item is one price on a subscription.
+// Item is one price on a subscription. Items with different intervals have different periods.
 type Item struct {
-	ID       string
-	Price    Price
-	Quantity int64
+	ID          string
+	Price       Price
+	Quantity    int64
+	Created     time.Time
+	PeriodStart time.Time
+	PeriodEnd   time.Time
+}
+
+// sameTerms reports whether two items are the same but for their periods.
+func (i Item) sameTerms(other Item) bool {
+	return i.ID == other.ID && i.Price == other.Price && i.Quantity == other.Quantity
 }
 
 // Ended reports whether the status is final.
@@ -61,7 +81,7 @@ type Order struct {
 	Customer  string // A new one is made if empty.
 	Price     string
 	Quantity  int64    // 1 if zero.
-	AddOns    []string // Prices of further items.
+	AddOns    []string // Prices of further items, of any interval.
 	TrialDays int
 	NoCard    bool // The trial ends in status paused.
 	TestClock bool // Lists leave the subscription out, unless they name its customer.
@@ -93,19 +113,23 @@ func (a *Account) SetMetadata(id string, metadata Metadata) (Subscription, error
 
 // CancelAtPeriodEnd schedules a cancellation in the classic style, which sets cancel_at_period_end and cancel_at.
 func (a *Account) CancelAtPeriodEnd(id string) (Subscription, error) {
-	return a.edit(id, func(s *Subscription) { s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt = true, s.PeriodEnd, a.now() })
+	return a.edit(id, func(s *Subscription) { a.scheduleEnd(s, s.PeriodEnd, true) })
 }
 
 // CancelAt schedules a cancellation in the style of flexible billing mode, which sets cancel_at alone.
 func (a *Account) CancelAt(id string, at time.Time) (Subscription, error) {
-	return a.edit(id, func(s *Subscription) {
-		s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt = false, at.UTC().Truncate(time.Second), a.now()
-	})
+	return a.edit(id, func(s *Subscription) { a.scheduleEnd(s, at.UTC().Truncate(time.Second), false) })
+}
+
+func (a *Account) scheduleEnd(s *Subscription, at time.Time, atPeriodEnd bool) {
+	s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt, s.CancelReason = atPeriodEnd, at, a.now(), CancellationRequested
 }
 
 // KeepSubscription withdraws a scheduled cancellation.
 func (a *Account) KeepSubscription(id string) (Subscription, error) {
-	return a.edit(id, func(s *Subscription) { s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt = false, time.Time{}, time.Time{} })
+	return a.edit(id, func(s *Subscription) {
+		s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt, s.CancelReason = false, time.Time{}, time.Time{}, ""
+	})
 }
 
 // PauseCollection sets or clears pause_collection. While it is set, renewals' invoices are voided.
@@ -123,8 +147,13 @@ func (a *Account) WarnOfTrialEnd(id string) (Subscription, error) {
 
 // Cancel ends a subscription now. It refunds nothing.
 func (a *Account) Cancel(id string) (Subscription, error) {
+	return a.CancelFor(id, CancellationRequested)
+}
+
+// CancelFor ends a subscription now for the given reason, as an account that cancels on a dispute does.
+func (a *Account) CancelFor(id string, reason CancelReason) (Subscription, error) {
 	return a.stepIn(id, notEnded, func(s *Subscription) error {
-		a.end(s, a.now())
+		a.end(s, a.now(), reason)
 		return nil
 	})
 }
@@ -171,6 +200,9 @@ func (a *Account) start(order Order, status Status) (*Subscription, *Invoice, er
 	if err != nil {
 		return nil, nil, err
 	}
+	if items[0].Price.Interval == OneTime {
+		return nil, nil, refuse("A subscription needs a recurring price.").about("items[0][price]")
+	}
 	if a.subscriptions.get(order.ID) != nil {
 		return nil, nil, refuse("The subscription %s already exists.", order.ID).withCode("resource_already_exists")
 	}
@@ -187,14 +219,18 @@ func (a *Account) start(order Order, status Status) (*Subscription, *Invoice, er
 		ID: cmp.Or(order.ID, a.newID("sub")), Customer: customer.ID, Status: status, Items: items,
 		Metadata: maps.Clone(order.Metadata), Created: now, noCard: order.NoCard, testClock: order.TestClock,
 	}
-	s.beginPeriod(now)
+	s.restartPeriods(now)
 	if order.TrialDays > 0 {
 		s.TrialEnd = now.AddDate(0, 0, order.TrialDays)
-		s.Status, s.PeriodEnd = Trialing, s.TrialEnd
+		s.Status, s.Anchor = Trialing, s.TrialEnd
+		for i := range items {
+			items[i].PeriodStart, items[i].PeriodEnd = now, s.TrialEnd
+		}
+		s.setItems(items)
 	}
 	a.subscriptions.add(s.ID, s)
 	customer.subscriptions = append(customer.subscriptions, s.ID)
-	invoice := a.draft(s, "subscription_create", a.periodLines(s))
+	invoice := a.draft(s, "subscription_create", a.periodLines(s, s.Items))
 	a.emit("customer.subscription.created", *s)
 	return s, invoice, nil
 }
@@ -206,21 +242,38 @@ func (a *Account) itemsOf(order Order) ([]Item, error) {
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, Item{ID: a.newID("si"), Price: price, Quantity: 1})
+		if len(items) > 0 && (price.Interval == OneTime) != (items[0].Price.Interval == OneTime) {
+			return nil, refuse("One-time and recurring prices in one order are not simulated.").about("line_items")
+		}
+		items = append(items, Item{ID: a.newID("si"), Price: price, Quantity: 1, Created: a.now()})
 	}
 	items[0].Quantity = cmp.Or(order.Quantity, 1)
 	return items, nil
 }
 
-func (s *Subscription) beginPeriod(start time.Time) {
-	s.PeriodStart, s.PeriodEnd = start, s.Items[0].Price.Interval.after(start)
+// restartPeriods moves the anchor, and begins a new period there for every item.
+func (s *Subscription) restartPeriods(at time.Time) {
+	s.Anchor = at
+	items := slices.Clone(s.Items)
+	for i, item := range items {
+		items[i].PeriodStart, items[i].PeriodEnd = item.Price.Interval.periodAt(at, at)
+	}
+	s.setItems(items)
+}
+
+// setItems needs a slice of its own, because earlier snapshots share the old one.
+func (s *Subscription) setItems(items []Item) {
+	s.Items = items
+	s.PeriodStart = slices.MaxFunc(items, func(a, b Item) int { return a.PeriodStart.Compare(b.PeriodStart) }).PeriodStart
+	s.PeriodEnd = slices.MinFunc(items, func(a, b Item) int { return a.PeriodEnd.Compare(b.PeriodEnd) }).PeriodEnd
 	if s.CancelAtPeriodEnd {
 		s.CancelAt = s.PeriodEnd
 	}
 }
 
 // end makes the status final. Open invoices stay open, but Stripe no longer tries to collect them.
-func (a *Account) end(s *Subscription, at time.Time) {
+func (a *Account) end(s *Subscription, at time.Time, reason CancelReason) {
+	a.discardPendingUpdate(s)
 	if s.Status == Incomplete {
 		a.writeOff(a.invoices.get(s.LatestInvoice), InvoiceVoid)
 		return
@@ -228,9 +281,13 @@ func (a *Account) end(s *Subscription, at time.Time) {
 	if !at.Equal(s.CancelAt) {
 		s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt = false, time.Time{}, at
 	}
-	s.Status, s.EndedAt = Canceled, at
-	for _, id := range s.Invoices {
-		a.invoices.get(id).NextAttempt = time.Time{}
-	}
+	s.Status, s.EndedAt, s.CancelReason = Canceled, at, reason
 	a.emit("customer.subscription.deleted", *s)
+	for _, id := range s.Invoices {
+		if invoice := a.invoices.get(id); !invoice.NextAttempt.IsZero() {
+			before := *invoice
+			invoice.NextAttempt = time.Time{}
+			a.emitChange("invoice.updated", before, *invoice)
+		}
+	}
 }

@@ -51,9 +51,11 @@ type wireCheckout struct {
 	CustomerEmail     text           `json:"customer_email"`
 	ExpiresAt         stamp          `json:"expires_at"`
 	Invoice           any            `json:"invoice"`
+	LineItems         *wireList      `json:"line_items,omitzero"`
 	Livemode          bool           `json:"livemode"`
 	Metadata          Metadata       `json:"metadata"`
 	Mode              string         `json:"mode"`
+	PaymentIntent     any            `json:"payment_intent"`
 	PaymentStatus     string         `json:"payment_status"`
 	Status            CheckoutStatus `json:"status"`
 	Subscription      any            `json:"subscription"`
@@ -67,14 +69,40 @@ func (c Checkout) wire(v view) any {
 		ID: c.ID, Object: "checkout.session", AmountTotal: c.Amount, CancelURL: text(c.CancelURL),
 		ClientReferenceID: text(c.ClientReferenceID), Created: stampOf(c.Created), Currency: currency,
 		Customer: v.link("customer", c.Customer), CustomerEmail: text(c.Email), ExpiresAt: stampOf(c.ExpiresAt),
-		Invoice: v.link("invoice", c.Invoice), Livemode: v.live, Metadata: c.Metadata, Mode: "subscription", PaymentStatus: "unpaid",
+		Invoice: v.link("invoice", c.Invoice), Livemode: v.live, Metadata: c.Metadata, Mode: c.Mode(),
+		PaymentIntent: v.link("payment_intent", c.PaymentIntent), PaymentStatus: "unpaid",
 		Status: c.Status, Subscription: v.link("subscription", c.Subscription), SuccessURL: text(c.SuccessURL),
 		URL: when(c.Status == CheckoutOpen, text(v.baseURL+checkoutPath+c.ID)), Rest: v.rest(restOfCheckout),
 	}
-	if c.Paid {
+	switch {
+	case c.Paid && c.Mode() == "payment" && c.Amount == 0:
+		w.PaymentStatus = "no_payment_required"
+	case c.Paid:
 		w.PaymentStatus = "paid"
 	}
+	if _, asked := v.into("line_items"); asked {
+		w.LineItems = embedded(v, "line_items", "/v1/checkout/sessions/"+c.ID+"/line_items", c.Items, c.wireItem)
+	}
 	return w
+}
+
+type wireCheckoutItem struct {
+	ID          string `json:"id"`
+	Object      string `json:"object"`
+	AmountTotal int64  `json:"amount_total"`
+	Currency    string `json:"currency"`
+	Price       any    `json:"price"`
+	Quantity    int64  `json:"quantity"`
+}
+
+func checkoutItemID(item Item) string { return "li" + item.ID[len("si"):] }
+
+func (c Checkout) wireItem(v view, item Item) any {
+	ofPrice, _ := v.into("price")
+	return wireCheckoutItem{
+		ID: checkoutItemID(item), Object: "item", AmountTotal: when(c.Amount > 0, item.Price.Amount*item.Quantity),
+		Currency: currency, Price: item.Price.wire(ofPrice), Quantity: item.Quantity,
+	}
 }
 
 func (c Checkout) identity() (id, kind, collection string) {

@@ -17,8 +17,16 @@ type wireLine struct {
 	Rest     jsontext.Value `json:",embed"`
 }
 
+type wireCredited struct {
+	Invoice string   `json:"invoice"`
+	Lines   []string `json:"invoice_line_items"`
+}
+
 type wireLineSource struct {
-	Proration        bool   `json:"proration"`
+	Proration bool `json:"proration"`
+	Details   struct {
+		Credited *wireCredited `json:"credited_items"`
+	} `json:"proration_details"`
 	Subscription     string `json:"subscription"`
 	SubscriptionItem string `json:"subscription_item"`
 }
@@ -51,6 +59,9 @@ func (i Invoice) wireLine(v view, l Line) any {
 		Quantity: l.Item.Quantity, Rest: v.rest(restOfLine),
 	}
 	source := wireLineSource{Proration: l.Proration, Subscription: i.Subscription, SubscriptionItem: l.Item.ID}
+	if l.Credits.Invoice != "" {
+		source.Details.Credited = &wireCredited{l.Credits.Invoice, []string{l.Credits.Line}}
+	}
 	if v.shape == BeforeBasil {
 		ofPrice, _ := v.into("price")
 		w := wireOldLine{Line: line, Source: source, Price: l.Item.Price.wire(ofPrice), Type: "subscription"}
@@ -89,6 +100,7 @@ type wireInvoice struct {
 	AmountPaid      int64                    `json:"amount_paid"`
 	AmountRemaining int64                    `json:"amount_remaining"`
 	AttemptCount    int                      `json:"attempt_count"`
+	Attempted       bool                     `json:"attempted"`
 	BillingReason   string                   `json:"billing_reason"`
 	Charge          any                      `json:"charge,omitzero"`
 	Created         stamp                    `json:"created"`
@@ -103,6 +115,7 @@ type wireInvoice struct {
 	Payments        *wireList                `json:"payments,omitzero"`
 	PeriodEnd       stamp                    `json:"period_end"`
 	PeriodStart     stamp                    `json:"period_start"`
+	StartingBalance int64                    `json:"starting_balance"`
 	Status          InvoiceStatus            `json:"status"`
 	Transitions     wireTransitions          `json:"status_transitions"`
 	Subscription    any                      `json:"subscription,omitzero"`
@@ -116,11 +129,12 @@ func (i Invoice) wire(v view) any {
 	paid, closed := i.Status == InvoicePaid, stampOf(i.ClosedAt)
 	w := wireInvoice{
 		ID: i.ID, Object: "invoice", AmountDue: i.AmountDue, AmountPaid: when(paid, i.AmountDue), AmountRemaining: when(!paid, i.AmountDue),
-		AttemptCount: i.Attempts, BillingReason: i.BillingReason, Charge: v.oldLink("charge", i.Charge), Created: stampOf(i.Created),
+		AttemptCount: i.Attempts, Attempted: paid || i.Attempts > 0, BillingReason: i.BillingReason,
+		Charge: v.oldLink("charge", i.Charge), Created: stampOf(i.Created),
 		Currency: currency, Customer: v.link("customer", i.Customer),
 		Lines: embedded(v, "lines", "/v1/invoices/"+i.ID+"/lines", i.Lines, i.wireLine), Livemode: v.live,
 		NextAttempt: stampOf(i.NextAttempt), PaymentIntent: v.oldLink("payment_intent", i.PaymentIntent),
-		PeriodEnd: stampOf(i.Created), PeriodStart: stampOf(i.lookBack), Status: i.Status,
+		PeriodEnd: stampOf(i.Created), PeriodStart: stampOf(i.lookBack), StartingBalance: -i.CreditBefore, Status: i.Status,
 		Transitions: wireTransitions{
 			FinalizedAt: stampOf(i.FinalizedAt), PaidAt: when(paid, closed),
 			UncollectibleAt: when(i.Status == InvoiceUncollectible, closed), VoidedAt: when(i.Status == InvoiceVoid, closed),
@@ -137,6 +151,15 @@ func (i Invoice) wire(v view) any {
 			func(v view, id string) any { return InvoicePayment(*v.account.payments.get(id)).wire(v) })
 	}
 	return w
+}
+
+type wireInvoiceChanges struct {
+	AttemptCount *int   `json:"attempt_count,omitzero"`
+	NextAttempt  *stamp `json:"next_payment_attempt,omitzero"`
+}
+
+func invoiceChanges(before, after Invoice) wireInvoiceChanges {
+	return wireInvoiceChanges{was(before.Attempts, after.Attempts), was(stampOf(before.NextAttempt), stampOf(after.NextAttempt))}
 }
 
 func (i Invoice) identity() (id, kind, collection string) { return i.ID, "invoice", "invoices" }

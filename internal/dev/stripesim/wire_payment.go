@@ -1,10 +1,6 @@
 package stripesim
 
-import (
-	"cmp"
-
-	"github.com/go-json-experiment/json/jsontext"
-)
+import "github.com/go-json-experiment/json/jsontext"
 
 // wireMoney is what the objects that move money have in common.
 type wireMoney struct {
@@ -23,6 +19,7 @@ type wirePaymentIntent struct {
 	Customer       any            `json:"customer"`
 	Invoice        any            `json:"invoice,omitzero"`
 	LatestCharge   any            `json:"latest_charge"`
+	Metadata       Metadata       `json:"metadata"`
 	Rest           jsontext.Value `json:",embed"`
 }
 
@@ -30,7 +27,8 @@ func (p Payment) wire(v view) any {
 	return wirePaymentIntent{
 		Money:          wireMoney{p.ID, "payment_intent", p.Amount, stampOf(p.Created), currency, v.live, p.Status},
 		AmountReceived: when(p.Status == "succeeded", p.Amount), Customer: v.link("customer", p.Customer),
-		Invoice: v.oldLink("invoice", p.Invoice), LatestCharge: v.link("latest_charge", p.LatestCharge), Rest: v.rest(restOfPaymentIntent),
+		Invoice: v.oldLink("invoice", p.Invoice), LatestCharge: v.link("latest_charge", p.LatestCharge), Metadata: p.Metadata,
+		Rest: v.rest(restOfPaymentIntent),
 	}
 }
 
@@ -76,6 +74,7 @@ type wireCharge struct {
 	Dispute        any            `json:"dispute"`
 	Disputed       bool           `json:"disputed"`
 	Invoice        any            `json:"invoice,omitzero"`
+	Metadata       Metadata       `json:"metadata"`
 	Paid           bool           `json:"paid"`
 	PaymentIntent  any            `json:"payment_intent"`
 	Refunded       bool           `json:"refunded"`
@@ -88,11 +87,11 @@ func (c Charge) wire(v view) any {
 	w := wireCharge{
 		Money:          wireMoney{c.ID, "charge", c.Amount, stampOf(c.Created), currency, v.live, string(c.Status)},
 		AmountCaptured: when(paid, c.Amount), AmountRefunded: c.AmountRefunded, Captured: paid, Customer: v.link("customer", c.Customer),
-		Dispute: v.link("dispute", c.Dispute), Disputed: c.Dispute != "", Invoice: v.oldLink("invoice", c.Invoice), Paid: paid,
+		Dispute: v.link("dispute", c.Dispute), Disputed: c.Dispute != "", Invoice: v.oldLink("invoice", c.Invoice), Metadata: c.Metadata, Paid: paid,
 		PaymentIntent: v.link("payment_intent", c.PaymentIntent), Refunded: c.AmountRefunded == c.Amount, Rest: v.rest(restOfCharge),
 	}
 	if _, asked := v.into("refunds"); asked {
-		w.Refunds = embedded(v, "refunds", "/v1/refunds?charge="+c.ID, c.refunds,
+		w.Refunds = embedded(v, "refunds", "/v1/refunds?charge="+c.ID, c.Refunds,
 			func(v view, id string) any { return v.account.refunds.get(id).wire(v) })
 	}
 	return w
@@ -119,9 +118,13 @@ type wireReversal struct {
 
 func (r Refund) wire(v view) any {
 	return wireReversal{
-		Money:  wireMoney{r.ID, "refund", r.Amount, stampOf(r.Created), currency, v.live, cmp.Or(when(r.Failed, "failed"), "succeeded")},
+		Money:  wireMoney{r.ID, "refund", r.Amount, stampOf(r.Created), currency, v.live, string(r.Status)},
 		Charge: v.link("charge", r.Charge), Metadata: r.Metadata, PaymentIntent: v.link("payment_intent", r.PaymentIntent), Reason: text(r.Reason),
 	}
+}
+
+type wireRefundChanges struct {
+	Status RefundStatus `json:"status"`
 }
 
 func (d Dispute) wire(v view) any {

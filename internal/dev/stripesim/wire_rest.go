@@ -16,11 +16,11 @@ var (
 
 	restOfSubscription = jsontext.Value(`{"application":null,"application_fee_percent":null,
 		"automatic_tax":{"enabled":false,"liability":null},"billing_thresholds":null,
-		"cancellation_details":{"comment":null,"feedback":null,"reason":null},"collection_method":"charge_automatically",
+		"collection_method":"charge_automatically",
 		"currency":"usd","days_until_due":null,"default_payment_method":"pm_simulatedVisaEndingIn4242","default_source":null,
 		"default_tax_rates":[],"description":null,"discounts":[],"on_behalf_of":null,
 		"payment_settings":{"payment_method_types":["card"],"save_default_payment_method":"on_subscription"},
-		"pending_setup_intent":null,"pending_update":null,"schedule":null,"transfer_data":null}`)
+		"pending_setup_intent":null,"schedule":null,"transfer_data":null}`)
 
 	restOfLine = jsontext.Value(`{"description":"Subscription to a simulated product","discount_amounts":[],"discountable":true,
 		"discounts":[],"metadata":{}}`)
@@ -41,7 +41,7 @@ var (
 
 	restOfPaymentIntent = jsontext.Value(`{"amount_capturable":0,"application":null,"application_fee_amount":null,
 		"automatic_payment_methods":null,"canceled_at":null,"cancellation_reason":null,"capture_method":"automatic",
-		"confirmation_method":"automatic","description":"Subscription payment","metadata":{},"next_action":null,"on_behalf_of":null,
+		"confirmation_method":"automatic","description":"Subscription payment","next_action":null,"on_behalf_of":null,
 		"payment_method":"pm_simulatedVisaEndingIn4242",
 		"payment_method_options":{"card":{"installments":null,"mandate_options":null,"network":null,"request_three_d_secure":"automatic"}},
 		"payment_method_types":["card"],"processing":null,"receipt_email":null,"review":null,"setup_future_usage":"off_session",
@@ -51,7 +51,7 @@ var (
 		"balance_transaction":"txn_simulatedBalanceMovement",
 		"billing_details":{"address":{"city":null,"country":"US","line1":null,"line2":null,"postal_code":"00000","state":null},
 		"email":"buyer@example.com","name":null,"phone":null},"calculated_statement_descriptor":"SIMULATED ACCOUNT",
-		"description":"Subscription payment","failure_balance_transaction":null,"fraud_details":{},"metadata":{},"on_behalf_of":null,
+		"description":"Subscription payment","failure_balance_transaction":null,"fraud_details":{},"on_behalf_of":null,
 		"payment_method":"pm_simulatedVisaEndingIn4242",
 		"payment_method_details":{"card":{"brand":"visa","checks":{"address_line1_check":null,"address_postal_code_check":"pass",
 		"cvc_check":"pass"},"country":"US","exp_month":4,"exp_year":2044,"extended_authorization":{"status":"disabled"},
@@ -78,7 +78,7 @@ var (
 	restOfCheckout = jsontext.Value(`{"after_expiration":null,"automatic_tax":{"enabled":false,"liability":null,"status":null},
 		"billing_address_collection":null,"client_secret":null,"consent":null,"consent_collection":null,"currency_conversion":null,
 		"custom_fields":[],"custom_text":{"after_submit":null,"shipping_address":null,"submit":null,"terms_of_service_acceptance":null},
-		"customer_creation":"always","invoice_creation":null,"locale":null,"payment_intent":null,"payment_link":null,
+		"invoice_creation":null,"locale":null,"payment_link":null,
 		"payment_method_collection":"always","payment_method_configuration_details":null,
 		"payment_method_options":{"card":{"request_three_d_secure":"automatic"}},"payment_method_types":["card","us_bank_account"],
 		"phone_number_collection":{"enabled":false},"recovered_from":null,"setup_intent":null,"shipping_address_collection":null,

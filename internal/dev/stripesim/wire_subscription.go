@@ -29,18 +29,29 @@ type wirePrice struct {
 	Livemode   bool           `json:"livemode"`
 	LookupKey  text           `json:"lookup_key"`
 	Product    any            `json:"product"`
-	Recurring  wireRecurring  `json:"recurring"`
+	Recurring  *wireRecurring `json:"recurring"`
 	Type       string         `json:"type"`
 	UnitAmount int64          `json:"unit_amount"`
 	Rest       jsontext.Value `json:",embed"`
 }
 
 func (p Price) wire(v view) any {
-	return wirePrice{
+	w := wirePrice{
 		ID: p.ID, Object: "price", Active: !p.Archived, Created: stampOf(p.Created), Currency: currency, Livemode: v.live,
-		LookupKey: text(p.LookupKey), Product: v.link("product", p.Product), Recurring: wireRecurring{p.Interval, 1, "licensed"},
-		Type: "recurring", UnitAmount: p.Amount, Rest: v.rest(restOfPrice),
+		LookupKey: text(p.LookupKey), Product: v.link("product", p.Product),
+		Type: p.kind(), UnitAmount: p.Amount, Rest: v.rest(restOfPrice),
 	}
+	if p.Interval != OneTime {
+		w.Recurring = &wireRecurring{p.Interval, 1, "licensed"}
+	}
+	return w
+}
+
+func (p Price) kind() string {
+	if p.Interval == OneTime {
+		return "one_time"
+	}
+	return "recurring"
 }
 
 // wirePlan is the older view of a price, which Stripe still sends beside it.
@@ -81,8 +92,8 @@ type wireItem struct {
 func (s Subscription) wireItem(v view, item Item) any {
 	ofPrice, _ := v.into("price")
 	return wireItem{
-		ID: item.ID, Object: "subscription_item", Created: stampOf(s.Created),
-		PeriodEnd: when(v.shape == Basil, stampOf(s.PeriodEnd)), PeriodStart: when(v.shape == Basil, stampOf(s.PeriodStart)),
+		ID: item.ID, Object: "subscription_item", Created: stampOf(item.Created),
+		PeriodEnd: when(v.shape == Basil, stampOf(item.PeriodEnd)), PeriodStart: when(v.shape == Basil, stampOf(item.PeriodStart)),
 		Plan: v.plan(item.Price), Price: item.Price.wire(ofPrice), Quantity: item.Quantity, Subscription: s.ID, Rest: v.rest(restOfItem),
 	}
 }
@@ -100,41 +111,67 @@ func (s Subscription) wirePause() *wirePause {
 	return when(s.CollectionPaused, &wirePause{Behavior: "void"})
 }
 
+type wireCancellation struct {
+	Comment  text `json:"comment"`
+	Feedback text `json:"feedback"`
+	Reason   text `json:"reason"`
+}
+
+type wirePendingUpdate struct {
+	ExpiresAt stamp `json:"expires_at"`
+	Items     []any `json:"subscription_items"`
+}
+
+func (s Subscription) wirePendingUpdate(v view) *wirePendingUpdate {
+	if s.PendingUpdate.Invoice == "" {
+		return nil
+	}
+	v, _ = v.into("pending_update")
+	w := &wirePendingUpdate{ExpiresAt: stampOf(s.PendingUpdate.ExpiresAt)}
+	for _, item := range s.PendingUpdate.Items {
+		w.Items = append(w.Items, s.wireItem(v, item))
+	}
+	return w
+}
+
 type wireSubscription struct {
-	ID                string         `json:"id"`
-	Object            string         `json:"object"`
-	CancelAt          stamp          `json:"cancel_at"`
-	CancelAtPeriodEnd bool           `json:"cancel_at_period_end"`
-	CanceledAt        stamp          `json:"canceled_at"`
-	Created           stamp          `json:"created"`
-	PeriodEnd         stamp          `json:"current_period_end,omitzero"`
-	PeriodStart       stamp          `json:"current_period_start,omitzero"`
-	Customer          any            `json:"customer"`
-	EndedAt           stamp          `json:"ended_at"`
-	Items             *wireList      `json:"items"`
-	LatestInvoice     any            `json:"latest_invoice"`
-	Livemode          bool           `json:"livemode"`
-	Metadata          Metadata       `json:"metadata"`
-	PauseCollection   *wirePause     `json:"pause_collection"`
-	Rest              jsontext.Value `json:",embed"`
-	Plan              *wirePlan      `json:"plan,omitzero"`
-	Quantity          int64          `json:"quantity,omitzero"`
-	StartDate         stamp          `json:"start_date"`
-	Status            Status         `json:"status"`
-	TestClock         text           `json:"test_clock,omitzero"`
-	TrialEnd          stamp          `json:"trial_end"`
-	TrialStart        stamp          `json:"trial_start"`
+	ID                string             `json:"id"`
+	Object            string             `json:"object"`
+	Anchor            stamp              `json:"billing_cycle_anchor"`
+	CancelAt          stamp              `json:"cancel_at"`
+	CancelAtPeriodEnd bool               `json:"cancel_at_period_end"`
+	CanceledAt        stamp              `json:"canceled_at"`
+	Cancellation      wireCancellation   `json:"cancellation_details"`
+	Created           stamp              `json:"created"`
+	PeriodEnd         stamp              `json:"current_period_end,omitzero"`
+	PeriodStart       stamp              `json:"current_period_start,omitzero"`
+	Customer          any                `json:"customer"`
+	EndedAt           stamp              `json:"ended_at"`
+	Items             *wireList          `json:"items"`
+	LatestInvoice     any                `json:"latest_invoice"`
+	Livemode          bool               `json:"livemode"`
+	Metadata          Metadata           `json:"metadata"`
+	PauseCollection   *wirePause         `json:"pause_collection"`
+	PendingUpdate     *wirePendingUpdate `json:"pending_update"`
+	Rest              jsontext.Value     `json:",embed"`
+	Plan              *wirePlan          `json:"plan,omitzero"`
+	Quantity          int64              `json:"quantity,omitzero"`
+	StartDate         stamp              `json:"start_date"`
+	Status            Status             `json:"status"`
+	TestClock         text               `json:"test_clock,omitzero"`
+	TrialEnd          stamp              `json:"trial_end"`
+	TrialStart        stamp              `json:"trial_start"`
 }
 
 func (s Subscription) wire(v view) any {
 	old, single := v.shape == BeforeBasil, len(s.Items) == 1
 	return wireSubscription{
-		ID: s.ID, Object: "subscription", CancelAt: stampOf(s.CancelAt), CancelAtPeriodEnd: s.CancelAtPeriodEnd,
-		CanceledAt: stampOf(s.CanceledAt), Created: stampOf(s.Created),
+		ID: s.ID, Object: "subscription", Anchor: stampOf(s.Anchor), CancelAt: stampOf(s.CancelAt), CancelAtPeriodEnd: s.CancelAtPeriodEnd,
+		CanceledAt: stampOf(s.CanceledAt), Cancellation: wireCancellation{Reason: text(s.CancelReason)}, Created: stampOf(s.Created),
 		PeriodEnd: when(old, stampOf(s.PeriodEnd)), PeriodStart: when(old, stampOf(s.PeriodStart)),
 		Customer: v.link("customer", s.Customer), EndedAt: stampOf(s.EndedAt), Items: s.wireItems(v),
 		LatestInvoice: v.link("latest_invoice", s.LatestInvoice), Livemode: v.live, Metadata: s.Metadata,
-		PauseCollection: s.wirePause(), Rest: v.rest(restOfSubscription),
+		PauseCollection: s.wirePause(), PendingUpdate: s.wirePendingUpdate(v), Rest: v.rest(restOfSubscription),
 		Plan: when(single, v.plan(s.Items[0].Price)), Quantity: when(single, s.Items[0].Quantity),
 		StartDate: stampOf(s.Created), Status: s.Status, TestClock: when[text](s.testClock, "clock_simulated"),
 		TrialEnd: stampOf(s.TrialEnd), TrialStart: when(!s.TrialEnd.IsZero(), stampOf(s.Created)),
@@ -143,19 +180,25 @@ func (s Subscription) wire(v view) any {
 
 // wireSubscriptionChanges is previous_attributes. A nil field did not change.
 type wireSubscriptionChanges struct {
-	CancelAt          *stamp           `json:"cancel_at,omitzero"`
-	CancelAtPeriodEnd *bool            `json:"cancel_at_period_end,omitzero"`
-	CanceledAt        *stamp           `json:"canceled_at,omitzero"`
-	PeriodEnd         *stamp           `json:"current_period_end,omitzero"`
-	PeriodStart       *stamp           `json:"current_period_start,omitzero"`
-	EndedAt           *stamp           `json:"ended_at,omitzero"`
-	Items             *wireOldItems    `json:"items,omitzero"`
-	LatestInvoice     *text            `json:"latest_invoice,omitzero"`
-	Metadata          *map[string]text `json:"metadata,omitzero"`
-	PauseCollection   **wirePause      `json:"pause_collection,omitzero"`
-	Plan              *wirePlanChanges `json:"plan,omitzero"`
-	Quantity          *int64           `json:"quantity,omitzero"`
-	Status            *Status          `json:"status,omitzero"`
+	CancelAt          *stamp                   `json:"cancel_at,omitzero"`
+	CancelAtPeriodEnd *bool                    `json:"cancel_at_period_end,omitzero"`
+	CanceledAt        *stamp                   `json:"canceled_at,omitzero"`
+	Cancellation      *wireCancellationChanges `json:"cancellation_details,omitzero"`
+	PeriodEnd         *stamp                   `json:"current_period_end,omitzero"`
+	PeriodStart       *stamp                   `json:"current_period_start,omitzero"`
+	EndedAt           *stamp                   `json:"ended_at,omitzero"`
+	Items             *wireOldItems            `json:"items,omitzero"`
+	LatestInvoice     *text                    `json:"latest_invoice,omitzero"`
+	Metadata          *map[string]text         `json:"metadata,omitzero"`
+	PauseCollection   **wirePause              `json:"pause_collection,omitzero"`
+	PendingUpdate     **wirePendingUpdate      `json:"pending_update,omitzero"`
+	Plan              *wirePlanChanges         `json:"plan,omitzero"`
+	Quantity          *int64                   `json:"quantity,omitzero"`
+	Status            *Status                  `json:"status,omitzero"`
+}
+
+type wireCancellationChanges struct {
+	Reason text `json:"reason"`
 }
 
 // wireOldItems holds the whole array, as Stripe gives any array of which a part changed.
@@ -175,20 +218,24 @@ func (v view) subscriptionChanges(before, after Subscription) wireSubscriptionCh
 		CancelAt:          was(stampOf(before.CancelAt), stampOf(after.CancelAt)),
 		CancelAtPeriodEnd: was(before.CancelAtPeriodEnd, after.CancelAtPeriodEnd),
 		CanceledAt:        was(stampOf(before.CanceledAt), stampOf(after.CanceledAt)),
+		Cancellation:      when(before.CancelReason != after.CancelReason, &wireCancellationChanges{text(before.CancelReason)}),
 		EndedAt:           was(stampOf(before.EndedAt), stampOf(after.EndedAt)),
 		LatestInvoice:     was(text(before.LatestInvoice), text(after.LatestInvoice)),
 		Metadata:          metadataChanges(before.Metadata, after.Metadata),
 		PauseCollection:   when(before.CollectionPaused != after.CollectionPaused, new(before.wirePause())),
 		Status:            was(before.Status, after.Status),
 	}
-	start, end := was(stampOf(before.PeriodStart), stampOf(after.PeriodStart)), was(stampOf(before.PeriodEnd), stampOf(after.PeriodEnd))
-	if v.shape == BeforeBasil {
-		w.PeriodStart, w.PeriodEnd = start, end
+	if before.PendingUpdate.Invoice != after.PendingUpdate.Invoice {
+		w.PendingUpdate = new(before.wirePendingUpdate(v))
 	}
-	if !slices.Equal(before.Items, after.Items) || v.shape == Basil && (start != nil || end != nil) {
+	if v.shape == BeforeBasil {
+		w.PeriodStart = was(stampOf(before.PeriodStart), stampOf(after.PeriodStart))
+		w.PeriodEnd = was(stampOf(before.PeriodEnd), stampOf(after.PeriodEnd))
+	}
+	if !slices.EqualFunc(before.Items, after.Items, Item.sameTerms) || v.shape == Basil && !slices.Equal(before.Items, after.Items) {
 		w.Items = &wireOldItems{Data: before.wireItems(v).Data}
 	}
-	if len(before.Items) == 1 {
+	if len(before.Items) == 1 && len(after.Items) == 1 {
 		w.Quantity = was(before.Items[0].Quantity, after.Items[0].Quantity)
 		if old, price := before.Items[0].Price, after.Items[0].Price; v.fullSize && old != price {
 			w.Plan = &wirePlanChanges{old.ID, was(old.Amount, price.Amount), was(old.Interval, price.Interval), was(old.Product, price.Product)}
