@@ -3,7 +3,10 @@ LINT_VERSION := v2.12.2
 SQLC ?= go run github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-.PHONY: build demo test race tagged lint generate verify
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build demo test race properties tagged lint generate verify release
 
 build:
 	go build -o bin/pawl ./cmd/pawl
@@ -16,6 +19,13 @@ test:
 
 race:
 	go test -race -timeout 40m ./...
+
+# `go test` draws the same random histories every time. This draws new ones; SEED=N repeats a run.
+properties:
+	@seed=$(or $(SEED),$$(( $$(od -An -N4 -tu4 /dev/urandom) + 1 ))); \
+	  echo "To repeat this run: make properties SEED=$$seed"; \
+	  go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/pgregory.net\/rapid/ {print $$1}') -rapid.seed=$$seed && \
+	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed
 
 # Needs Chromium, Prometheus, PgBouncer and strace.
 tagged:
@@ -36,3 +46,15 @@ verify:
 	$(SQLC) diff
 	@before="$$(git status --porcelain; git diff)"; go generate ./... && \
 	  test "$$before" = "$$(git status --porcelain; git diff)" || { echo "go generate changed files; commit them"; exit 1; }
+
+# Writes an archive for each platform, and their checksums, to dist/.
+release:
+	@test -n "$(VERSION)" || { echo "this is not a git checkout; set VERSION"; exit 1; }
+	rm -rf dist && mkdir dist
+	set -e; for platform in $(PLATFORMS); do \
+	  os=$${platform%/*} arch=$${platform#*/}; \
+	  CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/pawl ./cmd/pawl; \
+	  tar -czf dist/pawl_$(VERSION)_$${os}_$$arch.tar.gz -C dist pawl; \
+	  rm dist/pawl; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > checksums.txt

@@ -78,7 +78,13 @@ func dropEmptyVariables() {
 	}
 }
 
+// release is set by `make release`. Any other build has the version that Go recorded.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
