@@ -27,11 +27,11 @@ type compareCommand struct {
 
 // A comparison is the result of compare.
 type comparison struct {
-	Processors int                    `json:"processors"`
-	Medians    []bench.Figure         `json:"medians"`
-	Turns      []bench.Figure         `json:"turns"`
-	Users      int                    `json:"users"`
-	WrongUsers map[string]bench.Wrong `json:"wrong_users"`
+	Processors int                         `json:"processors"`
+	Medians    []bench.Measurement         `json:"medians"`
+	Turns      []bench.Measurement         `json:"turns"`
+	Users      int                         `json:"users"`
+	WrongUsers map[string]bench.Mismatches `json:"wrong_users"`
 }
 
 func (c *compareCommand) Run(ctx context.Context) error {
@@ -76,7 +76,7 @@ func (c *compareCommand) turns() (turns []bench.Turn) {
 func (c *compareCommand) compare(ctx context.Context, b *bench.Bench) (result comparison, err error) {
 	// Going round, rather than repeating each turn, spreads the machine's moods over all contenders.
 	turns := c.turns()
-	figures := make([][]bench.Figure, len(turns))
+	figures := make([][]bench.Measurement, len(turns))
 	for range c.Rounds {
 		for i, turn := range turns {
 			figure, err := b.Measure(ctx, turn)
@@ -87,12 +87,12 @@ func (c *compareCommand) compare(ctx context.Context, b *bench.Bench) (result co
 		}
 	}
 	for _, rounds := range figures {
-		slices.SortFunc(rounds, func(a, b bench.Figure) int { return cmp.Compare(a.Applied, b.Applied) })
+		slices.SortFunc(rounds, func(a, b bench.Measurement) int { return cmp.Compare(a.Applied, b.Applied) })
 		result.Medians = append(result.Medians, rounds[(len(rounds)-1)/2])
 	}
 
 	histories := workload.NewHistories(c.Seed, c.Users)
-	result.Processors, result.Users, result.WrongUsers = runtime.NumCPU(), histories.Users, map[string]bench.Wrong{}
+	result.Processors, result.Users, result.WrongUsers = runtime.NumCPU(), histories.Users, map[string]bench.Mismatches{}
 	for _, name := range c.Contenders {
 		if result.WrongUsers[name], err = b.WrongUsers(ctx, name, histories); err != nil {
 			return result, err

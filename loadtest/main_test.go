@@ -65,13 +65,13 @@ func TestSmallRuns(t *testing.T) {
 	})
 	t.Run("at a fixed rate", func(t *testing.T) {
 		t.Parallel()
-		if got := result[bench.Figure](t, "run", "--pawl", pawl, "--subscriptions=50", "--events=100", "--rate=500"); got.Events != 100 || got.VisibleP99 == 0 || got.Applied > 510 {
+		if got := result[bench.Measurement](t, "run", "--pawl", pawl, "--subscriptions=50", "--events=100", "--rate=500"); got.Events != 100 || got.VisibleP99 == 0 || got.Applied > 510 {
 			t.Errorf("got %+v", got)
 		}
 	})
 	t.Run("of tasks", func(t *testing.T) {
 		t.Parallel()
-		if got := result[bench.Figure](t, "run", "--pawl", pawl, "--tasks", "--users=20", "--events=200"); got.Events != 200 {
+		if got := result[bench.Measurement](t, "run", "--pawl", pawl, "--tasks", "--users=20", "--events=200"); got.Events != 200 {
 			t.Errorf("got %+v", got)
 		}
 	})

@@ -24,7 +24,7 @@ func printJSON[T any](value T) error {
 
 func newTable() *tabwriter.Writer { return tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0) }
 
-func printFigure(f bench.Figure) error {
+func printMeasurement(f bench.Measurement) error {
 	table := newTable()
 	fmt.Fprintf(table, "Events\t%d, with %d refusals; the audit passed\n", f.Events, f.Refusals)
 	fmt.Fprintf(table, "Applied\t%.0f a second\n", f.Applied)
@@ -36,7 +36,7 @@ func printFigure(f bench.Figure) error {
 	return table.Flush()
 }
 
-func loadName(f bench.Figure) string {
+func loadName(f bench.Measurement) string {
 	if f.Backlog {
 		return "draining a backlog"
 	}
@@ -48,7 +48,7 @@ func printComparison(c comparison) error {
 	fmt.Fprintln(table, "LOAD\tHANDLER\tAPPLIED/S\tRANGE\tOVER PLAIN\tACK P50\tACK P99")
 	for _, f := range c.Medians {
 		ratio := "-"
-		if i := slices.IndexFunc(c.Medians, func(p bench.Figure) bool { return p.Contender == bench.Plain && p.Connections == f.Connections }); i >= 0 {
+		if i := slices.IndexFunc(c.Medians, func(p bench.Measurement) bool { return p.Contender == bench.Plain && p.Connections == f.Connections }); i >= 0 {
 			ratio = fmt.Sprintf("%.1f", f.Applied/c.Medians[i].Applied)
 		}
 		least, most := f.Applied, f.Applied
@@ -67,7 +67,7 @@ func printComparison(c comparison) error {
 }
 
 // chart draws events applied a second as bars, grouped by load.
-func chart(figures []bench.Figure) []byte {
+func chart(figures []bench.Measurement) []byte {
 	const width, labelWidth, barWidth, rowHeight = 640, 150, 420, 24
 	var most float64
 	for _, f := range figures {

@@ -72,6 +72,6 @@ func (c *runCommand) Run(ctx context.Context) error {
 		if c.Rig.JSON {
 			return printJSON(figure)
 		}
-		return printFigure(figure)
+		return printMeasurement(figure)
 	})
 }

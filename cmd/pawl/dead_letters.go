@@ -73,7 +73,7 @@ type showLetterCommand struct {
 }
 
 func (c *showLetterCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
-	pool, ids, err := letterChoice{IDs: []string{c.ID}}.open(ctx, parent)
+	pool, ids, err := letterSelection{IDs: []string{c.ID}}.open(ctx, parent)
 	if err != nil {
 		return err
 	}
@@ -96,14 +96,14 @@ func (c *showLetterCommand) Run(ctx context.Context, parent *deadLettersCommand)
 	return err
 }
 
-type letterChoice struct {
+type letterSelection struct {
 	IDs    []string      `arg:"" optional:"" name:"id" sep:"none" help:"Their numbers, or their events' ids."`
 	All    bool          `env:"-" help:"All of them."`
 	Stream schema.Stream `default:"" enum:",stripe,tasks" env:"-" placeholder:"STREAM" help:"With --all, only those of stripe or tasks."`
 }
 
 // open finds all the chosen letters before any is touched, and returns them in the order in which they failed.
-func (c letterChoice) open(ctx context.Context, parent *deadLettersCommand) (pool *pgxpool.Pool, ids []int64, err error) {
+func (c letterSelection) open(ctx context.Context, parent *deadLettersCommand) (pool *pgxpool.Pool, ids []int64, err error) {
 	if c.All == (len(c.IDs) > 0) || c.Stream != "" && !c.All {
 		return nil, nil, errors.New("name some dead letters, or give --all, which --stream narrows")
 	}
@@ -130,8 +130,8 @@ func (c letterChoice) open(ctx context.Context, parent *deadLettersCommand) (poo
 }
 
 type retryLettersCommand struct {
-	Choice       letterChoice `embed:""`
-	StripeAPIKey string       `name:"stripe-api-key" placeholder:"KEY" help:"Lets thin events through, for the running Pawl to fetch with its own key."`
+	Selection    letterSelection `embed:""`
+	StripeAPIKey string          `name:"stripe-api-key" placeholder:"KEY" help:"Lets thin events through, for the running Pawl to fetch with its own key."`
 }
 
 type retriedLetter struct {
@@ -140,7 +140,7 @@ type retriedLetter struct {
 }
 
 func (c *retryLettersCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
-	pool, ids, err := c.Choice.open(ctx, parent)
+	pool, ids, err := c.Selection.open(ctx, parent)
 	if err != nil {
 		return err
 	}
@@ -179,11 +179,11 @@ func (c *retryLettersCommand) Run(ctx context.Context, parent *deadLettersComman
 }
 
 type discardLettersCommand struct {
-	Choice letterChoice `embed:""`
+	Selection letterSelection `embed:""`
 }
 
 func (c *discardLettersCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
-	pool, ids, err := c.Choice.open(ctx, parent)
+	pool, ids, err := c.Selection.open(ctx, parent)
 	if err != nil {
 		return err
 	}

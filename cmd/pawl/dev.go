@@ -67,7 +67,7 @@ func (c *devCommand) Run(ctx context.Context) error {
 	return run(ctx, pawl)
 }
 
-func printWelcome(pawl *service.Service, shown generated) error {
+func printWelcome(pawl *service.Service, shown devSecrets) error {
 	orGiven := func(value string) string { return cmp.Or(value, "(as given)") }
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "\nPawl is running. Ctrl-C stops it.\n\n")

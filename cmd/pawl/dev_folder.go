@@ -29,11 +29,11 @@ type devFolder string
 
 func (d devFolder) path(name string) string { return filepath.Join(string(d), name) }
 
-// generated holds the secrets that Pawl made up, which alone may be shown.
-type generated struct{ webhookSecret, apiToken, adminToken, producerPassword, databaseURL string }
+// devSecrets holds the secrets that Pawl generated. Only these may be printed, never one that the user gave.
+type devSecrets struct{ webhookSecret, apiToken, adminToken, producerPassword, databaseURL string }
 
 // generateSecrets fills in the secrets that were not given. They stay the same from run to run.
-func (d devFolder) generateSecrets(config *service.Config) (made generated, err error) {
+func (d devFolder) generateSecrets(config *service.Config) (made devSecrets, err error) {
 	seed, err := os.ReadFile(d.path(seedFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(seed) == 0 {
 		seed = []byte(rand.Text())
@@ -66,7 +66,7 @@ func (d devFolder) generateSecrets(config *service.Config) (made generated, err 
 	return made, nil
 }
 
-// publish leaves the flags by which other commands reach this run, until forget is called.
+// publish writes a file with the flags that other commands need to reach this run. forget removes it.
 func (d devFolder) publish(config service.Config, pawl *service.Service, demo bool) (forget func(), err error) {
 	flags := map[string]string{
 		"listen": strings.TrimPrefix(pawl.PublicURL(), "http://"), "private-listen": strings.TrimPrefix(pawl.PrivateURL(), "http://"),

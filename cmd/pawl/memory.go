@@ -5,9 +5,9 @@ import (
 	"runtime/debug"
 )
 
-// tuneCollector lets a small heap grow further between collections, and a large one
-// less far: by default, draining a backlog would take twice the memory that it needs.
-// Go's own variables have the last word.
+// tuneCollector makes Go collect garbage less often while the heap is small, and sets a soft limit for when it is
+// large. With Go's defaults, draining a backlog takes twice the memory that it needs. Setting GOGC or GOMEMLIMIT
+// turns this off.
 func tuneCollector(partitions int) {
 	const base, perPartition = 288 << 20, 32 << 20
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {

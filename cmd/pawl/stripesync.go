@@ -12,7 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
-// syncFlags are those of every command that carries Stripe's word to the database.
+// syncFlags are shared by the commands that read from Stripe and write to the database.
 type syncFlags struct {
 	JSON      bool           `name:"json" env:"-" help:"Print JSON."`
 	Database  databaseFlags  `embed:""`

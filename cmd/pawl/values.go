@@ -46,8 +46,8 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A list is a flag whose values are comma-separated or repeated. Unlike a plain
-// slice it keeps an empty entry, so that a secret that failed to expand is noticed.
+// A list is a flag whose values are comma-separated or repeated. Unlike a plain slice it keeps an empty entry, so
+// that "$NEW,$OLD" with one variable unset is noticed.
 type list []string
 
 func (l *list) UnmarshalText(text []byte) error { //nolint:unparam // The interface has the error.

@@ -1,5 +1,5 @@
-// Package tasks applies task events. The rules live in the SQL functions, which
-// direct callers run too.
+// Package tasks applies task events from the stream. The rules themselves are SQL functions, in the migrations, so
+// that a client that calls PostgreSQL directly runs the same code.
 package tasks
 
 import (

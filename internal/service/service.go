@@ -1,4 +1,6 @@
-// Package service joins Pawl's parts into one running process.
+// Package service joins Pawl's parts into one running process. It opens the database and the streams, and then
+// adds the routes, consumers and background jobs that the process's roles call for. Each feature is wired in a
+// file of its own.
 package service
 
 import (

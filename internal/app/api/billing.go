@@ -1,5 +1,5 @@
-// Package api holds the handlers under /v1 for entitlements, the change feed,
-// findings, tasks and the status.
+// Package api holds the /v1 handlers for entitlements, the change feed, findings, tasks and the status. Each file
+// returns a list of routes, which package service adds to the router. The checkout routes are in package checkout.
 package api
 
 import (

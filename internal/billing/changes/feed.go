@@ -1,4 +1,5 @@
-// Package changes reads the feed of changes to entitlements.
+// Package changes reads the change feed, the ordered list of changes to entitlements behind GET /v1/changes. The
+// writer in consumers/billing appends to the feed, in the transaction that makes each change.
 package changes
 
 import (
@@ -19,7 +20,7 @@ import (
 const (
 	// maxWaiters bounds the long polls that one process holds.
 	maxWaiters = 1024
-	// All waiters share one look at the feed's end this often.
+	// pollInterval is how often a long poll checks for new changes. The polls of one process share a query.
 	pollInterval = 100 * time.Millisecond
 	// Latest is the cursor that stands for the feed's end.
 	Latest = "latest"
@@ -111,7 +112,7 @@ func (f *Feed) Read(ctx context.Context, after string, limit int) (Page, error) 
 			break
 		}
 		from = cursor{row.ID, row.RecordedAt.UnixMicro()}
-		if row.UserID != "" { // A row without a user only keeps a cursor good.
+		if row.UserID != "" { // Pruning and erasure leave blank rows, so that cursors on them stay valid.
 			page.Changes = append(page.Changes, Change{row.UserID, row.Version, row.RecordedAt, row.Source, row.Causes, row.Before, row.After})
 		}
 	}
@@ -122,7 +123,7 @@ func (f *Feed) Read(ctx context.Context, after string, limit int) (Page, error) 
 	return page, nil
 }
 
-// Await is Read, but while there is nothing to return it waits, until patience ends.
+// Await is Read, but while there is nothing to return it waits, until the patience channel is closed.
 func (f *Feed) Await(ctx context.Context, patience <-chan struct{}, after string, limit int) (Page, error) {
 	page, err := f.Read(ctx, after, limit)
 	if err != nil || len(page.Changes) > 0 {

@@ -83,7 +83,7 @@ func (f folder) awaitIdle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Any other id may be a server started by hand, and is PostgreSQL's to judge.
+	// Any other id may belong to a server that was started by hand, so leave the file for PostgreSQL to check.
 	if pid, _ := f.postmasterStatus(); pid != "" && pid == last {
 		return os.Remove(f.path(postmasterFile))
 	}
@@ -115,7 +115,8 @@ func (f folder) postmasterStatus() (pid, status string) {
 	return lines[0], status
 }
 
-// ready asks the data folder and not the port, where a stranger might answer.
+// ready reads the status in the data folder. Connecting to the port would prove nothing, since another program
+// might be listening there.
 func (f folder) ready(postmaster int) bool {
 	pid, status := f.postmasterStatus()
 	return pid == strconv.Itoa(postmaster) && status == "ready"
@@ -137,8 +138,8 @@ func (f folder) majorVersion() (int, error) {
 	return major, nil
 }
 
-// newDraft makes an empty folder and a password for initdb.
-func (f folder) newDraft(owner account) error {
+// prepareInitdb makes an empty folder and a password for initdb.
+func (f folder) prepareInitdb(owner account) error {
 	if err := os.RemoveAll(f.path(draftDir)); err != nil {
 		return err
 	}

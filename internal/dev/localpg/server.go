@@ -1,7 +1,7 @@
-// Package localpg runs a real PostgreSQL server as a child process, on Linux
-// and macOS, for `pawl dev`, the tests and the load tool.
+// Package localpg runs a real PostgreSQL server as a child process, on Linux and macOS, for `pawl dev`, the tests
+// and the load tool.
 //
-// The data outlasts the server, and the server never outlasts its parent.
+// The data stays on disk between runs. A watchdog process stops the server when its parent ends, even by SIGKILL.
 package localpg
 
 import (
@@ -44,9 +44,8 @@ type Config struct {
 	Log      zerolog.Logger
 }
 
-// Server is a local PostgreSQL server. Its methods are safe for concurrent
-// use. Keep it for as long as it should run: once it is garbage, the watchdog
-// takes the parent for gone.
+// Server is a local PostgreSQL server. Its methods are safe for concurrent use. Keep a reference to it for as long
+// as it should run: garbage collection closes the pipe to the watchdog, which then stops the server.
 type Server struct {
 	cfg      Config
 	folder   folder
@@ -235,7 +234,7 @@ func (s *Server) initdb(ctx context.Context) error {
 	if err := s.folder.awaitIdle(ctx); err != nil {
 		return err
 	}
-	if err := s.folder.newDraft(s.account); err != nil {
+	if err := s.folder.prepareInitdb(s.account); err != nil {
 		return err
 	}
 	password, err := os.Open(s.folder.path(passwordFile))

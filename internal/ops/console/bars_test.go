@@ -10,10 +10,10 @@ import (
 func TestAnHourOfSamples(t *testing.T) {
 	var h history
 	var last sample
-	refused := result{"stripe", "bad_signature"}
+	refused := ingressResult{"stripe", "bad_signature"}
 	for i := range int64(2 * maxSamples) {
 		h.add(last)
-		last = sample{at: time.Unix(10*i, 0), applied: map[schema.Stream]int64{schema.StreamTasks: 5 * i}, requests: map[result]int64{refused: min(i, 700)}}
+		last = sample{at: time.Unix(10*i, 0), applied: map[schema.Stream]int64{schema.StreamTasks: 5 * i}, requests: map[ingressResult]int64{refused: min(i, 700)}}
 	}
 	samples := h.upTo(last)
 	chart := throughputChart(samples)

@@ -1,5 +1,5 @@
-// Package console serves the operator's pages. They are rendered on the server,
-// run no script, and load nothing from elsewhere.
+// Package console serves the operator's web pages under /console. They are rendered on the server, run no script,
+// and load nothing from other sites.
 package console
 
 import (
@@ -42,7 +42,7 @@ type Config struct {
 	Version string
 }
 
-// A Console is an http.Handler for Path and all below it. Its charts need Run.
+// A Console is an http.Handler for Path and all below it. Its charts stay empty unless Run is running.
 type Console struct {
 	config  Config
 	queries *db.Queries
@@ -63,9 +63,10 @@ func New(config Config) *Console {
 	mux.Handle("GET "+Path+"/dead-letters/{id}", c.page(c.deadLetter))
 	mux.Handle("GET "+Path+"/static/{file}", http.StripPrefix(Path, http.FileServerFS(files)))
 	mux.Handle("GET "+Path+"/", c.page(func(*http.Request) (view, error) {
-		return view{}, refusal{http.StatusNotFound, "The console has no such page."}
+		return view{}, pageError{http.StatusNotFound, "The console has no such page."}
 	}))
-	// A browser sends its Basic password along with a form that any site submits.
+	// A browser adds the Basic password to a form that any other site submits, so cross-origin posts must be
+	// refused.
 	c.routes = http.NewCrossOriginProtection().Handler(mux)
 	return c
 }

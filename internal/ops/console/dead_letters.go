@@ -15,27 +15,27 @@ const maxFormBytes = 16 << 10
 
 type lettersPage struct {
 	deadletter.Page
-	Retried []retried
+	Retried []retryResult
 }
 
-type retried struct {
+type retryResult struct {
 	ID      int64
 	Receipt schema.Receipt
-	// Gone says that something else had settled it.
+	// Gone is set if someone else had already retried or discarded the letter.
 	Gone bool
 }
 
 func letterID(text string) (int64, error) {
 	id, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		return 0, refusal{http.StatusBadRequest, "A dead letter is named by its number."}
+		return 0, pageError{http.StatusBadRequest, "A dead letter is named by its number."}
 	}
 	return id, nil
 }
 
 func (c *Console) deadLetters(r *http.Request) (view, error) { return c.listLetters(r, nil) }
 
-func (c *Console) listLetters(r *http.Request, retried []retried) (view, error) {
+func (c *Console) listLetters(r *http.Request, retried []retryResult) (view, error) {
 	after, err := letterID(cmp.Or(r.URL.Query().Get("after"), "0"))
 	if err != nil {
 		return view{}, err
@@ -56,9 +56,9 @@ func (c *Console) deadLetter(r *http.Request) (view, error) {
 func (c *Console) retry(r *http.Request) (_ view, err error) {
 	r.Body = http.MaxBytesReader(nil, r.Body, maxFormBytes)
 	if r.ParseForm() != nil || len(r.PostForm["id"]) == 0 || len(r.PostForm["id"]) > pageSize {
-		return view{}, refusal{http.StatusBadRequest, fmt.Sprintf("Name 1 to %d dead letters to retry.", pageSize)}
+		return view{}, pageError{http.StatusBadRequest, fmt.Sprintf("Name 1 to %d dead letters to retry.", pageSize)}
 	}
-	results := make([]retried, len(r.PostForm["id"]))
+	results := make([]retryResult, len(r.PostForm["id"]))
 	for i, text := range r.PostForm["id"] {
 		if results[i].ID, err = letterID(text); err != nil {
 			return view{}, err

@@ -22,13 +22,13 @@ type sample struct {
 	at time.Time
 	// A stream that did not answer is missing from these.
 	applied, pending map[schema.Stream]int64
-	requests         map[result]int64
+	requests         map[ingressResult]int64
 }
 
-// A result is what became of requests to the ingress.
-type result struct{ Stream, Cause string }
+// An ingressResult says how the ingress answered a request: it stored the event, or refused it for a cause.
+type ingressResult struct{ Stream, Cause string }
 
-// history is kept in memory, so that it is there when PostgreSQL is not.
+// history holds the samples behind the charts. It is in memory, so that the charts work while PostgreSQL is down.
 type history struct {
 	mu      sync.Mutex
 	samples []sample
@@ -64,8 +64,9 @@ func (c *Console) observe(ctx context.Context) (sample, status.Status) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
 	s := sample{at: time.Now(), applied: map[schema.Stream]int64{}, pending: map[schema.Stream]int64{}}
-	// Each look waits its time out while NATS hangs. One after another, they would leave none for PostgreSQL.
-	requests := make(chan map[result]int64, 1)
+	// These reads run at the same time. While NATS hangs each one takes its whole timeout, so in sequence they
+	// would leave no time to ask PostgreSQL.
+	requests := make(chan map[ingressResult]int64, 1)
 	go func() { requests <- c.countRequests() }()
 	stored := map[schema.Stream]int64{}
 	for _, source := range c.config.Streams {
@@ -85,8 +86,8 @@ func (c *Console) observe(ctx context.Context) (sample, status.Status) {
 	return s, now
 }
 
-func (c *Console) countRequests() map[result]int64 {
-	counts := map[result]int64{}
+func (c *Console) countRequests() map[ingressResult]int64 {
+	counts := map[ingressResult]int64{}
 	families, _ := c.config.Metrics.Gather() // It returns all that it could gather.
 	for _, family := range families {
 		if family.GetName() != "pawl_ingress_requests_total" {
@@ -97,7 +98,7 @@ func (c *Console) countRequests() map[result]int64 {
 			for _, label := range series.GetLabel() {
 				labels[label.GetName()] = label.GetValue()
 			}
-			counts[result{labels["stream"], labels["result"]}] = int64(series.GetCounter().GetValue())
+			counts[ingressResult{labels["stream"], labels["result"]}] = int64(series.GetCounter().GetValue())
 		}
 	}
 	return counts

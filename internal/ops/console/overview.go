@@ -43,7 +43,7 @@ type overviewPage struct {
 }
 
 type refusalCount struct {
-	result
+	ingressResult
 	Lately, Total int64
 	Remedy        string
 }

@@ -19,7 +19,7 @@ import (
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"when": when, "ago": ago, "join": strings.Join, "describe": deadletter.Describe,
 	"words": func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-	// prose splits text at backticks, so that every other part is a command.
+	// prose splits text at backticks. The parts at odd positions are commands, which the template shows as code.
 	"prose": func(text string) []string { return strings.Split(text, "`") },
 	"odd":   func(i int) bool { return i%2 == 1 },
 }).ParseFS(files, "pages/*.html"))
@@ -31,13 +31,13 @@ type view struct {
 	status          int
 }
 
-// A refusal is an error that is shown as it stands.
-type refusal struct {
+// A pageError is an error whose text is meant for the operator, and is shown as the page.
+type pageError struct {
 	status int
 	text   string
 }
 
-func (r refusal) Error() string { return r.text }
+func (e pageError) Error() string { return e.text }
 
 // frame is what the top and the bottom of every page need.
 type frame struct {
@@ -50,7 +50,7 @@ func (c *Console) page(build func(*http.Request) (view, error)) http.HandlerFunc
 	return func(w http.ResponseWriter, r *http.Request) {
 		v, err := build(r)
 		if err != nil {
-			failure := refusalOf(r, err)
+			failure := pageErrorOf(r, err)
 			v = view{"error.html", http.StatusText(failure.status), failure.text, failure.status}
 		}
 		f := frame{
@@ -61,7 +61,7 @@ func (c *Console) page(build func(*http.Request) (view, error)) http.HandlerFunc
 		if err := cmp.Or(
 			templates.ExecuteTemplate(&page, "top", f), templates.ExecuteTemplate(&page, v.template, v.data), templates.ExecuteTemplate(&page, "bottom", f),
 		); err != nil {
-			http.Error(w, refusalOf(r, err).text, http.StatusInternalServerError)
+			http.Error(w, pageErrorOf(r, err).text, http.StatusInternalServerError)
 			return
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -70,18 +70,18 @@ func (c *Console) page(build func(*http.Request) (view, error)) http.HandlerFunc
 	}
 }
 
-func refusalOf(r *http.Request, err error) refusal {
-	if meant, ok := errors.AsType[refusal](err); ok {
+func pageErrorOf(r *http.Request, err error) pageError {
+	if meant, ok := errors.AsType[pageError](err); ok {
 		return meant
 	}
 	switch {
 	case errors.Is(err, deadletter.ErrUnknown):
-		return refusal{http.StatusNotFound, "There is " + err.Error() + "."}
+		return pageError{http.StatusNotFound, "There is " + err.Error() + "."}
 	case db.IsOutage(err) || r.Context().Err() != nil:
-		return refusal{http.StatusServiceUnavailable, "PostgreSQL does not answer, and this page needs it. The overview shows what is still known."}
+		return pageError{http.StatusServiceUnavailable, "PostgreSQL does not answer, and this page needs it. The overview shows what is still known."}
 	}
 	zerolog.Ctx(r.Context()).Error().Err(err).Str("route", r.Pattern).Msg("a console page failed")
-	return refusal{http.StatusInternalServerError, "The page failed; Pawl's log has the cause."}
+	return pageError{http.StatusInternalServerError, "The page failed; Pawl's log has the cause."}
 }
 
 func when(t *time.Time) string {

@@ -22,7 +22,7 @@ type searchPage struct {
 func (c *Console) search(r *http.Request) (view, error) {
 	query := r.URL.Query().Get("q")
 	if err := schema.CheckID(strings.TrimSpace(query)); err != nil {
-		return view{}, refusal{http.StatusBadRequest, "The id " + err.Error() + ". Search for a user, customer, subscription, invoice, payment or event."}
+		return view{}, pageError{http.StatusBadRequest, "The id " + err.Error() + ". Search for a user, customer, subscription, invoice, payment or event."}
 	}
 	report, err := explain.Explain(r.Context(), c.config.Pool, query)
 	if err != nil {

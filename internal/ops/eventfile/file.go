@@ -1,4 +1,5 @@
-// Package eventfile reads saved Stripe events and delivers them, signed, to a webhook.
+// Package eventfile is the work behind `pawl send`. It reads Stripe events from a file, and posts them, signed, to
+// a webhook.
 package eventfile
 
 import (

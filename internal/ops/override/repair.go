@@ -25,8 +25,9 @@ func Repair(ctx context.Context, pool *pgxpool.Pool, apply bool) (RepairReport, 
 	type field struct{ table, id, name string }
 	seen := map[field]bool{}
 	var floors, others []store.Difference
-	// A dry run leaves a wrong subscription as it is. Its user is judged rightly on
-	// that subscription's page, and on later pages from the wrong row.
+	// Repair works through the subscriptions in pages, and a dry run does not correct a wrong one. On that
+	// subscription's page, its user is derived from the corrected value. On later pages the user is derived from
+	// the wrong row, which gives false differences. misled holds such users, so that those are left out.
 	misled := map[string]bool{}
 	var lookupErr error
 	err := billing.New(billing.Config{Pool: pool}).Repair(ctx, apply, func(page []store.Difference) {

@@ -1,4 +1,5 @@
-// Package retention prunes what has outlived its use. It touches no fact, so it changes no entitlement.
+// Package retention deletes payloads, changes and request records that are older than --retention. It never
+// touches the billing facts, so it changes no entitlement.
 package retention
 
 import (
@@ -23,10 +24,10 @@ const (
 // A Pruner may run in several instances at once.
 type Pruner struct {
 	queries *db.Queries
-	chores  []chore
+	jobs    []job
 }
 
-type chore struct {
+type job struct {
 	name string
 	keep time.Duration
 	// prune removes up to limit rows. It is called again while it removes that many.
@@ -40,7 +41,7 @@ func New(queries *db.Queries, keep time.Duration, registry prometheus.Registerer
 	pruned := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "pawl_retention_pruned_total", Help: "Payloads and rows removed because they had passed the retention.",
 	}, []string{"kind"})
-	for _, c := range []chore{
+	for _, c := range []job{
 		{name: "payloads", keep: keep, prune: queries.PrunePayloads},
 		{name: "changes", keep: keep, prune: p.pruneChanges},
 		{name: "task_requests", keep: max(keep, shortestMemory), prune: queries.PruneTaskRequests},
@@ -48,7 +49,7 @@ func New(queries *db.Queries, keep time.Duration, registry prometheus.Registerer
 		{name: "erasures", keep: max(keep, shortestMemory), prune: queries.PruneErasures},
 	} {
 		if c.pruned = pruned.WithLabelValues(c.name); keep > 0 {
-			p.chores = append(p.chores, c)
+			p.jobs = append(p.jobs, c)
 		}
 	}
 	return p
@@ -60,7 +61,7 @@ func (p *Pruner) Prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range p.chores {
+	for _, c := range p.jobs {
 		for rows := int64(batchRows); rows == batchRows; {
 			if rows, err = c.prune(ctx, now.Add(-c.keep), batchRows); err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
@@ -71,8 +72,9 @@ func (p *Pruner) Prune(ctx context.Context) error {
 	return nil
 }
 
-// pruneChanges cuts the feed at its old end only, and leaves the newest expired
-// row blank: a reader who has come that far has missed nothing, and keeps a good cursor.
+// pruneChanges deletes the oldest changes. It keeps the newest expired row, with its contents blanked, because a
+// cursor is valid only while its row exists. A reader whose cursor is on that row has missed nothing, and should
+// not get a 410.
 func (p *Pruner) pruneChanges(ctx context.Context, before time.Time, limit int32) (int64, error) {
 	expired, err := p.queries.ListOldestChanges(ctx, limit+1)
 	if i := slices.IndexFunc(expired, func(c db.ListOldestChangesRow) bool { return !c.RecordedAt.Before(before) }); i >= 0 {
@@ -82,7 +84,8 @@ func (p *Pruner) pruneChanges(ctx context.Context, before time.Time, limit int32
 		return 0, err
 	}
 	edge := expired[len(expired)-1].ID
-	// In this order, or a reader who is further back would skip the blank row unawares.
+	// Delete the older rows before blanking this one. Otherwise a reader whose cursor is still on an older row
+	// would skip the blanked change without being told.
 	deleted, err := p.queries.DeleteChangesBefore(ctx, edge)
 	if err == nil {
 		_, err = p.queries.BlankChanges(ctx, []int64{edge})

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// slowBacklog is how long an event may wait before that is worth a word.
+	// slowBacklog is how long an event may wait before the backlog is reported as a concern.
 	slowBacklog = 30 * time.Second
 	nearlyFull  = 0.8
 )

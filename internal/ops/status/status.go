@@ -1,5 +1,5 @@
-// Package status reports on the pipeline as a whole: what waits in the streams,
-// who applies it, and what needs an operator.
+// Package status reports on the whole pipeline: how many events wait in the streams, which instance applies each
+// partition, and what needs an operator. `pawl status`, GET /v1/status, the console and the metrics all use it.
 package status
 
 import (

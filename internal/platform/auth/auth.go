@@ -1,4 +1,4 @@
-// Package auth settles who is calling: an operator, one of the application's
+// Package auth identifies the caller of an HTTP request by its bearer token: an operator, one of the application's
 // servers, or a user with a JWT of their own.
 package auth
 

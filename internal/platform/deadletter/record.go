@@ -1,4 +1,5 @@
-// Package deadletter keeps the events that could not be applied.
+// Package deadletter stores the events that could not be applied, with their bytes and the cause, so that they
+// hold up no other event. An operator can list them and retry them.
 package deadletter
 
 import (

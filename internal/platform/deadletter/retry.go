@@ -20,8 +20,8 @@ type Retrier struct {
 	Stripe, Tasks ApplyFunc
 }
 
-// Retry applies a letter as of the time at which it was first stored. The letter
-// goes in the transaction that applies it, or stays with its new cause if the receipt is dead.
+// Retry applies a letter as of the time at which it was first stored. The letter is deleted in the transaction
+// that applies it. If it fails again it stays, with the new cause.
 func (r Retrier) Retry(ctx context.Context, id int64) (schema.Receipt, error) {
 	queries := db.New(r.Pool)
 	letter, err := Open(ctx, queries, id)

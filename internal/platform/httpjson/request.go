@@ -29,7 +29,8 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if r.ContentLength > limit {
 		return nil, tooLarge()
 	}
-	// A claimed length is trusted only so far: memory follows the bytes that really come.
+	// The buffer is not sized by Content-Length alone, or a client could claim a large body, send nothing, and
+	// hold that memory.
 	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, MaxJSONBytes)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
@@ -104,7 +105,7 @@ func Wait(r *http.Request) (time.Duration, error) {
 		}
 		return wait, nil
 	}
-	// RFC 7240 has a preference that cannot be understood ignored.
+	// RFC 7240 says to ignore a preference that cannot be understood.
 	for preference := range strings.SplitSeq(strings.Join(r.Header.Values("Prefer"), ","), ",") {
 		preference, _, _ = strings.Cut(preference, ";")
 		name, value, _ := strings.Cut(preference, "=")

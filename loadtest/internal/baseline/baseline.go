@@ -1,6 +1,6 @@
-// Package baseline holds the webhook handlers that Pawl is compared with. Each
-// dedupes, keeps the payload, locks and upserts in one transaction per event,
-// and lets an event through unless a later second has been seen.
+// Package baseline holds the ordinary webhook handlers that Pawl is compared with. For each event, in one
+// transaction, they drop a repeat, store the payload, lock the subscription and upsert it. An event is skipped
+// only if one from a later second has been applied.
 package baseline
 
 import (

@@ -11,15 +11,15 @@ import (
 	"github.com/pawl/pawl/loadtest/internal/workload"
 )
 
-// Wrong counts the users whom a contender leaves in a wrong state.
-type Wrong struct {
+// Mismatches counts the users whom a contender leaves in a wrong state.
+type Mismatches struct {
 	Users int `json:"users"`
 	// Unnoticed leaves out those whose events Pawl found ambiguous, and would settle by asking Stripe.
 	Unnoticed int `json:"unnoticed"`
 }
 
 // WrongUsers delivers shuffled histories, and compares the outcome with the truth.
-func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload.Histories) (wrong Wrong, err error) {
+func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload.Histories) (wrong Mismatches, err error) {
 	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
 	_, err = b.with(ctx, name, func(c *contender) error {
@@ -42,7 +42,7 @@ func (b *Bench) WrongUsers(ctx context.Context, name string, histories *workload
 				return err
 			}
 		}
-		wrong = Wrong{Users: workload.WrongUsers(histories.Truth, got), Unnoticed: workload.WrongUsers(undoubted, got)}
+		wrong = Mismatches{Users: workload.WrongUsers(histories.Truth, got), Unnoticed: workload.WrongUsers(undoubted, got)}
 		return nil
 	})
 	return wrong, err

@@ -19,7 +19,7 @@ const (
 	fillers     = 256
 )
 
-// A Turn is one measurement.
+// A Turn describes one timed load on one contender.
 type Turn struct {
 	Contender string
 	// Subjects is the number of subscriptions or, with Tasks, of users.
@@ -37,8 +37,8 @@ type Turn struct {
 	Backlog bool
 }
 
-// A Figure is the result of a Turn that passed its audit.
-type Figure struct {
+// A Measurement is the result of a Turn that passed its audit.
+type Measurement struct {
 	Contender   string  `json:"contender"`
 	Connections int     `json:"connections"`
 	Backlog     bool    `json:"backlog"`
@@ -53,10 +53,10 @@ type Figure struct {
 }
 
 // Measure takes one turn.
-func (b *Bench) Measure(ctx context.Context, turn Turn) (Figure, error) {
+func (b *Bench) Measure(ctx context.Context, turn Turn) (Measurement, error) {
 	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
-	figure := Figure{Contender: turn.Contender, Connections: turn.Connections, Backlog: turn.Backlog}
+	figure := Measurement{Contender: turn.Contender, Connections: turn.Connections, Backlog: turn.Backlog}
 	peak, err := b.with(ctx, turn.Contender, func(c *contender) error {
 		renewals := workload.NewRenewals(turn.Subjects)
 		load := drive.Load{Address: c.address, Request: renewals.Request, Connections: min(fillers, turn.Subjects), Count: turn.Subjects}
@@ -96,7 +96,7 @@ func (b *Bench) Measure(ctx context.Context, turn Turn) (Figure, error) {
 	return figure, err
 }
 
-func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Load, figure *Figure) (err error) {
+func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Load, figure *Measurement) (err error) {
 	var hold pgx.Tx
 	if turn.Backlog {
 		if hold, err = c.database.Begin(ctx); err != nil {

@@ -37,7 +37,7 @@ func TestTheAuditFindsALostEvent(t *testing.T) {
 		config.Auth.APITokens = append(config.Auth.APITokens, rig.APIToken)
 	})
 	var lie atomic.Bool
-	traffic := newTraffic(1, []door{{liar(t, pawl.PublicURL(), &lie), liar(t, pawl.PrivateURL(), &lie)}})
+	traffic := newTraffic(1, []instance{{liar(t, pawl.PublicURL(), &lie), liar(t, pawl.PrivateURL(), &lie)}})
 	defer traffic.outbox.Close()
 	atOnce := make(chan struct{})
 	close(atOnce)

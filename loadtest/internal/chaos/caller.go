@@ -15,23 +15,23 @@ import (
 	"github.com/pawl/pawl/loadtest/internal/workload"
 )
 
-// A caller keeps to one Pawl until that fails it, and then tries the next, as a load balancer would have it.
+// A caller sends to one Pawl until a request fails, and then to the next, as a load balancer would.
 type caller struct {
 	traffic *traffic
-	door    int
+	current int
 }
 
-func (t *traffic) newCaller(n int) *caller { return &caller{t, n % len(t.doors)} }
+func (t *traffic) newCaller(n int) *caller { return &caller{t, n % len(t.instances)} }
 
 func (c *caller) deliverWebhook(ctx context.Context, payload []byte) error {
-	return c.deliver(ctx, func(d door) (string, drive.Request) { return d.public, workload.Signed(payload) })
+	return c.deliver(ctx, func(d instance) (string, drive.Request) { return d.public, workload.Signed(payload) })
 }
 
 // deliver repeats a request until it is acknowledged. No fault excuses an answer that blames a good request.
-func (c *caller) deliver(ctx context.Context, build func(door) (address string, _ drive.Request)) error {
+func (c *caller) deliver(ctx context.Context, build func(instance) (address string, _ drive.Request)) error {
 	var blame error
 	err := await(ctx, "an acknowledgement", func(ctx context.Context) error {
-		address, request := build(c.traffic.doors[c.door])
+		address, request := build(c.traffic.instances[c.current])
 		status, code, err := c.post(ctx, address, request, bytes.NewReader(request.Body))
 		switch {
 		case err == nil && status/100 == 2:
@@ -44,7 +44,7 @@ func (c *caller) deliver(ctx context.Context, build func(door) (address string, 
 			err = fmt.Errorf("%s was answered %d %s", request.Path, status, code)
 		}
 		c.traffic.countRefusal(code)
-		c.door = (c.door + 1) % len(c.traffic.doors)
+		c.current = (c.current + 1) % len(c.traffic.instances)
 		return err
 	})
 	return cmp.Or(err, blame)

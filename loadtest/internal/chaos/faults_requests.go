@@ -81,7 +81,7 @@ func (t *trial) sendLarge(ctx context.Context) error {
 			if n%2 == 1 {
 				body = io.MultiReader(body) // Its length is then not announced.
 			}
-			status, _, err := c.post(ctx, t.traffic.doors[c.door].public, oversized, body)
+			status, _, err := c.post(ctx, t.traffic.instances[c.current].public, oversized, body)
 			return cmp.Or(err, notYetUnless(status == http.StatusRequestEntityTooLarge))
 		})
 	}); err != nil {

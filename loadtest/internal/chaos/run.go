@@ -1,5 +1,5 @@
-// Package chaos runs a cluster of real processes through faults under load, and
-// after each one demands that nothing acknowledged was lost or applied twice.
+// Package chaos runs a cluster of real processes under load, and injects faults such as killed servers and cut
+// connections. After each fault it checks that no acknowledged event was lost or applied twice.
 package chaos
 
 import (
@@ -31,13 +31,13 @@ type Plan struct {
 
 // A Report lists the faults that a run has passed, in their order.
 type Report struct {
-	Seed    uint64 `json:"seed"`
-	Passed  []Cost `json:"passed"`
-	Failure string `json:"failure,omitzero"`
+	Seed    uint64   `json:"seed"`
+	Passed  []Impact `json:"passed"`
+	Failure string   `json:"failure,omitzero"`
 }
 
-// A Cost is what one fault did to the service.
-type Cost struct {
+// An Impact is what one fault did to the service.
+type Impact struct {
 	Fault        string `json:"fault"`
 	Acknowledged int    `json:"acknowledged"`
 	// SentAgain counts the tries that got a 503 or no answer.
@@ -52,10 +52,10 @@ type Cost struct {
 // Run stops at the first broken promise. Its error has the seed and the end of each process's log.
 func Run(ctx context.Context, r *rig.Rig, plan Plan) (Report, error) {
 	report := Report{Seed: plan.Seed}
-	s := &site{rig: r, nats: natsCluster{rig: r, configFile: plan.NATSConfig}}
+	s := &deployment{rig: r, nats: natsCluster{rig: r, configFile: plan.NATSConfig}}
 	defer s.close()
 	fmt.Fprintf(plan.Progress, "seed %d: starting the cluster\n", plan.Seed)
-	if err := s.undergo(ctx, plan, &report); err != nil {
+	if err := s.runFaults(ctx, plan, &report); err != nil {
 		report.Failure = err.Error()
 		fmt.Fprintln(plan.Progress, s.logTails())
 		return report, fmt.Errorf("--seed %d: %w", plan.Seed, err)
@@ -63,26 +63,26 @@ func Run(ctx context.Context, r *rig.Rig, plan Plan) (Report, error) {
 	return report, nil
 }
 
-func (s *site) undergo(ctx context.Context, plan Plan, report *Report) error {
+func (s *deployment) runFaults(ctx context.Context, plan Plan, report *Report) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
-	var doors []door
+	var instances []instance
 	for _, pawl := range s.pawls {
-		doors = append(doors, door{pawl.Public, pawl.Private})
+		instances = append(instances, instance{pawl.Public, pawl.Private})
 	}
-	traffic := newTraffic(plan.Seed, doors)
+	traffic := newTraffic(plan.Seed, instances)
 	defer traffic.outbox.Close()
 	random := rand.New(rand.NewPCG(plan.Seed, 0))
 	for range plan.Rounds {
 		for _, i := range random.Perm(len(plan.Faults)) {
 			fault := plan.Faults[i]
 			fmt.Fprintf(plan.Progress, "%s %d/%d %s\n", time.Now().UTC().Format(time.TimeOnly), len(report.Passed)+1, plan.Rounds*len(plan.Faults), fault.Name)
-			t := &trial{site: s, traffic: traffic, random: random}
+			t := &trial{deployment: s, traffic: traffic, random: random}
 			if err := t.run(ctx, fault, plan.Rate); err != nil {
 				return fmt.Errorf("%s: %w", fault.Name, err)
 			}
-			report.Passed = append(report.Passed, Cost{
+			report.Passed = append(report.Passed, Impact{
 				fault.Name, traffic.tally.acknowledged, traffic.tally.sentAgain, seconds(traffic.tally.silence), seconds(t.resumed),
 			})
 		}
@@ -94,7 +94,7 @@ func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 
 
 // A trial is one fault, under load.
 type trial struct {
-	*site
+	*deployment
 	traffic *traffic
 	random  *rand.Rand
 	resumed time.Duration

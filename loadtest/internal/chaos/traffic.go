@@ -22,14 +22,14 @@ const (
 	users   = 8 * senders
 )
 
-// A door is a Pawl's two addresses.
-type door struct{ public, private string }
+// An instance holds the addresses of one Pawl's two listeners.
+type instance struct{ public, private string }
 
 // Traffic sends Stripe and task events, each until it is acknowledged, and knows what they must leave.
 type traffic struct {
-	doors    []door
-	client   *http.Client
-	switches workload.Switches
+	instances []instance
+	client    *http.Client
+	switches  workload.Switches
 
 	mu            sync.Mutex
 	stripe        *stripesim.Account
@@ -51,8 +51,8 @@ type tally struct {
 	lastAcks map[string]time.Time // by path
 }
 
-func newTraffic(seed uint64, doors []door) *traffic {
-	t := &traffic{doors: doors, client: convergence.NewClient(), switches: workload.Switches{Users: users}}
+func newTraffic(seed uint64, instances []instance) *traffic {
+	t := &traffic{instances: instances, client: convergence.NewClient(), switches: workload.Switches{Users: users}}
 	// Far ahead, so that no deadline passes during a run.
 	t.stripe = stripesim.New(stripesim.Config{Seed: seed, Start: time.Now().AddDate(10, 0, 0), Format: stripesim.Format{FullSize: true}})
 	price := t.stripe.AddPrice(stripesim.Price{Product: "prod_pro", Amount: 2900})
@@ -125,7 +125,7 @@ func (t *traffic) sendStripeEvent(ctx context.Context, c *caller, sender int) er
 func (t *traffic) sendTaskEvent(ctx context.Context, c *caller, sender int) error {
 	request := t.switches.Request(t.taskTurns[sender]*senders+sender, nil)
 	t.taskTurns[sender]++
-	return c.deliver(ctx, func(d door) (string, drive.Request) { return d.private, request })
+	return c.deliver(ctx, func(d instance) (string, drive.Request) { return d.private, request })
 }
 
 func together(ctx context.Context, count int, work func(ctx context.Context, n int) error) error {

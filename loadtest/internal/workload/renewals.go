@@ -1,4 +1,4 @@
-// Package workload makes the requests of a load, and knows the state that they must leave.
+// Package workload generates the requests of a load test, and the state that the database must be in afterwards.
 package workload
 
 import (

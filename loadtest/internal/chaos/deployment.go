@@ -26,8 +26,8 @@ const (
 
 var streams = []schema.Stream{schema.StreamStripe, schema.StreamTasks}
 
-// A site is a whole installation: a NATS cluster, PostgreSQL behind a proxy, and three Pawls with every role.
-type site struct {
+// A deployment is a whole installation: a NATS cluster, PostgreSQL behind a proxy, and three Pawls with every role.
+type deployment struct {
 	rig        *rig.Rig
 	nats       natsCluster
 	database   *rig.Database
@@ -35,7 +35,7 @@ type site struct {
 	pawls      []*rig.Pawl
 }
 
-func (s *site) open(ctx context.Context) (err error) {
+func (s *deployment) open(ctx context.Context) (err error) {
 	if err := s.nats.open(ctx); err != nil {
 		return err
 	}
@@ -59,14 +59,14 @@ func (s *site) open(ctx context.Context) (err error) {
 }
 
 // databaseURL reaches the database by way of an address.
-func (s *site) databaseURL(address string) string {
+func (s *deployment) databaseURL(address string) string {
 	u, _ := url.Parse(s.database.URL) // The Rig has connected with it.
 	u.Host = address
 	return u.String()
 }
 
 // whole waits until every process plays its part again.
-func (s *site) whole(ctx context.Context) error {
+func (s *deployment) whole(ctx context.Context) error {
 	for _, kind := range streams {
 		if _, err := s.nats.replicated(ctx, kind); err != nil {
 			return err
@@ -83,7 +83,7 @@ func (s *site) whole(ctx context.Context) error {
 }
 
 // settle waits until each Pawl says that nothing is pending.
-func (s *site) settle(ctx context.Context) error {
+func (s *deployment) settle(ctx context.Context) error {
 	for _, pawl := range s.pawls {
 		if err := await(ctx, "all stored events to be applied", pawl.API.Settle); err != nil {
 			return err
@@ -92,7 +92,7 @@ func (s *site) settle(ctx context.Context) error {
 	return nil
 }
 
-func (s *site) awaitTrue(ctx context.Context, what, query string, args ...any) error {
+func (s *deployment) awaitTrue(ctx context.Context, what, query string, args ...any) error {
 	return await(ctx, what, func(ctx context.Context) error {
 		var holds bool
 		err := s.database.QueryRow(ctx, query, args...).Scan(&holds)
@@ -101,7 +101,7 @@ func (s *site) awaitTrue(ctx context.Context, what, query string, args ...any) e
 }
 
 // execute runs a command to its end.
-func (s *site) execute(ctx context.Context, name string, cmd *exec.Cmd) error {
+func (s *deployment) execute(ctx context.Context, name string, cmd *exec.Cmd) error {
 	process, err := s.rig.Start(name, cmd)
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (s *site) execute(ctx context.Context, name string, cmd *exec.Cmd) error {
 	return process.Wait(ctx)
 }
 
-func (s *site) logTails() string {
+func (s *deployment) logTails() string {
 	var tails strings.Builder
 	for _, server := range s.nats.servers {
 		if server.Process != nil {
@@ -124,7 +124,7 @@ func (s *site) logTails() string {
 	return tails.String()
 }
 
-func (s *site) close() {
+func (s *deployment) close() {
 	for _, pawl := range s.pawls {
 		pawl.Kill()
 	}
