@@ -24,6 +24,7 @@ type commands struct {
 	Explain     explainCommand     `cmd:"" group:"Operate" help:"Say why a user, customer, subscription or event stands as it does."`
 	DeadLetters deadLettersCommand `cmd:"" group:"Operate" help:"List, show, retry or discard the events that could not be applied."`
 	Erase       eraseCommand       `cmd:"" group:"Operate" help:"Remove a user's payloads and task history."`
+	Restore     restoreCommand     `cmd:"" group:"Operate" help:"Check a backup, or put its rows back, keeping what the application has built on them."`
 
 	Protect protectCommand `cmd:"" group:"Correct" help:"Promise subscriptions access for a number of days, or lift the promise."`
 	Link    linkCommand    `cmd:"" group:"Correct" help:"Say which user owns a customer or a subscription."`

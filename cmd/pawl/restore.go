@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/ops/restore"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+type restoreCommand struct {
+	File     string        `arg:"" help:"The SQL that pg_dump or pg_restore wrote. - is the standard input."`
+	Apply    bool          `env:"-" help:"Replace Pawl's rows. Without it, the backup is only checked."`
+	JSON     bool          `name:"json" env:"-" help:"Print the result as JSON."`
+	Database databaseFlags `embed:""`
+}
+
+func (c *restoreCommand) Run(ctx context.Context) error {
+	pool, err := c.Database.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	file, err := openSeekable(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	report, err := restore.Restore(ctx, pool, file, c.Apply)
+	if err != nil {
+		return fmt.Errorf("nothing was restored: %s", plain(err.Error()))
+	}
+	if c.JSON {
+		return printJSON(report)
+	}
+
+	fmt.Printf("The backup is in %s mode, at version %d. Users: %d.\n", stripeapi.ModeName(report.Livemode), report.Version, report.Users)
+	if at := report.NewestEventAt; at != nil {
+		fmt.Printf("Its newest Stripe event was received at %s.\n", at.Format(time.RFC3339))
+	}
+	for _, table := range slices.Sorted(maps.Keys(report.Kept)) {
+		fmt.Printf("Newer rows kept in pawl.%s, since the application may refer to them: %d.\n", table, report.Kept[table])
+	}
+	if report.Applied {
+		fmt.Println("Restored. Start Pawl, which applies what the streams hold since the backup.")
+	} else {
+		fmt.Println("It can be restored, and nothing was written. To restore it, stop every Pawl and add --apply.")
+	}
+	return nil
+}
+
+// openSeekable opens a file. It copies a pipe to a temporary file, which has no name and so goes when it is closed.
+func openSeekable(name string) (input *os.File, err error) {
+	if input = os.Stdin; name != "-" {
+		if input, err = os.Open(name); err != nil {
+			return nil, err
+		}
+	}
+	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
+		return input, nil
+	}
+	defer input.Close()
+	file, err := os.CreateTemp("", "pawl-restore")
+	if err != nil {
+		return nil, err
+	}
+	if err = os.Remove(file.Name()); err == nil {
+		_, err = io.Copy(file, input)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

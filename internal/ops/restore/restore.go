@@ -1,0 +1,121 @@
+// Package restore puts a backup's rows into Pawl's tables. It drops no table, view or function,
+// so the foreign keys, views, policies and grants that an application has built on them stay.
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/internal/ops/shadow"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/migrations"
+)
+
+// A Report describes a backup and, if it was applied, what was left of the newer rows.
+type Report struct {
+	Applied bool `json:"applied"`
+	// Version is the last migration that the backup had.
+	Version  int64 `json:"version"`
+	Livemode bool  `json:"livemode"`
+	Users    int64 `json:"users"`
+	// NewestEventAt is when the backup's last Stripe event was received.
+	NewestEventAt *time.Time `json:"newest_event_at"`
+	// Kept counts, by table, the rows that the backup lacks and that stay because the application may refer to them.
+	Kept map[string]int64 `json:"kept"`
+}
+
+var errRunning = errors.New("a Pawl is still applying events; stop every instance, and allow one that was killed ten seconds")
+
+// Restore loads a dump in SQL into a private copy of the schema, and migrates that to this version.
+// With apply, the copy's rows then replace the real ones. All of it is one transaction.
+func Restore(ctx context.Context, pool *pgxpool.Pool, file io.ReaderAt, apply bool) (Report, error) {
+	backup, err := readDump(file)
+	if err != nil {
+		return Report{}, fmt.Errorf("the backup: %w", err)
+	}
+	if apply {
+		if err := prepare(ctx, pool); err != nil {
+			return Report{}, err
+		}
+	}
+	s, err := shadow.Begin(ctx, pool, pgx.ReadCommitted)
+	if err != nil {
+		return Report{}, err
+	}
+	defer s.Rollback(ctx) //nolint:errcheck // It fails after the commit, or else closes the connection.
+	if err := load(ctx, s, backup); err != nil {
+		return Report{}, fmt.Errorf("the backup: %w", err)
+	}
+	report := Report{Applied: apply, Version: backup.version}
+	if err := s.QueryRow(ctx, "SELECT livemode, (SELECT count(*) FROM pawl.users), (SELECT max(received_at) FROM pawl.stripe_events) FROM pawl.policy").
+		Scan(&report.Livemode, &report.Users, &report.NewestEventAt); err != nil || !apply {
+		return report, err
+	}
+
+	var otherMode bool
+	if err := s.QueryRow(ctx, "SELECT livemode <> $1 AND EXISTS (SELECT FROM pawl_real.users) FROM pawl_real.policy", report.Livemode).
+		Scan(&otherMode); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return report, err
+	} else if otherMode {
+		return report, errors.New("the database has users in one Stripe mode, and the backup is of the other; check --database-url and the file")
+	}
+	if report.Kept, err = replaceRows(ctx, s); err != nil {
+		return report, err
+	}
+	return report, s.Commit(ctx)
+}
+
+// prepare gives the database this version's tables, if no Pawl is at work in it.
+func prepare(ctx context.Context, pool *pgxpool.Pool) error {
+	var used bool
+	if err := pool.QueryRow(ctx, "SELECT to_regclass('pawl.instances') IS NOT NULL").Scan(&used); err != nil {
+		return err
+	}
+	if used {
+		if running, err := db.New(pool).ListConsumingInstances(ctx); err != nil {
+			return err
+		} else if len(running) > 0 {
+			return errRunning
+		}
+	}
+	_, err := migrations.Up(ctx, pool)
+	return err
+}
+
+func load(ctx context.Context, s *shadow.Shadow, backup *dump) error {
+	if err := s.MigrateTo(ctx, backup.version); err != nil {
+		return err
+	}
+	tables, err := s.Tables(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.Refill(ctx, shadow.Copy, tables, func() error {
+		for _, t := range tables {
+			block, found := backup.tables[t.Name]
+			if !found {
+				return lacks(t.Name)
+			}
+			statement := fmt.Sprintf("COPY %s (%s) FROM stdin", shadow.Copy.Table(t.Name), block.columns)
+			if _, err := s.Conn().PgConn().CopyFrom(ctx, block.rows, statement); err != nil {
+				return fmt.Errorf("load pawl.%s: %w", t.Name, err)
+			}
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	for name, last := range backup.sequences {
+		if _, err := s.Exec(ctx, "SELECT setval(to_regclass($1), $2)", shadow.Copy.Table(name), last); err != nil {
+			return fmt.Errorf("set pawl.%s: %w", name, err)
+		}
+	}
+	_, err = s.Migrate(ctx)
+	return err
+}
