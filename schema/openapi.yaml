@@ -79,6 +79,55 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Entitlement"}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/users/{id}/grants:
+    get:
+      operationId: listGrants
+      tags: [Billing]
+      summary: All that a user's entitlement is made from
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: The grants, ended ones too, with the latest deadline first.
+          content:
+            application/json:
+              schema: {type: object, required: [grants], properties: {grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/grants/{key}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+      - {name: key, in: path, required: true, description: Your own name for the grant., schema: {$ref: "#/components/schemas/ID"}}
+    put:
+      operationId: putGrant
+      tags: [Billing]
+      summary: Give a user a plan or an add-on, with no payment
+      description: It replaces the manual grant with the same key. A user can have 1,000.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [plan, until]
+              properties:
+                plan: {type: string, description: The name of a plan or an add-on.}
+                until: {type: [string, "null"], format: date-time, description: Null for no end.}
+                quantity: {type: integer, minimum: 0, maximum: 1000000000, default: 1}
+                note: {type: string, maxLength: 1000}
+      responses:
+        "200":
+          description: The grant is in effect.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Grant"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteGrant
+      tags: [Billing]
+      summary: Take a manual grant back
+      responses:
+        "204": {description: The user has no manual grant with this key.}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/subscriptions/{id}:
     get:
       operationId: getSubscription
@@ -502,7 +551,7 @@ components:
     Reason:
       description: Why the deadline is what it is.
       type: string
-      enum: [none, active, trial, grace, ended, payment, protected, revoked]
+      enum: [none, active, trial, grace, ended, payment, protected, revoked, purchase, granted]
     Features: {type: array, items: {type: string}}
     Limits: {type: object, additionalProperties: {type: number}}
     TaskAction: {type: string, enum: [clocked_in, started, inserted, deleted, clocked_out, continued, rejected]}
@@ -520,7 +569,7 @@ components:
     Entitlement:
       type: object
       required: [
-        user_id, has_access, access_until, reason, version, plan, features, limits, subscribed_plan, subscription_id, customer_id,
+        user_id, has_access, access_until, reason, version, plan, features, limits, add_ons, subscribed_plan, subscription_id, customer_id,
         status, price_id, interval, quantity, current_period_start, current_period_end, trial_end, cancel_at, pause_collection]
       properties:
         user_id: {type: string}
@@ -531,6 +580,7 @@ components:
         plan: {type: [string, "null"], description: "The plan in effect now: without access, the default one."}
         features: {$ref: "#/components/schemas/Features"}
         limits: {$ref: "#/components/schemas/Limits"}
+        add_ons: {type: array, items: {type: string}, description: "The running add-ons, sorted."}
         subscribed_plan: {type: [string, "null"], description: This field and those below describe the current subscription.}
         subscription_id: {type: [string, "null"]}
         customer_id: {type: [string, "null"]}
@@ -543,6 +593,21 @@ components:
         trial_end: {$ref: "#/components/schemas/TimeOrNull"}
         cancel_at: {$ref: "#/components/schemas/TimeOrNull"}
         pause_collection: {type: [string, "null"], description: Stripe's `behavior` while collection is paused.}
+
+    Grant:
+      type: object
+      required: [source, source_id, plan, add_on, quantity, starts_at, until, reason, running, note]
+      properties:
+        source: {type: string, enum: [subscription, purchase, manual]}
+        source_id: {type: string, description: "The subscription's id, the Checkout session's, or the manual grant's key."}
+        plan: {type: [string, "null"], description: The plan or add-on. Null while a subscription's prices are not known.}
+        add_on: {type: boolean}
+        quantity: {type: integer}
+        starts_at: {type: [string, "null"], format: date-time, description: Set on a purchase that waits for an earlier one to run out.}
+        until: {type: string, format: date-time, description: "`9999-01-01T00:00:00Z` for no end."}
+        reason: {$ref: "#/components/schemas/Reason"}
+        running: {type: boolean}
+        note: {type: [string, "null"]}
 
     Subscription:
       type: object

@@ -137,6 +137,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 	c := loadContract(t, pawltest.Start(t, func(config *service.Config) { config.StripeKey, config.StripeURL = account.APIKey(), stripe.URL }))
 
 	c.billing()
+	c.grants()
 	c.checkout(account)
 	c.tasks()
 	for _, path := range []string{"/v1/status", "/healthz", "/readyz", "/metrics"} {
@@ -164,6 +165,14 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 			t.Errorf("no call to %s got %v", pattern, statuses)
 		}
 	}
+}
+
+func (c *contract) grants() {
+	c.expect(200, "PUT /v1/users/friend/grants/gift", `{"plan":"pro","until":null,"quantity":2,"note":"for the beta"}`)
+	c.expect(400, "PUT /v1/users/friend/grants/gift", `{"plan":"gold","until":null}`)
+	c.expect(200, "GET /v1/users/friend/grants", "")
+	c.expect(200, "GET /v1/users/friend/entitlement", "")
+	c.expect(204, "DELETE /v1/users/friend/grants/gift", "")
 }
 
 func (c *contract) billing() {

@@ -12,11 +12,52 @@ type Charge struct {
 	Customer      string
 	// Invoice is set only before basil.
 	Invoice string
+	// Amount is what was taken.
+	Amount int64
 	// AmountRefunded is a running total.
 	AmountRefunded int64
 	RefundedInFull bool
-	// LastRefundAt is set if the charge lists its refunds.
+	// Refunds and LastRefundAt are set if the charge lists its refunds.
+	Refunds      []Refund
 	LastRefundAt Time
+}
+
+// A Refund sends some or all of a charge back. It can still be canceled, or fail at the bank.
+type Refund struct {
+	ID            string
+	Charge        string
+	PaymentIntent string
+	Status        string
+	Amount        int64
+	Created       Time
+}
+
+type wireRefund struct {
+	ID            ref    `json:"id"`
+	Charge        ref    `json:"charge"`
+	PaymentIntent ref    `json:"payment_intent"`
+	Status        string `json:"status"`
+	Amount        int64  `json:"amount"`
+	Created       Time   `json:"created"`
+}
+
+func (w wireRefund) narrow() Refund {
+	return Refund{
+		ID: string(w.ID), Charge: string(w.Charge), PaymentIntent: string(w.PaymentIntent),
+		Status: label(w.Status), Amount: w.Amount, Created: w.Created,
+	}
+}
+
+// decodeRefund returns nil for a refund of something other than a charge, such as a cash balance.
+func decodeRefund(raw []byte) (*Refund, error) {
+	var w wireRefund
+	switch err := unmarshal(raw, &w); {
+	case err != nil || w.Charge == "":
+		return nil, err
+	case w.ID == "":
+		return nil, errors.New("id is missing")
+	}
+	return new(w.narrow()), nil
 }
 
 // A Dispute is a customer's claim against a charge. The oldest have no id.
@@ -25,21 +66,21 @@ type Dispute struct {
 	Charge        string
 	PaymentIntent string
 	Status        string
+	// Amount can differ from the charge's, by a partial dispute or by exchange rates.
+	Amount int64
 }
 
 func decodeCharge(raw []byte) (*Charge, error) {
 	var w struct {
-		ID             ref   `json:"id"`
-		PaymentIntent  ref   `json:"payment_intent"`
-		Customer       ref   `json:"customer"`
-		Invoice        ref   `json:"invoice"`
-		Amount         int64 `json:"amount"`
-		AmountCaptured int64 `json:"amount_captured"`
-		AmountRefunded int64 `json:"amount_refunded"`
-		Refunded       bool  `json:"refunded"`
-		Refunds        list[struct {
-			Created Time `json:"created"`
-		}] `json:"refunds"`
+		ID             ref              `json:"id"`
+		PaymentIntent  ref              `json:"payment_intent"`
+		Customer       ref              `json:"customer"`
+		Invoice        ref              `json:"invoice"`
+		Amount         int64            `json:"amount"`
+		AmountCaptured int64            `json:"amount_captured"`
+		AmountRefunded int64            `json:"amount_refunded"`
+		Refunded       bool             `json:"refunded"`
+		Refunds        list[wireRefund] `json:"refunds"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, err
@@ -50,10 +91,13 @@ func decodeCharge(raw []byte) (*Charge, error) {
 	taken := cmp.Or(w.AmountCaptured, w.Amount)
 	charge := &Charge{
 		ID: string(w.ID), PaymentIntent: string(w.PaymentIntent), Customer: string(w.Customer), Invoice: string(w.Invoice),
-		AmountRefunded: w.AmountRefunded, RefundedInFull: w.Refunded || taken > 0 && w.AmountRefunded >= taken,
+		Amount: taken, AmountRefunded: w.AmountRefunded, RefundedInFull: w.Refunded || taken > 0 && w.AmountRefunded >= taken,
 	}
 	for _, refund := range w.Refunds.Data {
 		charge.LastRefundAt = max(charge.LastRefundAt, refund.Created)
+		if refund.ID != "" {
+			charge.Refunds = append(charge.Refunds, refund.narrow())
+		}
 	}
 	return charge, nil
 }
@@ -64,6 +108,7 @@ func decodeDispute(raw []byte) (*Dispute, error) {
 		Charge        ref    `json:"charge"`
 		PaymentIntent ref    `json:"payment_intent"`
 		Status        string `json:"status"`
+		Amount        int64  `json:"amount"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, err
@@ -74,5 +119,5 @@ func decodeDispute(raw []byte) (*Dispute, error) {
 	case w.Status == "":
 		return nil, errors.New("status is missing")
 	}
-	return &Dispute{ID: string(w.ID), Charge: string(w.Charge), PaymentIntent: string(w.PaymentIntent), Status: label(w.Status)}, nil
+	return &Dispute{ID: string(w.ID), Charge: string(w.Charge), PaymentIntent: string(w.PaymentIntent), Status: label(w.Status), Amount: w.Amount}, nil
 }

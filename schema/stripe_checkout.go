@@ -26,6 +26,15 @@ type Checkout struct {
 	Metadata Metadata
 }
 
+// A Purchase is a Checkout session in payment mode whose metadata names a plan.
+type Purchase struct {
+	Checkout
+	Created Time
+	// PaymentIntent is empty if nothing was due.
+	PaymentIntent string
+	Amount        int64
+}
+
 // A Customer is a Stripe customer.
 type Customer struct {
 	ID       string
@@ -33,8 +42,8 @@ type Customer struct {
 	Metadata Metadata
 }
 
-// decodeCheckout returns nil for a session in another mode than subscription.
-func decodeCheckout(raw []byte, eventType string) (*Checkout, error) {
+// decodeCheckout returns a session as one of the two kinds, or as neither.
+func decodeCheckout(raw []byte, eventType string) (*Checkout, *Purchase, error) {
 	var w struct {
 		ID                ref          `json:"id"`
 		Mode              string       `json:"mode"`
@@ -44,15 +53,19 @@ func decodeCheckout(raw []byte, eventType string) (*Checkout, error) {
 		Customer          ref          `json:"customer"`
 		ClientReferenceID string       `json:"client_reference_id"`
 		Metadata          wireMetadata `json:"metadata"`
+		Created           Time         `json:"created"`
+		PaymentIntent     ref          `json:"payment_intent"`
+		AmountTotal       int64        `json:"amount_total"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if w.Mode != "subscription" {
-		return nil, nil
+	purchase := w.Mode == "payment" && w.Metadata["plan"] != ""
+	if w.Mode != "subscription" && !purchase {
+		return nil, nil, nil
 	}
 	if w.ID == "" {
-		return nil, errors.New("id is missing")
+		return nil, nil, errors.New("id is missing")
 	}
 	checkout := &Checkout{ID: string(w.ID), Subscription: string(w.Subscription), Customer: string(w.Customer), Metadata: Metadata(w.Metadata)}
 	if CheckID(w.ClientReferenceID) == nil {
@@ -76,10 +89,13 @@ func decodeCheckout(raw []byte, eventType string) (*Checkout, error) {
 	default:
 		checkout.State = CheckoutPending
 	}
-	if checkout.State == CheckoutPaid && checkout.Subscription == "" {
-		return nil, errors.New("it is paid but subscription is missing")
+	if purchase {
+		return nil, &Purchase{Checkout: *checkout, Created: w.Created, PaymentIntent: string(w.PaymentIntent), Amount: w.AmountTotal}, nil
 	}
-	return checkout, nil
+	if checkout.State == CheckoutPaid && checkout.Subscription == "" {
+		return nil, nil, errors.New("it is paid but subscription is missing")
+	}
+	return checkout, nil, nil
 }
 
 func decodeCustomer(raw []byte, eventType string) (*Customer, error) {

@@ -27,7 +27,9 @@ type StripeEvent struct {
 	Invoice        *Invoice
 	InvoicePayment *InvoicePayment
 	Checkout       *Checkout
+	Purchase       *Purchase
 	Charge         *Charge
+	Refund         *Refund
 	Dispute        *Dispute
 	Customer       *Customer
 	// Related is the object that a thin event points at.
@@ -52,12 +54,14 @@ func objectKind(eventType string) string {
 		"checkout.session.async_payment_failed", "checkout.session.expired", "checkout.session.fetched":
 		return "checkout.session"
 	case "invoice.paid", "invoice.payment_succeeded", "invoice.payment_failed",
-		"invoice.voided", "invoice.marked_uncollectible", "invoice.fetched":
+		"invoice.voided", "invoice.marked_uncollectible", "invoice.updated", "invoice.fetched":
 		return "invoice"
 	case "invoice_payment.paid", "invoice_payment.fetched":
 		return "invoice_payment"
 	case "charge.refunded", "charge.fetched":
 		return "charge"
+	case "refund.created", "refund.updated", "refund.failed", "charge.refund.updated", "refund.fetched":
+		return "refund"
 	case "customer.created", "customer.updated", "customer.deleted", "customer.fetched":
 		return "customer"
 	}
@@ -115,7 +119,9 @@ func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
 	case "subscription":
 		e.Subscription, e.Previous, err = decodeSubscription(env.object, env.previous)
 	case "invoice":
-		if e.Invoice, err = decodeInvoice(env.object, e.Type); e.Invoice == nil {
+		if e.Invoice, err = decodeInvoice(env.object, e.Type); errors.Is(err, errNoRetry) {
+			e.Ignored, err = err.Error(), nil
+		} else if e.Invoice == nil {
 			e.Ignored = "the invoice belongs to no subscription"
 		}
 	case "invoice_payment":
@@ -123,11 +129,15 @@ func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
 			e.Ignored = "the payment did not pass through Stripe"
 		}
 	case "checkout.session":
-		if e.Checkout, err = decodeCheckout(env.object, e.Type); e.Checkout == nil {
-			e.Ignored = "the session's mode is not subscription"
+		if e.Checkout, e.Purchase, err = decodeCheckout(env.object, e.Type); e.Checkout == nil && e.Purchase == nil {
+			e.Ignored = "the session's mode is not subscription, and it is no payment for a plan"
 		}
 	case "charge":
 		e.Charge, err = decodeCharge(env.object)
+	case "refund":
+		if e.Refund, err = decodeRefund(env.object); e.Refund == nil {
+			e.Ignored = "the refund names no charge"
+		}
 	case "dispute":
 		e.Dispute, err = decodeDispute(env.object)
 	case "customer":

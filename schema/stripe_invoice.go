@@ -23,13 +23,22 @@ type Invoice struct {
 	Customer     string
 	State        InvoiceState
 	Created      Time
-	// PaidAt and FinalizedAt are Stripe's own record of those moments.
-	PaidAt      Time
-	FinalizedAt Time
-	// Failed reports that an attempt to pay has failed.
-	Failed      bool
+	// BillingReason says why Stripe made the invoice, such as "subscription_cycle".
+	BillingReason string
+	// PaidAt, FinalizedAt and WrittenOffAt are Stripe's own record of those moments.
+	PaidAt       Time
+	FinalizedAt  Time
+	WrittenOffAt Time
+	// DueAt is set on an invoice that is sent to the customer instead of being charged.
+	DueAt Time
+	// Failed reports that the invoice is open and an attempt to pay it has failed.
+	Failed bool
+	// Attempted reports that Stripe has tried to collect it, whatever came of that.
+	Attempted   bool
 	NextAttempt Time
 	AmountPaid  int64
+	// Lines are those that bill the subscription's items. One-off charges are left out.
+	Lines []Line
 	// PeriodEnd is how far the invoice pays: the latest end among its
 	// subscription lines, leaving out credits. Items are those lines' prices.
 	PeriodEnd Time
@@ -40,6 +49,17 @@ type Invoice struct {
 	Cut      bool
 	Payments []InvoicePayment
 }
+
+// A Line charges or credits one item for a period. Its JSON form is how Pawl stores it.
+type Line struct {
+	Item
+	// Amount is before discounts, and negative for a credit.
+	Amount    int64 `json:"amount,omitzero"`
+	Proration bool  `json:"proration,omitzero"`
+}
+
+// Credit reports whether the line gives time back. The credit for a free price is zero.
+func (l Line) Credit() bool { return l.Amount < 0 || l.Amount == 0 && l.Proration }
 
 // An InvoicePayment says which payment paid an invoice.
 type InvoicePayment struct {
@@ -60,9 +80,13 @@ type wireInvoice struct {
 	AmountPaid   *int64 `json:"amount_paid"`
 	AttemptCount int64  `json:"attempt_count"`
 	NextAttempt  Time   `json:"next_payment_attempt"`
+	DueDate      Time   `json:"due_date"`
+	Reason       string `json:"billing_reason"`
 	Transitions  struct {
-		FinalizedAt Time `json:"finalized_at"`
-		PaidAt      Time `json:"paid_at"`
+		VoidedAt        Time `json:"voided_at"`
+		UncollectibleAt Time `json:"marked_uncollectible_at"`
+		FinalizedAt     Time `json:"finalized_at"`
+		PaidAt          Time `json:"paid_at"`
 	} `json:"status_transitions"`
 	Lines list[wireLine] `json:"lines"`
 
@@ -80,10 +104,11 @@ type wireInvoice struct {
 }
 
 type wireLine struct {
-	Amount   int64 `json:"amount"`
-	Quantity int64 `json:"quantity"`
+	Amount   int64  `json:"amount"`
+	Quantity *int64 `json:"quantity"`
 	Period   struct {
-		End Time `json:"end"`
+		Start Time `json:"start"`
+		End   Time `json:"end"`
 	} `json:"period"`
 
 	// Before basil.
@@ -95,8 +120,12 @@ type wireLine struct {
 	// From basil on.
 	Parent struct {
 		Details *struct {
+			Item      ref  `json:"subscription_item"`
 			Proration bool `json:"proration"`
 		} `json:"subscription_item_details"`
+		InvoiceItem struct {
+			Proration bool `json:"proration"`
+		} `json:"invoice_item_details"`
 	} `json:"parent"`
 	Pricing struct {
 		Details struct {
@@ -106,33 +135,36 @@ type wireLine struct {
 	} `json:"pricing"`
 }
 
-func (l wireLine) ofSubscription() bool {
-	return l.Type == "subscription" || l.Proration && l.SubscriptionItem != "" || l.Parent.Details != nil
+// narrow returns false for a line that bills no subscription item.
+func (l wireLine) narrow() (Line, bool) {
+	line := Line{
+		Item:   priceOf(cmp.Or(l.Pricing.Details.Price, l.Price), l.Plan),
+		Amount: l.Amount, Proration: l.Proration || l.Parent.InvoiceItem.Proration,
+	}
+	line.ID, line.Product = string(l.SubscriptionItem), cmp.Or(line.Product, string(l.Pricing.Details.Product))
+	line.PeriodStart, line.PeriodEnd = l.Period.Start, l.Period.End
+	line.setQuantity(l.Quantity)
+	if details := l.Parent.Details; details != nil {
+		line.ID, line.Proration = string(details.Item), line.Proration || details.Proration
+	}
+	return line, l.Type == "subscription" || l.Parent.Details != nil || line.Proration
 }
 
-func (l wireLine) prorated() bool {
-	return l.Proration || l.Parent.Details != nil && l.Parent.Details.Proration
-}
-
-func (invoice *Invoice) readLines(lines []wireLine) {
+// sumUpLines sets PeriodEnd, Items and WholePeriod. They describe the invoice to people; access follows the lines themselves.
+func (invoice *Invoice) sumUpLines() {
 	var regularEnd Time
-	credited := map[Time]bool{}
-	for _, line := range lines {
-		switch {
-		case !line.ofSubscription():
-		case line.Amount < 0, line.Amount == 0 && line.prorated(): // A free plan's credit is zero.
-			credited[line.Period.End] = true
-		case !line.prorated():
-			regularEnd = max(regularEnd, line.Period.End)
+	for _, line := range invoice.Lines {
+		if !line.Credit() && !line.Proration {
+			regularEnd = max(regularEnd, line.PeriodEnd)
 		}
 	}
-	lines = slices.DeleteFunc(lines, func(line wireLine) bool {
+	charges := slices.DeleteFunc(slices.Clone(invoice.Lines), func(line Line) bool {
 		// A move from yearly to monthly sweeps up the year's pending prorations, and credits that year too.
-		givenUp := regularEnd > invoice.Created && line.Period.End > regularEnd && credited[line.Period.End]
-		return !line.ofSubscription() || line.Amount < 0 || givenUp
+		return line.Amount < 0 || regularEnd > invoice.Created && line.PeriodEnd > regularEnd &&
+			slices.ContainsFunc(invoice.Lines, func(other Line) bool { return other.Credit() && other.PeriodEnd == line.PeriodEnd })
 	})
-	for _, line := range lines {
-		invoice.PeriodEnd = max(invoice.PeriodEnd, line.Period.End)
+	for _, line := range charges {
+		invoice.PeriodEnd = max(invoice.PeriodEnd, line.PeriodEnd)
 	}
 	// Stripe lists the period's own line last, so ten prorations push it out of a
 	// webhook. Until it is fetched, all that is known is that a period has begun.
@@ -140,23 +172,22 @@ func (invoice *Invoice) readLines(lines []wireLine) {
 		invoice.PeriodEnd = max(invoice.PeriodEnd, invoice.Created+1)
 	}
 	// A renewal also carries the last period's prorations and usage, whose prices may be gone.
-	for _, line := range lines {
-		if line.Period.End != invoice.PeriodEnd {
+	for _, line := range charges {
+		if line.PeriodEnd != invoice.PeriodEnd {
 			continue
 		}
-		invoice.WholePeriod = invoice.WholePeriod || line.Amount > 0 && !line.prorated()
-		if item := line.item(); item.Price != "" {
-			invoice.Items = append(invoice.Items, item)
+		invoice.WholePeriod = invoice.WholePeriod || line.Amount > 0 && !line.Proration
+		if line.Price != "" {
+			invoice.Items = append(invoice.Items, Item{
+				Price: line.Price, LookupKey: line.LookupKey, Product: line.Product, Interval: line.Interval, Quantity: line.Quantity,
+			})
 		}
 	}
 }
 
-func (l wireLine) item() Item {
-	item := priceOf(cmp.Or(l.Pricing.Details.Price, l.Price), l.Plan)
-	item.Product = cmp.Or(item.Product, string(l.Pricing.Details.Product))
-	item.Quantity = l.Quantity
-	return item
-}
+// errNoRetry marks an invoice.updated that is of no interest. The type matters only
+// because, with Stripe's automations on, it alone tells when a failed payment is tried again.
+var errNoRetry = errors.New("the update does not say when a failed payment is tried again")
 
 // decodeInvoice returns nil for an invoice that belongs to no subscription.
 func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
@@ -168,10 +199,14 @@ func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
 		ID: string(w.ID), Subscription: string(cmp.Or(w.Parent.Details.Subscription, w.Subscription)),
 		Customer: string(w.Customer), State: InvoiceOpen, Created: cmp.Or(w.Created, w.Date),
 		PaidAt: w.Transitions.PaidAt, FinalizedAt: w.Transitions.FinalizedAt, NextAttempt: w.NextAttempt,
-		Cut: w.Lines.HasMore,
+		WrittenOffAt: cmp.Or(w.Transitions.UncollectibleAt, w.Transitions.VoidedAt), DueAt: w.DueDate,
+		BillingReason: label(w.Reason), Attempted: w.AttemptCount > 0, Cut: w.Lines.HasMore,
 	}
 	if invoice.Subscription == "" {
 		return nil, nil
+	}
+	if eventType == "invoice.updated" && (w.Status != "open" || w.AttemptCount == 0 || w.NextAttempt == 0) {
+		return nil, errNoRetry
 	}
 	if invoice.ID == "" {
 		return nil, errors.New("id is missing")
@@ -190,7 +225,12 @@ func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
 		invoice.Failed = news == "invoice.payment_failed" || w.AttemptCount > 0
 	}
 
-	invoice.readLines(w.Lines.Data)
+	for _, wire := range w.Lines.Data {
+		if line, ok := wire.narrow(); ok {
+			invoice.Lines = append(invoice.Lines, line)
+		}
+	}
+	invoice.sumUpLines()
 
 	if w.Charge != "" || w.PaymentIntent != "" {
 		invoice.Payments = []InvoicePayment{{Invoice: invoice.ID, Charge: string(w.Charge), PaymentIntent: string(w.PaymentIntent)}}

@@ -26,6 +26,10 @@ type Subscription struct {
 	CancelAt          Time `json:"cancel_at,omitzero"`
 	CancelAtPeriodEnd bool `json:"cancel_at_period_end,omitzero"`
 	EndedAt           Time `json:"ended_at,omitzero"`
+	// CancelReason is cancellation_details.reason, such as "payment_failed".
+	CancelReason string `json:"cancel_reason,omitzero"`
+	// BillingAnchor is billing_cycle_anchor, which sets the day of the month on which periods begin.
+	BillingAnchor Time `json:"billing_anchor,omitzero"`
 	// PauseBehavior and PauseResumesAt are the fields of pause_collection.
 	PauseBehavior  string   `json:"pause_behavior,omitzero"`
 	PauseResumesAt Time     `json:"pause_resumes_at,omitzero"`
@@ -34,11 +38,24 @@ type Subscription struct {
 
 // An Item is a price on a subscription or an invoice.
 type Item struct {
+	// ID is the subscription item's id, if Stripe names one.
+	ID        string `json:"id,omitzero"`
 	Price     string `json:"price"`
 	LookupKey string `json:"lookup_key,omitzero"`
 	Product   string `json:"product,omitzero"`
 	Interval  string `json:"interval,omitzero"`
 	Quantity  int64  `json:"quantity,omitzero"`
+	// ZeroQuantity tells a quantity of zero from none at all, as a metered price has.
+	ZeroQuantity bool `json:"zero_quantity,omitzero"`
+	// On a subscription, PeriodStart and PeriodEnd are set only if they differ from the subscription's.
+	PeriodStart Time `json:"period_start,omitzero"`
+	PeriodEnd   Time `json:"period_end,omitzero"`
+}
+
+func (i *Item) setQuantity(quantity *int64) {
+	if quantity != nil {
+		i.Quantity, i.ZeroQuantity = *quantity, *quantity == 0
+	}
 }
 
 type wireSubscription struct {
@@ -58,7 +75,11 @@ type wireSubscription struct {
 	CancelAt          Time `json:"cancel_at"`
 	CancelAtPeriodEnd bool `json:"cancel_at_period_end"`
 	EndedAt           Time `json:"ended_at"`
-	Pause             struct {
+	BillingAnchor     Time `json:"billing_cycle_anchor"`
+	Cancellation      struct {
+		Reason string `json:"reason"`
+	} `json:"cancellation_details"`
+	Pause struct {
 		Behavior  string `json:"behavior"`
 		ResumesAt Time   `json:"resumes_at"`
 	} `json:"pause_collection"`
@@ -66,6 +87,7 @@ type wireSubscription struct {
 }
 
 type wireItem struct {
+	ID          ref       `json:"id"`
 	Price       wirePrice `json:"price"`
 	Plan        wirePrice `json:"plan"`
 	Quantity    *int64    `json:"quantity"`
@@ -132,17 +154,24 @@ func (w wireSubscription) narrow() *Subscription {
 		Cut: w.Items.HasMore, PeriodStart: w.PeriodStart, PeriodEnd: w.PeriodEnd, TrialEnd: w.TrialEnd,
 		CancelAt: w.CancelAt, CancelAtPeriodEnd: w.CancelAtPeriodEnd, EndedAt: w.EndedAt,
 		PauseBehavior: label(w.Pause.Behavior), PauseResumesAt: w.Pause.ResumesAt, Metadata: Metadata(w.Metadata),
+		CancelReason: label(w.Cancellation.Reason), BillingAnchor: w.BillingAnchor,
 	}
 	for _, item := range w.Items.Data {
 		if item.PeriodEnd > s.PeriodEnd || item.PeriodEnd == s.PeriodEnd && item.PeriodStart > s.PeriodStart {
 			s.PeriodStart, s.PeriodEnd = cmp.Or(item.PeriodStart, w.PeriodStart), item.PeriodEnd
 		}
-		if priced := priceOf(item.Price, item.Plan); priced.Price != "" {
-			if item.Quantity != nil {
-				priced.Quantity = *item.Quantity
-			}
-			s.Items = append(s.Items, priced)
+	}
+	for _, item := range w.Items.Data {
+		priced := priceOf(item.Price, item.Plan)
+		if priced.Price == "" {
+			continue
 		}
+		priced.ID = string(item.ID)
+		priced.setQuantity(item.Quantity)
+		if item.PeriodEnd != 0 && item.PeriodEnd != s.PeriodEnd {
+			priced.PeriodStart, priced.PeriodEnd = item.PeriodStart, item.PeriodEnd
+		}
+		s.Items = append(s.Items, priced)
 	}
 	if len(s.Items) == 0 && w.Plan.ID != "" {
 		s.Items = []Item{priceOf(w.Plan, w.Plan)}

@@ -50,6 +50,13 @@ func printExplanation(report explain.Report) error {
 			s.ID, cmp.Or(s.UserID, "no user"), cmp.Or(s.Status, "no status"), cmp.Or(s.Plan, "none"), schema.TimeOf(s.AccessUntil), s.Reason), s.Why)
 	}
 
+	grants := [][]string{{"GRANT", "QUANTITY", "UNTIL", "REASON", "FROM", "NOTE"}}
+	for _, g := range report.Grants {
+		grants = append(grants, []string{
+			*cmp.Or(g.Plan, new("unknown")), fmt.Sprint(g.Quantity), schema.TimeOf(&g.Until).String(), string(g.Reason),
+			fmt.Sprint(g.Source, " ", g.SourceID), *cmp.Or(g.Note, new("")),
+		})
+	}
 	events := [][]string{{"CREATED", "EVENT", "TYPE", "OUTCOME", "WHAT IT SAYS"}}
 	for _, e := range report.Events {
 		says := strings.Trim(e.Says+"; "+e.Detail, "; ")
@@ -61,7 +68,7 @@ func printExplanation(report explain.Report) error {
 			schema.TimeOf(&c.RecordedAt).String(), fmt.Sprint(c.Version), schema.TimeOf(c.AccessUntil).String(), string(c.Reason), strings.Join(c.Causes, " "),
 		})
 	}
-	for _, table := range [][][]string{events, changes, letterTable(report.DeadLetters)} {
+	for _, table := range [][][]string{grants, events, changes, letterTable(report.DeadLetters)} {
 		if len(table) > 1 {
 			fmt.Println()
 			if err := printTable(table...); err != nil {

@@ -11,10 +11,15 @@ import (
 
 // A batch is the work of one transaction.
 //
-// Facts flow one way: from charges to payment intents, invoices, checkouts,
-// customers, subscriptions and users. Each kind is locked in that order, sorted
-// by id, merged, and then hands on what the next kind needs. So batches cannot
-// deadlock, and the two halves of a link always meet on a row that both lock.
+// Facts flow one way: charges, payment intents, invoices, checkouts, customers,
+// subscriptions, purchases, users. The batch locks all its rows of one kind, sorted by
+// id, merges their facts, and hands on to the next kinds what they need. A refund, for
+// example, goes from its charge to the invoice that the charge paid, on to that
+// invoice's subscription, and then to its user.
+//
+// Every batch takes its locks in this one order, so no two can deadlock. And when two
+// batches each hold half of a link, such as a refund and its invoice, both lock the
+// payment's row, so the second always sees what the first one wrote.
 type batch struct {
 	tx      *db.Tx
 	policy  *rules.Policy
@@ -31,6 +36,7 @@ type batch struct {
 	checkouts     rowSet[rules.Checkout]
 	customers     rowSet[rules.Customer]
 	subscriptions rowSet[rules.Subscription]
+	purchases     rowSet[rules.Purchase]
 	// derived holds the subscriptions as this batch leaves them.
 	derived []*subscription
 	users   map[string]*user
@@ -39,27 +45,25 @@ type batch struct {
 	preferred map[string]bool
 	// thorough checks a subscription's user and workspace even if the subscription is right.
 	thorough bool
+	// factsOnly stores facts and leaves what is derived from them as it is.
+	factsOnly bool
 	// differences, if not nil, collects what the batch changes.
 	differences *[]store.Difference
 }
 
-func (w *Writer) begin(ctx context.Context, tx *db.Tx, source store.Source) (*batch, error) {
-	policy, err := w.policy.Share(ctx, tx)
-	if err != nil {
-		return nil, err
-	}
+func (w *Writer) newBatch(tx *db.Tx, source store.Source, events []*event) *batch {
 	return &batch{
-		tx: tx, policy: policy, source: source, metrics: w.metrics,
+		tx: tx, source: source, metrics: w.metrics, events: events,
 		charges: rowSet[rules.Payment]{}, intents: rowSet[rules.Payment]{}, invoices: rowSet[rules.Invoice]{},
 		checkouts: rowSet[rules.Checkout]{}, customers: rowSet[rules.Customer]{}, subscriptions: rowSet[rules.Subscription]{},
-		users: map[string]*user{},
-	}, nil
+		purchases: rowSet[rules.Purchase]{}, users: map[string]*user{},
+	}
 }
 
 func (b *batch) run(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		b.fileEvents, b.mergeCharges, b.mergeIntents, b.mergeInvoices, b.mergeCheckouts,
-		b.mergeCustomers, b.deriveSubscriptions, b.settleUsers, b.markStale,
+		b.mergeCustomers, b.deriveSubscriptions, b.derivePurchases, b.settleUsers, b.markStale,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -73,8 +77,8 @@ var errDryRun = errors.New("dry run")
 // transact runs a batch that prepare fills, in a transaction of its own. A dry run is rolled back.
 func (w *Writer) transact(ctx context.Context, source store.Source, dryRun bool, prepare func(*batch) error) error {
 	err := db.InTx(ctx, w.config.Pool, func(tx *db.Tx) error {
-		b, err := w.begin(ctx, tx, source)
-		if err != nil {
+		b := w.newBatch(tx, source, nil)
+		if err := w.lockPolicy(ctx, b); err != nil {
 			return err
 		}
 		if err := prepare(b); err != nil {

@@ -40,11 +40,11 @@ func (b *batch) mergeCheckouts(ctx context.Context) error {
 	return b.tx.Later.SaveCheckouts(ctx, ids, facts, states)
 }
 
-type customerColumns struct {
+type ownerColumn struct {
 	User string `json:"user_id"`
 }
 
-// mergeCustomers also brings in the subscriptions of each customer whose owner changes.
+// mergeCustomers also brings in the subscriptions and purchases of each customer whose owner changes.
 func (b *batch) mergeCustomers(ctx context.Context) error {
 	if len(b.customers) == 0 {
 		return nil
@@ -63,9 +63,12 @@ func (b *batch) mergeCustomers(ctx context.Context) error {
 			return err
 		}
 		owner := r.facts.Owner(b.policy)
+		if b.factsOnly {
+			owner = stored.UserID
+		}
 		if owner != stored.UserID || relinked {
 			moved[r.id] = r.causes
-			note(b, "customers", r.id, customerColumns{stored.UserID}, customerColumns{owner})
+			note(b, "customers", r.id, ownerColumn{stored.UserID}, ownerColumn{owner})
 		} else if !r.changed {
 			continue
 		}
@@ -79,12 +82,20 @@ func (b *batch) mergeCustomers(ctx context.Context) error {
 		return err
 	}
 
-	subscriptions, err := b.tx.ListSubscriptionIDsOfCustomers(ctx, slices.Collect(maps.Keys(moved)))
+	ids := slices.Collect(maps.Keys(moved))
+	subscriptions, err := b.tx.ListSubscriptionIDsOfCustomers(ctx, ids)
 	if err != nil {
 		return fmt.Errorf("find the customers' subscriptions: %w", err)
 	}
 	for _, s := range subscriptions {
 		b.subscriptions.touch(s.ID, moved[s.CustomerID])
+	}
+	purchases, err := b.tx.ListPurchaseIDsOfCustomers(ctx, ids)
+	if err != nil {
+		return fmt.Errorf("find the customers' purchases: %w", err)
+	}
+	for _, p := range purchases {
+		b.purchases.touch(p.ID, moved[p.CustomerID])
 	}
 	return nil
 }

@@ -23,16 +23,20 @@ const (
 // An event is a message, what it says, and what became of it.
 type event struct {
 	schema.StripeEvent
-	message   schema.Message
-	receipt   schema.Receipt
-	wrongMode bool
+	message     schema.Message
+	receipt     schema.Receipt
+	undecodable error
+	wrongMode   bool
 }
 
-// judge decodes a message and decides whether a rule takes it.
-func judge(message schema.Message, policy *rules.Policy, canFetch bool) *event {
+func decode(message schema.Message) *event {
 	decoded, err := schema.DecodeStripeEvent(message.Body)
-	e := &event{StripeEvent: decoded, message: message}
-	outcome, detail := schema.OutcomeIgnored, ""
+	return &event{StripeEvent: decoded, message: message, undecodable: err}
+}
+
+// judge decides whether a rule takes the event.
+func (e *event) judge(policy *rules.Policy, canFetch bool) {
+	outcome, detail, err := schema.OutcomeIgnored, "", e.undecodable
 	switch {
 	case e.ID == "":
 		outcome, detail = schema.OutcomeDead, err.Error()
@@ -45,20 +49,27 @@ func judge(message schema.Message, policy *rules.Policy, canFetch bool) *event {
 		outcome, detail = schema.OutcomeDead, err.Error()
 	case e.Ignored != "":
 		detail = e.Ignored
+	case e.Purchase != nil && !policy.Catalog.SellsOnce(e.Purchase.Metadata["plan"]):
+		detail = "the session's mode is payment, and its metadata.plan names no plan or add-on with one_time"
 	case e.Related != nil && !canFetch:
 		outcome, detail = schema.OutcomeDead, "it is a thin event: choose snapshot payloads for the endpoint in Stripe, or set --stripe-api-key"
 	default:
 		outcome = schema.OutcomeApplied
 	}
 	e.receipt = schema.Receipt{ID: e.ID, Outcome: outcome, Detail: detail}
-	return e
 }
+
+func (e *event) taken() bool { return e.receipt.Outcome == schema.OutcomeApplied }
 
 // about returns the id under which the event is found again.
 func (e *event) about() string {
 	switch {
 	case e.Dispute != nil:
 		return e.Dispute.Charge
+	case e.Refund != nil:
+		return e.Refund.Charge
+	case e.Purchase != nil:
+		return e.Purchase.ID
 	case e.InvoicePayment != nil:
 		return e.InvoicePayment.Invoice
 	}
@@ -71,7 +82,7 @@ func claim(ctx context.Context, tx *db.Tx, source store.Source, events []*event)
 	// Of several with one id, the first that a rule takes stands for all.
 	standing := make(map[string]*event, len(events))
 	for _, e := range events {
-		if first := standing[e.ID]; e.ID != "" && (first == nil || first.receipt.Outcome != schema.OutcomeApplied) {
+		if first := standing[e.ID]; e.ID != "" && (first == nil || !first.taken()) {
 			standing[e.ID] = e
 		}
 	}
@@ -99,7 +110,7 @@ func claim(ctx context.Context, tx *db.Tx, source store.Source, events []*event)
 	}
 	fresh := make(map[string]*event, len(claimed))
 	for _, id := range claimed {
-		if e := standing[id]; e.receipt.Outcome == schema.OutcomeApplied {
+		if e := standing[id]; e.taken() {
 			fresh[id] = e
 		}
 		delete(standing, id)

@@ -14,34 +14,42 @@ func (b *batch) fileEvents(ctx context.Context) (err error) {
 	}
 	thin := fetchList{scope: "event"}
 	for position, e := range b.events {
-		if b.fresh[e.ID] != e {
-			continue
-		}
-		by := causes{position}
 		switch {
-		case e.Subscription != nil:
-			b.fileSnapshot(e, by)
-		case e.Invoice != nil:
-			b.fileInvoice(e, by)
-		case e.InvoicePayment != nil:
-			b.fileLink(*e.InvoicePayment, by)
-			b.invoices.edit(e.InvoicePayment.Invoice, by, func(known *rules.Invoice) { known.Merge(rules.PaidBy(*e.InvoicePayment)) })
-		case e.Checkout != nil:
-			b.fileCheckout(e, by)
-		case e.Charge != nil:
-			b.fileCharge(e, e.Charge.ID, rules.RefundFacts(&e.StripeEvent), by)
-			if e.Charge.Invoice != "" {
-				b.fileLink(schema.InvoicePayment{Invoice: e.Charge.Invoice, Charge: e.Charge.ID, PaymentIntent: e.Charge.PaymentIntent}, by)
-			}
-		case e.Dispute != nil:
-			b.fileCharge(e, e.Dispute.Charge, rules.DisputeFacts(&e.StripeEvent), by)
-		case e.Customer != nil:
-			b.fileNames(e, e.Customer.ID, e.Customer.Metadata, by)
+		case b.fresh[e.ID] != e:
 		case e.Related != nil:
 			thin.request(e.ID, fetch{kind: e.Related.Kind, id: e.Related.ID, reason: e.Type})
+		default:
+			b.file(e, causes{position})
 		}
 	}
 	return thin.save(ctx, b.tx)
+}
+
+func (b *batch) file(e *event, by causes) {
+	switch {
+	case e.Subscription != nil:
+		b.fileSnapshot(e, by)
+	case e.Invoice != nil:
+		b.fileInvoice(e, by)
+	case e.InvoicePayment != nil:
+		b.fileLink(*e.InvoicePayment, by)
+		b.invoices.edit(e.InvoicePayment.Invoice, by, func(known *rules.Invoice) { known.Merge(rules.PaidBy(*e.InvoicePayment)) })
+	case e.Checkout != nil:
+		b.fileCheckout(e, e.Checkout, by)
+	case e.Purchase != nil:
+		b.filePurchase(e, by)
+	case e.Charge != nil:
+		b.fileCharge(e, e.Charge.ID, rules.RefundFacts(&e.StripeEvent), by)
+		if e.Charge.Invoice != "" {
+			b.fileLink(schema.InvoicePayment{Invoice: e.Charge.Invoice, Charge: e.Charge.ID, PaymentIntent: e.Charge.PaymentIntent}, by)
+		}
+	case e.Refund != nil:
+		b.fileCharge(e, e.Refund.Charge, rules.RefundFacts(&e.StripeEvent), by)
+	case e.Dispute != nil:
+		b.fileCharge(e, e.Dispute.Charge, rules.DisputeFacts(&e.StripeEvent), by)
+	case e.Customer != nil:
+		b.fileNames(e, e.Customer.ID, e.Customer.Metadata, by)
+	}
 }
 
 func (b *batch) fileSnapshot(e *event, by causes) {
@@ -83,13 +91,21 @@ func (b *batch) fileCharge(e *event, id string, facts rules.Charge, by causes) {
 	})
 }
 
-func (b *batch) fileCheckout(e *event, by causes) {
+func (b *batch) fileCheckout(e *event, session *schema.Checkout, by causes) {
 	facts := rules.CheckoutFacts(&e.StripeEvent)
-	b.checkouts.edit(e.Checkout.ID, by, func(known *rules.Checkout) {
+	b.checkouts.edit(session.ID, by, func(known *rules.Checkout) {
 		e.staleIf(known.Outdates(facts))
 		known.Merge(facts)
 	})
-	b.fileNames(e, e.Checkout.Customer, e.Checkout.Metadata, by)
+	b.fileNames(e, session.Customer, session.Metadata, by)
+}
+
+func (b *batch) filePurchase(e *event, by causes) {
+	p, facts := e.Purchase, rules.PurchaseFacts(&e.StripeEvent)
+	b.fileCheckout(e, &p.Checkout, by)
+	b.purchases.edit(p.ID, by, func(known *rules.Purchase) { known.Merge(facts) })
+	// A refund or a dispute names the payment intent, and never the session.
+	b.intents.edit(p.PaymentIntent, by, func(known *rules.Payment) { known.Merge(rules.Payment{Purchase: p.ID}) })
 }
 
 func (b *batch) fileNames(e *event, customer string, metadata schema.Metadata, by causes) {

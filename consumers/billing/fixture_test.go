@@ -2,6 +2,7 @@ package billing_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -27,6 +28,20 @@ func newFixture(t testing.TB) fixture {
 	f := fixture{billing.New(billing.Config{Pool: pool}), t, pool}
 	f.set(policy.Settings{Livemode: new(false), Catalog: f.catalog(scenario.Plans)})
 	return f
+}
+
+// newAccessFixture has scenario.AccessPlans.
+func newAccessFixture(t testing.TB) fixture {
+	f := newFixture(t)
+	f.set(policy.Settings{Catalog: f.catalog(scenario.AccessPlans)})
+	return f
+}
+
+// setClock stops the clock by which the database judges access.
+func (f fixture) setClock(now *time.Time) {
+	f.t.Helper()
+	_, err := f.pool.Exec(f.t.Context(), "CREATE OR REPLACE FUNCTION pawl.now() RETURNS timestamptz LANGUAGE sql STABLE RETURN '"+now.Format(time.RFC3339)+"'::timestamptz")
+	f.check(err)
 }
 
 func (f fixture) in(t testing.TB) fixture {
@@ -82,6 +97,10 @@ func (f fixture) take(steps ...scenario.Step) {
 		}
 		f.apply(events...)
 		events = nil
+		if step.GrantKey != "" {
+			f.override(store.Override{User: step.User, GrantKey: step.GrantKey, Grant: &rules.ManualGrant{Plan: step.Plan, Quantity: 1, Until: schema.TimeOf(step.Until)}})
+			continue
+		}
 		f.override(store.Override{Subscription: step.Subscription, Protect: &rules.Protection{Start: schema.TimeOf(step.StartedAt), Days: step.Days}})
 	}
 	f.apply(events...)

@@ -16,6 +16,7 @@ func (w *Writer) ForgetMetadata(ctx context.Context, customers, checkouts, subsc
 		unread := func(key, _ string) bool { return key != "plan" && !slices.Contains(b.policy.UserKeys, key) }
 		for _, id := range customers {
 			b.customers.edit(id, nil, func(known *rules.Customer) {
+				maps.DeleteFunc(known.Own.Metadata, unread)
 				maps.DeleteFunc(known.Names, func(key string, name rules.Name) bool { return unread(key, name.Value) })
 			})
 		}

@@ -63,7 +63,7 @@ func TestOverlappingWritersLoseNothing(t *testing.T) {
 		},
 		"customers": {
 			[]event{snapshot{At: day(0), End: day(30)}},
-			scenario.Customer{User: "user_1", At: day(1)}, scenario.Customer{User: "user_2", At: day(2)}, day(31), 1,
+			scenario.Customer{User: "user_1", At: day(2)}, scenario.Customer{User: "user_2", At: day(1)}, day(31), 1,
 		},
 		"subscriptions": {
 			[]event{snapshot{At: day(0), End: day(30)}},

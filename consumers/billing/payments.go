@@ -31,7 +31,7 @@ func (b *batch) mergeIntents(ctx context.Context) error {
 	for _, payments := range []rowSet[rules.Payment]{b.charges, b.intents} {
 		for _, r := range payments {
 			for charge := range r.facts.Charges {
-				linked[charge] = linked[charge] || len(r.facts.Invoices) > 0
+				linked[charge] = linked[charge] || r.facts.Linked()
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func (b *batch) mergeIntents(ctx context.Context) error {
 	return fetches.save(ctx, b.tx)
 }
 
-// mergePayments hands each payment's refunds and disputes on to the invoices it paid.
+// mergePayments hands each payment's refunds and disputes on to the invoices or the purchase that it paid.
 func (b *batch) mergePayments(ctx context.Context, payments rowSet[rules.Payment]) error {
 	if len(payments) == 0 {
 		return nil
@@ -69,6 +69,7 @@ func (b *batch) mergePayments(ctx context.Context, payments rowSet[rules.Payment
 		if len(r.facts.Charges) == 0 {
 			continue
 		}
+		b.purchases.edit(r.facts.Purchase, r.causes, func(known *rules.Purchase) { known.Merge(r.facts.PurchaseFacts()) })
 		for invoice := range r.facts.Invoices {
 			b.invoices.edit(invoice, r.causes, func(known *rules.Invoice) { known.Merge(r.facts.InvoiceFacts(invoice)) })
 		}

@@ -38,11 +38,16 @@ func TestProtectingRaisesAShortenedDeadline(t *testing.T) {
 func TestTheDatabaseHoldsTheFloorAgainstAnyWriter(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
+	f.apply(snapshot{User: "user_1", At: day(0), End: day(30)}.Event("evt_1"))
 	f.override(ninetyDays)
 	for _, deadline := range []string{"NULL", "access_until - interval '1 second'"} {
 		_, err := f.pool.Exec(t.Context(), "UPDATE pawl.subscriptions SET access_until = "+deadline)
 		if err == nil || !strings.Contains(err.Error(), "protected_deadline_is_never_shortened") {
 			t.Errorf("setting the deadline to %s: %v", deadline, err)
+		}
+		_, err = f.pool.Exec(t.Context(), "UPDATE pawl.users SET access_until = "+deadline)
+		if err == nil || !strings.Contains(err.Error(), "protected_access_is_never_shortened") {
+			t.Errorf("setting the user's deadline to %s: %v", deadline, err)
 		}
 	}
 }
@@ -55,7 +60,7 @@ func TestRepairMendsEachDerivedRow(t *testing.T) {
 	for table, damage := range map[string]string{
 		"subscriptions": "UPDATE pawl.subscriptions SET protected_until = NULL, access_until = '2040-01-02Z'",
 		"customers":     "UPDATE pawl.customers SET user_id = 'user_2'",
-		"users":         "UPDATE pawl.users SET current_subscription_id = '', longest_subscription_id = ''",
+		"users":         "UPDATE pawl.users SET protected_until = NULL, access_until = '2040-01-02Z'",
 		"workspaces":    "DELETE FROM pawl.workspaces",
 	} {
 		_, err := f.pool.Exec(t.Context(), damage)

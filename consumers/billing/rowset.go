@@ -52,20 +52,21 @@ func (s rowSet[F]) edit(id string, by causes, fn func(*F)) {
 func (s rowSet[F]) ids() []string { return slices.Sorted(maps.Keys(s)) }
 
 // load applies a row's edits to its stored facts.
-func (s rowSet[F]) load(id string, stored []byte) (r *row[F], err error) {
-	r = s[id]
-	if r.facts, err = store.Facts[F](id, stored); err != nil {
-		return nil, err
+func (s rowSet[F]) load(id string, stored []byte) (*row[F], error) { return s[id], s[id].load(stored) }
+
+func (r *row[F]) load(stored []byte) (err error) {
+	if r.facts, err = store.Facts[F](r.id, stored); err != nil {
+		return err
 	}
 	if r.encoded = stored; len(r.edits) == 0 {
-		return r, nil
+		return nil
 	}
 	for _, edit := range r.edits {
 		edit(r.facts)
 	}
 	r.encoded, err = json.Marshal(r.facts, json.Deterministic(true))
 	r.changed = !bytes.Equal(r.encoded, stored)
-	return r, err
+	return err
 }
 
 // lock inserts the rows that are missing, because FOR UPDATE cannot lock what is

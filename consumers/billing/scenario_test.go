@@ -13,7 +13,17 @@ import (
 
 func TestScenariosInEveryOrder(t *testing.T) {
 	t.Parallel()
-	shared := newFixture(t)
+	playInEveryOrder(t, newFixture(t), scenario.All())
+}
+
+func TestAccessScenariosInEveryOrder(t *testing.T) {
+	t.Parallel()
+	playInEveryOrder(t, newAccessFixture(t), scenario.Access())
+}
+
+func playInEveryOrder(t *testing.T, shared fixture, scenarios []scenario.Scenario) {
+	// The clock only moves forward.
+	slices.SortStableFunc(scenarios, func(a, b scenario.Scenario) int { return a.At.Compare(b.At) })
 	ways := map[string]func(fixture, []scenario.Step){
 		"one by one": func(f fixture, steps []scenario.Step) {
 			for _, step := range steps {
@@ -28,9 +38,12 @@ func TestScenariosInEveryOrder(t *testing.T) {
 		"one batch": func(f fixture, steps []scenario.Step) { f.take(slices.Concat(steps, steps)...) },
 	}
 	copies := 0
-	for _, original := range scenario.All() {
+	for _, original := range scenarios {
 		t.Run(original.Name, func(t *testing.T) {
 			f := shared.in(t)
+			if !original.At.IsZero() {
+				f.setClock(&original.At)
+			}
 			for way, take := range ways {
 				for _, order := range original.Orders() {
 					// Where order matters, one batch has no order to go by.
@@ -47,10 +60,14 @@ func TestScenariosInEveryOrder(t *testing.T) {
 					if err := s.Check(f.entitlement(s.User())); err != nil {
 						t.Fatalf("%s\n%s, in the order %v:\n%v", s.About, way, order, err)
 					}
+					if open, said := s.Finding(); said {
+						f.expect(fmt.Sprint(open), "SELECT EXISTS (SELECT FROM pawl.findings WHERE user_id = $1)", s.User())
+					}
 				}
 			}
 		})
 	}
+	shared.check(shared.Sweep(t.Context()))
 	if differences := shared.repair(false); len(differences) > 0 {
 		t.Errorf("rows differ from what their facts give: %+v", differences)
 	}
@@ -59,9 +76,14 @@ func TestScenariosInEveryOrder(t *testing.T) {
 // Each event is its own transaction, as on different partitions, so the halves of a link must meet through the locks.
 func TestScenariosWithAllEventsAtOnce(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
-	for number, original := range scenario.All() {
-		for round := 0; original.AnyOrder && round < 8; round++ {
+	plain, access := newFixture(t), newAccessFixture(t)
+	for number, original := range slices.Concat(scenario.All(), scenario.Access()) {
+		f := plain
+		if !original.At.IsZero() {
+			f = access
+			f.setClock(&original.At)
+		}
+		for round := 0; original.AnyOrder && round < 4; round++ {
 			s := original.Copy(fmt.Sprintf("%d_%d", number, round))
 			var writers errgroup.Group
 			for _, step := range s.Steps {

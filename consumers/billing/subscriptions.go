@@ -3,6 +3,9 @@ package billing
 import (
 	"context"
 	"fmt"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
@@ -14,9 +17,9 @@ type subscription struct {
 	*row[rules.Subscription]
 	stored rules.State
 	rules.Derivation
+	// moved is true if the two differ.
+	moved bool
 }
-
-func (s *subscription) moved() bool { return s.State != s.stored }
 
 // deriveSubscriptions brings each subscription's state up to its facts, and
 // brings in the users, old and new, of those that change.
@@ -28,6 +31,9 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 	locked, err := lock(ctx, ids, b.tx.Later.EnsureSubscriptions, b.tx.LockSubscriptions)
 	if err != nil {
 		return fmt.Errorf("lock subscriptions: %w", err)
+	}
+	if b.factsOnly {
+		return b.saveSubscriptionFacts(ctx, locked)
 	}
 	// A statement of its own, so that it sees what the lock's last holder committed.
 	invoices, err := store.Invoices(ctx, b.tx.Queries, ids)
@@ -53,9 +59,10 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 	fetches := fetchList{scope: "subscription"}
 	for i, s := range b.derived {
 		s.Derivation = rules.Derive(b.policy, s.id, s.facts, invoices[s.id], customers[customerIDs[i]])
+		s.moved = !reflect.DeepEqual(s.State, s.stored) || locked[i].Grants == nil
 		findings.replace(s.id, s.Findings)
 		s.planFetch(&fetches)
-		if s.moved() || b.thorough {
+		if s.moved || b.thorough {
 			b.touchUser(s.stored.User, s.causes)
 			if s.User != s.stored.User {
 				b.touchUser(s.User, s.causes)
@@ -64,8 +71,10 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 		if b.preferred[s.id] {
 			b.touchUser(s.User, nil).preferred = s.id
 		}
-		if s.moved() || s.changed {
-			s.appendTo(&save)
+		if s.moved || s.changed {
+			if err := s.appendTo(&save); err != nil {
+				return err
+			}
 			b.noteSubscription(s)
 			b.metrics.countSubscription(b.tx, s)
 		}
@@ -81,8 +90,23 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 	return findings.save(ctx, b)
 }
 
+func (b *batch) saveSubscriptionFacts(ctx context.Context, locked []db.PawlSubscription) error {
+	var ids []string
+	var facts [][]byte
+	for _, stored := range locked {
+		r, err := b.subscriptions.load(stored.ID, stored.Facts)
+		if err != nil {
+			return err
+		}
+		if r.changed {
+			ids, facts = append(ids, r.id), append(facts, r.encoded)
+		}
+	}
+	return b.tx.Later.SaveSubscriptionFacts(ctx, ids, facts)
+}
+
 // customerFacts returns facts for each id. Customers that the batch has not
-// locked need no lock: whoever changes their owner goes on to lock their subscriptions.
+// locked need no lock: whoever changes their owner goes on to lock their subscriptions and purchases.
 func (b *batch) customerFacts(ctx context.Context, ids []string) (map[string]*rules.Customer, error) {
 	facts := make(map[string]*rules.Customer, len(ids))
 	var unread []string
@@ -134,7 +158,8 @@ func (b *batch) noteSubscription(s *subscription) {
 	}
 }
 
-func (s *subscription) appendTo(p *db.SaveSubscriptionsParams) {
+func (s *subscription) appendTo(p *db.SaveSubscriptionsParams) error {
+	grants, err := json.Marshal(s.Grants)
 	p.Ids = append(p.Ids, s.id)
 	p.Facts = append(p.Facts, s.encoded)
 	p.UserIds = append(p.UserIds, s.User)
@@ -157,4 +182,9 @@ func (s *subscription) appendTo(p *db.SaveSubscriptionsParams) {
 	p.TrialEnd = append(p.TrialEnd, int64(s.TrialEnd))
 	p.CancelAt = append(p.CancelAt, int64(s.CancelAt))
 	p.PauseBehaviors = append(p.PauseBehaviors, s.PauseBehavior)
+	p.Kinds = append(p.Kinds, string(s.Kind))
+	p.Grants = append(p.Grants, grants)
+	p.ZeroQuantities = append(p.ZeroQuantities, s.ZeroQuantity)
+	p.BillingAnchors = append(p.BillingAnchors, int64(s.BillingAnchor))
+	return err
 }

@@ -1,15 +1,11 @@
 package billing
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
@@ -19,17 +15,18 @@ import (
 
 // A user is one whose entitlement the batch has to look at.
 type user struct {
-	causes causes
+	row[rules.User]
 	// preferred is the subscription that an operator wants to be current.
 	preferred string
 	// settled holds the subscriptions that the batch leaves as they were, and moved the others.
-	settled []rules.State
-	moved   []*subscription
+	settled   []rules.State
+	moved     []*subscription
+	purchases map[string]*rules.Purchase
 }
 
 // touchUser includes a user in the batch. An empty id names nobody.
 func (b *batch) touchUser(id string, by causes) *user {
-	u := cmp.Or(b.users[id], &user{})
+	u := cmp.Or(b.users[id], &user{row: row[rules.User]{id: id}})
 	if id != "" {
 		b.users[id] = u
 	}
@@ -37,16 +34,10 @@ func (b *batch) touchUser(id string, by causes) *user {
 	return u
 }
 
-type userColumns struct {
-	Current string `json:"current_subscription_id"`
-	Longest string `json:"longest_subscription_id"`
-}
-
-// settleUsers picks each user's current subscription and deadline. Where the
-// entitlement changes, it raises the version, provisions the workspace and
-// appends to the change feed.
+// settleUsers works out each user's entitlement from all of their grants. Where it
+// changes, it raises the version, provisions the workspace and appends to the change feed.
 func (b *batch) settleUsers(ctx context.Context) error {
-	if len(b.users) == 0 {
+	if len(b.users) == 0 || b.factsOnly {
 		return nil
 	}
 	ids := slices.Sorted(maps.Keys(b.users))
@@ -57,43 +48,35 @@ func (b *batch) settleUsers(ctx context.Context) error {
 	if err := b.gatherSubscriptions(ctx, ids); err != nil {
 		return err
 	}
+	if err := b.gatherPurchases(ctx, ids); err != nil {
+		return err
+	}
 
-	now := locked[len(locked)-1].Now
+	now := schema.TimeOf(&locked[len(locked)-1].Now)
 	var save db.SaveUsersParams
 	var workspaces []rules.Entitlement
 	feed := db.AppendChangesParams{Source: string(b.source)}
 	findings := findingList{scope: "user"}
 	for _, stored := range locked {
-		u := b.users[stored.ID]
-		current, all := u.current(cmp.Or(u.preferred, stored.CurrentSubscriptionID))
-		longest := rules.Longest(current.ID, all)
-		findings.replace(stored.ID, rules.UserFindings(stored.ID, all, current.ID))
-
-		entitlement := rules.Entitle(b.policy, stored.ID, current, longest.Deadline, now)
-		before, after, err := b.publish(stored, &entitlement, now)
+		e, err := b.entitle(stored.PawlUser, now)
 		if err != nil {
 			return err
 		}
-		changed := entitlement.Version != stored.Version
-		if changed {
-			causes, err := json.Marshal(b.causeIDs(u.causes))
-			if err != nil {
+		findings.replace(e.id, rules.UserFindings(b.policy, e.id, e.held.Subscriptions, e.held.Current.ID))
+		if e.visible() {
+			if err := e.appendChange(&feed, b.causeIDs(e.causes)); err != nil {
 				return err
 			}
-			feed.UserIds, feed.Versions = append(feed.UserIds, stored.ID), append(feed.Versions, entitlement.Version)
-			feed.Before, feed.After, feed.Causes = append(feed.Before, before), append(feed.After, after), append(feed.Causes, causes)
 		}
-		if changed || b.thorough {
-			workspaces = append(workspaces, entitlement)
+		// A user who has never had anything needs no workspace.
+		if e.visible() || b.thorough && e.version > 0 {
+			workspaces = append(workspaces, e.is.Entitlement(e.id, e.version))
 		}
-
-		was, is := userColumns{stored.CurrentSubscriptionID, stored.LongestSubscriptionID}, userColumns{current.ID, longest.ID}
-		due := nextLook(stored.DueAt, entitlement, now)
-		if changed || was != is || due != schema.TimeOf(stored.DueAt) {
-			note(b, "users", stored.ID, was, is)
-			save.Ids, save.Versions = append(save.Ids, stored.ID), append(save.Versions, entitlement.Version)
-			save.CurrentIds, save.LongestIds = append(save.CurrentIds, current.ID), append(save.LongestIds, longest.ID)
-			save.Published, save.DueAt = append(save.Published, after), append(save.DueAt, int64(due))
+		if e.needsSaving() {
+			b.noteEntitlement(e, now)
+			if err := e.appendTo(&save); err != nil {
+				return err
+			}
 		}
 	}
 
@@ -125,7 +108,7 @@ func (b *batch) gatherSubscriptions(ctx context.Context, users []string) error {
 	for _, s := range b.derived {
 		switch u := b.users[s.User]; {
 		case u == nil:
-		case s.moved():
+		case s.moved:
 			u.moved = append(u.moved, s)
 		default:
 			u.settled = append(u.settled, s.State)
@@ -137,7 +120,7 @@ func (b *batch) gatherSubscriptions(ctx context.Context, users []string) error {
 // current returns the user's current subscription, and all of them. Between two
 // live ones the first to arrive stays, so newcomers are admitted in the order of
 // their events, as they would be in batches of one.
-func (u *user) current(was string) (rules.State, []rules.State) {
+func (u *user) current(policy *rules.Policy, was string) (rules.State, []rules.State) {
 	arrival := func(s *subscription) int {
 		if s.id == was || len(s.causes) == 0 {
 			return -1
@@ -148,49 +131,11 @@ func (u *user) current(was string) (rules.State, []rules.State) {
 	all := u.settled
 	for i, s := range u.moved {
 		if i > 0 && arrival(s) > arrival(u.moved[i-1]) {
-			was = rules.Current(was, all).ID
+			was = rules.Current(policy, was, all).ID
 		}
 		all = append(all, s.State)
 	}
-	return rules.Current(was, all), all
-}
-
-// publish sets the entitlement's version, raising it if the entitlement is not
-// the one last published, and returns both as the change feed shows them.
-func (b *batch) publish(stored db.LockUsersRow, entitlement *rules.Entitlement, now time.Time) (before, after []byte, err error) {
-	if before = stored.Published; before == nil {
-		nothing := rules.Entitle(b.policy, stored.ID, rules.State{}, rules.Deadline{Reason: rules.ReasonNone}, now)
-		if before, err = json.Marshal(nothing, json.Deterministic(true)); err != nil {
-			return nil, nil, err
-		}
-	}
-	entitlement.Version = stored.Version
-	if after, err = json.Marshal(entitlement, json.Deterministic(true)); err != nil || bytes.Equal(before, after) {
-		return before, after, err
-	}
-	if b.differences != nil {
-		var published rules.Entitlement
-		if err := json.Unmarshal(before, &published); err != nil {
-			return nil, nil, fmt.Errorf("read the published entitlement of %s: %w", stored.ID, err)
-		}
-		note(b, "entitlements", stored.ID, published, *entitlement)
-	}
-	entitlement.Version++
-	after, err = json.Marshal(entitlement, json.Deterministic(true))
-	return before, after, err
-}
-
-// nextLook returns when the sweep must look at the user again. A look that is
-// still to come is never put off: that would cost each renewal an index write.
-func nextLook(due *time.Time, entitlement rules.Entitlement, now time.Time) schema.Time {
-	pending := due != nil && due.After(now)
-	switch {
-	case entitlement.HasAccess && (!pending || entitlement.AccessUntil.Before(*due)):
-		return schema.TimeOf(entitlement.AccessUntil)
-	case pending:
-		return schema.TimeOf(due)
-	}
-	return 0
+	return rules.Current(policy, was, all), all
 }
 
 // appendChanges takes the feed's lock last and holds it through the commit, so

@@ -34,6 +34,7 @@ func TestAWorkspaceFollowsThePlan(t *testing.T) {
 	f.apply(snapshot{User: "user_1", At: day(2), Start: day(0), End: day(30)}.Event("evt_changes_nothing"))
 	f.expect(`user_1 {"monthly": 10000} user_1:admin,user_2:member`, workspaces)
 
+	f.setClock(day(4).UTC())
 	f.apply(snapshot{User: "user_1", Status: "canceled", At: day(3)}.Event("evt_3"), snapshot{ID: "sub_B", Price: "price_basic", At: day(4), End: day(34)}.Event("evt_4"))
 	f.expect(`user_1 {"monthly": 1000} user_1:admin,user_2:member`, workspaces)
 	f.expect(id, "SELECT id FROM pawl.workspaces")

@@ -1,5 +1,5 @@
 // Package billing is the one writer of billing rows. Webhooks, fetched objects,
-// an operator's links and protections, repairs and passing deadlines all go
+// an operator's links, protections and grants, repairs and passing deadlines all go
 // through the same batch, which is safe in any order and under any concurrency.
 package billing
 
@@ -56,12 +56,13 @@ func (w *Writer) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message
 }
 
 func (w *Writer) apply(ctx context.Context, tx *db.Tx, source store.Source, messages []schema.Message) ([]schema.Receipt, error) {
-	b, err := w.begin(ctx, tx, source)
-	if err != nil {
-		return nil, err
+	events := make([]*event, len(messages))
+	for i, message := range messages {
+		events[i] = decode(message)
 	}
-	for _, message := range messages {
-		b.events = append(b.events, judge(message, b.policy, w.config.CanFetch))
+	b := w.newBatch(tx, source, events)
+	if err := w.lockPolicy(ctx, b); err != nil {
+		return nil, err
 	}
 	if err := b.run(ctx); err != nil {
 		return nil, err

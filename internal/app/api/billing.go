@@ -28,6 +28,9 @@ func BillingRoutes(queries *db.Queries, writer *billing.Writer) []router.Route {
 	b := billingAPI{queries, writer}
 	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/entitlement", Role: auth.User, Handler: b.getEntitlement},
+		{Pattern: "GET /v1/users/{id}/grants", Role: auth.Server, Handler: b.listGrants},
+		{Pattern: "PUT /v1/users/{id}/grants/{key}", Role: auth.Server, Handler: b.putGrant},
+		{Pattern: "DELETE /v1/users/{id}/grants/{key}", Role: auth.Server, Handler: b.deleteGrant},
 		{Pattern: "GET /v1/stripe-events/{id}", Role: auth.Server, Handler: b.getEvent},
 		{Pattern: "GET /v1/subscriptions/{id}", Role: auth.Server, Handler: b.getSubscription},
 		{Pattern: "PUT /v1/subscriptions/{id}/protection", Role: auth.Server, Handler: b.protect},

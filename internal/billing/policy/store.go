@@ -72,6 +72,14 @@ func (c *Cache) Share(ctx context.Context, tx *db.Tx) (*rules.Policy, error) {
 	if policy.Catalog, err = readCatalog(ctx, tx.Queries, row); err != nil {
 		return nil, fmt.Errorf("read the plans: %w", err)
 	}
+	keys, err := tx.ListLookupKeys(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the lookup keys: %w", err)
+	}
+	policy.LookupKeys = make(map[string]string, len(keys))
+	for _, known := range keys {
+		policy.LookupKeys[known.PriceID] = known.LookupKey
+	}
 	c.last.Store(&revision{row.Revision, policy})
 	return policy, nil
 }
@@ -147,8 +155,12 @@ func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
 	if err != nil {
 		return err
 	}
+	unknownUser, err := json.Marshal(rules.Entitle(policy, rules.Holdings{}, 0).Phases[0])
+	if err != nil {
+		return err
+	}
 	if err := q.UpdatePolicy(ctx, db.UpdatePolicyParams{
-		IgnoreOtherPrices: policy.Catalog.IgnoreOtherPrices, Resets: resets,
+		IgnoreOtherPrices: policy.Catalog.IgnoreOtherPrices, Resets: resets, DefaultPhase: unknownUser,
 		Livemode: policy.Livemode, KeepOnRefund: policy.KeepOnRefund, UserKeys: policy.UserKeys, DefaultPlan: policy.Catalog.Default,
 		LeewaySeconds: int64(policy.Leeway / time.Second), GraceSeconds: int64(policy.Grace / time.Second),
 	}); err != nil {

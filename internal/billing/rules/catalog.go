@@ -98,6 +98,26 @@ func (c Catalog) Match(items []schema.Item) (Plan, schema.Item, bool) {
 	return Plan{}, schema.Item{}, false
 }
 
+// rank orders plans by name, the best first. A name that the file lacks comes last.
+func (c Catalog) rank(name string) int {
+	if i := slices.IndexFunc(c.Plans, func(p Plan) bool { return p.Name == name }); i >= 0 {
+		return i
+	}
+	return len(c.Plans)
+}
+
+// SellsOnce reports whether the plan or add-on with this name is sold as a one-time purchase.
+func (c Catalog) SellsOnce(name string) bool {
+	plan, _ := c.PlanOrAddOn(name)
+	return plan.OneTime != 0
+}
+
+// SellsAnyOnce reports whether anything is sold as a one-time purchase.
+func (c Catalog) SellsAnyOnce() bool {
+	once := func(p Plan) bool { return p.OneTime != 0 }
+	return slices.ContainsFunc(c.Plans, once) || slices.ContainsFunc(c.AddOns, once)
+}
+
 // LimitsFor returns the limits of so many units of the plan.
 func (p Plan) LimitsFor(quantity int64) map[string]float64 {
 	limits := make(map[string]float64, len(p.Limits)+len(p.PerUnit))

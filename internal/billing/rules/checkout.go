@@ -22,9 +22,12 @@ var checkoutProgress = []schema.CheckoutState{
 	schema.CheckoutOpen, schema.CheckoutExpired, schema.CheckoutPending, schema.CheckoutFailed, schema.CheckoutPaid,
 }
 
-// CheckoutFacts returns what a checkout.session event says.
+// CheckoutFacts returns what a checkout.session event says, in either mode.
 func CheckoutFacts(event *schema.StripeEvent) Checkout {
 	c := event.Checkout
+	if event.Purchase != nil {
+		c = &event.Purchase.Checkout
+	}
 	return Checkout{
 		Report: reportOf(event), State: c.State, Subscription: c.Subscription,
 		Customer: c.Customer, Metadata: c.Metadata, FirstSeen: event.Created,

@@ -1,16 +1,29 @@
 package rules
 
-import "github.com/pawl/pawl/schema"
+import (
+	"cmp"
 
-// Customer holds the facts about a Stripe customer.
+	"github.com/pawl/pawl/schema"
+)
+
+// Customer holds the facts about a Stripe customer. All metadata keys are kept,
+// so that a change of Policy.UserKeys applies to the past as well.
 type Customer struct {
-	// Names holds, by metadata key, the earliest value on the customer or on any
-	// of its sessions and subscriptions. All keys are kept, so that a change of
-	// Policy.UserKeys applies to the past as well.
+	// Own is the customer's own newest metadata.
+	Own OwnMetadata `json:"own,omitzero"`
+	// Names holds, by metadata key, the earliest value on any of its sessions and subscriptions.
 	Names   map[string]Name `json:"names,omitempty"`
 	Deleted bool            `json:"deleted,omitzero"`
 	// LinkedUser is set by an operator; no event sets it.
 	LinkedUser string `json:"linked_user,omitzero"`
+}
+
+// OwnMetadata is a customer's metadata as one event showed it.
+type OwnMetadata struct {
+	Report
+	// Creation marks customer.created, which comes before any other event of its second.
+	Creation bool            `json:"creation,omitzero"`
+	Metadata schema.Metadata `json:"metadata,omitempty"`
 }
 
 // A Name is a metadata value and the event that gave it.
@@ -20,8 +33,15 @@ type Name struct {
 }
 
 // CustomerFacts returns what an event says about the customer of an object with this metadata.
-func CustomerFacts(event *schema.StripeEvent, metadata schema.Metadata) Customer {
-	facts := Customer{Deleted: event.Customer != nil && event.Customer.Deleted, Names: make(map[string]Name, len(metadata))}
+func CustomerFacts(event *schema.StripeEvent, metadata schema.Metadata) (facts Customer) {
+	if event.Customer != nil {
+		// Stripe's API shows nothing of a deleted customer but its id.
+		if facts.Deleted = event.Customer.Deleted; !facts.Deleted || len(metadata) > 0 {
+			facts.Own = OwnMetadata{reportOf(event), event.Type == "customer.created", metadata}
+		}
+		return facts
+	}
+	facts.Names = make(map[string]Name, len(metadata))
 	for key, value := range metadata {
 		facts.Names[key] = Name{Report: reportOf(event), Value: value}
 	}
@@ -31,6 +51,9 @@ func CustomerFacts(event *schema.StripeEvent, metadata schema.Metadata) Customer
 // Merge adds the facts from Stripe that other holds.
 func (c *Customer) Merge(other Customer) {
 	c.Deleted = c.Deleted || other.Deleted
+	if a, b := other.Own, c.Own; cmp.Or(cmp.Compare(a.At, b.At), compareBool(b.Creation, a.Creation), cmp.Compare(a.Event, b.Event)) > 0 {
+		c.Own = other.Own
+	}
 	mergeMap(&c.Names, other.Names, (*Name).merge)
 }
 
@@ -42,14 +65,11 @@ func (n *Name) merge(other Name) {
 
 // Owner returns the user that the customer belongs to, if any.
 func (c *Customer) Owner(policy *Policy) string {
-	if c.LinkedUser != "" {
-		return c.LinkedUser
-	}
 	var first Name
 	for _, key := range policy.UserKeys {
 		if name, ok := c.Names[key]; ok {
 			first.merge(name)
 		}
 	}
-	return first.Value
+	return cmp.Or(c.LinkedUser, policy.User(c.Own.Metadata), first.Value)
 }

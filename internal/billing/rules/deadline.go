@@ -1,140 +1,107 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pawl/pawl/schema"
 )
 
-// A Reason says what set a deadline.
-type Reason string
-
-// The reasons.
-const (
-	ReasonNone      Reason = "none"
-	ReasonActive    Reason = "active"
-	ReasonTrial     Reason = "trial"
-	ReasonGrace     Reason = "grace"
-	ReasonEnded     Reason = "ended"
-	ReasonPayment   Reason = "payment"
-	ReasonProtected Reason = "protected"
-	ReasonRevoked   Reason = "revoked"
-)
-
-// A Deadline is the end of access, and why.
-type Deadline struct {
-	Until  schema.Time `json:"access_until"`
-	Reason Reason      `json:"reason"`
-}
-
-// Steps holds the deadline as each step of the rule leaves it.
+// Steps holds an item's deadline as each step of the rule leaves it.
 type Steps struct {
 	Snapshot, Payment, Cancellation, Clamp, Revocation Deadline
 }
 
-// deadline is the only place where a deadline is computed.
-func (h *history) deadline() Steps {
-	var steps Steps
-	d := h.fromSnapshot()
-	steps.Snapshot = d
+// A Verdict is what one item of a subscription gives, and how that came about.
+type Verdict struct {
+	// Holds is the item's plan and quantity in Stripe. Its grants may give less.
+	Holds     Grant
+	PeriodEnd schema.Time
+	Grants    []Grant
+	Steps     Steps
+	// UnpaidSince is set if the item is in debt although Stripe calls the subscription active.
+	UnpaidSince schema.Time
+	Reversal    Reversal
 
-	if paidUntil := h.fromPayments(); paidUntil > d.Until {
-		d = Deadline{paidUntil, ReasonPayment}
-	}
-	steps.Payment = d
-
-	if cancelAt := h.cancelAt(); cancelAt != 0 && h.snapshot.Status != StatusCanceled {
-		d.Until = min(d.Until, cancelAt)
-	}
-	steps.Cancellation = d
-
-	if floor := h.Protection.Floor(); floor > d.Until {
-		d = Deadline{floor, ReasonProtected}
-	}
-	steps.Clamp = d
-
-	if revokedAt := h.revokedAt(); revokedAt != 0 && revokedAt < d.Until {
-		d = Deadline{revokedAt, ReasonRevoked}
-	}
-	steps.Revocation = d
-	return steps
+	// PaidUnseen is true if a payment that is newer than the snapshot sets the deadline.
+	PaidUnseen bool
 }
 
-func (h *history) fromSnapshot() Deadline {
-	s := h.snapshot
-	switch {
-	case s == nil:
-	case s.Status == StatusActive:
-		return Deadline{s.PeriodEnd.Add(h.policy.Leeway), ReasonActive}
-	case s.Status == StatusTrialing:
-		return Deadline{s.PeriodEnd.Add(h.policy.Leeway), ReasonTrial}
-	case s.Status == StatusPastDue:
-		return Deadline{h.graceEnd(), ReasonGrace}
-	case s.Status == StatusCanceled:
-		return Deadline{cmp.Or(s.EndedAt, s.At), ReasonEnded}
+// judge is the only place where a subscription's deadlines are computed.
+// Paid time is kept. Unpaid time is lent, and not for long.
+func (h *history) judge(it *item) Verdict {
+	v := Verdict{Holds: it.holds, PeriodEnd: it.PeriodEnd, Reversal: h.revocation(it)}
+	if h.snapshot != nil && PaidOrOnTrial(h.snapshot.Status) {
+		v.UnpaidSince = h.hiddenDebt(it)
 	}
-	return Deadline{Reason: ReasonNone}
-}
 
-// graceEnd follows the first invoice to fail, so that a subscription which
-// stays past due does not earn new grace with each period's invoice.
-func (h *history) graceEnd() schema.Time {
-	var since, paidUntil schema.Time
-	if h.lastPaid != nil {
-		since, paidUntil = h.lastPaid.created(), h.lastPaid.PeriodEnd.Add(h.policy.Leeway)
-	}
-	var failing *Invoice
-	var first Report
-	for _, invoice := range h.invoices {
-		for at, failure := range invoice.Failures {
-			if r := (Report{failure.Event, schema.Time(at)}); r.At >= since && (failing == nil || r.precedes(first)) {
-				failing, first = invoice, r
+	grants, holds := h.byStatus(it, v.UnpaidSince)
+	v.Steps.Snapshot = latest(grants)
+
+	payments := h.unseenPayments(it)
+	grants = append(grants, payments...)
+	v.Steps.Payment = latest(grants)
+	v.PaidUnseen = len(payments) > 0 && latest(payments).Until == v.Steps.Payment.Until
+
+	if cancelAt := h.cancelAt(); cancelAt != 0 {
+		for i, g := range grants {
+			if g.Reason != ReasonEnded {
+				grants[i].Until = min(g.Until, cancelAt)
 			}
 		}
 	}
+	v.Steps.Cancellation = latest(grants)
 
-	end := h.PastDueSince[int64(h.snapshot.PeriodEnd)].Add(h.policy.Grace)
-	if failing != nil {
-		at := failing.lastFailure()
-		end = cmp.Or(failing.Failures[int64(at)].NextAttempt.Add(h.policy.Leeway), at.Add(h.policy.Grace))
+	// A protection promises the subscription's plan, and not the add-ons beside it.
+	if floor := h.Protection.Floor(); floor != 0 && it.holds.AddOn == h.items[0].holds.AddOn {
+		grants = append(grants, holds.until(floor, ReasonProtected))
 	}
-	return max(end, paidUntil)
+	v.Steps.Clamp = latest(grants)
+
+	// Revoking comes after the choice among the grants, so that a grant which was cut short says so.
+	v.Grants = h.policy.Catalog.distinct(grants)
+	for i, g := range v.Grants {
+		v.Grants[i] = g.revoked(v.Reversal.At)
+	}
+	v.Steps.Revocation = Grant{Deadline: v.Steps.Clamp}.revoked(v.Reversal.At).Deadline
+	return v
 }
 
-// fromPayments returns how far payments reach that the snapshot may not know of.
-func (h *history) fromPayments() schema.Time {
-	if invoice := h.unseenInvoice(); invoice != nil {
-		return invoice.PeriodEnd.Add(h.policy.Leeway)
+// byStatus returns what the snapshot's status gives an item, and the plan and quantity that a protection would hold.
+func (h *history) byStatus(it *item, unpaidSince schema.Time) (grants []Grant, holds Grant) {
+	s := h.snapshot
+	var lentUntil Deadline
+	switch {
+	case s == nil:
+		return nil, it.holds
+	case unpaidSince != 0:
+		lentUntil = Deadline{unpaidSince.Add(h.policy.Grace), ReasonGrace}
+	case s.Status == StatusPastDue:
+		lentUntil = Deadline{h.graceEnd(), ReasonGrace}
+	case s.Status == StatusUnpaid:
+	case s.Status == StatusCanceled && s.CancelReason == "payment_failed":
+		lentUntil = Deadline{h.endedAt(), ReasonEnded}
+
+	case s.Status == StatusActive:
+		return []Grant{it.holds.until(it.PeriodEnd.Add(h.policy.Leeway), ReasonActive)}, it.holds
+	case s.Status == StatusTrialing:
+		return []Grant{it.holds.until(it.PeriodEnd.Add(h.policy.Leeway), ReasonTrial)}, it.holds
+	case s.Status == StatusCanceled:
+		return []Grant{it.holds.until(h.endedAt(), ReasonEnded)}, it.holds
+	default:
+		return nil, it.holds
 	}
-	if checkout := h.unseenCheckout(); checkout != nil {
-		return checkout.At.Add(h.policy.Grace)
+
+	// The cases that get here are those of a debt.
+	grants = h.paidTime(it)
+	holds, ok := h.lent(it)
+	if ok {
+		grants = append(grants, holds.until(lentUntil.Until, lentUntil.Reason))
 	}
-	return 0
+	return grants, holds
 }
 
-// unseenInvoice returns the furthest-reaching invoice paid no earlier than the snapshot's second.
-func (h *history) unseenInvoice() (best *Invoice) {
-	if h.snapshot != nil && Final(h.snapshot.Status) {
-		return nil
-	}
-	for _, invoice := range h.invoices {
-		if paysPeriod(invoice) && (h.snapshot == nil || invoice.PaidAt >= h.snapshot.At) &&
-			(best == nil || invoice.PeriodEnd > best.PeriodEnd) {
-			best = invoice
-		}
-	}
-	return best
-}
-
-// unseenCheckout returns the paid Checkout, if nothing newer speaks for the subscription.
-func (h *history) unseenCheckout() *Checkout {
-	c, s := h.checkout, h.snapshot
-	if c != nil && c.State == schema.CheckoutPaid && (s == nil || s.Status == StatusIncomplete && s.At <= c.At) {
-		return c
-	}
-	return nil
-}
+// endedAt returns when a canceled subscription ended. A test clock can put ended_at after the event that tells of it.
+func (h *history) endedAt() schema.Time { return earliest(h.snapshot.EndedAt, h.snapshot.At) }
 
 // cancelAt returns when a scheduled cancellation takes effect, or none.
 func (h *history) cancelAt() schema.Time {
@@ -148,38 +115,7 @@ func (h *history) cancelAt() schema.Time {
 	}
 }
 
-// revokedAt returns when the last of the money for the latest paid period went
-// back, or none while some of it is kept.
-func (h *history) revokedAt() (last schema.Time) {
-	if !slices.ContainsFunc(h.invoices, func(i *Invoice) bool { return i.State == schema.InvoicePaid }) {
-		if h.checkout != nil && h.checkout.State == schema.CheckoutFailed {
-			return h.checkout.At
-		}
-		return 0
-	}
-	var firstCharged, firstOnCredit schema.Time
-	for _, invoice := range h.invoices {
-		switch {
-		case !paysPeriod(invoice) || invoice.PeriodEnd != h.lastPaid.PeriodEnd:
-		case invoice.AmountPaid > 0:
-			at := invoice.reversedAt(h.policy)
-			if at == 0 {
-				return 0
-			}
-			last, firstCharged = max(last, at), earliest(firstCharged, invoice.created())
-		case invoice.WholePeriod:
-			firstOnCredit = earliest(firstOnCredit, invoice.created())
-		}
-	}
-	// A period settled by a credit balance or a coupon stays paid when a later upgrade is refunded.
-	if firstOnCredit != 0 && firstOnCredit <= firstCharged {
-		return 0
-	}
-	return last
-}
-
-// paysPeriod leaves out paid invoices with nothing but credits or one-off items:
-// they buy no time, and must not hide the invoice that did.
-func paysPeriod(invoice *Invoice) bool {
-	return invoice.State == schema.InvoicePaid && invoice.PeriodEnd != 0
+// deciding returns the verdicts that set the subscription's own deadline: its plans' or, with no plan, its add-ons'.
+func deciding(verdicts []Verdict) []Verdict {
+	return slices.DeleteFunc(slices.Clone(verdicts), func(v Verdict) bool { return v.Holds.AddOn != verdicts[0].Holds.AddOn })
 }

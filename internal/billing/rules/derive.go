@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pawl/pawl/schema"
 )
@@ -12,8 +13,11 @@ type State struct {
 	User     string `json:"user_id"`
 	Customer string `json:"customer_id"`
 	Status   string `json:"status"`
+	Kind     Kind   `json:"kind"`
 	// Event is the one whose snapshot won.
-	Event string `json:"event_id"`
+	Event  string  `json:"event_id"`
+	Grants []Grant `json:"grants"`
+	// Deadline is the latest among the grants of its plans or, if it has only add-ons, of those.
 	Deadline
 	Floor     schema.Time `json:"protected_until"`
 	RevokedAt schema.Time `json:"revoked_at"`
@@ -24,21 +28,40 @@ type State struct {
 	Since   schema.Time `json:"since"`
 	Renewed schema.Time `json:"renewed_at"`
 
+	// Plan, Price, Interval and Quantity are those of its main item.
 	Plan          string      `json:"plan"`
 	Price         string      `json:"price_id"`
 	Interval      string      `json:"price_interval"`
 	Quantity      int64       `json:"quantity"`
+	ZeroQuantity  bool        `json:"zero_quantity"`
 	PeriodStart   schema.Time `json:"period_start"`
 	PeriodEnd     schema.Time `json:"period_end"`
+	BillingAnchor schema.Time `json:"billing_anchor"`
 	TrialEnd      schema.Time `json:"trial_end"`
 	CancelAt      schema.Time `json:"cancel_at"`
 	PauseBehavior string      `json:"pause_behavior"`
 }
 
+// A Kind says what a subscription sells.
+type Kind string
+
+// The kinds.
+const (
+	// KindPlan has a plan or an unlisted price, and maybe add-ons. Only this kind can be a user's current subscription.
+	KindPlan Kind = "plan"
+	// KindAddOns has add-ons alone.
+	KindAddOns Kind = "add_ons"
+	// KindOtherProduct has no listed price, and the plans file says to ignore those.
+	KindOtherProduct Kind = "other_product"
+)
+
 // A Derivation is a subscription's state and how it came about.
 type Derivation struct {
 	State
-	Steps Steps
+	// Items has a verdict for each item that gives grants, the main one first.
+	Items []Verdict
+	// Decisive is the one among them that sets the subscription's deadline.
+	Decisive Verdict
 	// Snapshot is the winning one, if there is any.
 	Snapshot *Snapshot
 	// Ambiguous is true if only its event id made the snapshot win.
@@ -52,12 +75,12 @@ type Derivation struct {
 type history struct {
 	*Subscription
 	policy    *Policy
-	invoices  []*Invoice
 	snapshot  *Snapshot
 	ambiguous bool
 	checkout  *Checkout
-	// lastPaid is the last-created invoice that paid for a period.
-	lastPaid *Invoice
+	// Derive sorts the invoices, the oldest first, and finds the items that give grants.
+	invoices []*Invoice
+	items    []*item
 }
 
 func newHistory(policy *Policy, facts *Subscription, invoices []*Invoice) *history {
@@ -68,19 +91,18 @@ func newHistory(policy *Policy, facts *Subscription, invoices []*Invoice) *histo
 		h.checkout = cmp.Or(h.checkout, &Checkout{})
 		h.checkout.Merge(checkout)
 	}
-	for _, invoice := range invoices {
-		if paysPeriod(invoice) && (h.lastPaid == nil || h.compareCreation(invoice, h.lastPaid) > 0) {
-			h.lastPaid = invoice
-		}
-	}
 	return h
 }
 
 // compareCreation orders invoices by age. Within a second, the one for the period now
 // running came last, else the one that reaches further.
 func (h *history) compareCreation(a, b *Invoice) int {
-	running := func(i *Invoice) bool { return h.snapshot != nil && i.PeriodEnd == h.snapshot.PeriodEnd }
-	return cmp.Or(cmp.Compare(a.created(), b.created()), compareBool(running(a), running(b)), cmp.Compare(a.PeriodEnd, b.PeriodEnd), cmp.Compare(a.Event, b.Event))
+	if order := cmp.Compare(a.created(), b.created()); order != 0 {
+		return order
+	}
+	running := func(i *Invoice) bool { return h.snapshot != nil && i.reach() == h.snapshot.PeriodEnd }
+	return cmp.Or(compareBool(running(a), running(b)), cmp.Compare(a.reach(), b.reach()),
+		compareBool(a.Reason == reasonUpdate, b.Reason == reasonUpdate), cmp.Compare(a.Event, b.Event))
 }
 
 // CustomerID returns the customer whose facts Derive needs.
@@ -103,32 +125,49 @@ func (h *history) customerID() (id string) {
 
 // Derive returns the state of the subscription with this id.
 func Derive(policy *Policy, id string, facts *Subscription, invoices []*Invoice, customer *Customer) Derivation {
-	h := newHistory(policy, facts, invoices)
-	d := Derivation{
-		Steps: h.deadline(), Snapshot: h.snapshot, Ambiguous: h.ambiguous,
-		Heard: h.snapshot != nil || h.checkout != nil || len(invoices) > 0,
-	}
-	d.State = State{
-		ID: id, Customer: h.customerID(), Deadline: d.Steps.Revocation,
-		Floor: facts.Protection.Floor(), RevokedAt: h.revokedAt(), CancelAt: h.cancelAt(),
-	}
+	h := newHistory(policy, facts, slices.Clone(invoices))
+	slices.SortFunc(h.invoices, h.compareCreation)
+	d := Derivation{Snapshot: h.snapshot, Ambiguous: h.ambiguous, Heard: h.snapshot != nil || h.checkout != nil || len(invoices) > 0}
+	d.State = State{ID: id, Customer: h.customerID(), Kind: KindOtherProduct, Deadline: Deadline{Reason: ReasonNone}, CancelAt: h.cancelAt()}
 	d.Since, d.Renewed = h.paymentTimes()
+
+	all := h.readItems(id)
+	main := all[0]
+	if h.items = h.granting(all); len(h.items) > 0 {
+		main = h.items[0]
+	}
+	d.Plan, d.Price, d.Interval, d.Quantity, d.ZeroQuantity = main.holds.Plan, main.Price, main.Interval, main.Quantity, main.ZeroQuantity
 	if s := h.snapshot; s != nil {
 		d.Status, d.Event, d.PauseBehavior = s.Status, s.Event, s.PauseBehavior
-		d.PeriodStart, d.PeriodEnd, d.TrialEnd = s.PeriodStart, s.PeriodEnd, s.TrialEnd
-		d.Since, d.Renewed = cmp.Or(s.Created, s.At), s.PeriodStart
+		d.PeriodStart, d.PeriodEnd, d.BillingAnchor, d.TrialEnd = main.PeriodStart, main.PeriodEnd, s.BillingAnchor, s.TrialEnd
+		d.Since, d.Renewed = cmp.Or(s.Created, s.At), main.PeriodStart
 	}
-	d.Live = d.RevokedAt == 0 && (d.Status == StatusActive || d.Status == StatusTrialing || d.Steps.Payment.Reason == ReasonPayment)
-
-	plan, item, listed := h.plan()
-	d.Plan, d.Price, d.Interval, d.Quantity = plan, item.Price, item.Interval, item.Quantity
-
 	claims := h.claims(customer)
 	if len(claims) > 0 {
 		d.User = claims[0].user
 	}
-	d.Findings = subscriptionFindings(d, claims, listed || len(policy.Catalog.Plans) == 0)
+	if len(h.items) > 0 {
+		d.judgeItems(h)
+		d.Findings = h.findings(d, claims)
+	}
 	return d
+}
+
+func (d *Derivation) judgeItems(h *history) {
+	for _, it := range h.items {
+		v := h.judge(it)
+		d.Items, d.Grants = append(d.Items, v), append(d.Grants, v.Grants...)
+	}
+	if d.Kind = KindPlan; d.Items[0].Holds.AddOn {
+		d.Kind = KindAddOns
+	}
+	verdicts := deciding(d.Items)
+	d.Decisive = slices.MaxFunc(verdicts, func(a, b Verdict) int { return cmp.Compare(a.Steps.Revocation.Until, b.Steps.Revocation.Until) })
+	d.Deadline, d.Floor = d.Decisive.Steps.Revocation, h.Protection.Floor()
+	if !slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Reversal.At == 0 }) {
+		d.RevokedAt = d.Decisive.Reversal.At
+	}
+	d.Live = d.RevokedAt == 0 && (PaidOrOnTrial(d.Status) || d.Decisive.PaidUnseen)
 }
 
 // paymentTimes returns the time of the earliest fact and of the latest payment.
@@ -143,35 +182,6 @@ func (h *history) paymentTimes() (first, paid schema.Time) {
 		first, paid = earliest(first, invoice.FirstSeen), max(paid, invoice.PaidAt)
 	}
 	return first, paid
-}
-
-// plan returns the plan's name, the item behind it, and whether the catalog lists that item.
-func (h *history) plan() (name string, item schema.Item, listed bool) {
-	var items []schema.Item
-	switch {
-	case h.snapshot != nil:
-		items = h.snapshot.Items
-	case h.lastPaid != nil:
-		items = h.lastPaid.Items
-	}
-	plan, item, listed := h.policy.Catalog.Match(items)
-	name = plan.Name
-	if !listed && len(items) > 0 {
-		item = items[0]
-		name = cmp.Or(item.LookupKey, item.Price)
-	}
-
-	checkout := h.unseenCheckout()
-	if checkout == nil || checkout.Metadata["plan"] == "" {
-		return name, item, listed
-	}
-	bought := checkout.Metadata["plan"]
-	// From basil on an invoice shows no lookup key, so it may miss a plan that the Checkout names.
-	_, inCatalog := h.policy.Catalog.Plan(bought)
-	if h.unseenInvoice() == nil || name == "" || h.snapshot == nil && !listed && inCatalog {
-		return bought, item, listed || inCatalog
-	}
-	return name, item, listed
 }
 
 // A claim is one place that names a subscription's owner.

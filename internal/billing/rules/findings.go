@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ const (
 	UnownedSubscription   = "unowned_subscription"
 	OwnershipMismatch     = "ownership_mismatch"
 	RevokedButBilling     = "revoked_but_billing"
+	ActiveButUnpaid       = "active_but_unpaid"
+	RefundFailed          = "refund_failed"
+	UnownedPurchase       = "unowned_purchase"
 )
 
 // The kinds of finding that only reconciliation opens.
@@ -29,6 +33,7 @@ const (
 // FindingKinds lists every kind of finding.
 var FindingKinds = []string{
 	DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling,
+	ActiveButUnpaid, RefundFailed, UnownedPurchase,
 	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch,
 }
 
@@ -40,13 +45,18 @@ type Finding struct {
 	Detail       string
 }
 
-func subscriptionFindings(d Derivation, claims []claim, priceKnown bool) (findings []Finding) {
-	// Nothing is left to do about a subscription that has ended, unless it still promises access.
-	if !d.Heard || Final(d.Status) && d.Reason != ReasonProtected {
-		return nil
-	}
+const refundFailedDetail = "The refund %s, for %s, failed at the bank, so the customer does not have the money. Refund it again in Stripe."
+
+func (h *history) findings(d Derivation, claims []claim) (findings []Finding) {
 	add := func(kind, format string, args ...any) {
 		findings = append(findings, Finding{Kind: kind, User: d.User, Subscription: d.ID, Detail: fmt.Sprintf(format, args...)})
+	}
+	if invoice, ok := find(h.invoices, func(i *Invoice) bool { return i.Returns.failedRefund() != "" }); ok {
+		add(RefundFailed, refundFailedDetail, invoice.Returns.failedRefund(), d.ID)
+	}
+	// Nothing else is left to do about a subscription that has ended, unless it still promises access.
+	if !d.Heard || Final(d.Status) && d.Reason != ReasonProtected {
+		return findings
 	}
 	if d.User == "" {
 		add(UnownedSubscription, "No event names the user of %s (customer %s), so nobody has its access. Link it with `pawl link`.", d.ID, d.Customer)
@@ -55,31 +65,29 @@ func subscriptionFindings(d Derivation, claims []claim, priceKnown bool) (findin
 		add(OwnershipMismatch, "%s belongs to %s by %s, but to %s by %s. Settle it with `pawl link`.",
 			d.ID, d.User, claims[0].source, claims[i].user, claims[i].source)
 	}
-	if !priceKnown && d.Price != "" {
-		add(UnknownPrice, "No plan lists the price %s, so %s gives access but no features or limits. Add it to the plans file.", d.Price, d.ID)
+	if !h.items[0].listed && d.Price != "" && len(h.policy.Catalog.Plans) > 0 {
+		add(UnknownPrice, "No plan lists the price %s, so %s gives access with only the default plan's features and limits. Add it to the plans file.", d.Price, d.ID)
 	}
-	if d.RevokedAt != 0 && slices.Contains([]string{StatusActive, StatusTrialing, StatusPastDue, StatusUnpaid}, d.Status) {
+	if d.RevokedAt != 0 && Billing(d.Status) {
 		add(RevokedButBilling, "%s was revoked at %s because its payment went back, but is still %s in Stripe. Cancel it there.", d.ID, d.RevokedAt, d.Status)
+	}
+	if v, ok := find(d.Items, func(v Verdict) bool { return v.UnpaidSince != 0 }); ok {
+		add(ActiveButUnpaid, "%s is %s in Stripe, but its invoice for %s went unpaid at %s and was then voided or written off. "+
+			"Collect the money or cancel it there. To forgive the invoice, use `pawl grant`.", d.ID, d.Status, v.Holds.Plan, v.UnpaidSince)
 	}
 	return findings
 }
 
 // UserFindings returns the findings about a user's subscriptions taken together.
-func UserFindings(user string, subscriptions []State, current string) []Finding {
-	var others []string
-	for _, s := range subscriptions {
-		if s.Live && s.ID != current {
-			others = append(others, s.ID)
-		}
-	}
+func UserFindings(policy *Policy, user string, subscriptions []State, current string) []Finding {
+	others := Duplicates(policy, subscriptions, current)
 	if len(others) == 0 {
 		return nil
 	}
-	slices.Sort(others)
 	const maxNamed = 10
 	return []Finding{{
 		Kind: DuplicateSubscription, User: user, Subscription: others[0],
 		Detail: fmt.Sprintf("%s has %d live subscriptions: %s is current, beside %s. Keep one with `pawl resolve-duplicate`.",
-			user, len(others)+1, current, strings.Join(others[:min(len(others), maxNamed)], ", ")),
+			user, len(others)+1, cmp.Or(current, "none"), strings.Join(others[:min(len(others), maxNamed)], ", ")),
 	}}
 }

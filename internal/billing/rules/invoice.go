@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/pawl/pawl/schema"
@@ -11,30 +10,45 @@ import (
 // Invoice holds the facts about an invoice.
 type Invoice struct {
 	Bill
-	FirstSeen schema.Time `json:"first_seen,omitzero"`
-	PaidAt    schema.Time `json:"paid_at,omitzero"`
-	// Failures holds the failed attempts by their second, while the invoice is open.
+	FirstSeen    schema.Time `json:"first_seen,omitzero"`
+	PaidAt       schema.Time `json:"paid_at,omitzero"`
+	WrittenOffAt schema.Time `json:"written_off_at,omitzero"`
+	// Failures holds the failed attempts by their second, until the invoice is paid.
 	Failures map[int64]Failure `json:"failures,omitempty"`
+	// Retry is the newest invoice.updated that told of a next attempt, until the invoice is paid.
+	Retry Retry `json:"retry,omitzero"`
 	// PaidBy holds the payments known to have paid it: under a payment intent's id,
 	// else a charge's, the charge if one is named.
-	PaidBy map[string]string `json:"paid_by,omitempty"`
-	// Returns holds, by charge, the payments on which money has gone back or is disputed.
-	Returns map[string]Return `json:"returns,omitempty"`
+	PaidBy  map[string]string `json:"paid_by,omitempty"`
+	Returns Returns           `json:"returns,omitempty"`
 }
 
 // A Bill is an invoice as its best report shows it. It is empty while only a
 // payment has told of the invoice.
 type Bill struct {
+	// Version is the FactsVersion that read the report, and zero for version 1.
+	Version      int                 `json:"version,omitzero"`
 	Event        string              `json:"event,omitzero"`
 	State        schema.InvoiceState `json:"state,omitzero"`
 	Subscription string              `json:"subscription,omitzero"`
 	Customer     string              `json:"customer,omitzero"`
 	Created      schema.Time         `json:"created,omitzero"`
-	PeriodEnd    schema.Time         `json:"period_end,omitzero"`
-	Items        []schema.Item       `json:"items,omitempty"`
-	WholePeriod  bool                `json:"whole_period,omitzero"`
+	Reason       string              `json:"reason,omitzero"`
+	Lines        []schema.Line       `json:"lines,omitempty"`
 	Cut          bool                `json:"cut,omitzero"`
 	AmountPaid   int64               `json:"amount_paid,omitzero"`
+	// Attempted and DueAt are kept of an invoice that was written off, to tell a debt from a gift.
+	Attempted bool        `json:"attempted,omitzero"`
+	DueAt     schema.Time `json:"due_at,omitzero"`
+
+	OldSummary
+}
+
+// An OldSummary is what version 1 of the facts kept in place of an invoice's lines.
+type OldSummary struct {
+	PeriodEnd   schema.Time   `json:"period_end,omitzero"`
+	Items       []schema.Item `json:"items,omitempty"`
+	WholePeriod bool          `json:"whole_period,omitzero"`
 }
 
 // A Failure is a failed attempt to pay.
@@ -43,12 +57,17 @@ type Failure struct {
 	NextAttempt schema.Time `json:"next_attempt,omitzero"`
 }
 
-// A Return is a charge's refunds and disputes, and what the charge paid of an
-// invoice. A Share of zero is the whole.
-type Return struct {
-	Charge
-	Share int64 `json:"share,omitzero"`
+// A Retry says when Stripe will try again to collect an invoice.
+type Retry struct {
+	Report
+	NextAttempt schema.Time `json:"next_attempt"`
 }
+
+// The billing reasons of invoices that do not begin a period of their own accord.
+const (
+	reasonUpdate    = "subscription_update"
+	reasonThreshold = "subscription_threshold"
+)
 
 var invoiceProgress = []schema.InvoiceState{schema.InvoiceOpen, schema.InvoiceWrittenOff, schema.InvoicePaid}
 
@@ -56,8 +75,8 @@ var invoiceProgress = []schema.InvoiceState{schema.InvoiceOpen, schema.InvoiceWr
 func InvoiceFacts(event *schema.StripeEvent) Invoice {
 	in := event.Invoice
 	facts := Invoice{FirstSeen: event.Created, Bill: Bill{
-		Event: event.ID, State: in.State, Subscription: in.Subscription, Customer: in.Customer, Created: in.Created,
-		PeriodEnd: in.PeriodEnd, Items: in.Items, WholePeriod: in.WholePeriod, Cut: in.Cut, AmountPaid: in.AmountPaid,
+		Version: FactsVersion, Event: event.ID, State: in.State, Subscription: in.Subscription, Customer: in.Customer,
+		Created: in.Created, Reason: in.BillingReason, Lines: in.Lines, Cut: in.Cut, AmountPaid: in.AmountPaid,
 	}}
 	paidAt, failedAt := event.Created, event.Created
 	// A fetch says when Pawl asked, not when anything happened, and asking again must not lengthen access.
@@ -73,6 +92,10 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 		for _, payment := range in.Payments {
 			facts.Merge(PaidBy(payment))
 		}
+	case in.State == schema.InvoiceWrittenOff:
+		facts.WrittenOffAt, facts.Attempted, facts.DueAt = cmp.Or(in.WrittenOffAt, event.Created), in.Attempted, in.DueAt
+	case event.Type == "invoice.updated":
+		facts.Retry = Retry{reportOf(event), in.NextAttempt}
 	case in.Failed:
 		facts.Failures = map[int64]Failure{int64(failedAt): {Event: event.ID, NextAttempt: in.NextAttempt}}
 	}
@@ -86,34 +109,60 @@ func PaidBy(payment schema.InvoicePayment) Invoice {
 
 // Merge adds the facts that other holds.
 func (i *Invoice) Merge(other Invoice) {
-	if cmp.Or(compareProgress(other.Bill, i.Bill), compareBool(i.Cut, other.Cut), cmp.Compare(other.Event, i.Event)) > 0 {
+	if cmp.Or(compareProgress(other.Bill, i.Bill), cmp.Compare(other.Version, i.Version), compareBool(i.Cut, other.Cut), cmp.Compare(other.Event, i.Event)) > 0 {
 		i.Bill = other.Bill
 	}
 	i.FirstSeen = earliest(i.FirstSeen, other.FirstSeen)
-	i.PaidAt = earliest(i.PaidAt, other.PaidAt)
+	i.PaidAt, i.WrittenOffAt = earliest(i.PaidAt, other.PaidAt), earliest(i.WrittenOffAt, other.WrittenOffAt)
 	mergeMap(&i.Failures, other.Failures, func(f *Failure, other Failure) {
 		if other.Event > f.Event {
 			*f = other
 		}
 	})
-	if i.State != schema.InvoiceOpen {
-		i.Failures = nil
+	if cmp.Or(cmp.Compare(other.Retry.At, i.Retry.At), cmp.Compare(other.Retry.Event, i.Retry.Event)) > 0 {
+		i.Retry = other.Retry
+	}
+	if i.paid() {
+		i.Failures, i.Retry = nil, Retry{}
 	}
 	mergeMap(&i.PaidBy, other.PaidBy, func(charge *string, other string) { *charge = max(*charge, other) })
-	mergeMap(&i.Returns, other.Returns, func(r *Return, other Return) {
-		r.Merge(other.Charge)
-		r.Share = max(r.Share, other.Share)
-	})
+	i.Returns.merge(other.Returns)
 }
 
 // Outdates reports whether i has come further than other, or has failed since.
 func (i *Invoice) Outdates(other Invoice) bool {
-	return cmp.Or(compareProgress(i.Bill, other.Bill), cmp.Compare(i.lastFailure(), other.lastFailure())) > 0
+	if order := compareProgress(i.Bill, other.Bill); order != 0 || i.State != schema.InvoiceOpen {
+		return order > 0
+	}
+	return i.lastFailure() > max(other.lastFailure(), other.Retry.At)
+}
+
+// NextAttempt returns when Stripe will try again to collect the invoice, or none.
+func (i *Invoice) NextAttempt() schema.Time {
+	if i.State != schema.InvoiceOpen {
+		return 0
+	}
+	at := i.lastFailure()
+	told := i.Failures[int64(at)].NextAttempt
+	if i.Retry.NextAttempt > at && (told == 0 || i.Retry.At > at) {
+		return i.Retry.NextAttempt
+	}
+	return told
+}
+
+// Reversal returns how the last of the money paid on the invoice went back, or nothing while some of it is kept.
+func (i *Invoice) Reversal(policy *Policy) Reversal {
+	if i.AmountPaid <= 0 {
+		return Reversal{}
+	}
+	return i.Returns.reversal(policy, i.AmountPaid, i.PaidBy)
 }
 
 func compareProgress(a, b Bill) int {
 	return cmp.Compare(slices.Index(invoiceProgress, a.State), slices.Index(invoiceProgress, b.State))
 }
+
+func (i *Invoice) paid() bool { return i.State == schema.InvoicePaid }
 
 func (i *Invoice) created() schema.Time { return cmp.Or(i.Created, i.FirstSeen) }
 
@@ -124,21 +173,32 @@ func (i *Invoice) lastFailure() (last schema.Time) {
 	return last
 }
 
-// reversedAt returns when the last of the money paid on the invoice went back,
-// or none while some of it is kept.
-func (i *Invoice) reversedAt(policy *Policy) (last schema.Time) {
-	var back int64
-	// The sum alone would take the refund of a second, surplus payment for all of the money.
-	kept := maps.Clone(i.PaidBy)
-	for charge, r := range i.Returns {
-		if at := r.reversedAt(policy); at != 0 {
-			back += cmp.Or(r.Share, i.AmountPaid)
-			last = max(last, at)
-			maps.DeleteFunc(kept, func(payment, itsCharge string) bool { return payment == r.PaymentIntent || itsCharge == charge })
+// lines returns the invoice's lines or, for facts of version 1, the lines that its summary implies.
+func (b *Bill) lines() []schema.Line {
+	if b.Version > 0 || b.PeriodEnd == 0 {
+		return b.Lines
+	}
+	items := b.Items
+	if len(items) == 0 {
+		items = []schema.Item{{}}
+	}
+	lines := make([]schema.Line, len(items))
+	for n, item := range items {
+		item.PeriodStart, item.PeriodEnd = b.Created, b.PeriodEnd
+		// The amounts are lost. What matters is only whether there was one.
+		if lines[n].Item = item; b.WholePeriod || b.AmountPaid > 0 {
+			lines[n].Amount, lines[n].Proration = 1, !b.WholePeriod
 		}
 	}
-	if back < i.AmountPaid || len(kept) > 0 {
-		return 0
+	return lines
+}
+
+// reach returns the latest end of what the invoice charges for.
+func (b *Bill) reach() (end schema.Time) {
+	for _, line := range b.lines() {
+		if !line.Credit() {
+			end = max(end, line.PeriodEnd)
+		}
 	}
-	return last
+	return end
 }

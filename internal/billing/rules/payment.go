@@ -2,125 +2,108 @@ package rules
 
 import (
 	"cmp"
-	"slices"
+	"maps"
 
 	"github.com/pawl/pawl/schema"
 )
 
 // Payment holds the facts filed under one id of a payment, its charge's or its
-// payment intent's. It is where money going back meets the invoice that it paid.
+// payment intent's. It is where money going back meets what that money bought.
 type Payment struct {
 	// Invoices holds what the payment paid of each invoice; zero is the whole.
 	Invoices map[string]int64 `json:"invoices,omitempty"`
+	// Purchase is the Checkout session of the one-time purchase that it paid, if any.
+	Purchase string `json:"purchase,omitzero"`
 	// Charges holds the charges that were refunded or disputed.
 	Charges map[string]Charge `json:"charges,omitempty"`
 }
 
 // Merge adds the facts that other holds.
 func (p *Payment) Merge(other Payment) {
+	p.Purchase = max(p.Purchase, other.Purchase)
 	mergeMap(&p.Invoices, other.Invoices, func(share *int64, other int64) { *share = max(*share, other) })
 	mergeMap(&p.Charges, other.Charges, (*Charge).Merge)
 }
 
+// Linked reports whether it is known what the payment bought.
+func (p *Payment) Linked() bool { return len(p.Invoices) > 0 || p.Purchase != "" }
+
 // InvoiceFacts returns what the payment has to tell one of its invoices.
 func (p *Payment) InvoiceFacts(invoice string) Invoice {
-	facts := Invoice{Returns: make(map[string]Return, len(p.Charges))}
+	return Invoice{Returns: p.returns(p.Invoices[invoice])}
+}
+
+// PurchaseFacts returns what the payment has to tell its purchase.
+func (p *Payment) PurchaseFacts() Purchase { return Purchase{Returns: p.returns(0)} }
+
+func (p *Payment) returns(share int64) Returns {
+	returns := make(Returns, len(p.Charges))
 	for id, charge := range p.Charges {
-		facts.Returns[id] = Return{Charge: charge, Share: p.Invoices[invoice]}
+		returns[id] = Return{Charge: charge, Share: share}
 	}
-	return facts
+	return returns
 }
 
-// Charge holds the facts about money going back on a charge.
-type Charge struct {
-	PaymentIntent string `json:"payment_intent,omitzero"`
-	// Refunded is the greatest running total reported.
-	Refunded int64 `json:"refunded,omitzero"`
-	// RefundedInFullAt is when the whole charge was first reported refunded.
-	RefundedInFullAt schema.Time        `json:"refunded_in_full_at,omitzero"`
-	Disputes         map[string]Dispute `json:"disputes,omitempty"`
+// Returns holds, by charge, the payments of an invoice or a purchase on which money has gone back or is disputed.
+type Returns map[string]Return
+
+// A Return is a charge's refunds and disputes, and what the charge paid of an
+// invoice. A Share of zero is the whole.
+type Return struct {
+	Charge
+	Share int64 `json:"share,omitzero"`
 }
 
-// Dispute holds when a dispute was reported in each kind of status.
-type Dispute struct {
-	// Lost is sorted. All are kept because a late report can show that the first of them was overturned.
-	Lost      []schema.Time `json:"lost,omitempty"`
-	LastWon   schema.Time   `json:"last_won,omitzero"`
-	LastOther schema.Time   `json:"last_other,omitzero"`
-}
-
-// RefundFacts returns what an event about a charge says.
-func RefundFacts(event *schema.StripeEvent) Charge {
-	c := event.Charge
-	facts := Charge{PaymentIntent: c.PaymentIntent, Refunded: c.AmountRefunded}
-	if c.RefundedInFull {
-		facts.RefundedInFullAt = event.Created
-		if event.Fetched() {
-			facts.RefundedInFullAt = cmp.Or(c.LastRefundAt, event.Created)
-		}
-	}
-	return facts
-}
-
-// DisputeFacts returns what a charge.dispute event says.
-func DisputeFacts(event *schema.StripeEvent) Charge {
-	var dispute Dispute
-	switch event.Dispute.Status {
-	case "lost":
-		dispute.Lost = []schema.Time{event.Created}
-	case "won":
-		dispute.LastWon = event.Created
-	default:
-		dispute.LastOther = event.Created
-	}
-	return Charge{PaymentIntent: event.Dispute.PaymentIntent, Disputes: map[string]Dispute{event.Dispute.ID: dispute}}
-}
-
-// Merge adds the facts that other holds.
-func (c *Charge) Merge(other Charge) {
-	c.PaymentIntent = max(c.PaymentIntent, other.PaymentIntent)
-	c.Refunded = max(c.Refunded, other.Refunded)
-	c.RefundedInFullAt = earliest(c.RefundedInFullAt, other.RefundedInFullAt)
-	mergeMap(&c.Disputes, other.Disputes, func(d *Dispute, other Dispute) {
-		lost := slices.Concat(d.Lost, other.Lost)
-		slices.Sort(lost)
-		*d = Dispute{Lost: slices.Compact(lost), LastWon: max(d.LastWon, other.LastWon), LastOther: max(d.LastOther, other.LastOther)}
+func (r *Returns) merge(other Returns) {
+	mergeMap((*map[string]Return)(r), other, func(r *Return, other Return) {
+		r.Merge(other.Charge)
+		r.Share = max(r.Share, other.Share)
 	})
 }
 
-// Outdates reports whether c holds a greater refund, or a newer status of the
-// same dispute, than one event's facts do.
-func (c *Charge) Outdates(event Charge) bool {
-	for id, dispute := range event.Disputes {
-		if c.Disputes[id].lastReport() > dispute.lastReport() {
-			return true
-		}
-	}
-	return len(event.Disputes) == 0 && c.Refunded > event.Refunded
+// A Reversal says when and how the money for something went back. The zero value says that it did not.
+type Reversal struct {
+	At schema.Time
+	// Charge is the last one to go back. It is empty for a Checkout whose payment failed.
+	Charge string
+	// Disputed is true if a lost dispute took the money, and false for a refund.
+	Disputed bool
 }
 
-// reversedAt returns when the whole charge went back, or none.
-func (c Charge) reversedAt(policy *Policy) (last schema.Time) {
-	if !policy.KeepOnRefund {
-		last = c.RefundedInFullAt
+func (r Reversal) orLater(other Reversal) Reversal {
+	if cmp.Or(cmp.Compare(other.At, r.At), cmp.Compare(other.Charge, r.Charge)) > 0 {
+		return other
 	}
-	for _, dispute := range c.Disputes {
-		last = max(last, dispute.lostAt())
+	return r
+}
+
+// reversal returns how the last of an amount went back, or nothing while some of it is kept.
+// payments are all that are known to have paid it, as in Invoice.PaidBy.
+func (r Returns) reversal(policy *Policy, amount int64, payments map[string]string) (last Reversal) {
+	if len(r) == 0 {
+		return last
+	}
+	var back int64
+	// The sum alone would take the refund of a second, surplus payment for all of the money.
+	kept := maps.Clone(payments)
+	for charge, r := range r {
+		share := cmp.Or(r.Share, amount)
+		if at, disputed := r.reversedAt(policy, cmp.Or(r.Amount, share)); at != 0 {
+			back += share
+			last = last.orLater(Reversal{at, charge, disputed})
+			maps.DeleteFunc(kept, func(payment, itsCharge string) bool { return payment == r.PaymentIntent || itsCharge == charge })
+		}
+	}
+	if back < amount || len(kept) > 0 {
+		return Reversal{}
 	}
 	return last
 }
 
-// lostAt returns since when the dispute's newest status has been lost, or none.
-// Within a second, won beats lost, which beats the rest.
-func (d Dispute) lostAt() schema.Time {
-	for _, at := range d.Lost {
-		if at > d.LastWon && at >= d.LastOther {
-			return at
-		}
+// failedRefund returns a refund that failed at the bank and has not been made again, if there is one.
+func (r Returns) failedRefund() (id string) {
+	for _, charge := range r {
+		id = max(id, charge.failedRefund())
 	}
-	return 0
-}
-
-func (d Dispute) lastReport() schema.Time {
-	return slices.Max(append([]schema.Time{d.LastWon, d.LastOther}, d.Lost...))
+	return id
 }

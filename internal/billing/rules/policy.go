@@ -1,11 +1,17 @@
 // Package rules decides what Stripe's events mean for access. It does no I/O
 // and never reads the clock.
 //
-// An event is first turned into facts. Every Merge method here is commutative,
-// associative and idempotent, so a set of events gives the same facts in any
-// order and with any repeats. State is then derived from the facts alone.
+//	events -> facts -> grants -> entitlement
 //
+// An event is first turned into facts about a subscription, an invoice, a
+// payment, a purchase or a customer. Every Merge method gives the same result
+// in any order and with any repeats, so the order of delivery cannot matter.
 // The JSON form of the facts is stored, so its names must never change.
+//
+// Derive turns a subscription's facts into grants, one item at a time: see
+// deadline.go for the steps, and debt.go, paid_time.go and revocation.go for
+// failed payments, paid invoices and refunds. Purchases and operators give
+// grants too. Entitle then folds all of a user's grants into their entitlement.
 package rules
 
 import (
@@ -26,7 +32,14 @@ type Policy struct {
 	// UserKeys are the places where a user is named, in order of preference.
 	UserKeys []string
 	Catalog  Catalog
+	// LookupKeys holds, by price, the newest lookup key that any subscription showed it with.
+	// Stripe takes the key off a price when it moves to a new one, and shows none on an invoice.
+	LookupKeys map[string]string
 }
+
+// FactsVersion rises when the facts gain something that older code would drop. The
+// database refuses writers of another version, and kept payloads are then read again.
+const FactsVersion = 2
 
 // DefaultPolicy is the policy of an empty database.
 func DefaultPolicy() Policy {

@@ -16,6 +16,7 @@ const (
 	StatusTrialing          = "trialing"
 	StatusPastDue           = "past_due"
 	StatusUnpaid            = "unpaid"
+	StatusPaused            = "paused"
 	StatusIncomplete        = "incomplete"
 	StatusIncompleteExpired = "incomplete_expired"
 	StatusCanceled          = "canceled"
@@ -27,6 +28,14 @@ const StatusMissing = "missing"
 
 // Final reports whether a subscription can never leave this status.
 func Final(status string) bool { return status == StatusCanceled || status == StatusIncompleteExpired }
+
+// PaidOrOnTrial reports whether Stripe takes a subscription with this status to be in good standing.
+func PaidOrOnTrial(status string) bool { return status == StatusActive || status == StatusTrialing }
+
+// Billing reports whether Stripe still makes invoices for a subscription with this status.
+func Billing(status string) bool {
+	return PaidOrOnTrial(status) || status == StatusPastDue || status == StatusUnpaid
+}
 
 // A Snapshot is a subscription as one event showed it.
 type Snapshot struct {
@@ -46,6 +55,7 @@ var compared = map[string]func(*schema.Subscription) string{
 	"status":               func(s *schema.Subscription) string { return s.Status },
 	"prices":               func(s *schema.Subscription) string { return itemsText(s, priceText) },
 	"quantity":             func(s *schema.Subscription) string { return itemsText(s, quantityText) },
+	"item_period_ends":     func(s *schema.Subscription) string { return itemsText(s, periodEndText) },
 	"period_start":         func(s *schema.Subscription) string { return timeText(s.PeriodStart) },
 	"period_end":           func(s *schema.Subscription) string { return timeText(s.PeriodEnd) },
 	"trial_end":            func(s *schema.Subscription) string { return timeText(s.TrialEnd) },
@@ -56,9 +66,10 @@ var compared = map[string]func(*schema.Subscription) string{
 	"customer":             func(s *schema.Subscription) string { return s.Customer },
 }
 
-func timeText(t schema.Time) string        { return strconv.FormatInt(int64(t), 10) }
-func priceText(item schema.Item) string    { return item.Price }
-func quantityText(item schema.Item) string { return strconv.FormatInt(item.Quantity, 10) }
+func timeText(t schema.Time) string         { return strconv.FormatInt(int64(t), 10) }
+func priceText(item schema.Item) string     { return item.Price }
+func periodEndText(item schema.Item) string { return timeText(item.PeriodEnd) }
+func quantityText(item schema.Item) string  { return strconv.FormatInt(item.Quantity, 10) }
 
 func itemsText(s *schema.Subscription, text func(schema.Item) string) string {
 	if len(s.Items) == 1 {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,13 +13,18 @@ import (
 // with the least event ids go and the winner counts as ambiguous.
 const maxSnapshots = 256
 
+// maxPastDue bounds the past_due snapshots whose times are kept. Past it, the oldest go.
+const maxPastDue = 256
+
 // Subscription holds the facts about a subscription, apart from its invoices.
 type Subscription struct {
 	// Snapshots are those of the newest second, sorted by event id.
 	Snapshots []Snapshot `json:"snapshots,omitempty"`
-	// PastDueSince holds, by period end, the time of the period's first past_due snapshot.
-	PastDueSince map[int64]schema.Time `json:"past_due_since,omitempty"`
-	Checkouts    map[string]Checkout   `json:"checkouts,omitempty"`
+	// PastDue holds the times of the past_due snapshots. Only its values matter, since version 1 keyed it by period.
+	PastDue map[int64]schema.Time `json:"past_due_since,omitempty"`
+	// GoodAt is the time of the newest active or trialing snapshot, which ends a run of past_due ones.
+	GoodAt    schema.Time         `json:"good_at,omitzero"`
+	Checkouts map[string]Checkout `json:"checkouts,omitempty"`
 
 	// An operator sets these; no event does.
 	Protection *Protection `json:"protection,omitzero"`
@@ -48,18 +54,30 @@ func (p *Protection) Floor() schema.Time {
 // SubscriptionFacts returns what a customer.subscription event says.
 func SubscriptionFacts(event *schema.StripeEvent) Subscription {
 	facts := Subscription{Snapshots: []Snapshot{snapshotOf(event)}}
-	if s := event.Subscription; s.Status == StatusPastDue {
-		facts.PastDueSince = map[int64]schema.Time{int64(s.PeriodEnd): event.Created}
+	switch status := event.Subscription.Status; {
+	case status == StatusPastDue:
+		facts.PastDue = map[int64]schema.Time{int64(event.Created): event.Created}
+	case PaidOrOnTrial(status):
+		facts.GoodAt = event.Created
 	}
 	return facts
 }
 
 // Merge adds the facts from Stripe that other holds.
 func (s *Subscription) Merge(other Subscription) {
+	s.GoodAt = max(s.GoodAt, other.GoodAt)
+	for i := range s.Snapshots {
+		if known := &s.Snapshots[i]; PaidOrOnTrial(known.Status) { // Version 1 stored no GoodAt.
+			s.GoodAt = max(s.GoodAt, known.At)
+		}
+	}
 	for _, snapshot := range other.Snapshots {
 		s.keep(snapshot)
 	}
-	mergeMap(&s.PastDueSince, other.PastDueSince, func(t *schema.Time, other schema.Time) { *t = earliest(*t, other) })
+	mergeMap(&s.PastDue, other.PastDue, func(t *schema.Time, other schema.Time) { *t = earliest(*t, other) })
+	for len(s.PastDue) > maxPastDue {
+		delete(s.PastDue, slices.Min(slices.Collect(maps.Keys(s.PastDue))))
+	}
 	mergeMap(&s.Checkouts, other.Checkouts, (*Checkout).Merge)
 }
 
@@ -72,6 +90,8 @@ func (s *Subscription) keep(snapshot Snapshot) {
 			s.Snapshots = nil
 		}
 	}
+	// An event that is read again after an upgrade may say more than it did.
+	s.Snapshots = slices.DeleteFunc(s.Snapshots, func(known Snapshot) bool { return known.Event == snapshot.Event })
 	for i := range s.Snapshots {
 		if known := &s.Snapshots[i]; interchangeable(known, &snapshot) {
 			if known.Event >= snapshot.Event {

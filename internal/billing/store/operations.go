@@ -21,11 +21,13 @@ type Fetched struct {
 	Type string
 }
 
-// An Override is an operator's word about one subscription or customer.
+// An Override is an operator's word about one subscription, customer, purchase or user.
 type Override struct {
-	// Exactly one of Subscription and Customer is set.
+	// Exactly one of these four is set. A purchase goes by its Checkout session's id.
 	Subscription string
 	Customer     string
+	Purchase     string
+	User         string
 
 	// Protect sets a subscription's protection and Unprotect lifts it.
 	Protect   *rules.Protection
@@ -35,6 +37,9 @@ type Override struct {
 	Unlink bool
 	// MakeCurrent makes a live subscription its user's current one.
 	MakeCurrent bool
+	// GrantKey names one of the user's manual grants. Grant replaces it or, if nil, removes it.
+	GrantKey string
+	Grant    *rules.ManualGrant
 }
 
 // A Difference is a stored value that the facts would have otherwise.

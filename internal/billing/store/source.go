@@ -14,6 +14,8 @@ const (
 	SourceSync       Source = "sync"
 	SourceProtection Source = "protection"
 	SourceLink       Source = "link"
+	SourceGrant      Source = "grant"
+	SourceUpgrade    Source = "upgrade"
 	SourceDeadline   Source = "deadline"
 	SourcePolicy     Source = "policy"
 	SourceRepair     Source = "repair"
@@ -22,7 +24,7 @@ const (
 // Sources lists them all.
 var Sources = []Source{
 	SourceWebhook, SourceRetry, SourceCatchUp, SourceFetch, SourceImport, SourceReconcile,
-	SourceSync, SourceProtection, SourceLink, SourceDeadline, SourcePolicy, SourceRepair,
+	SourceSync, SourceProtection, SourceLink, SourceDeadline, SourcePolicy, SourceRepair, SourceGrant, SourceUpgrade,
 }
 
 // Why the writer asks for an object to be fetched from Stripe. For a thin

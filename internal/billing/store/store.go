@@ -21,7 +21,8 @@ var ErrUnknown = errors.New("not known")
 
 // State returns the derived columns of a subscription's row.
 func State(row db.PawlSubscription) rules.State {
-	return rules.State{
+	state := rules.State{
+		Kind: rules.Kind(row.Kind), ZeroQuantity: row.ZeroQuantity, BillingAnchor: schema.TimeOf(row.BillingAnchor),
 		ID: row.ID, User: row.UserID, Customer: row.CustomerID, Status: row.Status, Event: row.EventID,
 		Deadline: rules.Deadline{Until: schema.TimeOf(row.AccessUntil), Reason: rules.Reason(row.Reason)},
 		Floor:    schema.TimeOf(row.ProtectedUntil), RevokedAt: schema.TimeOf(row.RevokedAt), Live: row.Live,
@@ -30,6 +31,16 @@ func State(row db.PawlSubscription) rules.State {
 		PeriodStart: schema.TimeOf(row.PeriodStart), PeriodEnd: schema.TimeOf(row.PeriodEnd),
 		TrialEnd: schema.TimeOf(row.TrialEnd), CancelAt: schema.TimeOf(row.CancelAt), PauseBehavior: row.PauseBehavior,
 	}
+	// Version 1 stored no grants: a subscription gave its one plan until its one deadline.
+	if json.Unmarshal(row.Grants, &state.Grants) != nil && state.Until != 0 {
+		state.Grants = []rules.Grant{{
+			Source: rules.SourceSubscription, SourceID: row.ID, Plan: row.Plan, Quantity: max(row.Quantity, 1), Deadline: state.Deadline,
+		}}
+	}
+	if len(state.Grants) == 0 {
+		state.Grants = nil
+	}
+	return state
 }
 
 // Facts reads the facts column of the row with this id.

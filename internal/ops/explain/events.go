@@ -27,6 +27,9 @@ type Event struct {
 	ReceivedAt time.Time      `json:"received_at"`
 	// Payload is set only for the event that was asked about, while it is kept.
 	Payload string `json:"payload,omitempty"`
+
+	// decoded is what the payload says, while that is kept.
+	decoded schema.StripeEvent
 }
 
 // NewestEvents returns the events that were consumed last, the newest first.
@@ -60,16 +63,16 @@ func (in *inquiry) readEvents(ctx context.Context) error {
 func (e Event) When() *time.Time { return cmp.Or(e.CreatedAt, &e.ReceivedAt) }
 
 func eventOf(row db.PawlStripeEvent) (Event, []byte) {
-	payload, _ := s2.Decode(nil, row.Payload) // A pruned one gives nothing.
+	payload, _ := s2.Decode(nil, row.Payload)       // A pruned one gives nothing.
+	decoded, _ := schema.DecodeStripeEvent(payload) // The event's detail has the error.
 	return Event{
-		ID: row.ID, Type: row.Type, About: row.About, Says: gist(payload), Outcome: schema.Outcome(row.Outcome), Detail: row.Detail,
-		Source: row.Source, CreatedAt: row.CreatedAt, ReceivedAt: row.ReceivedAt,
+		ID: row.ID, Type: row.Type, About: row.About, Says: gist(decoded), Outcome: schema.Outcome(row.Outcome), Detail: row.Detail,
+		Source: row.Source, CreatedAt: row.CreatedAt, ReceivedAt: row.ReceivedAt, decoded: decoded,
 	}, payload
 }
 
 // gist gives amounts as Stripe does, in the currency's smallest unit.
-func gist(payload []byte) string {
-	e, _ := schema.DecodeStripeEvent(payload) // The event's detail has the error.
+func gist(e schema.StripeEvent) string {
 	switch {
 	case e.Subscription != nil:
 		text := fmt.Sprintf("%s, period ends %s", e.Subscription.Status, e.Subscription.PeriodEnd)
@@ -87,6 +90,10 @@ func gist(payload []byte) string {
 		return "a payment of " + e.InvoicePayment.Invoice
 	case e.Checkout != nil:
 		return fmt.Sprintf("%s %s", e.Checkout.ID, e.Checkout.State)
+	case e.Purchase != nil:
+		return fmt.Sprintf("%s %s, a one-time purchase of %s", e.Purchase.ID, e.Purchase.State, e.Purchase.Metadata["plan"])
+	case e.Refund != nil:
+		return fmt.Sprintf("refund of %s, amount %d: %s", e.Refund.Charge, e.Refund.Amount, e.Refund.Status)
 	case e.Charge != nil && e.Charge.RefundedInFull:
 		return e.Charge.ID + " refunded in full"
 	case e.Charge != nil:

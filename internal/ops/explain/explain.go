@@ -24,6 +24,7 @@ import (
 // A Report shows at most this many of each, the newest.
 const (
 	maxSubscriptions = 20
+	maxGrants        = 100
 	maxEvents        = 200
 	maxChanges       = 50
 	maxLetters       = 20
@@ -53,10 +54,12 @@ type Report struct {
 	Advice  []string `json:"advice"`
 
 	// Event is set if the id is an event's.
-	Event         *Event             `json:"event"`
-	Entitlement   *rules.Entitlement `json:"entitlement"`
-	Customers     []string           `json:"customers"`
-	Subscriptions []Subscription     `json:"subscriptions"`
+	Event       *Event             `json:"event"`
+	Entitlement *rules.Entitlement `json:"entitlement"`
+	Customers   []string           `json:"customers"`
+	// Grants has the latest deadline first.
+	Grants        []store.Grant  `json:"grants"`
+	Subscriptions []Subscription `json:"subscriptions"`
 	// Events and Changes have the oldest first.
 	Events      []Event             `json:"events"`
 	Changes     []Change            `json:"changes"`
@@ -116,7 +119,7 @@ func explain(ctx context.Context, pool *pgxpool.Pool, stored *rules.Policy, id s
 	// One snapshot, so that the words and the evidence agree.
 	err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		in.q = db.New(tx)
-		for _, step := range []func(context.Context) error{in.identify, in.readEvents, in.readUser, in.readSubscriptions, in.readTrouble, in.conclude} {
+		for _, step := range []func(context.Context) error{in.identify, in.readEvents, in.readUser, in.readGrants, in.readSubscriptions, in.readTrouble, in.conclude} {
 			if err := step(ctx); err != nil {
 				return err
 			}

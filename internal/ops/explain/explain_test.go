@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/pawl/pawl/internal/ops/explain"
+	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/scenario"
 )
@@ -62,6 +63,30 @@ func TestEveryHistoryIsExplained(t *testing.T) {
 		}
 		if want := len(slices.DeleteFunc(s.Steps, func(step scenario.Step) bool { return step.Event == nil })); len(report.Events) != want {
 			t.Errorf("%s: %d of its %d events are shown", s.Name, len(report.Events), want)
+		}
+	}
+}
+
+func TestGrantsAndDebtsAreExplained(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t, func(config *service.Config) { config.Policy.Catalog = pawltest.Catalog(t, scenario.AccessPlans) })
+	p.Exec("CREATE OR REPLACE FUNCTION pawl.now() RETURNS timestamptz LANGUAGE sql STABLE RETURN '2026-10-15Z'::timestamptz")
+	says := map[string][]string{
+		"add-on-refunded":                 {"boost: Then its payment ch_2", "has access to pro until 2027-10-02"},
+		"first-debit-fails-and-is-voided": {"has no access", "its invoice was never paid", "pawl grant"},
+		"granted-beside-subscription":     {"to pro until 2026-10-20T00:00:00Z, through the manual grant gift (granted), and after that to basic"},
+		"lifetime-purchase":               {"has access to lifetime with no end, through the purchase cs_1"},
+		"lifetime-refunded":               {"has no access: the purchase cs_1", "when its money went back"},
+		"small-debt-keeps-paid-year":      {"says unpaid, but time that was paid for is kept"},
+		"upgrade-declined":                {"has access to basic", "Stripe shows 1 × pro, but what was paid for is 1 × basic"},
+	}
+	for i, original := range scenario.Access() {
+		if s := original.Copy(fmt.Sprint(i)); says[s.Name] != nil {
+			p.Play(s.Steps...)
+			expect(t, p, s.User(), explain.KindUser, says[s.Name]...)
+			if s.Name == "lifetime-refunded" {
+				expect(t, p, fmt.Sprint("ch_1_", i), "payment", says[s.Name]...)
+			}
 		}
 	}
 }

@@ -21,12 +21,13 @@ type Subscription struct {
 	UserID         string       `json:"user_id"`
 	CustomerID     string       `json:"customer_id"`
 	Status         string       `json:"status"`
+	Kind           rules.Kind   `json:"kind"`
 	Plan           string       `json:"plan"`
 	AccessUntil    *time.Time   `json:"access_until"`
 	Reason         rules.Reason `json:"reason"`
 	ProtectedFrom  *time.Time   `json:"protected_from"`
 	ProtectedUntil *time.Time   `json:"protected_until"`
-	// Current says that the user's plan comes from this one.
+	// Current says that the entitlement describes this one.
 	Current bool `json:"current"`
 	// Why has a sentence for each step of the rule that has a say.
 	Why []string `json:"why"`
@@ -61,7 +62,7 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		customer := cmp.Or(customers[stored.Customer], &rules.Customer{})
 		d := derivation{rules.Derive(in.policy, stored.ID, stored.Facts, stored.Invoices, customer), stored, in.policy}
 		s := Subscription{
-			ID: stored.ID, UserID: stored.User, CustomerID: stored.Customer, Status: stored.Status, Plan: stored.Plan,
+			ID: stored.ID, UserID: stored.User, CustomerID: stored.Customer, Status: stored.Status, Kind: stored.Kind, Plan: stored.Plan,
 			AccessUntil: stored.Until.UTC(), Reason: stored.Reason, ProtectedUntil: stored.Floor.UTC(), Why: d.why(),
 			Current: in.Entitlement != nil && in.Entitlement.SubscriptionID != nil && *in.Entitlement.SubscriptionID == stored.ID,
 		}
@@ -75,7 +76,7 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 			in.advise("The stored deadline of %s is %s, but its facts give %s. Unless a change of policy is still being worked through, run `pawl repair --apply`.",
 				stored.ID, stored.Until, d.Until)
 		}
-		if stored.User == "" && d.Heard {
+		if stored.User == "" && d.Heard && d.Kind != rules.KindOtherProduct {
 			in.advise("Pawl looks for the user in %s (`--user-keys`), and %s has %s. `pawl link %[2]s USER` gives them access at once.",
 				strings.Join(in.policy.UserKeys, " and "), stored.ID, d.metadataKeys(customer))
 		}
@@ -84,27 +85,52 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 }
 
 func (d derivation) why() (why []string) {
-	say := func(format string, args ...any) { why = append(why, fmt.Sprintf(format, args...)) }
-	steps, leeway := d.Steps, length(d.policy.Leeway)
+	if d.Kind == rules.KindOtherProduct {
+		return []string{"The plans file lists none of its prices and has `other_prices: ignore`, so it belongs to another product."}
+	}
+	if d.Snapshot == nil {
+		why = append(why, "Stripe has sent no snapshot of the subscription yet, so its status is not known.")
+	}
+	if d.Ambiguous {
+		why = append(why, "Another snapshot of the same second differs, and nothing shows which came last. With an API key, Pawl asks Stripe.")
+	}
+	for _, item := range d.Items {
+		for _, sentence := range d.whyItem(item) {
+			if len(d.Items) > 1 {
+				sentence = item.Holds.Plan + ": " + sentence
+			}
+			why = append(why, sentence)
+		}
+	}
+	return why
+}
 
-	if s := d.Snapshot; s == nil {
-		say("Stripe has sent no snapshot of the subscription yet, so its status is not known.")
-	} else {
-		newest := fmt.Sprintf("The snapshot that counts (%s, %s) says %s", s.Event, s.At, s.Status)
-		switch steps.Snapshot.Reason {
-		case rules.ReasonActive, rules.ReasonTrial:
-			say("%s, in a period that ends %s. With %s of leeway, that gives %s.", newest, s.PeriodEnd, leeway, steps.Snapshot.Until)
-		case rules.ReasonGrace:
+// whyItem has a sentence for each step of the rule that has a say in one item's deadline.
+func (d derivation) whyItem(item rules.Verdict) (why []string) {
+	say := func(format string, args ...any) { why = append(why, fmt.Sprintf(format, args...)) }
+	steps, leeway := item.Steps, length(d.policy.Leeway)
+
+	if s := d.Snapshot; s != nil {
+		newest, until := fmt.Sprintf("The snapshot that counts (%s, %s) says %s", s.Event, s.At, s.Status), steps.Snapshot.Until
+		switch reason := steps.Snapshot.Reason; {
+		case item.UnpaidSince != 0:
+			say("%s, but an invoice went unpaid at %s and was then voided or written off. Grace of %s from then, or the time that was paid for, gives %s.",
+				newest, item.UnpaidSince, length(d.policy.Grace), until)
+		case reason == rules.ReasonActive || reason == rules.ReasonTrial:
+			say("%s, in a period that ends %s. With %s of leeway, that gives %s.", newest, item.PeriodEnd, leeway, until)
+		case reason == rules.ReasonGrace:
 			say("%s, so there is grace until %s. That is Stripe's next attempt plus %s or, with none planned, the failure plus %s, and never less than was paid for.",
-				newest, steps.Snapshot.Until, leeway, length(d.policy.Grace))
-		case rules.ReasonEnded:
-			say("%s, so what was paid for ended %s.", newest, steps.Snapshot.Until)
+				newest, until, leeway, length(d.policy.Grace))
+		case reason == rules.ReasonPayment:
+			say("%s, but time that was paid for is kept. With %s of leeway, that gives %s.", newest, leeway, until)
+		case reason == rules.ReasonEnded:
+			say("%s, so what was paid for ended %s.", newest, until)
 		default:
 			say("%s, which gives no access.", newest)
 		}
 	}
-	if d.Ambiguous {
-		say("Another snapshot of the same second differs, and nothing shows which came last. With an API key, Pawl asks Stripe.")
+	if i := slices.IndexFunc(item.Grants, func(g rules.Grant) bool { return g.Plan != item.Holds.Plan || g.Quantity != item.Holds.Quantity }); i >= 0 {
+		say("Stripe shows %d × %s, but what was paid for is %d × %s.", item.Holds.Quantity, item.Holds.Plan, item.Grants[i].Quantity, item.Grants[i].Plan)
 	}
 	if steps.Payment != steps.Snapshot {
 		say("A payment that no snapshot reflects yet carries it to %s.", steps.Payment.Until)
@@ -113,7 +139,7 @@ func (d derivation) why() (why []string) {
 		say("It is set to cancel, which caps it at %s.", steps.Cancellation.Until)
 	}
 	switch protection := d.stored.Facts.Protection; {
-	case protection == nil:
+	case protection == nil, item.Holds.AddOn && d.Kind == rules.KindPlan:
 	case d.Floor == 0:
 		say("It is marked protected, but the protection has no start yet, so there is no floor.")
 	case steps.Clamp != steps.Cancellation:
@@ -121,11 +147,12 @@ func (d derivation) why() (why []string) {
 	default:
 		say("It is protected for %d days from %s. The floor, %s, is not later, and changes nothing.", protection.Days, protection.Start, d.Floor)
 	}
-	switch {
-	case steps.Revocation != steps.Clamp && d.RevokedAt < d.Floor:
-		say("Then %s, which cuts it to %s. Money going back is the one thing that overrides a protection.", d.reversal(), d.RevokedAt)
-	case steps.Revocation != steps.Clamp:
-		say("Then %s, which cuts it to %s.", d.reversal(), d.RevokedAt)
+	switch back := item.Reversal; {
+	case steps.Revocation == steps.Clamp:
+	case steps.Clamp.Reason == rules.ReasonProtected || d.RevokedAt != 0 && back.At < d.Floor:
+		say("Then %s, which cuts it to %s. Money going back is the one thing that overrides a protection.", reversal(back), back.At)
+	default:
+		say("Then %s, which cuts it to %s.", reversal(back), back.At)
 	}
 	return why
 }
@@ -133,16 +160,21 @@ func (d derivation) why() (why []string) {
 // whyOver returns why the subscription gives no access once its deadline has passed, and what would bring access back.
 func (d derivation) whyOver() (cause, remedy string) {
 	const catchUp = "If Stripe shows a later payment, its events never came: look for refusals in the console and for failed deliveries in Stripe, then run `pawl catch-up` or `pawl reconcile --apply`."
+	back := d.Decisive.Reversal
 	switch {
-	case d.Reason == rules.ReasonRevoked && d.refundedCharge() != "":
-		return d.reversal(), "A full refund revokes on purpose, protected or not. Access returns with the next paid period or a new subscription. To let refunds keep access, for all users, set `--on-refund=keep`."
+	case d.Reason == rules.ReasonRevoked && back.Charge != "" && !back.Disputed:
+		return reversal(back), "A full refund revokes on purpose, protected or not. Access returns with the next paid period or a new subscription. To let refunds keep access, for all users, set `--on-refund=keep`."
 	case d.Reason == rules.ReasonRevoked:
-		return d.reversal(), "Access returns with a won dispute, the next paid invoice or a new subscription."
+		return reversal(back), "Access returns with a won dispute, the next paid invoice or a new subscription."
 	case d.Reason == rules.ReasonProtected:
 		return "its protection ran out, and Stripe gives nothing later", catchUp
 	case d.Reason == rules.ReasonEnded:
 		return "it was canceled in Stripe", "If they have bought again, the new subscription has not reached this user: look up its id from Stripe."
-	case d.Steps.Cancellation != d.Steps.Payment:
+	case d.Decisive.UnpaidSince != 0:
+		return "its invoice was never paid, although Stripe calls it active", "Access returns with the next paid invoice. To forgive this one, use `pawl grant`."
+	case d.Reason == rules.ReasonPayment && !d.Live:
+		return "the time that was paid for ran out, and its status in Stripe is " + d.Status, catchUp
+	case d.Decisive.Steps.Cancellation != d.Decisive.Steps.Payment:
 		return "its scheduled cancellation took effect", catchUp
 	case d.Reason == rules.ReasonGrace:
 		return "a renewal failed and the grace ran out", catchUp
@@ -156,31 +188,20 @@ func (d derivation) whyOver() (cause, remedy string) {
 	return "its status in Stripe is " + d.Status, catchUp
 }
 
-// reversal says what revoked the subscription.
-func (d derivation) reversal() string {
-	if charge := d.refundedCharge(); charge != "" {
-		return fmt.Sprintf("its payment %s was refunded in full", charge)
-	}
-	if slices.ContainsFunc(d.stored.Invoices, func(i *rules.Invoice) bool { return i.State == schema.InvoicePaid }) {
+// reversal says what revoked an item.
+func reversal(back rules.Reversal) string {
+	switch {
+	case back.Charge == "":
+		return "the payment of its Checkout failed"
+	case back.Disputed:
 		return "a dispute over its payment was lost"
 	}
-	return "the payment of its Checkout failed"
-}
-
-func (d derivation) refundedCharge() (charge string) {
-	for _, invoice := range d.stored.Invoices {
-		for id, back := range invoice.Returns {
-			if !d.policy.KeepOnRefund && back.RefundedInFullAt == d.RevokedAt {
-				charge = max(charge, id)
-			}
-		}
-	}
-	return charge
+	return fmt.Sprintf("its payment %s was refunded in full", back.Charge)
 }
 
 // metadataKeys shows where the application may have named the user instead.
 func (d derivation) metadataKeys(customer *rules.Customer) string {
-	keys := slices.Collect(maps.Keys(customer.Names))
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(customer.Names)), maps.Keys(customer.Own.Metadata))
 	if d.Snapshot != nil {
 		keys = slices.AppendSeq(keys, maps.Keys(d.Snapshot.Metadata))
 	}

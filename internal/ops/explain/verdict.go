@@ -45,7 +45,7 @@ func (in *inquiry) conclude(ctx context.Context) error {
 			in.advise("%s was erased at %s, so the payloads and changes from before are gone.", in.User, schema.TimeOf(at))
 		}
 	}
-	if len(in.Report.Subscriptions) > 0 {
+	if len(in.Report.Subscriptions)+len(in.Grants) > 0 {
 		return nil
 	}
 	return in.adviseOnAbsence(ctx)
@@ -53,7 +53,7 @@ func (in *inquiry) conclude(ctx context.Context) error {
 
 func (in *inquiry) verdict() string {
 	// The subscriptions are sorted by deadline, so the first that is theirs sets it.
-	i := slices.IndexFunc(in.Report.Subscriptions, func(s Subscription) bool { return s.UserID == in.User })
+	i := slices.IndexFunc(in.Report.Subscriptions, func(s Subscription) bool { return s.UserID == in.User && s.Kind == rules.KindPlan })
 	e := in.Entitlement
 	switch {
 	case in.Kind == KindUnknown:
@@ -62,16 +62,20 @@ func (in *inquiry) verdict() string {
 		return fmt.Sprintf("Nobody has access through %s, because nothing names its user.", in.Report.Subscriptions[i].ID)
 	case e == nil:
 		return fmt.Sprintf("No applied event ties %s to a user.", in.ID)
-	case i < 0:
+	}
+	if verdict, ok := in.grantVerdict(); ok {
+		return verdict
+	}
+	switch {
+	case i >= 0:
+	case slices.ContainsFunc(in.Report.Subscriptions, func(s Subscription) bool { return s.UserID == in.User }):
+		return fmt.Sprintf("%s has no access, because their subscriptions hold only add-ons, or prices that the plans file leaves to another product.", in.User)
+	default:
 		return fmt.Sprintf("%s has no access, because no subscription is known to be theirs.", in.User)
 	}
 	s := in.Report.Subscriptions[i]
-	if e.HasAccess {
-		plan := ""
-		if e.Plan != nil {
-			plan = " to " + *e.Plan
-		}
-		return fmt.Sprintf("%s has access%s until %s, through %s (%s).", in.User, plan, schema.TimeOf(e.AccessUntil), s.ID, e.Reason)
+	if e.HasAccess { // The upgrade has not yet given this subscription its grants.
+		return fmt.Sprintf("%s has access until %s, through %s (%s).", in.User, schema.TimeOf(e.AccessUntil), s.ID, e.Reason)
 	}
 
 	// What they bought last is what they will ask about.
@@ -95,9 +99,10 @@ func (in *inquiry) adviseOnUnapplied() {
 }
 
 func (in *inquiry) adviseOnIgnored(events []Event) {
-	// Types that no rule concerns are ignored all the time. These two reasons lose a payment.
+	// Types that no rule concerns are ignored all the time. These three reasons lose a payment.
 	for _, e := range slices.Backward(events) {
-		if e.Outcome == schema.OutcomeIgnored && (strings.Contains(e.Detail, "livemode") || strings.Contains(e.Detail, "connected account")) {
+		if e.Outcome == schema.OutcomeIgnored && e.decoded.ID != "" &&
+			(e.decoded.Livemode != in.policy.Livemode || e.decoded.Account != "" || e.decoded.Purchase != nil) {
 			in.advise("%s was ignored, because %s. If that is a mistake in the set-up, mend it and run `pawl catch-up`.", e.ID, e.Detail)
 			return
 		}
@@ -117,6 +122,7 @@ func (in *inquiry) adviseOnCheckouts(ctx context.Context) error {
 				in.advise("The Checkout session %s names %s, but its subscription %s belongs to %s. If that is wrong, settle it with `pawl link`.",
 					id, in.User, other.ID, *other.UserID)
 			}
+		case slices.ContainsFunc(in.Grants, func(g store.Grant) bool { return g.SourceID == id }):
 		case !in.Entitlement.HasAccess:
 			in.advise("Their Checkout session %s was %s at %s, and led to no subscription.", id, checkout.State, checkout.At)
 		}

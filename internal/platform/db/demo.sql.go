@@ -8,7 +8,7 @@ import (
 )
 
 const listSubscriptionsByUserPrefix = `-- name: ListSubscriptionsByUserPrefix :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior FROM pawl.subscriptions WHERE starts_with(user_id, $1::text) ORDER BY id
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor FROM pawl.subscriptions WHERE starts_with(user_id, $1::text) ORDER BY id
 `
 
 func (q *Queries) ListSubscriptionsByUserPrefix(ctx context.Context, prefix string) ([]PawlSubscription, error) {
@@ -43,6 +43,10 @@ func (q *Queries) ListSubscriptionsByUserPrefix(ctx context.Context, prefix stri
 			&i.TrialEnd,
 			&i.CancelAt,
 			&i.PauseBehavior,
+			&i.Kind,
+			&i.Grants,
+			&i.ZeroQuantity,
+			&i.BillingAnchor,
 		); err != nil {
 			return nil, err
 		}

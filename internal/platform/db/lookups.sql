@@ -8,9 +8,10 @@ SELECT kind::text, parent::text FROM (
     UNION ALL SELECT 3, 'customer', c.user_id FROM pawl.customers c WHERE c.id = @id::text
     UNION ALL SELECT 4, 'event', e.about FROM pawl.stripe_events e WHERE e.id = @id::text
     UNION ALL SELECT 5, 'invoice', i.subscription_id FROM pawl.invoices i WHERE i.id = @id::text
-    UNION ALL SELECT 6, 'checkout', coalesce(c.facts ->> 'subscription', c.facts ->> 'customer', '') FROM pawl.checkouts c WHERE c.id = @id::text
+    UNION ALL SELECT 6, 'checkout', coalesce(
+        (SELECT nullif(p.user_id, '') FROM pawl.purchases p WHERE p.id = c.id), c.facts ->> 'subscription', c.facts ->> 'customer', '') FROM pawl.checkouts c WHERE c.id = @id::text
     UNION ALL SELECT 7, 'payment', coalesce(
-        (SELECT min(invoice) FROM json_object_keys(p.facts -> 'invoices') invoice),
+        (SELECT min(invoice) FROM json_object_keys(p.facts -> 'invoices') invoice), p.facts ->> 'purchase',
         nullif(p.facts -> 'charges' -> p.id ->> 'payment_intent', ''), '') FROM pawl.payments p WHERE p.id = @id::text
 ) meanings ORDER BY rank LIMIT 1;
 

@@ -137,7 +137,7 @@ func (q *Queries) FindStripeEvents(ctx context.Context, subjects []string, iD st
 }
 
 const findSubscriptions = `-- name: FindSubscriptions :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior FROM pawl.subscriptions
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor FROM pawl.subscriptions
 WHERE user_id = nullif($1::text, '') OR customer_id = nullif($2::text, '') OR id = $3::text
 ORDER BY since DESC NULLS LAST, id
 `
@@ -174,6 +174,10 @@ func (q *Queries) FindSubscriptions(ctx context.Context, userID string, customer
 			&i.TrialEnd,
 			&i.CancelAt,
 			&i.PauseBehavior,
+			&i.Kind,
+			&i.Grants,
+			&i.ZeroQuantity,
+			&i.BillingAnchor,
 		); err != nil {
 			return nil, err
 		}
@@ -194,9 +198,10 @@ SELECT kind::text, parent::text FROM (
     UNION ALL SELECT 3, 'customer', c.user_id FROM pawl.customers c WHERE c.id = $1::text
     UNION ALL SELECT 4, 'event', e.about FROM pawl.stripe_events e WHERE e.id = $1::text
     UNION ALL SELECT 5, 'invoice', i.subscription_id FROM pawl.invoices i WHERE i.id = $1::text
-    UNION ALL SELECT 6, 'checkout', coalesce(c.facts ->> 'subscription', c.facts ->> 'customer', '') FROM pawl.checkouts c WHERE c.id = $1::text
+    UNION ALL SELECT 6, 'checkout', coalesce(
+        (SELECT nullif(p.user_id, '') FROM pawl.purchases p WHERE p.id = c.id), c.facts ->> 'subscription', c.facts ->> 'customer', '') FROM pawl.checkouts c WHERE c.id = $1::text
     UNION ALL SELECT 7, 'payment', coalesce(
-        (SELECT min(invoice) FROM json_object_keys(p.facts -> 'invoices') invoice),
+        (SELECT min(invoice) FROM json_object_keys(p.facts -> 'invoices') invoice), p.facts ->> 'purchase',
         nullif(p.facts -> 'charges' -> p.id ->> 'payment_intent', ''), '') FROM pawl.payments p WHERE p.id = $1::text
 ) meanings ORDER BY rank LIMIT 1
 `

@@ -90,6 +90,22 @@ type PawlPolicy struct {
 	DefaultPlan       *string
 	IgnoreOtherPrices bool
 	Resets            []byte
+	DefaultPhase      []byte
+}
+
+type PawlPurchase struct {
+	ID         string
+	Facts      []byte
+	UserID     string
+	CustomerID string
+}
+
+type PawlRecomputation struct {
+	Singleton   bool
+	Stage       int32
+	AfterID     string
+	Source      string
+	RereadAfter *string
 }
 
 type PawlStripeEvent struct {
@@ -128,4 +144,33 @@ type PawlSubscription struct {
 	TrialEnd       *time.Time
 	CancelAt       *time.Time
 	PauseBehavior  string
+	Kind           string
+	Grants         []byte
+	ZeroQuantity   bool
+	BillingAnchor  *time.Time
+}
+
+type PawlUser struct {
+	ID                    string
+	Version               int64
+	CurrentSubscriptionID string
+	DueAt                 *time.Time
+	Facts                 []byte
+	Grants                []byte
+	Phases                []byte
+	AccessUntil           *time.Time
+	Reason                string
+	ProtectedUntil        *time.Time
+	CustomerID            string
+	SubscribedPlan        string
+	Status                string
+	PriceID               string
+	PriceInterval         string
+	Quantity              int64
+	ZeroQuantity          bool
+	PeriodStart           *time.Time
+	PeriodEnd             *time.Time
+	TrialEnd              *time.Time
+	CancelAt              *time.Time
+	PauseBehavior         string
 }

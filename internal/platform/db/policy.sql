@@ -12,7 +12,7 @@ SELECT * FROM pawl.policy;
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = @livemode, leeway_seconds = @leeway_seconds, grace_seconds = @grace_seconds,
     keep_on_refund = @keep_on_refund, user_keys = @user_keys, default_plan = nullif(@default_plan::text, ''),
-    ignore_other_prices = @ignore_other_prices, resets = @resets
+    ignore_other_prices = @ignore_other_prices, resets = @resets, default_phase = @default_phase
 WHERE singleton;
 
 -- name: ListPlans :many
@@ -29,10 +29,17 @@ VALUES (@name, @position, coalesce(@prices::text[], '{}'), coalesce(@features::t
 -- name: StartRecomputation :exec
 INSERT INTO pawl.recomputation (singleton)
 SELECT true WHERE EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.customers)
+    OR EXISTS (SELECT FROM pawl.purchases) OR EXISTS (SELECT FROM pawl.users)
 ON CONFLICT (singleton) DO UPDATE SET stage = 0, after_id = '';
 
 -- name: LockRecomputation :many
-SELECT stage, after_id FROM pawl.recomputation FOR UPDATE SKIP LOCKED;
+SELECT * FROM pawl.recomputation FOR UPDATE SKIP LOCKED;
+
+-- name: GetRecomputation :many
+SELECT * FROM pawl.recomputation;
+
+-- name: AdvanceReread :exec
+UPDATE pawl.recomputation SET reread_after = @reread_after WHERE singleton;
 
 -- name: AdvanceRecomputation :exec
 UPDATE pawl.recomputation SET stage = @stage, after_id = @after_id WHERE singleton;

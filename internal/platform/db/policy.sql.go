@@ -16,6 +16,15 @@ func (q *Queries) AdvanceRecomputation(ctx context.Context, stage int32, afterID
 	return err
 }
 
+const advanceReread = `-- name: AdvanceReread :exec
+UPDATE pawl.recomputation SET reread_after = $1 WHERE singleton
+`
+
+func (q *Queries) AdvanceReread(ctx context.Context, rereadAfter *string) error {
+	_, err := q.db.Exec(ctx, advanceReread, rereadAfter)
+	return err
+}
+
 const deletePlans = `-- name: DeletePlans :exec
 DELETE FROM pawl.plans WHERE true
 `
@@ -35,7 +44,7 @@ func (q *Queries) FinishRecomputation(ctx context.Context) error {
 }
 
 const getPolicy = `-- name: GetPolicy :one
-SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets FROM pawl.policy
+SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets, default_phase FROM pawl.policy
 `
 
 func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
@@ -52,8 +61,39 @@ func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
 		&i.DefaultPlan,
 		&i.IgnoreOtherPrices,
 		&i.Resets,
+		&i.DefaultPhase,
 	)
 	return i, err
+}
+
+const getRecomputation = `-- name: GetRecomputation :many
+SELECT singleton, stage, after_id, source, reread_after FROM pawl.recomputation
+`
+
+func (q *Queries) GetRecomputation(ctx context.Context) ([]PawlRecomputation, error) {
+	rows, err := q.db.Query(ctx, getRecomputation)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PawlRecomputation
+	for rows.Next() {
+		var i PawlRecomputation
+		if err := rows.Scan(
+			&i.Singleton,
+			&i.Stage,
+			&i.AfterID,
+			&i.Source,
+			&i.RereadAfter,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const insertPlan = `-- name: InsertPlan :exec
@@ -147,24 +187,25 @@ func (q *Queries) LockPolicy(ctx context.Context) error {
 }
 
 const lockRecomputation = `-- name: LockRecomputation :many
-SELECT stage, after_id FROM pawl.recomputation FOR UPDATE SKIP LOCKED
+SELECT singleton, stage, after_id, source, reread_after FROM pawl.recomputation FOR UPDATE SKIP LOCKED
 `
 
-type LockRecomputationRow struct {
-	Stage   int32
-	AfterID string
-}
-
-func (q *Queries) LockRecomputation(ctx context.Context) ([]LockRecomputationRow, error) {
+func (q *Queries) LockRecomputation(ctx context.Context) ([]PawlRecomputation, error) {
 	rows, err := q.db.Query(ctx, lockRecomputation)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LockRecomputationRow
+	var items []PawlRecomputation
 	for rows.Next() {
-		var i LockRecomputationRow
-		if err := rows.Scan(&i.Stage, &i.AfterID); err != nil {
+		var i PawlRecomputation
+		if err := rows.Scan(
+			&i.Singleton,
+			&i.Stage,
+			&i.AfterID,
+			&i.Source,
+			&i.RereadAfter,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -188,6 +229,7 @@ func (q *Queries) SharePolicy(ctx context.Context) error {
 const startRecomputation = `-- name: StartRecomputation :exec
 INSERT INTO pawl.recomputation (singleton)
 SELECT true WHERE EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.customers)
+    OR EXISTS (SELECT FROM pawl.purchases) OR EXISTS (SELECT FROM pawl.users)
 ON CONFLICT (singleton) DO UPDATE SET stage = 0, after_id = ''
 `
 
@@ -200,7 +242,7 @@ const updatePolicy = `-- name: UpdatePolicy :exec
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = $1, leeway_seconds = $2, grace_seconds = $3,
     keep_on_refund = $4, user_keys = $5, default_plan = nullif($6::text, ''),
-    ignore_other_prices = $7, resets = $8
+    ignore_other_prices = $7, resets = $8, default_phase = $9
 WHERE singleton
 `
 
@@ -213,6 +255,7 @@ type UpdatePolicyParams struct {
 	DefaultPlan       string
 	IgnoreOtherPrices bool
 	Resets            []byte
+	DefaultPhase      []byte
 }
 
 func (q *Queries) UpdatePolicy(ctx context.Context, arg UpdatePolicyParams) error {
@@ -225,6 +268,7 @@ func (q *Queries) UpdatePolicy(ctx context.Context, arg UpdatePolicyParams) erro
 		arg.DefaultPlan,
 		arg.IgnoreOtherPrices,
 		arg.Resets,
+		arg.DefaultPhase,
 	)
 	return err
 }

@@ -16,3 +16,15 @@ UPDATE pawl.stripe_events SET outcome = 'stale', detail = @detail WHERE id = ANY
 
 -- name: ListStripeEventOutcomes :many
 SELECT id, type, outcome, detail FROM pawl.stripe_events WHERE id = ANY(@ids::text[]);
+
+-- name: PageKeptStripeEvents :many
+SELECT id, about, payload FROM pawl.stripe_events
+WHERE id > @after_id AND payload IS NOT NULL AND outcome <> 'dead' ORDER BY id LIMIT @page_size;
+
+-- name: LockKeptStripeEvents :many
+SELECT id FROM pawl.stripe_events WHERE id = ANY(@ids::text[]) AND payload IS NOT NULL ORDER BY id FOR UPDATE;
+
+-- name: MarkIgnoredStripeEventsApplied :exec
+UPDATE pawl.stripe_events SET outcome = 'applied', detail = '', about = new.about
+FROM (SELECT unnest(@ids::text[]) AS id, unnest(@abouts::text[]) AS about) new
+WHERE stripe_events.id = new.id AND stripe_events.outcome = 'ignored';

@@ -100,6 +100,41 @@ func (q *Queries) ListStripeEventOutcomes(ctx context.Context, ids []string) ([]
 	return items, nil
 }
 
+const lockKeptStripeEvents = `-- name: LockKeptStripeEvents :many
+SELECT id FROM pawl.stripe_events WHERE id = ANY($1::text[]) AND payload IS NOT NULL ORDER BY id FOR UPDATE
+`
+
+func (q *Queries) LockKeptStripeEvents(ctx context.Context, ids []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, lockKeptStripeEvents, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const markIgnoredStripeEventsApplied = `-- name: MarkIgnoredStripeEventsApplied :exec
+UPDATE pawl.stripe_events SET outcome = 'applied', detail = '', about = new.about
+FROM (SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS about) new
+WHERE stripe_events.id = new.id AND stripe_events.outcome = 'ignored'
+`
+
+func (q *Queries) MarkIgnoredStripeEventsApplied(ctx context.Context, ids []string, abouts []string) error {
+	_, err := q.db.Exec(ctx, markIgnoredStripeEventsApplied, ids, abouts)
+	return err
+}
+
 const markStripeEventsStale = `-- name: MarkStripeEventsStale :exec
 UPDATE pawl.stripe_events SET outcome = 'stale', detail = $1 WHERE id = ANY($2::text[])
 `
@@ -107,4 +142,35 @@ UPDATE pawl.stripe_events SET outcome = 'stale', detail = $1 WHERE id = ANY($2::
 func (q *Queries) MarkStripeEventsStale(ctx context.Context, detail string, ids []string) error {
 	_, err := q.db.Exec(ctx, markStripeEventsStale, detail, ids)
 	return err
+}
+
+const pageKeptStripeEvents = `-- name: PageKeptStripeEvents :many
+SELECT id, about, payload FROM pawl.stripe_events
+WHERE id > $1 AND payload IS NOT NULL AND outcome <> 'dead' ORDER BY id LIMIT $2
+`
+
+type PageKeptStripeEventsRow struct {
+	ID      string
+	About   string
+	Payload []byte
+}
+
+func (q *Queries) PageKeptStripeEvents(ctx context.Context, afterID string, pageSize int32) ([]PageKeptStripeEventsRow, error) {
+	rows, err := q.db.Query(ctx, pageKeptStripeEvents, afterID, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PageKeptStripeEventsRow
+	for rows.Next() {
+		var i PageKeptStripeEventsRow
+		if err := rows.Scan(&i.ID, &i.About, &i.Payload); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

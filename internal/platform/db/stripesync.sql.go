@@ -199,7 +199,7 @@ func (q *Queries) ListFindingSubjects(ctx context.Context, scope string) ([]stri
 }
 
 const listSubscriptionsByID = `-- name: ListSubscriptionsByID :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior FROM pawl.subscriptions WHERE id = ANY($1::text[])
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor FROM pawl.subscriptions WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) ListSubscriptionsByID(ctx context.Context, ids []string) ([]PawlSubscription, error) {
@@ -234,6 +234,10 @@ func (q *Queries) ListSubscriptionsByID(ctx context.Context, ids []string) ([]Pa
 			&i.TrialEnd,
 			&i.CancelAt,
 			&i.PauseBehavior,
+			&i.Kind,
+			&i.Grants,
+			&i.ZeroQuantity,
+			&i.BillingAnchor,
 		); err != nil {
 			return nil, err
 		}

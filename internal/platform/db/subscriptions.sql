@@ -13,7 +13,8 @@ SET facts = new.facts, user_id = new.user_id, customer_id = new.customer_id, sta
     plan = new.plan, price_id = new.price_id, price_interval = new.price_interval, quantity = new.quantity,
     period_start = to_timestamp(nullif(new.period_start, 0)), period_end = to_timestamp(nullif(new.period_end, 0)),
     trial_end = to_timestamp(nullif(new.trial_end, 0)), cancel_at = to_timestamp(nullif(new.cancel_at, 0)),
-    pause_behavior = new.pause_behavior
+    pause_behavior = new.pause_behavior, kind = new.kind, grants = new.grants, zero_quantity = new.zero_quantity,
+    billing_anchor = to_timestamp(nullif(new.billing_anchor, 0))
 FROM (SELECT unnest(@ids::text[]) AS id, unnest(@facts::json[]) AS facts, unnest(@user_ids::text[]) AS user_id,
              unnest(@customer_ids::text[]) AS customer_id, unnest(@statuses::text[]) AS status, unnest(@event_ids::text[]) AS event_id,
              unnest(@access_until::bigint[]) AS access_until, unnest(@reasons::text[]) AS reason,
@@ -22,7 +23,14 @@ FROM (SELECT unnest(@ids::text[]) AS id, unnest(@facts::json[]) AS facts, unnest
              unnest(@plans::text[]) AS plan, unnest(@price_ids::text[]) AS price_id, unnest(@intervals::text[]) AS price_interval,
              unnest(@quantities::bigint[]) AS quantity, unnest(@period_start::bigint[]) AS period_start,
              unnest(@period_end::bigint[]) AS period_end, unnest(@trial_end::bigint[]) AS trial_end,
-             unnest(@cancel_at::bigint[]) AS cancel_at, unnest(@pause_behaviors::text[]) AS pause_behavior) new
+             unnest(@cancel_at::bigint[]) AS cancel_at, unnest(@pause_behaviors::text[]) AS pause_behavior,
+             unnest(@kinds::text[]) AS kind, unnest(@grants::json[]) AS grants, unnest(@zero_quantities::boolean[]) AS zero_quantity,
+             unnest(@billing_anchors::bigint[]) AS billing_anchor) new
+WHERE subscriptions.id = new.id;
+
+-- name: SaveSubscriptionFacts :exec
+UPDATE pawl.subscriptions SET facts = new.facts
+FROM (SELECT unnest(@ids::text[]) AS id, unnest(@facts::json[]) AS facts) new
 WHERE subscriptions.id = new.id;
 
 -- name: GetSubscription :one
@@ -35,6 +43,11 @@ SELECT id, customer_id FROM pawl.subscriptions WHERE customer_id = ANY(@customer
 -- name: ListSubscriptionsOfUsers :many
 SELECT * FROM pawl.subscriptions
 WHERE user_id = ANY(@user_ids::text[]) AND id NOT IN (SELECT unnest(@except_ids::text[]));
+
+-- name: ListSiblingSubscriptionIDs :many
+-- The other subscriptions of the users who own these.
+SELECT other.id FROM pawl.subscriptions s JOIN pawl.subscriptions other ON other.user_id = s.user_id AND other.id <> s.id
+WHERE s.id = ANY(@ids::text[]) AND s.user_id <> '' LIMIT @page_size;
 
 -- name: PageSubscriptionIDs :many
 SELECT id FROM pawl.subscriptions WHERE id > @after_id ORDER BY id LIMIT @page_size;

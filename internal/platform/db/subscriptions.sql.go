@@ -17,7 +17,7 @@ func (q *Queries) EnsureSubscriptions(ctx context.Context, ids []string) error {
 }
 
 const getSubscription = `-- name: GetSubscription :one
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior FROM pawl.subscriptions WHERE id = $1 AND (facts::text <> '{}' OR since IS NOT NULL)
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor FROM pawl.subscriptions WHERE id = $1 AND (facts::text <> '{}' OR since IS NOT NULL)
 `
 
 // A row with no facts and no state is one that an operator named and then let go.
@@ -47,8 +47,38 @@ func (q *Queries) GetSubscription(ctx context.Context, id string) (PawlSubscript
 		&i.TrialEnd,
 		&i.CancelAt,
 		&i.PauseBehavior,
+		&i.Kind,
+		&i.Grants,
+		&i.ZeroQuantity,
+		&i.BillingAnchor,
 	)
 	return i, err
+}
+
+const listSiblingSubscriptionIDs = `-- name: ListSiblingSubscriptionIDs :many
+SELECT other.id FROM pawl.subscriptions s JOIN pawl.subscriptions other ON other.user_id = s.user_id AND other.id <> s.id
+WHERE s.id = ANY($1::text[]) AND s.user_id <> '' LIMIT $2
+`
+
+// The other subscriptions of the users who own these.
+func (q *Queries) ListSiblingSubscriptionIDs(ctx context.Context, ids []string, pageSize int32) ([]string, error) {
+	rows, err := q.db.Query(ctx, listSiblingSubscriptionIDs, ids, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listSubscriptionIDsOfCustomers = `-- name: ListSubscriptionIDsOfCustomers :many
@@ -81,7 +111,7 @@ func (q *Queries) ListSubscriptionIDsOfCustomers(ctx context.Context, customerId
 }
 
 const listSubscriptionsOfUsers = `-- name: ListSubscriptionsOfUsers :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior FROM pawl.subscriptions
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor FROM pawl.subscriptions
 WHERE user_id = ANY($1::text[]) AND id NOT IN (SELECT unnest($2::text[]))
 `
 
@@ -117,6 +147,10 @@ func (q *Queries) ListSubscriptionsOfUsers(ctx context.Context, userIds []string
 			&i.TrialEnd,
 			&i.CancelAt,
 			&i.PauseBehavior,
+			&i.Kind,
+			&i.Grants,
+			&i.ZeroQuantity,
+			&i.BillingAnchor,
 		); err != nil {
 			return nil, err
 		}
@@ -129,7 +163,7 @@ func (q *Queries) ListSubscriptionsOfUsers(ctx context.Context, userIds []string
 }
 
 const lockSubscriptions = `-- name: LockSubscriptions :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior FROM pawl.subscriptions WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor FROM pawl.subscriptions WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockSubscriptions(ctx context.Context, ids []string) ([]PawlSubscription, error) {
@@ -164,6 +198,10 @@ func (q *Queries) LockSubscriptions(ctx context.Context, ids []string) ([]PawlSu
 			&i.TrialEnd,
 			&i.CancelAt,
 			&i.PauseBehavior,
+			&i.Kind,
+			&i.Grants,
+			&i.ZeroQuantity,
+			&i.BillingAnchor,
 		); err != nil {
 			return nil, err
 		}
@@ -199,6 +237,17 @@ func (q *Queries) PageSubscriptionIDs(ctx context.Context, afterID string, pageS
 	return items, nil
 }
 
+const saveSubscriptionFacts = `-- name: SaveSubscriptionFacts :exec
+UPDATE pawl.subscriptions SET facts = new.facts
+FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts) new
+WHERE subscriptions.id = new.id
+`
+
+func (q *Queries) SaveSubscriptionFacts(ctx context.Context, ids []string, facts [][]byte) error {
+	_, err := q.db.Exec(ctx, saveSubscriptionFacts, ids, facts)
+	return err
+}
+
 const saveSubscriptions = `-- name: SaveSubscriptions :exec
 UPDATE pawl.subscriptions
 SET facts = new.facts, user_id = new.user_id, customer_id = new.customer_id, status = new.status, event_id = new.event_id,
@@ -208,7 +257,8 @@ SET facts = new.facts, user_id = new.user_id, customer_id = new.customer_id, sta
     plan = new.plan, price_id = new.price_id, price_interval = new.price_interval, quantity = new.quantity,
     period_start = to_timestamp(nullif(new.period_start, 0)), period_end = to_timestamp(nullif(new.period_end, 0)),
     trial_end = to_timestamp(nullif(new.trial_end, 0)), cancel_at = to_timestamp(nullif(new.cancel_at, 0)),
-    pause_behavior = new.pause_behavior
+    pause_behavior = new.pause_behavior, kind = new.kind, grants = new.grants, zero_quantity = new.zero_quantity,
+    billing_anchor = to_timestamp(nullif(new.billing_anchor, 0))
 FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts, unnest($3::text[]) AS user_id,
              unnest($4::text[]) AS customer_id, unnest($5::text[]) AS status, unnest($6::text[]) AS event_id,
              unnest($7::bigint[]) AS access_until, unnest($8::text[]) AS reason,
@@ -217,7 +267,9 @@ FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts, unnest($3::t
              unnest($14::text[]) AS plan, unnest($15::text[]) AS price_id, unnest($16::text[]) AS price_interval,
              unnest($17::bigint[]) AS quantity, unnest($18::bigint[]) AS period_start,
              unnest($19::bigint[]) AS period_end, unnest($20::bigint[]) AS trial_end,
-             unnest($21::bigint[]) AS cancel_at, unnest($22::text[]) AS pause_behavior) new
+             unnest($21::bigint[]) AS cancel_at, unnest($22::text[]) AS pause_behavior,
+             unnest($23::text[]) AS kind, unnest($24::json[]) AS grants, unnest($25::boolean[]) AS zero_quantity,
+             unnest($26::bigint[]) AS billing_anchor) new
 WHERE subscriptions.id = new.id
 `
 
@@ -244,6 +296,10 @@ type SaveSubscriptionsParams struct {
 	TrialEnd       []int64
 	CancelAt       []int64
 	PauseBehaviors []string
+	Kinds          []string
+	Grants         [][]byte
+	ZeroQuantities []bool
+	BillingAnchors []int64
 }
 
 func (q *Queries) SaveSubscriptions(ctx context.Context, arg SaveSubscriptionsParams) error {
@@ -270,6 +326,10 @@ func (q *Queries) SaveSubscriptions(ctx context.Context, arg SaveSubscriptionsPa
 		arg.TrialEnd,
 		arg.CancelAt,
 		arg.PauseBehaviors,
+		arg.Kinds,
+		arg.Grants,
+		arg.ZeroQuantities,
+		arg.BillingAnchors,
 	)
 	return err
 }

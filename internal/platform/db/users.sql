@@ -2,22 +2,41 @@
 INSERT INTO pawl.users (id) SELECT unnest(@ids::text[]) ON CONFLICT DO NOTHING;
 
 -- name: LockUsers :many
--- All instances judge deadlines by the database's clock.
-SELECT *, clock_timestamp()::timestamptz AS now FROM pawl.users WHERE id = ANY(@ids::text[]) ORDER BY id FOR UPDATE;
+-- All instances judge deadlines by the database's clock, as it stands after any wait for a lock.
+SELECT sqlc.embed(u), (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now
+FROM pawl.users u WHERE u.id = ANY(@ids::text[]) ORDER BY u.id FOR UPDATE;
 
 -- name: SaveUsers :exec
 UPDATE pawl.users
-SET version = new.version, current_subscription_id = new.current_id, longest_subscription_id = new.longest_id,
-    published = new.published, due_at = to_timestamp(nullif(new.due_at, 0))
-FROM (SELECT unnest(@ids::text[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@current_ids::text[]) AS current_id,
-             unnest(@longest_ids::text[]) AS longest_id, unnest(@published::json[]) AS published, unnest(@due_at::bigint[]) AS due_at) new
+SET version = new.version, due_at = to_timestamp(nullif(new.due_at, 0)), facts = new.facts, grants = new.grants, phases = new.phases::jsonb,
+    access_until = to_timestamp(nullif(new.access_until, 0)), reason = new.reason, protected_until = to_timestamp(nullif(new.protected_until, 0)),
+    current_subscription_id = new.current_id, customer_id = new.customer_id, subscribed_plan = new.plan, status = new.status,
+    price_id = new.price_id, price_interval = new.price_interval, quantity = new.quantity, zero_quantity = new.zero_quantity,
+    period_start = to_timestamp(nullif(new.period_start, 0)), period_end = to_timestamp(nullif(new.period_end, 0)),
+    trial_end = to_timestamp(nullif(new.trial_end, 0)), cancel_at = to_timestamp(nullif(new.cancel_at, 0)),
+    pause_behavior = new.pause_behavior
+FROM (SELECT unnest(@ids::text[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@due_at::bigint[]) AS due_at,
+             unnest(@facts::json[]) AS facts, unnest(@grants::json[]) AS grants, unnest(@phases::text[]) AS phases,
+             unnest(@access_until::bigint[]) AS access_until, unnest(@reasons::text[]) AS reason,
+             unnest(@protected_until::bigint[]) AS protected_until, unnest(@current_ids::text[]) AS current_id,
+             unnest(@customer_ids::text[]) AS customer_id, unnest(@plans::text[]) AS plan, unnest(@statuses::text[]) AS status,
+             unnest(@price_ids::text[]) AS price_id, unnest(@intervals::text[]) AS price_interval,
+             unnest(@quantities::bigint[]) AS quantity, unnest(@zero_quantities::boolean[]) AS zero_quantity,
+             unnest(@period_start::bigint[]) AS period_start, unnest(@period_end::bigint[]) AS period_end,
+             unnest(@trial_end::bigint[]) AS trial_end, unnest(@cancel_at::bigint[]) AS cancel_at,
+             unnest(@pause_behaviors::text[]) AS pause_behavior) new
 WHERE users.id = new.id;
 
 -- name: ListDueUserIDs :many
-SELECT id FROM pawl.users WHERE due_at <= now() ORDER BY due_at LIMIT @page_size;
+SELECT id FROM pawl.users WHERE due_at <= pawl.now() ORDER BY due_at LIMIT @page_size;
 
 -- name: PageUserIDs :many
 SELECT id FROM pawl.users WHERE id > @after_id ORDER BY id LIMIT @page_size;
 
 -- name: GetEntitlement :one
 SELECT to_json(pawl.entitlement(@user_id::text))::json;
+
+-- name: ListGrantsOfUser :many
+SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, coalesce(extract(epoch FROM starts_at), 0)::bigint AS starts_at,
+       until, reason, running, coalesce(note, '')::text AS note
+FROM pawl.grants WHERE user_id = @user_id ORDER BY until DESC, source, source_id, plan;

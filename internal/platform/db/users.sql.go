@@ -29,7 +29,7 @@ func (q *Queries) GetEntitlement(ctx context.Context, userID string) ([]byte, er
 }
 
 const listDueUserIDs = `-- name: ListDueUserIDs :many
-SELECT id FROM pawl.users WHERE due_at <= now() ORDER BY due_at LIMIT $1
+SELECT id FROM pawl.users WHERE due_at <= pawl.now() ORDER BY due_at LIMIT $1
 `
 
 func (q *Queries) ListDueUserIDs(ctx context.Context, pageSize int32) ([]string, error) {
@@ -52,21 +52,67 @@ func (q *Queries) ListDueUserIDs(ctx context.Context, pageSize int32) ([]string,
 	return items, nil
 }
 
+const listGrantsOfUser = `-- name: ListGrantsOfUser :many
+SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, coalesce(extract(epoch FROM starts_at), 0)::bigint AS starts_at,
+       until, reason, running, coalesce(note, '')::text AS note
+FROM pawl.grants WHERE user_id = $1 ORDER BY until DESC, source, source_id, plan
+`
+
+type ListGrantsOfUserRow struct {
+	Source   string
+	SourceID string
+	Plan     string
+	AddOn    bool
+	Quantity int64
+	StartsAt int64
+	Until    time.Time
+	Reason   string
+	Running  bool
+	Note     string
+}
+
+func (q *Queries) ListGrantsOfUser(ctx context.Context, userID string) ([]ListGrantsOfUserRow, error) {
+	rows, err := q.db.Query(ctx, listGrantsOfUser, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListGrantsOfUserRow
+	for rows.Next() {
+		var i ListGrantsOfUserRow
+		if err := rows.Scan(
+			&i.Source,
+			&i.SourceID,
+			&i.Plan,
+			&i.AddOn,
+			&i.Quantity,
+			&i.StartsAt,
+			&i.Until,
+			&i.Reason,
+			&i.Running,
+			&i.Note,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockUsers = `-- name: LockUsers :many
-SELECT id, version, current_subscription_id, longest_subscription_id, published, due_at, clock_timestamp()::timestamptz AS now FROM pawl.users WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
+SELECT u.id, u.version, u.current_subscription_id, u.due_at, u.facts, u.grants, u.phases, u.access_until, u.reason, u.protected_until, u.customer_id, u.subscribed_plan, u.status, u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior, (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now
+FROM pawl.users u WHERE u.id = ANY($1::text[]) ORDER BY u.id FOR UPDATE
 `
 
 type LockUsersRow struct {
-	ID                    string
-	Version               int64
-	CurrentSubscriptionID string
-	LongestSubscriptionID string
-	Published             []byte
-	DueAt                 *time.Time
-	Now                   time.Time
+	PawlUser PawlUser
+	Now      time.Time
 }
 
-// All instances judge deadlines by the database's clock.
+// All instances judge deadlines by the database's clock, as it stands after any wait for a lock.
 func (q *Queries) LockUsers(ctx context.Context, ids []string) ([]LockUsersRow, error) {
 	rows, err := q.db.Query(ctx, lockUsers, ids)
 	if err != nil {
@@ -77,12 +123,28 @@ func (q *Queries) LockUsers(ctx context.Context, ids []string) ([]LockUsersRow, 
 	for rows.Next() {
 		var i LockUsersRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Version,
-			&i.CurrentSubscriptionID,
-			&i.LongestSubscriptionID,
-			&i.Published,
-			&i.DueAt,
+			&i.PawlUser.ID,
+			&i.PawlUser.Version,
+			&i.PawlUser.CurrentSubscriptionID,
+			&i.PawlUser.DueAt,
+			&i.PawlUser.Facts,
+			&i.PawlUser.Grants,
+			&i.PawlUser.Phases,
+			&i.PawlUser.AccessUntil,
+			&i.PawlUser.Reason,
+			&i.PawlUser.ProtectedUntil,
+			&i.PawlUser.CustomerID,
+			&i.PawlUser.SubscribedPlan,
+			&i.PawlUser.Status,
+			&i.PawlUser.PriceID,
+			&i.PawlUser.PriceInterval,
+			&i.PawlUser.Quantity,
+			&i.PawlUser.ZeroQuantity,
+			&i.PawlUser.PeriodStart,
+			&i.PawlUser.PeriodEnd,
+			&i.PawlUser.TrialEnd,
+			&i.PawlUser.CancelAt,
+			&i.PawlUser.PauseBehavior,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -121,30 +183,75 @@ func (q *Queries) PageUserIDs(ctx context.Context, afterID string, pageSize int3
 
 const saveUsers = `-- name: SaveUsers :exec
 UPDATE pawl.users
-SET version = new.version, current_subscription_id = new.current_id, longest_subscription_id = new.longest_id,
-    published = new.published, due_at = to_timestamp(nullif(new.due_at, 0))
-FROM (SELECT unnest($1::text[]) AS id, unnest($2::bigint[]) AS version, unnest($3::text[]) AS current_id,
-             unnest($4::text[]) AS longest_id, unnest($5::json[]) AS published, unnest($6::bigint[]) AS due_at) new
+SET version = new.version, due_at = to_timestamp(nullif(new.due_at, 0)), facts = new.facts, grants = new.grants, phases = new.phases::jsonb,
+    access_until = to_timestamp(nullif(new.access_until, 0)), reason = new.reason, protected_until = to_timestamp(nullif(new.protected_until, 0)),
+    current_subscription_id = new.current_id, customer_id = new.customer_id, subscribed_plan = new.plan, status = new.status,
+    price_id = new.price_id, price_interval = new.price_interval, quantity = new.quantity, zero_quantity = new.zero_quantity,
+    period_start = to_timestamp(nullif(new.period_start, 0)), period_end = to_timestamp(nullif(new.period_end, 0)),
+    trial_end = to_timestamp(nullif(new.trial_end, 0)), cancel_at = to_timestamp(nullif(new.cancel_at, 0)),
+    pause_behavior = new.pause_behavior
+FROM (SELECT unnest($1::text[]) AS id, unnest($2::bigint[]) AS version, unnest($3::bigint[]) AS due_at,
+             unnest($4::json[]) AS facts, unnest($5::json[]) AS grants, unnest($6::text[]) AS phases,
+             unnest($7::bigint[]) AS access_until, unnest($8::text[]) AS reason,
+             unnest($9::bigint[]) AS protected_until, unnest($10::text[]) AS current_id,
+             unnest($11::text[]) AS customer_id, unnest($12::text[]) AS plan, unnest($13::text[]) AS status,
+             unnest($14::text[]) AS price_id, unnest($15::text[]) AS price_interval,
+             unnest($16::bigint[]) AS quantity, unnest($17::boolean[]) AS zero_quantity,
+             unnest($18::bigint[]) AS period_start, unnest($19::bigint[]) AS period_end,
+             unnest($20::bigint[]) AS trial_end, unnest($21::bigint[]) AS cancel_at,
+             unnest($22::text[]) AS pause_behavior) new
 WHERE users.id = new.id
 `
 
 type SaveUsersParams struct {
-	Ids        []string
-	Versions   []int64
-	CurrentIds []string
-	LongestIds []string
-	Published  [][]byte
-	DueAt      []int64
+	Ids            []string
+	Versions       []int64
+	DueAt          []int64
+	Facts          [][]byte
+	Grants         [][]byte
+	Phases         []string
+	AccessUntil    []int64
+	Reasons        []string
+	ProtectedUntil []int64
+	CurrentIds     []string
+	CustomerIds    []string
+	Plans          []string
+	Statuses       []string
+	PriceIds       []string
+	Intervals      []string
+	Quantities     []int64
+	ZeroQuantities []bool
+	PeriodStart    []int64
+	PeriodEnd      []int64
+	TrialEnd       []int64
+	CancelAt       []int64
+	PauseBehaviors []string
 }
 
 func (q *Queries) SaveUsers(ctx context.Context, arg SaveUsersParams) error {
 	_, err := q.db.Exec(ctx, saveUsers,
 		arg.Ids,
 		arg.Versions,
-		arg.CurrentIds,
-		arg.LongestIds,
-		arg.Published,
 		arg.DueAt,
+		arg.Facts,
+		arg.Grants,
+		arg.Phases,
+		arg.AccessUntil,
+		arg.Reasons,
+		arg.ProtectedUntil,
+		arg.CurrentIds,
+		arg.CustomerIds,
+		arg.Plans,
+		arg.Statuses,
+		arg.PriceIds,
+		arg.Intervals,
+		arg.Quantities,
+		arg.ZeroQuantities,
+		arg.PeriodStart,
+		arg.PeriodEnd,
+		arg.TrialEnd,
+		arg.CancelAt,
+		arg.PauseBehaviors,
 	)
 	return err
 }

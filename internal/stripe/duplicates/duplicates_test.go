@@ -26,7 +26,7 @@ func payThreeTimes(w *stripetest.World) {
 	w.Subscribe("kept", "ann", "price_pro")
 	stripesim.Must(w.Stripe.Refund(w.LatestCharge("sub_refunded"), 0))
 	w.Deliver()
-	w.WantPlan("ann", "basic")
+	w.WantPlan("ann", "pro")
 }
 
 func resolver(w *stripetest.World) *duplicates.Resolver {

@@ -97,7 +97,7 @@ func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Fin
 		}
 	}
 	for user, states := range byUser {
-		for _, f := range rules.UserFindings(user, states, rules.Current(known[user], states).ID) {
+		for _, f := range rules.UserFindings(r.policy, user, states, rules.Current(r.policy, known[user], states).ID) {
 			findings = append(findings, newFinding(user, f))
 		}
 	}

@@ -137,7 +137,7 @@ func (r *reconciliation) lookUp(ctx context.Context, id string) (Comparison, err
 	return r.compareOne(ctx, r.policy, d)
 }
 
-// tombstone returns a snapshot that ends a subscription and leaves it with its owner.
+// tombstone returns a snapshot that ends a subscription and leaves it with its owner and its prices, whose plan a protection may hold.
 func (r *reconciliation) tombstone(ctx context.Context, id string) (FetchedSubscription, error) {
 	rows, err := r.subscriptionRows(ctx, []string{id})
 	if err != nil {
@@ -147,7 +147,17 @@ func (r *reconciliation) tombstone(ctx context.Context, id string) (FetchedSubsc
 	if err != nil {
 		return nil, err
 	}
+	type price struct {
+		ID      string `json:"id"`
+		Product string `json:"product"`
+	}
+	type item struct {
+		ID       string `json:"id"`
+		Price    price  `json:"price"`
+		Quantity int64  `json:"quantity,omitzero"`
+	}
 	snapshot := struct {
+		Items    []item          `json:"items"`
 		ID       string          `json:"id"`
 		Object   stripeapi.Kind  `json:"object"`
 		Status   string          `json:"status"`
@@ -158,6 +168,9 @@ func (r *reconciliation) tombstone(ctx context.Context, id string) (FetchedSubsc
 	for _, known := range stored.Snapshots {
 		if known.Event == rows[id].EventID {
 			snapshot.Metadata = known.Metadata
+			for _, it := range known.Items {
+				snapshot.Items = append(snapshot.Items, item{it.ID, price{it.Price, it.Product}, it.Quantity})
+			}
 		}
 	}
 	text, err := json.Marshal(snapshot, json.Deterministic(true))

@@ -106,6 +106,10 @@ func (c *Client) Play(steps ...scenario.Step) {
 			c.Settle()
 			continue
 		}
+		if step.GrantKey != "" {
+			c.Must(http.MethodPut, "/v1/users/"+step.User+"/grants/"+step.GrantKey, `{"plan":"`+step.Plan+`","until":"`+step.Until.Format(time.RFC3339)+`"}`)
+			continue
+		}
 		startedAt, err := json.Marshal(step.StartedAt)
 		c.check(err)
 		c.Must(http.MethodPut, "/v1/subscriptions/"+step.Subscription+"/protection", `{"started_at":`+string(startedAt)+`,"days":`+strconv.Itoa(step.Days)+`}`)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 )
 
-//go:embed histories/*.json
+//go:embed histories
 var histories embed.FS
 
 // Plans is the plans file that the histories assume. They are in test mode, with the default policy.
@@ -35,20 +36,25 @@ type Scenario struct {
 	Name  string `json:"-"`
 	About string `json:"about"`
 	// AnyOrder says that every order of the steps, with any repeats, gives the same answer.
-	AnyOrder bool   `json:"any_order"`
-	Steps    []Step `json:"steps"`
+	AnyOrder bool `json:"any_order"`
+	// At is when the entitlement is judged. Only the access scenarios have one.
+	At    time.Time `json:"at"`
+	Steps []Step    `json:"steps"`
 	// Expect holds some of the entitlement's fields.
 	Expect jsontext.Value `json:"expect"`
 
 	text []byte
 }
 
-// A Step is a Stripe event or, without one, a call that protects a subscription.
+// A Step is a Stripe event or, without one, a call that protects a subscription or gives a manual grant.
 type Step struct {
 	Event        []byte
 	Subscription string
 	StartedAt    *time.Time
 	Days         int
+
+	GrantKey, User, Plan string
+	Until                *time.Time
 }
 
 // Metadata may hold half a surrogate pair.
@@ -60,17 +66,33 @@ func (s *Step) UnmarshalJSON(text []byte) error {
 		Protect   string     `json:"protect"`
 		StartedAt *time.Time `json:"started_at"`
 		Days      int        `json:"days"`
+		Grant     string     `json:"grant"`
+		User      string     `json:"user_id"`
+		Plan      string     `json:"plan"`
+		Until     *time.Time `json:"until"`
 	}
 	err := json.Unmarshal(text, &call, asStripeSends)
-	if *s = (Step{Subscription: call.Protect, StartedAt: call.StartedAt, Days: call.Days}); call.Protect == "" {
+	*s = Step{Subscription: call.Protect, StartedAt: call.StartedAt, Days: call.Days, GrantKey: call.Grant, User: call.User, Plan: call.Plan, Until: call.Until}
+	if call.Protect+call.Grant == "" {
 		s.Event = bytes.Clone(text)
 	}
 	return err
 }
 
-// All returns every scenario. It panics on a damaged one, since they are compiled in.
-func All() (all []Scenario) {
-	names, _ := fs.Glob(histories, "histories/*.json") // The pattern is well formed.
+// AccessPlans is the plans file of the access scenarios.
+//
+//go:embed histories/access/plans.yaml
+var AccessPlans string
+
+// All returns the scenarios that assume Plans.
+func All() []Scenario { return load("histories/*.json") }
+
+// Access returns the scenarios that assume AccessPlans: add-ons, debts, purchases and manual grants.
+func Access() []Scenario { return load("histories/access/*.json") }
+
+// load panics on a damaged scenario, since they are compiled in.
+func load(pattern string) (all []Scenario) {
+	names, _ := fs.Glob(histories, pattern) // The pattern is well formed.
 	for _, name := range names {
 		text, _ := histories.ReadFile(name) // It was just listed.
 		all = append(all, parse(strings.TrimSuffix(path.Base(name), ".json"), text))
@@ -92,7 +114,7 @@ func parse(name string, text []byte) Scenario {
 	return s
 }
 
-var ids = regexp.MustCompile(`(:\s*"(?:evt|sub|cus|user|in|inpay|pi|ch|dp|du|cs)_[A-Za-z0-9_]+)"`)
+var ids = regexp.MustCompile(`(:\s*"(?:evt|sub|cus|user|in|inpay|pi|ch|dp|du|cs|re|si)_[A-Za-z0-9_]+)"`)
 
 // Copy returns the scenario with a suffix on every id, so that many copies can share a database.
 func (s Scenario) Copy(suffix string) Scenario {
@@ -106,11 +128,22 @@ func (s Scenario) User() string { return gjson.GetBytes(s.Expect, "user_id").Str
 func (s Scenario) Check(entitlement rules.Entitlement) error {
 	text, err := json.Marshal(entitlement)
 	for field, want := range gjson.ParseBytes(s.Expect).Map() {
-		if got := gjson.GetBytes(text, field); got.Raw != want.Raw {
+		got := gjson.GetBytes(text, field)
+		right := reflect.DeepEqual(got.Value(), want.Value())
+		if bounds := want.Array(); field == "access_until" && want.IsArray() {
+			right = bounds[0].Str <= got.Str && got.Str <= bounds[1].Str
+		}
+		if !right && field != "finding" {
 			err = errors.Join(err, fmt.Errorf("%s is %s, want %s", field, got.Raw, want.Raw))
 		}
 	}
 	return err
+}
+
+// Finding returns whether an open finding must name the user, if the scenario says.
+func (s Scenario) Finding() (open, said bool) {
+	want := gjson.GetBytes(s.Expect, "finding")
+	return want.Bool(), want.Exists()
 }
 
 // Orders returns each order in which the steps must give the answer, as positions.

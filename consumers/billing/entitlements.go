@@ -1,0 +1,135 @@
+package billing
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// An entitlement is a locked user's, as it was stored and as their grants now have it.
+type entitlement struct {
+	*user
+	stored  db.PawlUser
+	held    rules.Holdings
+	was, is rules.Timeline
+	version int64
+	// otherGrants are those of purchases and the manual ones, encoded.
+	otherGrants []byte
+	due         schema.Time
+	// unwritten is true for a row that this batch has only just inserted.
+	unwritten bool
+}
+
+func (b *batch) entitle(stored db.PawlUser, now schema.Time) (_ *entitlement, err error) {
+	e := &entitlement{user: b.users[stored.ID], stored: stored, version: stored.Version}
+	if err := e.load(stored.Facts); err != nil {
+		return nil, err
+	}
+	if len(e.edits) > 0 && len(e.facts.Grants) > rules.MaxManualGrants {
+		return nil, &rules.GrantError{Field: "key", Problem: fmt.Sprintf("is one too many: %s has %d manual grants; remove those that have ended", e.id, rules.MaxManualGrants)}
+	}
+	if e.was, err = store.Timeline(stored); err != nil {
+		return nil, err
+	}
+	if e.unwritten = len(e.was.Phases) == 0; e.unwritten {
+		e.was = rules.Entitle(b.policy, rules.Holdings{}, now)
+	}
+
+	e.held = rules.Holdings{Purchases: e.purchases, User: *e.facts}
+	e.held.Current, e.held.Subscriptions = e.current(b.policy, cmp.Or(e.preferred, stored.CurrentSubscriptionID))
+	if e.is = rules.Entitle(b.policy, e.held, now); !e.is.Shows(e.was) {
+		e.version++
+	}
+	e.due = nextLook(schema.TimeOf(stored.DueAt), e.is, now)
+	e.otherGrants, err = json.Marshal(e.held.OtherGrants(b.policy))
+	return e, err
+}
+
+// visible reports whether an application would see a change now, and not only later.
+func (e *entitlement) visible() bool { return e.version != e.stored.Version }
+
+func (e *entitlement) needsSaving() bool {
+	return e.visible() || e.unwritten || e.changed || e.due != schema.TimeOf(e.stored.DueAt) || e.is.Floor != e.was.Floor ||
+		!bytes.Equal(e.otherGrants, e.stored.Grants) ||
+		!slices.EqualFunc(e.is.Phases, e.was.Phases, func(a, b rules.Phase) bool { return a.Until == b.Until && a.Same(b) })
+}
+
+// nextLook returns when the sweep must look at the user again. A look that is
+// still to come is never put off: that would cost each renewal an index write.
+func nextLook(due schema.Time, t rules.Timeline, now schema.Time) schema.Time {
+	switch {
+	case len(t.Phases) > 1 && (due <= now || t.Phases[0].Until < due):
+		return t.Phases[0].Until
+	case due > now:
+		return due
+	}
+	return 0
+}
+
+func (e *entitlement) appendChange(feed *db.AppendChangesParams, causeIDs []string) error {
+	before, beforeErr := json.Marshal(e.was.Entitlement(e.id, e.stored.Version), json.Deterministic(true))
+	after, afterErr := json.Marshal(e.is.Entitlement(e.id, e.version), json.Deterministic(true))
+	causes, causesErr := json.Marshal(causeIDs)
+	feed.UserIds, feed.Versions = append(feed.UserIds, e.id), append(feed.Versions, e.version)
+	feed.Before, feed.After, feed.Causes = append(feed.Before, before), append(feed.After, after), append(feed.Causes, causes)
+	return errors.Join(beforeErr, afterErr, causesErr)
+}
+
+// userColumns are the parts of a user's row that the clock alone never makes wrong.
+type userColumns struct {
+	Current string        `json:"current_subscription_id"`
+	Until   schema.Time   `json:"access_until"`
+	Floor   schema.Time   `json:"protected_until"`
+	Phases  []rules.Phase `json:"phases"`
+	Grants  string        `json:"grants"`
+}
+
+func (b *batch) noteEntitlement(e *entitlement, now schema.Time) {
+	if b.differences == nil {
+		return
+	}
+	note(b, "entitlements", e.id, e.was.Entitlement(e.id, 0), e.is.Entitlement(e.id, 0))
+	// An override or a wrong subscription explains any difference here, and is reported itself.
+	if b.thorough && len(e.moved) == 0 {
+		ahead := slices.DeleteFunc(slices.Clone(e.was.Phases), func(p rules.Phase) bool { return p.Until <= now })
+		note(b, "users", e.id, userColumns{e.was.Subscription, e.was.Until, e.was.Floor, ahead, string(e.stored.Grants)},
+			userColumns{e.is.Subscription, e.is.Until, e.is.Floor, e.is.Phases, string(e.otherGrants)})
+	}
+}
+
+func (e *entitlement) appendTo(p *db.SaveUsersParams) error {
+	t := e.is
+	phases, err := json.Marshal(t.Phases)
+	p.Ids = append(p.Ids, e.id)
+	p.Versions = append(p.Versions, e.version)
+	p.DueAt = append(p.DueAt, int64(e.due))
+	p.Facts = append(p.Facts, e.encoded)
+	p.Grants = append(p.Grants, e.otherGrants)
+	p.Phases = append(p.Phases, string(phases))
+	p.AccessUntil = append(p.AccessUntil, int64(t.Until))
+	p.Reasons = append(p.Reasons, string(t.Reason))
+	p.ProtectedUntil = append(p.ProtectedUntil, int64(t.Floor))
+	p.CurrentIds = append(p.CurrentIds, t.Subscription)
+	p.CustomerIds = append(p.CustomerIds, t.Customer)
+	p.Plans = append(p.Plans, t.Plan)
+	p.Statuses = append(p.Statuses, t.Status)
+	p.PriceIds = append(p.PriceIds, t.Price)
+	p.Intervals = append(p.Intervals, t.Interval)
+	p.Quantities = append(p.Quantities, t.Quantity)
+	p.ZeroQuantities = append(p.ZeroQuantities, t.ZeroQuantity)
+	p.PeriodStart = append(p.PeriodStart, int64(t.PeriodStart))
+	p.PeriodEnd = append(p.PeriodEnd, int64(t.PeriodEnd))
+	p.TrialEnd = append(p.TrialEnd, int64(t.TrialEnd))
+	p.CancelAt = append(p.CancelAt, int64(t.CancelAt))
+	p.PauseBehaviors = append(p.PauseBehaviors, t.PauseBehavior)
+	return err
+}
