@@ -16,6 +16,7 @@ var dayFunctions = []struct{ call, action string }{
 }
 
 func TestOnlyTheOwnerChangesADay(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(switchTo(monday, "Review", "9h"))
 	day, before := f.dayID("u1", monday), f.everything()
@@ -50,6 +51,7 @@ func TestOnlyTheOwnerChangesADay(t *testing.T) {
 }
 
 func TestDirectArgumentsAreChecked(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(switchTo(monday, "Review", "9h"))
 	day, before := "'"+f.dayID("u1", monday)+"'", f.everything()
@@ -72,6 +74,7 @@ func TestDirectArgumentsAreChecked(t *testing.T) {
 }
 
 func TestUsersReadTheirOwnRowsAndWriteNone(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	other := switchTo(monday, "Secret", "9h")
 	other.UserID = "u2"
@@ -103,6 +106,7 @@ func TestUsersReadTheirOwnRowsAndWriteNone(t *testing.T) {
 
 // This reads the catalog, so it also covers what a later migration adds.
 func TestPrivileges(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.equal(f.lines(`SELECT oid::regclass::text FROM pg_class
 		WHERE relnamespace = 'pawl'::regnamespace AND relkind = 'r' AND NOT relrowsecurity`))
@@ -121,6 +125,7 @@ func TestPrivileges(t *testing.T) {
 }
 
 func TestARoleCreatedAfterTheMigration(t *testing.T) {
+	t.Parallel()
 	f := fixture{t, dbtest.New(t)}
 	f.exec(createRole(`"web user"`))
 	late := caller{"web user", signedIn("u1").claims}
@@ -132,6 +137,7 @@ func TestARoleCreatedAfterTheMigration(t *testing.T) {
 }
 
 func TestEntitlementInAnApplicationsPolicy(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.exec(`
 		INSERT INTO pawl.plans VALUES ('pro', 0, '{}', '{export,read}', '{}'), ('free', 1, '{}', '{read}', '{}');

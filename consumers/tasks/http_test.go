@@ -19,6 +19,7 @@ import (
 )
 
 func TestAWorkDayOverHTTP(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t)
 	first := switchTo(monday, "Review", "9h")
 	p.check(p.Call(http.MethodPost, eventsPath, bodyOf(first)), 202, "[id,user_id]", `["`+first.ID+`","u1"]`)
@@ -71,6 +72,7 @@ func TestAWorkDayOverHTTP(t *testing.T) {
 }
 
 func TestAnyTextIsAUserOrATask(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t)
 	for _, user := range []string{"auth0|a.b@example.com", "a b/*>%41", strings.Repeat("é", 127)} {
 		e := switchTo(monday, `<b>"'; --`+strings.Repeat("😀", 490), "9h")
@@ -81,6 +83,7 @@ func TestAnyTextIsAUserOrATask(t *testing.T) {
 }
 
 func TestTooManyEntriesAreRefusedAndNotCut(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t)
 	p.send(clockIn(monday, "9h"), clockIn(tuesday, "33h"))
 	p.exec(`INSERT INTO pawl.work_entries (day_id, user_id, task, started_at, ended_at)
@@ -90,6 +93,7 @@ func TestTooManyEntriesAreRefusedAndNotCut(t *testing.T) {
 }
 
 func TestAMalformedEventIsRefusedAndNotStored(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t)
 	valid := bodyOf(switchTo(monday, "Review", "9h"))
 	for body, field := range map[string]string{
@@ -108,6 +112,7 @@ func TestAMalformedEventIsRefusedAndNotStored(t *testing.T) {
 }
 
 func TestAnEventThatTheDatabaseRefusesIsADeadLetter(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t)
 	p.exec("ALTER TABLE pawl.work_entries ADD CHECK (task <> 'Poison')")
 	p.check(p.post(switchTo(monday, "Review", "9h")), 200, "action", "started")
@@ -117,6 +122,7 @@ func TestAnEventThatTheDatabaseRefusesIsADeadLetter(t *testing.T) {
 }
 
 func TestAJWTActsAsItsSubjectOnly(t *testing.T) {
+	t.Parallel()
 	public, private, _ := ed25519.GenerateKey(nil)
 	_, otherKey, _ := ed25519.GenerateKey(nil)
 	jwks := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAMalformedPublishIsADeadLetterAndBlocksNothing(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t, listening)
 	js := p.producer()
 	forAnother := switchTo(monday, "Theirs", "9h30m")
@@ -32,6 +33,7 @@ func TestAMalformedPublishIsADeadLetterAndBlocksNothing(t *testing.T) {
 }
 
 func TestTheProducersPasswordPublishesOnlyTasks(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t, listening)
 	if _, err := nats.Connect(p.ProducerURL()); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("without a password: %v", err)

@@ -28,6 +28,7 @@ func (p pipeline) expectInOrder(user string, n int) {
 }
 
 func TestABacklogKeepsItsOrderAndItsTimesThroughARestart(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t)
 	const applied, total = 5, 40
 	var sent, acknowledged [total]time.Time
@@ -53,6 +54,7 @@ func TestABacklogKeepsItsOrderAndItsTimesThroughARestart(t *testing.T) {
 }
 
 func TestOrderHoldsWhilePartitionsChangeHands(t *testing.T) {
+	t.Parallel()
 	server := natstest.Start(t)
 	first := startPipeline(t, on(server, service.AllRoles))
 	client, err := taskclient.NewNATS(server.Connect())
@@ -98,6 +100,7 @@ func TestOrderHoldsWhilePartitionsChangeHands(t *testing.T) {
 }
 
 func TestHTTPAndNATSRaceDirectCallers(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t, listening)
 	overHTTP, err := taskclient.NewHTTP(p.Private, pawltest.APIToken, p.HTTP)
 	p.must(err)
@@ -137,6 +140,7 @@ func TestHTTPAndNATSRaceDirectCallers(t *testing.T) {
 }
 
 func TestStalledTasksDoNotHoldUpBilling(t *testing.T) {
+	t.Parallel()
 	p := startPipeline(t)
 	gate := p.hold("LOCK pawl.task_users")
 	for user := range 12 {
@@ -154,6 +158,7 @@ func TestStalledTasksDoNotHoldUpBilling(t *testing.T) {
 }
 
 func TestEachRoleTakesEventsWithoutConsumers(t *testing.T) {
+	t.Parallel()
 	server := natstest.Start(t)
 	ingress := startPipeline(t, on(server, service.Roles{Ingress: true}))
 	api := startPipeline(t, on(server, service.Roles{API: true}))
@@ -169,7 +174,7 @@ func TestEachRoleTakesEventsWithoutConsumers(t *testing.T) {
 }
 
 func TestAShutdownEndsAWaitWithAccepted(t *testing.T) {
-	t.Parallel() // It mostly waits.
+	t.Parallel()
 	server := natstest.Start(t)
 	p := startPipeline(t, on(server, service.Roles{Ingress: true}))
 	conn := server.Connect()

@@ -40,6 +40,7 @@ func (f fixture) expectSeamless() {
 }
 
 func TestConsumersAndDirectCallersRace(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		days    []string
 		existed bool
@@ -96,6 +97,7 @@ func TestConsumersAndDirectCallersRace(t *testing.T) {
 }
 
 func TestACallerThatWaitedUsesTheTimeAfterTheLock(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(switchTo(monday, "Review", "9h"))
 	day := f.dayID("u1", monday)
@@ -116,6 +118,7 @@ func TestACallerThatWaitedUsesTheTimeAfterTheLock(t *testing.T) {
 }
 
 func TestACallerWithAnOldSnapshotMustRetry(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(clockIn(monday, "12h"))
 	day := f.dayID("u1", monday)
@@ -132,6 +135,7 @@ func TestACallerWithAnOldSnapshotMustRetry(t *testing.T) {
 }
 
 func TestAnEventThatWaitedForAnErasureStartsAfresh(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(switchTo(monday, "Review", "12h"))
 	erasure := f.hold("SELECT pawl.erase_task_history('u1')")

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAWorkDay(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.equal(f.send(
 		clockIn(monday, "8h55m"), clockIn(monday, "8h56m"),
@@ -33,6 +34,7 @@ func TestAWorkDay(t *testing.T) {
 }
 
 func TestWorkPastMidnight(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.equal(f.send(
 		switchTo(monday, "Deploy", "23h"), switchTo(monday, "Watch", "24h30m"),
@@ -45,6 +47,7 @@ func TestWorkPastMidnight(t *testing.T) {
 }
 
 func TestRefusalsChangeNothing(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(switchTo(monday, "Review", "9h"), switchTo(monday, "Mail", "10h"))
 	before := f.everything()
@@ -82,6 +85,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 }
 
 func TestEditsMoveTheBoundaryOnlyAsFarAsTheyReach(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.equal(f.send(
 		clockIn(monday, "9h"), remove(monday, "9h", "20h"), insert(monday, "Call", "10h", "11h"),
@@ -92,6 +96,7 @@ func TestEditsMoveTheBoundaryOnlyAsFarAsTheyReach(t *testing.T) {
 }
 
 func TestTheStreamsTimeIsRaisedByUpToTwoSeconds(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.equal(f.sendAt(at("9h"), switchTo(monday, "Review", "")), "started")
 	f.equal(f.sendAt(at("10h"), switchTo(monday, "Mail", "")), "started")
@@ -101,6 +106,7 @@ func TestTheStreamsTimeIsRaisedByUpToTwoSeconds(t *testing.T) {
 }
 
 func TestAFastClockDoesNotLockTheUserOut(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.equal(f.sendAt(at("9h"), switchTo(monday, "Too far", "9h5m1s"), switchTo(monday, "Fast", "9h5m")), "INVALID_RANGE", "started")
 	f.equal(f.sendAt(at("9h1m"), switchTo(monday, "Old", "8h"), switchTo(monday, "Exact", "9h1m"), switchTo(monday, "Untimed", "")),
@@ -110,6 +116,7 @@ func TestAFastClockDoesNotLockTheUserOut(t *testing.T) {
 }
 
 func TestARepeatGetsTheFirstResult(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	u1 := signedIn("u1")
 	queued, refused := switchTo(monday, "Review", "9h"), switchTo(monday, "Early", "8h")
@@ -146,6 +153,7 @@ func TestARepeatGetsTheFirstResult(t *testing.T) {
 }
 
 func TestADirectRefusalIsNotRemembered(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(clockIn(monday, "9h"), clockOut(monday, "10h"))
 	const call = "SELECT pawl_api.switch_task($1, 'Review', 'once')->>'action'"
@@ -155,6 +163,7 @@ func TestADirectRefusalIsNotRemembered(t *testing.T) {
 }
 
 func TestAFailureHalfwayLeavesTheEarlierTaskOpen(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(switchTo(monday, "Review", "9h"))
 	day, before := f.dayID("u1", monday), f.everything()
@@ -184,6 +193,7 @@ func TestAFailureHalfwayLeavesTheEarlierTaskOpen(t *testing.T) {
 }
 
 func TestMalformedMessagesAreDeadAndTheRestApply(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	longest := switchTo(monday, strings.Repeat("😀", schema.MaxTaskNameLength), "9h")
 	longest.ID, longest.UserID = strings.Repeat("'", 255), strings.Repeat(`"`, 255)
@@ -209,6 +219,7 @@ func TestMalformedMessagesAreDeadAndTheRestApply(t *testing.T) {
 }
 
 func TestErasingAndPruning(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	queries := db.New(f.pool)
 	kept := switchTo(monday, "Review", "9h")

@@ -88,6 +88,7 @@ func (f fixture) checkHistory(h history) {
 
 // Two touching entries, a gap, an entry past midnight and an open one, against every range.
 func TestEveryOverlapShape(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for _, task := range []string{"New", ""} {
 		for from := range 13 {
@@ -106,6 +107,7 @@ func TestEveryOverlapShape(t *testing.T) {
 }
 
 func TestRandomHistories(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -136,6 +138,7 @@ func TestRandomHistories(t *testing.T) {
 }
 
 func TestAnEmptyEntryBelongsToTheRangeThatStartsWithIt(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(switchTo(monday, "A", "9h"), switchTo(monday, "Slip", "10h"), switchTo(monday, "B", "10h"), clockOut(monday, "12h"))
 	f.send(remove(monday, "9h30m", "10h"), remove(monday, "10h30m", "11h"))
@@ -145,6 +148,7 @@ func TestAnEmptyEntryBelongsToTheRangeThatStartsWithIt(t *testing.T) {
 }
 
 func TestALongEntrysSecondsFit(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	late := clockOut(monday, "")
 	f.sendAt(at("0h"), switchTo(monday, "Forgotten", ""))

@@ -112,7 +112,8 @@ func (c *cluster) buildTemplate(prepare func(url string) error) (string, error) 
 
 func (c *cluster) create(template string) (string, error) {
 	name := fmt.Sprintf("%s_%d", c.run, c.databases.Add(1))
-	return name, c.exec("CREATE DATABASE " + name + " TEMPLATE " + template + " ENCODING 'UTF8'")
+	// For a small database, copying the files is faster than the default, which copies page by page.
+	return name, c.exec("CREATE DATABASE " + name + " TEMPLATE " + template + " ENCODING 'UTF8' STRATEGY FILE_COPY")
 }
 
 func (c *cluster) drop(name string) error {

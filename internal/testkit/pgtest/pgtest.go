@@ -53,7 +53,7 @@ func NewDatabaseFrom(t testing.TB, name string, prepare func(url string) error) 
 // freeze and restart. It is always local.
 func NewServer(t testing.TB) *localpg.Server {
 	t.Helper()
-	dir, err := newScratch()
+	dir, err := newScratch("")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func sharedCluster(t testing.TB) *cluster {
 }
 
 func startCluster() (*cluster, error) {
-	dir, err := newScratch()
+	dir, err := newScratch(memoryFolder())
 	if err != nil {
 		return nil, err
 	}

@@ -22,8 +22,20 @@ type scratch struct {
 	pipe    io.Closer
 }
 
-func newScratch() (*scratch, error) {
-	path, err := os.MkdirTemp("", "pawl-pgtest-")
+// memoryFolder returns a folder that is kept in memory, or "" if there is none to use. Each test copies and
+// drops a database of some hundred files, which is several times faster there. A container's is often too small.
+func memoryFolder() string {
+	const path, needed = "/dev/shm", 8 << 30
+	var stat syscall.Statfs_t
+	if os.Getenv("TMPDIR") != "" || syscall.Statfs(path, &stat) != nil || stat.Bavail*uint64(stat.Bsize) < needed {
+		return ""
+	}
+	return path
+}
+
+// newScratch makes a folder in parent or, if that is empty, in the usual place for temporary files.
+func newScratch(parent string) (*scratch, error) {
+	path, err := os.MkdirTemp(parent, "pawl-pgtest-")
 	if err != nil {
 		return nil, err
 	}
