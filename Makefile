@@ -32,6 +32,7 @@ tagged:
 	go test -tags browser ./internal/ops/console
 	go test -tags prometheus ./deploy
 	go test -tags faults -timeout 20m ./loadtest/...
+	go test -tags faults -run Hanging ./internal/stripe/checkout
 
 lint:
 	$(LINT) run --build-tags browser,prometheus,faults ./...

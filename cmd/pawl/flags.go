@@ -16,6 +16,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/migrations"
 )
@@ -62,7 +63,7 @@ func (f stripeAPIFlags) client(ctx context.Context, pool *pgxpool.Pool) (*stripe
 	if err != nil {
 		return nil, err
 	}
-	return stripeapi.New(stripeapi.Config{Key: f.StripeAPIKey, URL: f.StripeAPIURL, Livemode: stored.Livemode})
+	return stripeaccount.Connect(db.New(pool), stripeapi.Config{Key: f.StripeAPIKey, URL: f.StripeAPIURL, Livemode: stored.Livemode}, "")
 }
 
 type natsFlags struct {

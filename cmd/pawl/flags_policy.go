@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -10,12 +12,13 @@ import (
 )
 
 type policyFlags struct {
-	StripeMode *string   `enum:"live,test" placeholder:"MODE" help:"live, the default, or test. Events of the other mode are ignored."`
-	Plans      string    `placeholder:"FILE" help:"A YAML file of plans."`
-	Leeway     *duration `placeholder:"24h" help:"Added to a paid period, to cover the time that a renewal takes."`
-	Grace      *duration `placeholder:"168h" help:"How long access lasts while a payment is awaited with no date set."`
-	OnRefund   *string   `enum:"revoke,keep" placeholder:"revoke" help:"What a full refund does to access: revoke or keep."`
-	UserKeys   list      `placeholder:"client_reference_id,user_id" help:"Where users are named: Checkout's client_reference_id, or metadata keys."`
+	StripeMode    *string   `enum:"live,test" placeholder:"MODE" help:"live, the default, or test. Events of the other mode are ignored."`
+	StripeAccount accountID `placeholder:"acct_ID" help:"The account that this database follows. By default the API key's. Needed in a Stripe organization."`
+	Plans         string    `placeholder:"FILE" help:"A YAML file of plans."`
+	Leeway        *duration `placeholder:"24h" help:"Added to a paid period, to cover the time that a renewal takes."`
+	Grace         *duration `placeholder:"168h" help:"How long access lasts while a payment is awaited with no date set."`
+	OnRefund      *string   `enum:"revoke,keep" placeholder:"revoke" help:"What a full refund does to access: revoke or keep."`
+	UserKeys      list      `placeholder:"client_reference_id,user_id" help:"Where users are named: Checkout's client_reference_id, or metadata keys."`
 }
 
 func (f policyFlags) settings() (policy.Settings, error) {
@@ -37,4 +40,16 @@ func (f policyFlags) settings() (policy.Settings, error) {
 		settings.Catalog = &catalog
 	}
 	return settings, nil
+}
+
+// An accountID is a flag that names a Stripe account.
+type accountID string
+
+var validAccountID = regexp.MustCompile(`^(acct_\w{1,250})?$`)
+
+func (a *accountID) UnmarshalText(text []byte) error {
+	if *a = accountID(bytes.TrimSpace(text)); !validAccountID.MatchString(string(*a)) {
+		return errors.New("must be an account's id, which begins with acct_")
+	}
+	return nil
 }

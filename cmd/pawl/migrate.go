@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/migrations"
 )
 
@@ -27,8 +29,12 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
-	if _, _, err := policy.Store(ctx, pool, settings); err != nil {
+	_, stored, err := policy.Store(ctx, pool, settings)
+	if err != nil {
 		return fmt.Errorf("store the policy: %w", err)
+	}
+	if err := stripeaccount.Choose(ctx, db.New(pool), stored.Livemode, string(c.Policy.StripeAccount)); err != nil {
+		return err
 	}
 	fmt.Printf("The database is up to date. Migrations applied: %d.\n", applied)
 	return nil

@@ -73,6 +73,7 @@ func (c *serveCommand) config(log zerolog.Logger) (config service.Config, err er
 		},
 		Retention: time.Duration(c.Retention), ReconcileEvery: time.Duration(c.ReconcileEvery), Version: version(), Log: log,
 	}
+	config.StripeAccount = string(c.Policy.StripeAccount)
 	config.NATS.Listen, config.NATS.ProducerPassword = c.NATSListen, c.NATSProducerPassword
 	switch {
 	case c.PrivateListen == "":

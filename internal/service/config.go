@@ -41,7 +41,9 @@ type Config struct {
 
 	WebhookSecrets       []string
 	StripeKey, StripeURL string
-	Policy               policy.Settings
+	// StripeAccount, if set, becomes the account that the database follows.
+	StripeAccount string
+	Policy        policy.Settings
 
 	// Retention is how long payloads and changes are kept. Zero keeps them for good.
 	Retention time.Duration

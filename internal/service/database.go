@@ -13,6 +13,7 @@ import (
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/migrations"
 )
@@ -42,7 +43,8 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	if key := s.config.StripeKey; key != "" {
 		// The stored mode may be out of reach now. The key is checked against it in prepare.
 		livemode := *cmp.Or(s.config.Policy.Livemode, new(stripeapi.IsLiveKey(key)))
-		if s.stripe, err = stripeapi.New(stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry}); err != nil {
+		config := stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry}
+		if s.stripe, err = stripeaccount.Connect(s.queries, config, s.config.StripeAccount); err != nil {
 			return fmt.Errorf("--stripe-api-key: %w", err)
 		}
 		s.onClose(s.stripe.Close)
@@ -78,6 +80,9 @@ func (s *Service) prepare(ctx context.Context) error {
 			return fmt.Errorf("--stripe-api-key: %w", err)
 		}
 	}
+	if err := s.checkStripeAccount(ctx); err != nil {
+		return err
+	}
 	was, is, err := policy.Store(ctx, s.pool, s.config.Policy)
 	if errors.Is(err, policy.ErrLive) {
 		return err
@@ -90,6 +95,9 @@ func (s *Service) prepare(ctx context.Context) error {
 			s.log.Warn().Str("mode", stripeapi.ModeName(is.Livemode)).
 				Msg("--stripe-mode has changed, and the database holds subscriptions of the other mode, whose events are now ignored")
 		}
+	}
+	if err := stripeaccount.Choose(ctx, s.queries, is.Livemode, s.config.StripeAccount); err != nil {
+		return err
 	}
 	briefly, cancel := context.WithTimeout(ctx, recomputeAtStart)
 	defer cancel()

@@ -11,6 +11,7 @@ import (
 	"github.com/pawl/pawl/internal/ops/retention"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/internal/platform/stream"
+	"github.com/pawl/pawl/internal/stripe/checkout"
 )
 
 const (
@@ -21,6 +22,7 @@ const (
 func (s *Service) wireOperations(context.Context) error {
 	if s.config.Roles.Consumers {
 		eraser := erasure.Eraser{Pool: s.pool, Writer: s.writer, Stripe: s.stripeStream.Stream, Tasks: s.tasksStream.Stream}
+		eraser.Checkout = checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe})
 		s.repeat("erase a user", erasurePause, eraser.Work)
 		s.repeat("prune what has expired", min(prunePause, max(s.config.Retention, time.Second)), retention.New(s.queries, s.config.Retention, s.registry).Prune)
 	}

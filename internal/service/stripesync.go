@@ -2,15 +2,19 @@ package service
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 const (
 	fetchPause = 500 * time.Millisecond
 	// schedulePause is about how late a reconciliation starts.
-	schedulePause = 10 * time.Second
+	schedulePause       = 10 * time.Second
+	accountCheckTimeout = 3 * time.Second
 )
 
 func (s *Service) wireStripeSync(context.Context) error {
@@ -24,6 +28,24 @@ func (s *Service) wireStripeSync(context.Context) error {
 	s.repeat("fetch from Stripe", fetchPause, syncer.FetchDue)
 	if every := s.config.ReconcileEvery; every > 0 {
 		s.repeat("schedule reconciliation", min(every, schedulePause), func(ctx context.Context) error { return syncer.ReconcileIfDue(ctx, every) })
+	}
+	return nil
+}
+
+// checkStripeAccount refuses another account's key. If Stripe does not answer in
+// time, Pawl starts all the same, and the key is checked before its first use.
+func (s *Service) checkStripeAccount(ctx context.Context) error {
+	if s.stripe == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, accountCheckTimeout)
+	defer cancel()
+	_, err := s.stripe.Account(ctx)
+	if _, wrong := errors.AsType[stripeapi.AccountError](err); wrong {
+		return fmt.Errorf("--stripe-api-key: %w", err)
+	}
+	if err != nil {
+		s.log.Warn().Err(err).Msg("could not check which account the Stripe API key is of")
 	}
 	return nil
 }

@@ -39,6 +39,7 @@ type Demo struct {
 	// site serves Stripe's API and pages, and the application's one page.
 	site   *http.ServeMux
 	socket net.Listener
+	server *http.Server
 	// run tells this run's users from an earlier one's.
 	run string
 
@@ -68,6 +69,8 @@ func Open(ctx context.Context, config *service.Config) (*Demo, error) {
 		return nil, fmt.Errorf("start the simulated Stripe: %w", err)
 	}
 	d.site.Handle("/", stripesim.NewServer(d.stripe))
+	d.server = &http.Server{Handler: d.site, ReadTimeout: patience}
+	go d.server.Serve(d.socket) //nolint:errcheck // It ends with Close, and any other failure shows in every call.
 	config.StripeKey, config.StripeURL = d.stripe.APIKey(), "http://"+d.socket.Addr().String()
 	// It would meet an account that is still being made up. `pawl reconcile` works as ever.
 	config.ReconcileEvery = 0
@@ -78,9 +81,7 @@ func Open(ctx context.Context, config *service.Config) (*Demo, error) {
 // Run runs Pawl until ctx ends. It calls show once the stories are told, and fails if one ended wrongly.
 func (d *Demo) Run(ctx context.Context, pawl *service.Service, show func(Report) error) error {
 	defer d.pool.Close()
-	server := &http.Server{Handler: d.site, ReadTimeout: patience}
-	go server.Serve(d.socket) //nolint:errcheck // It ends with Close, and any other failure shows in every call.
-	defer server.Close()
+	defer d.server.Close()
 	d.pawl = newClient(pawl.PrivateURL(), d.config.Auth.APITokens[0])
 	d.webhooks = d.stripe.AddEndpoint(stripesim.EndpointConfig{
 		URL: pawl.PublicURL() + "/webhooks/stripe", Secret: d.config.WebhookSecrets[0], Types: stripeapi.NeededEventTypes,

@@ -24,6 +24,7 @@ type Server struct {
 	listener *http.Server
 
 	onlyBasil atomic.Bool
+	settings  atomic.Pointer[Settings]
 
 	mu     sync.Mutex
 	calls  map[Route]int
@@ -73,7 +74,9 @@ func (s *Server) Close() {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Date", s.account.Now().Format(http.TimeFormat))
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
-	s.mux.ServeHTTP(w, r)
+	if !s.applySettings(w, r) {
+		s.mux.ServeHTTP(w, r)
+	}
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, route Route, op operation) {

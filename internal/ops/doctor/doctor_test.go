@@ -44,6 +44,7 @@ type shop struct {
 	shape    stripesim.Shape
 	live     bool
 	key      string
+	account  string
 	denied   stripesim.Route
 }
 
@@ -58,6 +59,7 @@ func (s shop) open(t *testing.T, config doctor.Config) doctor.Config {
 	}
 	server := stripesim.Must(stripesim.Listen(account))
 	t.Cleanup(server.Close)
+	server.Configure(stripesim.Settings{AccountID: s.account})
 	if s.denied != "" {
 		server.Forbid(s.denied)
 	}
@@ -72,29 +74,33 @@ func TestBesideARunningPawl(t *testing.T) {
 	pawl := pawltest.Start(t, func(c *service.Config) { c.StreamMaxBytes = 64 << 20 })
 	config := doctor.Config{DatabaseURL: pawl.Config.DatabaseURL, NATS: broker.Config{DataDir: pawl.Config.NATS.DataDir}}
 	pawltest.Eventually(t, "the consumers", func() bool { return pawl.Metric(`pawl_partition_owned{partition="0",stream="stripe"}`) == 1 })
+	pawl.Exec("INSERT INTO pawl.stripe_accounts VALUES (false, 'acct_ours', true)")
 	without := func(eventType string) []string {
 		return slices.DeleteFunc(slices.Clone(stripeapi.NeededEventTypes), func(t string) bool { return t == eventType })
 	}
 
 	for check, spoil := range map[string]func(*shop){
-		"ok api key: test mode":                         func(*shop) {},
-		"failed api key: is for live mode":              func(s *shop) { s.live = true },
-		"failed api key: does not accept":               func(s *shop) { s.key = "sk_test_wrong" },
-		"failed api key: publishable":                   func(s *shop) { s.key = "pk_test_wrong" },
-		"failed api key: may not read Invoices":         func(s *shop) { s.denied = stripesim.ListInvoices },
-		"warning endpoint: Not checked":                 func(s *shop) { s.denied = stripesim.ListWebhookEndpoints },
-		"warning endpoint: None of":                     func(s *shop) { s.endpoint.URL = "" },
-		"warning endpoint: invoice.created":             func(s *shop) { s.endpoint.Types = nil },
-		"ok endpoint: http://127.0.0.1:1/hook gets":     func(s *shop) { s.endpoint.URL = "http://user:secret@127.0.0.1:1/hook?token=secret" },
-		"failed endpoint: /webhooks/stripe is disabled": func(s *shop) { s.endpoint.Disabled = true },
-		"failed endpoint: does not get invoice_payment": func(s *shop) { s.endpoint.Types = without("invoice_payment.paid") },
-		"ok endpoint: every type":                       func(s *shop) { s.endpoint.Types, s.shape = without("invoice_payment.paid"), stripesim.BeforeBasil },
-		"failed prices: basic lists price_basic":        func(s *shop) { s.prices = s.prices[:1] },
-		"warning prices: pro has no price on sale":      func(s *shop) { s.prices[0].Archived = true },
-		"failed portal: not configured":                 func(s *shop) { s.portal.Unconfigured = true },
-		"warning portal: cannot change their plan":      func(s *shop) { s.portal.NoUpdates = true },
-		"warning portal: cannot change to price_pro.":   func(s *shop) { s.portal.Prices = []string{"price_basic"} },
-		"ok portal: every price":                        func(*shop) {},
+		"ok api key: test mode":                           func(*shop) {},
+		"failed api key: is for live mode":                func(s *shop) { s.live = true },
+		"failed api key: does not accept":                 func(s *shop) { s.key = "sk_test_wrong" },
+		"failed api key: this database follows acct_ours": func(s *shop) { s.account = "acct_theirs" },
+		"ok account: acct_ours":                           func(s *shop) { s.account = "acct_ours" },
+		"warning account: not confirmed":                  func(*shop) {},
+		"failed api key: publishable":                     func(s *shop) { s.key = "pk_test_wrong" },
+		"failed api key: may not read Invoices":           func(s *shop) { s.denied = stripesim.ListInvoices },
+		"warning endpoint: Not checked":                   func(s *shop) { s.denied = stripesim.ListWebhookEndpoints },
+		"warning endpoint: None of":                       func(s *shop) { s.endpoint.URL = "" },
+		"warning endpoint: invoice.created":               func(s *shop) { s.endpoint.Types = nil },
+		"ok endpoint: http://127.0.0.1:1/hook gets":       func(s *shop) { s.endpoint.URL = "http://user:secret@127.0.0.1:1/hook?token=secret" },
+		"failed endpoint: /webhooks/stripe is disabled":   func(s *shop) { s.endpoint.Disabled = true },
+		"failed endpoint: does not get invoice_payment":   func(s *shop) { s.endpoint.Types = without("invoice_payment.paid") },
+		"ok endpoint: every type":                         func(s *shop) { s.endpoint.Types, s.shape = without("invoice_payment.paid"), stripesim.BeforeBasil },
+		"failed prices: basic lists price_basic":          func(s *shop) { s.prices = s.prices[:1] },
+		"warning prices: pro has no price on sale":        func(s *shop) { s.prices[0].Archived = true },
+		"failed portal: not configured":                   func(s *shop) { s.portal.Unconfigured = true },
+		"warning portal: cannot change their plan":        func(s *shop) { s.portal.NoUpdates = true },
+		"warning portal: cannot change to price_pro.":     func(s *shop) { s.portal.Prices = []string{"price_basic"} },
+		"ok portal: every price":                          func(*shop) {},
 	} {
 		s := shop{prices: []stripesim.Price{{ID: "price_pro"}, {ID: "price_basic"}}, endpoint: stripesim.EndpointConfig{URL: webhookURL, Types: stripeapi.NeededEventTypes}}
 		spoil(&s)

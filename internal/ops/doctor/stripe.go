@@ -11,7 +11,9 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/stripe/prices"
+	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
@@ -34,10 +36,14 @@ func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules
 		t.add(Skipped, "Give --stripe-api-key. Checkout, import, reconciliation and fetches need it too.", "Without a key, the endpoint, the prices and the portal cannot be checked.")
 		return
 	}
+	api := stripeapi.Config{Key: config.StripeKey, URL: config.StripeURL}
 	if policy == nil { // The database's check has said why.
 		policy = &rules.Policy{Livemode: stripeapi.IsLiveKey(config.StripeKey)}
+	} else {
+		api.Verify = identifyAccount(config.DatabaseURL)
 	}
-	stripe, err := stripeapi.New(stripeapi.Config{Key: config.StripeKey, URL: config.StripeURL, Livemode: policy.Livemode})
+	api.Livemode = policy.Livemode
+	stripe, err := stripeapi.New(api)
 	if err != nil {
 		t.add(Failed, "Give a secret or restricted key for "+stripeapi.ModeName(policy.Livemode)+" mode.", "%v", err)
 		return
@@ -57,8 +63,33 @@ func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules
 		}
 	}
 	t.otherwise("It is for %s mode, and reads what Pawl needs.", stripeapi.ModeName(policy.Livemode))
+	r.examineAccount(ctx, stripe)
 	r.examineEndpoint(ctx, stripe, config.WebhookURL)
 	r.examinePortal(ctx, stripe, r.examinePrices(ctx, stripe, policy.Catalog))
+}
+
+// identifyAccount checks the key as Pawl does before its first call, but stores nothing.
+func identifyAccount(databaseURL string) func(context.Context, *stripeapi.Client) (string, error) {
+	return func(ctx context.Context, stripe *stripeapi.Client) (string, error) {
+		pool, err := db.Open(ctx, databaseURL)
+		if err != nil {
+			return "", err
+		}
+		defer pool.Close()
+		id, _, err := stripeaccount.Identify(ctx, db.New(pool), stripe, "")
+		return id, err
+	}
+}
+
+// examineAccount runs once a call has succeeded, so the key has been checked.
+func (r *Report) examineAccount(ctx context.Context, stripe *stripeapi.Client) {
+	t := r.topic("account")
+	if id, _ := stripe.Account(ctx); id != "" {
+		t.otherwise("The key calls %s, which is this database's account.", id)
+		return
+	}
+	t.add(Warning, "Check that the key is of the account that sends the webhooks. If it is, name that account with `pawl migrate --stripe-account`.",
+		"The key's account is not confirmed: the key may not read it, or it has none of Pawl's newest subscriptions.")
 }
 
 func (t topic) unchecked(permission string, err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/platform/stream"
+	"github.com/pawl/pawl/internal/stripe/checkout"
 )
 
 const (
@@ -21,12 +22,15 @@ const (
 	tryTimeout       = 30 * time.Second
 	releaseTimeout   = 2 * time.Second
 	maxObstacleBytes = 1000
+	// expiryPatience is how long Stripe gets to send the webhook for a session that the erasure expired.
+	expiryPatience = 10 * time.Second
 )
 
 // An Eraser carries out requests. It may run in several instances at once.
 type Eraser struct {
 	Pool          *pgxpool.Pool
 	Writer        *billing.Writer
+	Checkout      *checkout.Guard
 	Stripe, Tasks *stream.Stream
 }
 
@@ -67,6 +71,9 @@ func (e Eraser) try(ctx context.Context, q *db.Queries, request db.PawlErasure) 
 }
 
 func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *Removed) error {
+	if err := e.expireCheckout(ctx, q, user); err != nil {
+		return err
+	}
 	// What is still to be applied could bring the user's data back, or show that they are billed again.
 	stripeMark, err := catchUp(ctx, q, e.Stripe)
 	if err != nil {
@@ -103,6 +110,19 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		}
 	}
 	return e.Writer.ForgetMetadata(ctx, t.customers, t.checkouts, t.subscriptions)
+}
+
+// expireCheckout keeps an erased user from paying. Stripe answers an expiry with
+// a webhook that holds the buyer's email, so that is waited for and erased too.
+func (e Eraser) expireCheckout(ctx context.Context, q *db.Queries, user string) error {
+	session, err := e.Checkout.ExpireOpenSession(ctx, user)
+	for deadline := time.Now().Add(expiryPatience); err == nil && session != "" && time.Now().Before(deadline); {
+		if arrived, err := q.HasCheckoutExpiryArrived(ctx, session); arrived || err != nil {
+			return err
+		}
+		err = periodic.Sleep(ctx, pollPause)
+	}
+	return err
 }
 
 // catchUp waits until all that a stream now holds has been applied, and returns the stream as it was.

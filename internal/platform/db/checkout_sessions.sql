@@ -23,19 +23,23 @@ UPDATE pawl.checkout_sessions SET state = 'abandoned', params = '', changed_at =
 UPDATE pawl.checkout_sessions SET state = @state, customer_id = @customer_id, subscription_id = @subscription_id, url = '', changed_at = now()
 WHERE session_id = @session_id AND state = 'open';
 
--- name: ListCustomerIDsForCheckout :many
--- The customers that are a user's own and not deleted, the most recently subscribed first.
+-- name: ListOwnCustomerIDs :many
+-- The customers that are a user's own and not deleted, the most recently subscribed first. A customer that has no
+-- owner is the user's if it pays for them and for nobody else. An id other than '' asks about that one customer.
 SELECT known.id::text
 FROM (SELECT own.id FROM pawl.customers own WHERE own.user_id = @user_id
       UNION SELECT billed.customer_id FROM pawl.subscriptions billed WHERE billed.user_id = @user_id
       UNION SELECT made.customer_id FROM pawl.checkout_sessions made WHERE made.user_id = @user_id) known
 LEFT JOIN pawl.customers c ON c.id = known.id
-WHERE known.id <> '' AND c.deleted IS NOT TRUE AND coalesce(c.user_id, '') IN ('', @user_id)
+WHERE known.id <> '' AND c.deleted IS NOT TRUE AND @only_id::text IN ('', known.id)
+  AND (c.user_id = @user_id OR coalesce(c.user_id, '') = '' AND NOT EXISTS (
+      SELECT FROM pawl.subscriptions other WHERE other.customer_id = known.id AND other.user_id NOT IN ('', @user_id)))
 ORDER BY (SELECT max(s.since) FROM pawl.subscriptions s WHERE s.customer_id = known.id) DESC NULLS LAST, known.id
 LIMIT @page_size;
 
 -- name: EraseCheckoutSessions :execrows
-DELETE FROM pawl.checkout_sessions WHERE user_id = @user_id;
+-- A session that is open by now began after the erasure did, and its row is what keeps it from being sold twice.
+DELETE FROM pawl.checkout_sessions WHERE user_id = @user_id AND state <> 'open';
 
 -- name: PruneCheckoutSessions :execrows
 -- An open session stays until Stripe has said that it is closed: it may have been paid.
@@ -44,3 +48,10 @@ DELETE FROM pawl.checkout_sessions WHERE id IN (
     WHERE s.changed_at < @before
       AND (s.state <> 'open' OR EXISTS (SELECT FROM pawl.checkouts c WHERE c.id = s.session_id AND c.state NOT IN ('', 'open')))
     ORDER BY s.changed_at LIMIT @page_size);
+
+-- name: HasCheckoutExpiryArrived :one
+-- An event about a session is filed under its customer if it has one.
+SELECT EXISTS (
+    SELECT FROM pawl.stripe_events e
+    WHERE e.about IN (@session_id::text, (SELECT c.facts->>'customer' FROM pawl.checkouts c WHERE c.id = @session_id::text))
+      AND e.type = 'checkout.session.expired' AND e.received_at > now() - interval '1 minute');

@@ -40,9 +40,10 @@ func (q *Queries) CloseCheckoutSession(ctx context.Context, arg CloseCheckoutSes
 }
 
 const eraseCheckoutSessions = `-- name: EraseCheckoutSessions :execrows
-DELETE FROM pawl.checkout_sessions WHERE user_id = $1
+DELETE FROM pawl.checkout_sessions WHERE user_id = $1 AND state <> 'open'
 `
 
+// A session that is open by now began after the erasure did, and its row is what keeps it from being sold twice.
 func (q *Queries) EraseCheckoutSessions(ctx context.Context, userID string) (int64, error) {
 	result, err := q.db.Exec(ctx, eraseCheckoutSessions, userID)
 	if err != nil {
@@ -99,6 +100,21 @@ func (q *Queries) GetLastCheckoutSession(ctx context.Context, userID string) (Ge
 	return i, err
 }
 
+const hasCheckoutExpiryArrived = `-- name: HasCheckoutExpiryArrived :one
+SELECT EXISTS (
+    SELECT FROM pawl.stripe_events e
+    WHERE e.about IN ($1::text, (SELECT c.facts->>'customer' FROM pawl.checkouts c WHERE c.id = $1::text))
+      AND e.type = 'checkout.session.expired' AND e.received_at > now() - interval '1 minute')
+`
+
+// An event about a session is filed under its customer if it has one.
+func (q *Queries) HasCheckoutExpiryArrived(ctx context.Context, sessionID string) (bool, error) {
+	row := q.db.QueryRow(ctx, hasCheckoutExpiryArrived, sessionID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const insertCheckoutSession = `-- name: InsertCheckoutSession :one
 INSERT INTO pawl.checkout_sessions (user_id, plan, purchase, params, expires_at)
 VALUES ($1, $2, $3, $4, $5) RETURNING id, idempotency_key
@@ -130,20 +146,23 @@ func (q *Queries) InsertCheckoutSession(ctx context.Context, arg InsertCheckoutS
 	return i, err
 }
 
-const listCustomerIDsForCheckout = `-- name: ListCustomerIDsForCheckout :many
+const listOwnCustomerIDs = `-- name: ListOwnCustomerIDs :many
 SELECT known.id::text
 FROM (SELECT own.id FROM pawl.customers own WHERE own.user_id = $1
       UNION SELECT billed.customer_id FROM pawl.subscriptions billed WHERE billed.user_id = $1
       UNION SELECT made.customer_id FROM pawl.checkout_sessions made WHERE made.user_id = $1) known
 LEFT JOIN pawl.customers c ON c.id = known.id
-WHERE known.id <> '' AND c.deleted IS NOT TRUE AND coalesce(c.user_id, '') IN ('', $1)
+WHERE known.id <> '' AND c.deleted IS NOT TRUE AND $2::text IN ('', known.id)
+  AND (c.user_id = $1 OR coalesce(c.user_id, '') = '' AND NOT EXISTS (
+      SELECT FROM pawl.subscriptions other WHERE other.customer_id = known.id AND other.user_id NOT IN ('', $1)))
 ORDER BY (SELECT max(s.since) FROM pawl.subscriptions s WHERE s.customer_id = known.id) DESC NULLS LAST, known.id
-LIMIT $2
+LIMIT $3
 `
 
-// The customers that are a user's own and not deleted, the most recently subscribed first.
-func (q *Queries) ListCustomerIDsForCheckout(ctx context.Context, userID string, pageSize int32) ([]string, error) {
-	rows, err := q.db.Query(ctx, listCustomerIDsForCheckout, userID, pageSize)
+// The customers that are a user's own and not deleted, the most recently subscribed first. A customer that has no
+// owner is the user's if it pays for them and for nobody else. An id other than ” asks about that one customer.
+func (q *Queries) ListOwnCustomerIDs(ctx context.Context, userID string, onlyID string, pageSize int32) ([]string, error) {
+	rows, err := q.db.Query(ctx, listOwnCustomerIDs, userID, onlyID, pageSize)
 	if err != nil {
 		return nil, err
 	}

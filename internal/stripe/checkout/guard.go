@@ -1,6 +1,20 @@
-// Package checkout sells subscriptions without ever selling one twice. A user
-// who has one gets the Billing Portal, and any other has at most one Checkout
-// session that can be paid.
+// Package checkout opens Stripe Checkout sessions in such a way that nobody pays
+// twice. Two checks make sure of that.
+//
+// The first is the slot. A user has at most one session that can be paid, which a
+// unique index on pawl.checkout_sessions enforces across tabs and instances:
+//
+//	free ──begin──▶ creating ──Stripe answers──▶ open ──Stripe closes it──▶ free
+//
+// The call to Stripe is stored, with its idempotency key, before it is made. If
+// the process dies, the next request repeats the call and gets the same session.
+// A session's URL is shown only once its row is open, so a session that was never
+// stored cannot be paid. Only Stripe's word frees the slot, never the clock,
+// because a session may have been paid in its last second.
+//
+// The second is the user's history. With the slot free, Pawl asks Stripe for the
+// user's subscriptions, since webhooks can lag. A user who already has what the
+// order would buy is sent to the Billing Portal instead.
 package checkout
 
 import (
@@ -19,6 +33,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/portal"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -42,7 +57,8 @@ type Guard struct {
 
 	policies policy.Cache
 	prices   *prices.List
-	// inFlight joins identical requests, which spares Stripe's rate limit. No promise rests on it.
+	portal   portal.Opener
+	// inFlight joins identical requests, which spares Stripe's rate limit. Correctness does not depend on it.
 	inFlight singleflight.Group
 	requests *prometheus.CounterVec
 }
@@ -51,7 +67,7 @@ type Guard struct {
 func New(config Config) *Guard {
 	g := &Guard{
 		pool: config.Pool, queries: db.New(config.Pool), writer: config.Writer, stripe: config.Stripe,
-		prices: prices.NewList(config.Stripe),
+		prices: prices.NewList(config.Stripe), portal: portal.Opener{Queries: db.New(config.Pool), Writer: config.Writer, Stripe: config.Stripe},
 		requests: promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "pawl_checkout_requests_total", Help: "Requests for a Checkout, by what they got.",
 		}, []string{"result"}),
@@ -88,13 +104,13 @@ type destination struct {
 	result result
 }
 
-// errSlotChanged says that the user's slot has changed, and has to be read again.
+// errSlotChanged says that another request or Stripe has changed the user's slot, so it must be read again.
 var errSlotChanged = errors.New("the slot has changed")
 
 // maxSteps is far more than a request takes, unless others keep replacing the user's session.
 const maxSteps = 20
 
-// A checkoutRequest is one request on its way to a destination.
+// A checkoutRequest is one POST /v1/checkout while it is being answered.
 type checkoutRequest struct {
 	*Guard
 	order
@@ -104,7 +120,7 @@ type checkoutRequest struct {
 	retriedAfter500 bool
 }
 
-// decide takes one step after another, each from the user's last session as it then is.
+// decide reads the user's slot and takes the step for its state. It starts again whenever the slot has changed meanwhile.
 func (c *checkoutRequest) decide(ctx context.Context) (destination, error) {
 	for range maxSteps {
 		last, err := lastSession(ctx, c.queries, c.UserID)

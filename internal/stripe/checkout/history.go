@@ -85,7 +85,7 @@ func (g *Guard) history(ctx context.Context, policy *rules.Policy, user string, 
 		}
 	}
 
-	customers, err := g.queries.ListCustomerIDsForCheckout(ctx, user, maxCustomers+1)
+	customers, err := g.queries.ListOwnCustomerIDs(ctx, user, "", maxCustomers+1)
 	if err != nil {
 		return history{}, err
 	}

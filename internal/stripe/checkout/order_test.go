@@ -30,9 +30,7 @@ func TestAMeteredPriceIsSentNoQuantity(t *testing.T) {
 	if session.Get("line_items[0][price]") != "price_calls" || session.Has("line_items[0][quantity]") {
 		t.Errorf("the session: %v", session)
 	}
-	const first = "flow_data[subscription_update_confirm][items][0]"
-	flow := o.updateFlow(&subscription{items: []item{{"si_1", "price_flat", 3}}}, "")
-	if flow.Get(first+"[price]") != "price_calls" || flow.Has(first+"[quantity]") {
-		t.Errorf("the portal's flow: %v", flow)
+	if change := o.change(&subscription{items: []item{{"si_1", "price_flat", 3}}}, ""); change.Price != "price_calls" || change.Quantity != 0 {
+		t.Errorf("the portal's change: %+v", change)
 	}
 }

@@ -3,24 +3,20 @@ package checkout
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/portal"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
-const (
-	// portalLife is how long Stripe keeps a portal's URL that nobody has opened.
-	portalLife = 5 * time.Minute
-	// sessionPlaceholder is filled in by Checkout, and not by the portal.
-	sessionPlaceholder = "{CHECKOUT_SESSION_ID}"
-)
+// sessionPlaceholder is filled in by Checkout, and not by the portal.
+const sessionPlaceholder = "{CHECKOUT_SESSION_ID}"
 
 // sendToPortal sends a subscriber to the portal: to confirm the change that they asked for, if it can be made there.
 func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscription) (destination, error) {
@@ -28,20 +24,23 @@ func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscripti
 		return destination{}, httpjson.Unavailable("this user has paid, and Stripe has not yet said as which customer; try again")
 	}
 	done := c.successWithoutSession()
-	back := cmp.Or(c.CancelURL, done)
-	if flow := c.updateFlow(blocking, done); flow != nil {
-		to, err := c.openPortal(ctx, blocking.customer, back, flow)
-		if err == nil {
+	visit := portal.Visit{User: c.UserID, Customer: blocking.customer, ReturnURL: cmp.Or(c.CancelURL, done), Change: c.change(blocking, done)}
+	to := destination{Kind: "portal", ExpiresAt: c.now().Add(portal.Life).Truncate(time.Second), result: resultPortal}
+	var err error
+	if visit.Change != nil {
+		if to.URL, err = c.portal.Open(ctx, c.policy, visit); !stripeapi.Refused(err) {
 			to.result = resultUpdate
-			return to, nil
+			return to, err
 		}
 		warn(ctx, err, "Stripe would not offer a change of plan, so the user gets the plain portal; `pawl doctor` checks its configuration")
+		visit.Change = nil
 	}
-	return c.openPortal(ctx, blocking.customer, back, url.Values{})
+	to.URL, err = c.portal.Open(ctx, c.policy, visit)
+	return to, err
 }
 
-// updateFlow returns nil if there is nothing to change, or more items than the portal can handle.
-func (o *order) updateFlow(blocking *subscription, done string) url.Values {
+// change returns nil if there is nothing to change, or more items than the portal can handle.
+func (o *order) change(blocking *subscription, done string) *portal.Change {
 	if len(blocking.items) != 1 {
 		return nil
 	}
@@ -51,19 +50,11 @@ func (o *order) updateFlow(blocking *subscription, done string) url.Values {
 	if current.price == o.price.ID && quantity == current.quantity {
 		return nil
 	}
-	const confirm = "flow_data[subscription_update_confirm]"
-	flow := url.Values{
-		"flow_data[type]": {"subscription_update_confirm"}, confirm + "[subscription]": {blocking.id},
-		confirm + "[items][0][id]": {current.id}, confirm + "[items][0][price]": {o.price.ID},
-	}
+	change := &portal.Change{Subscription: blocking.id, Item: current.id, Price: o.price.ID, DoneURL: done}
 	if !o.price.Metered {
-		flow.Set(confirm+"[items][0][quantity]", strconv.FormatInt(max(quantity, 1), 10))
+		change.Quantity = max(quantity, 1)
 	}
-	if done != "" {
-		flow.Set("flow_data[after_completion][type]", "redirect")
-		flow.Set("flow_data[after_completion][redirect][return_url]", done)
-	}
-	return flow
+	return change
 }
 
 // successWithoutSession drops the query parameter that would name the session. If it is named elsewhere, there is no such URL.
@@ -83,19 +74,9 @@ func (o *order) successWithoutSession() string {
 	return address
 }
 
-func (g *Guard) openPortal(ctx context.Context, customer, returnURL string, params url.Values) (destination, error) {
-	params.Set("customer", customer)
-	if returnURL != "" {
-		params.Set("return_url", returnURL)
-	}
-	portal, err := g.stripe.CreatePortal(ctx, params)
-	return destination{
-		Kind: "portal", URL: stripeapi.Text(portal, "url"), ExpiresAt: g.now().Add(portalLife).Truncate(time.Second), result: resultPortal,
-	}, err
-}
-
-// billedCustomer returns the customer whose portal is the user's.
-func (g *Guard) billedCustomer(ctx context.Context, user string) (string, error) {
+// openOwnPortal opens the portal of the customer that pays for the user's current
+// subscription or, if that one is not theirs, of their most recently subscribed customer.
+func (g *Guard) openOwnPortal(ctx context.Context, user, returnURL string) (string, error) {
 	// A buyer may come straight from paying, ahead of the webhooks.
 	last, err := lastSession(ctx, g.queries, user)
 	if err != nil {
@@ -105,21 +86,26 @@ func (g *Guard) billedCustomer(ctx context.Context, user string) (string, error)
 	if last.State == stateOpen {
 		_, unsure = g.refresh(ctx, last)
 	}
+	policy, err := g.currentPolicy(ctx)
+	if err != nil {
+		return "", err
+	}
 	entitlement, err := store.Entitlement(ctx, g.queries, user)
 	if err != nil {
 		return "", err
 	}
-	if entitlement.HasAccess && entitlement.CustomerID != nil {
-		return *entitlement.CustomerID, nil
-	}
-	customers, err := g.queries.ListCustomerIDsForCheckout(ctx, user, maxCustomers)
-	switch {
-	case err != nil:
+	customers, err := g.queries.ListOwnCustomerIDs(ctx, user, "", maxCustomers)
+	if err != nil {
 		return "", err
-	case len(customers) == 0:
-		return "", cmp.Or(unsure, error(httpjson.Errorf(http.StatusNotFound, "no_customer", "this user is no Stripe customer yet; send them to checkout")))
-	case entitlement.CustomerID != nil && slices.Contains(customers, *entitlement.CustomerID):
-		return *entitlement.CustomerID, nil
 	}
-	return customers[0], nil
+	if current := entitlement.CustomerID; current != nil && slices.Contains(customers, *current) {
+		customers = slices.Insert(customers, 0, *current)
+	}
+	for _, customer := range customers {
+		// Stripe may yet show that the customer is somebody else's.
+		if address, err := g.portal.Open(ctx, policy, portal.Visit{User: user, Customer: customer, ReturnURL: returnURL}); !errors.Is(err, portal.ErrNotOwner) {
+			return address, err
+		}
+	}
+	return "", cmp.Or(unsure, error(httpjson.Errorf(http.StatusNotFound, "no_customer", "this user has no Stripe customer of their own")))
 }

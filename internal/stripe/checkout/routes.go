@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
@@ -146,17 +145,13 @@ func (g *Guard) postPortal(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(httpjson.CheckID("user_id", body.UserID), checkURL("return_url", body.ReturnURL)); err != nil {
 		return err
 	}
-	customer, err := g.billedCustomer(r.Context(), body.UserID)
-	if err != nil {
-		return err
-	}
-	to, err := g.openPortal(r.Context(), customer, body.ReturnURL, url.Values{})
+	address, err := g.openOwnPortal(r.Context(), body.UserID, body.ReturnURL)
 	if err != nil {
 		return err
 	}
 	return httpjson.JSON(w, http.StatusOK, struct {
 		URL string `json:"url"`
-	}{to.URL})
+	}{address})
 }
 
 func (g *Guard) getPlans(w http.ResponseWriter, r *http.Request) error {

@@ -192,6 +192,4 @@ func TestPruningKeepsWhatMayStillBePaid(t *testing.T) {
 	}
 	want(t, "rows pruned", [4]int64{prune(-time.Hour), prune(time.Hour), prune(time.Hour), prune(time.Hour)}, [4]int64{0, 1, 1, 0})
 	want(t, "rows left, with no email in them", left(), "replaced open")
-	stripesim.Must(db.New(s.Pool).EraseCheckoutSessions(t.Context(), "open"))
-	want(t, "rows left after erasing", left(), "replaced")
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stripe/stripe-go/v76"
@@ -28,6 +29,9 @@ const (
 	firstPause          = 100 * time.Millisecond
 	// interactiveTimeout bounds a whole call, with its waits and retries.
 	interactiveTimeout = 20 * time.Second
+	// checkoutVersion is the oldest API version that Checkout takes on an account with Managed Payments. Other
+	// calls keep stripe-go's older version, in which one request can bring a subscription, its invoice and its charge.
+	checkoutVersion = "2025-03-31.basil"
 )
 
 // The metric's labels.
@@ -52,9 +56,14 @@ func (c *Client) do(ctx context.Context, r request) (store.Fetched, error) {
 		ctx, cancel = context.WithTimeout(ctx, interactiveTimeout)
 		defer cancel()
 	}
+	account, err := c.Account(ctx)
+	if err != nil {
+		return store.Fetched{}, err
+	}
+	header := c.header(r, account)
 	mayHaveActed := false
 	for attempt := 1; ; attempt++ {
-		object, failure := c.attempt(ctx, r)
+		object, failure := c.attempt(ctx, r, header)
 		if failure == nil {
 			return object, nil
 		}
@@ -74,6 +83,17 @@ func (c *Client) do(ctx context.Context, r request) (store.Fetched, error) {
 	}
 }
 
+func (c *Client) header(r request, account string) http.Header {
+	header := http.Header{}
+	if c.HasOrganizationKey() {
+		header.Set("Stripe-Context", account)
+	}
+	if strings.HasPrefix(r.path, paths[CheckoutSession]) {
+		header.Set("Stripe-Version", checkoutVersion)
+	}
+	return header
+}
+
 // worthRepeating holds for writes too: a POST always has an idempotency key,
 // and a subscription can be canceled only once.
 func (r request) worthRepeating(failure *Error) bool {
@@ -86,9 +106,9 @@ func (r request) worthRepeating(failure *Error) bool {
 	return failure.Status > http.StatusInternalServerError
 }
 
-func (c *Client) attempt(ctx context.Context, r request) (store.Fetched, *Error) {
+func (c *Client) attempt(ctx context.Context, r request, header http.Header) (store.Fetched, *Error) {
 	call := r.method + " " + r.path
-	if err := c.waitTurn(ctx); err != nil {
+	if err := c.limits.wait(ctx, r, c.background); err != nil {
 		return store.Fetched{}, &Error{Call: call, Refused: true, cause: err}
 	}
 	body := &form.Values{}
@@ -97,7 +117,7 @@ func (c *Client) attempt(ctx context.Context, r request) (store.Fetched, *Error)
 			body.Add(name, value)
 		}
 	}
-	params := &stripe.Params{Context: ctx}
+	params := &stripe.Params{Context: ctx, Headers: header}
 	if r.idempotencyKey != "" {
 		params.SetIdempotencyKey(r.idempotencyKey)
 	}
@@ -130,13 +150,4 @@ func (c *Client) attempt(ctx context.Context, r request) (store.Fetched, *Error)
 	}
 	c.requests.WithLabelValues(r.operation, result).Inc()
 	return store.Fetched{}, failure
-}
-
-func (c *Client) waitTurn(ctx context.Context) error {
-	if c.background {
-		if err := c.backgroundLimit.Wait(ctx); err != nil {
-			return err
-		}
-	}
-	return c.limit.Wait(ctx)
 }

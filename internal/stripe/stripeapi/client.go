@@ -1,11 +1,13 @@
-// Package stripeapi calls Stripe's API. It leaves objects as the JSON that
-// Stripe sent, since stripe-go's structs silently lose what they do not know.
+// Package stripeapi calls Stripe's API, with retries, timeouts and rate limits.
+//
+// Objects stay the JSON that Stripe sent, because stripe-go's structs fit one API
+// version and silently drop the fields of any other.
 package stripeapi
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,18 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/stripe/stripe-go/v76"
-	"golang.org/x/time/rate"
 )
-
-// Requests a second. Stripe allows an account 100 in live mode and 25 in test
-// mode, which other instances and the application itself draw on too.
-const (
-	liveRate = 80
-	testRate = 20
-)
-
-// ErrNoKey reports that there is no API key to call Stripe with.
-var ErrNoKey = errors.New("no Stripe API key is set: give --stripe-api-key or PAWL_STRIPE_API_KEY")
 
 // Config says which account to call.
 type Config struct {
@@ -36,8 +27,11 @@ type Config struct {
 	Livemode bool
 	// Registry may be nil.
 	Registry prometheus.Registerer
-	// Rate, in requests a second, replaces the mode's limit.
+	// Rate, in requests a second, replaces Stripe's limits.
 	Rate int
+	// Verify, if set, runs before the first call, and before each later one until it has succeeded. It
+	// gets a client that skips this step, and returns the account to call, or an error that refuses the key.
+	Verify func(context.Context, *Client) (account string, err error)
 }
 
 // A Client is safe for concurrent use.
@@ -49,9 +43,9 @@ type Client struct {
 	clock    *clock
 	requests *prometheus.CounterVec
 
-	limit           *rate.Limiter
-	backgroundLimit *rate.Limiter
-	background      bool
+	limits       *limits
+	verification *verification
+	background   bool
 }
 
 // New returns a client for calls that somebody is waiting for. It calls nothing yet.
@@ -64,18 +58,14 @@ func New(cfg Config) (*Client, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("--stripe-api-url must be an http or https address, such as " + stripe.APIURL)
 	}
-	perSecond := cmp.Or(cfg.Rate, testRate)
-	if cfg.Livemode {
-		perSecond = cmp.Or(cfg.Rate, liveRate)
-	}
-	half := (perSecond + 1) / 2
-
 	c := &Client{
-		key: key, livemode: cfg.Livemode, http: newHTTPClient(), clock: &clock{},
-		limit: rate.NewLimiter(rate.Limit(perSecond), perSecond), backgroundLimit: rate.NewLimiter(rate.Limit(half), half),
+		key: key, livemode: cfg.Livemode, http: newHTTPClient(), clock: &clock{}, limits: newLimits(cfg),
 		requests: promauto.With(cfg.Registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "pawl_stripe_api_requests_total", Help: "Requests to Stripe's API, retries included.",
 		}, []string{"operation", "result"}),
+	}
+	if cfg.Verify != nil {
+		c.verification = &verification{verify: cfg.Verify, turn: make(chan struct{}, 1)}
 	}
 	c.backend = stripe.GetBackendWithConfig(stripe.APIBackend, &stripe.BackendConfig{
 		URL: &address, HTTPClient: c.http, EnableTelemetry: new(false), MaxNetworkRetries: new(int64(0)),
@@ -106,34 +96,3 @@ func (c *Client) Now() time.Time { return c.clock.latest() }
 
 // Close closes idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
-
-// ModeName is the value of --stripe-mode for a mode.
-func ModeName(livemode bool) string {
-	if livemode {
-		return "live"
-	}
-	return "test"
-}
-
-// IsLiveKey reports whether a key says that it is for live mode.
-func IsLiveKey(key string) bool { return CheckKey(key, true) == nil }
-
-// CheckKey says what is wrong with a key, for the given mode, without calling Stripe.
-func CheckKey(key string, livemode bool) error {
-	key = strings.TrimSpace(key)
-	kind, rest, _ := strings.Cut(key, "_")
-	mode, _, _ := strings.Cut(rest, "_")
-	switch {
-	case key == "":
-		return ErrNoKey
-	case kind == "pk":
-		return errors.New("the Stripe API key is a publishable key (pk_): give a secret key (sk_) or a restricted key (rk_)")
-	case kind == "whsec":
-		return errors.New("the Stripe API key is a webhook's signing secret (whsec_): give a secret key (sk_) or a restricted key (rk_)")
-	case kind != "sk" && kind != "rk", mode != "live" && mode != "test":
-		return errors.New("the Stripe API key does not begin with sk_live_, sk_test_, rk_live_ or rk_test_")
-	case mode != ModeName(livemode):
-		return fmt.Errorf("the Stripe API key is for %s mode, but --stripe-mode is %s: change one of them", mode, ModeName(livemode))
-	}
-	return nil
-}

@@ -42,13 +42,16 @@ func simulate(t *testing.T, subscriptions int) (*stripesim.Account, *stripesim.S
 func TestCheckKeyNamesTheMistakeAndNeverTheKey(t *testing.T) {
 	for key, want := range map[string]string{
 		"": "no Stripe API key", "pk_test_SECRET": "publishable", "whsec_SECRET": "signing secret", "SECRET": "does not begin", "sk_live_SECRET": "for live mode",
+		"sk_org_live_SECRET": "for live mode",
 	} {
 		if err := stripeapi.CheckKey(key, false); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: got %v, want %q", key, err, want)
 		}
 	}
-	if err := stripeapi.CheckKey("rk_live_SECRET", true); err != nil {
-		t.Error(err)
+	for _, key := range []string{"rk_live_SECRET", "sk_org_live_SECRET", "sk_org_SECRET"} {
+		if err := stripeapi.CheckKey(key, true); err != nil {
+			t.Error(err)
+		}
 	}
 }
 
@@ -190,6 +193,21 @@ func TestBackgroundWorkLeavesRoomForBuyers(t *testing.T) {
 	}()
 	if _, err := client.Get(ctx, stripeapi.Subscription, "sub_0"); !errors.Is(err, context.Canceled) {
 		t.Errorf("a call that was given up: %v", err)
+	}
+}
+
+func TestNoEndpointIsCalledOver25TimesASecond(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"object": "charge"}`) }))
+	defer server.Close()
+	client := stripesim.Must(stripeapi.New(stripeapi.Config{Key: "sk_live_1", URL: server.URL, Livemode: true}))
+	defer client.Close()
+	began := time.Now()
+	for i := range 26 {
+		stripesim.Must(client.Background().Get(t.Context(), stripeapi.Charge, fmt.Sprint("ch_", i)))
+	}
+	if took := time.Since(began); took < time.Second {
+		t.Errorf("26 calls took %s", took)
 	}
 }
 

@@ -70,7 +70,7 @@ func Status(err error) int {
 var errUnreadable = errors.New("the reply is not one of Stripe's; check --stripe-api-url")
 
 // quotedKey matches the ends of the key, which Stripe shows when it lacks a permission.
-var quotedKey = regexp.MustCompile(`\b[rs]k_(live|test)_[\w*]+`)
+var quotedKey = regexp.MustCompile(`\b[rs]k_(live|test|org)_[\w*]+`)
 
 func newError(call string, err error) *Error {
 	answer, ok := errors.AsType[*stripe.Error](err)

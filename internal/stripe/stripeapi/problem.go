@@ -29,6 +29,10 @@ func Route(pattern string, handler httpjson.Func) router.Route {
 
 // Problem turns a failed call to Stripe into an answer.
 func Problem(ctx context.Context, err error) error {
+	if wrong, ok := errors.AsType[AccountError](err); ok {
+		zerolog.Ctx(ctx).Error().Err(err).Msg("the Stripe API key was refused")
+		return httpjson.Errorf(http.StatusBadGateway, "stripe_refused", "%v", wrong)
+	}
 	failure, ok := errors.AsType[*Error](err)
 	switch {
 	case !ok:

@@ -23,9 +23,10 @@ func (c *Client) ExpireCheckout(ctx context.Context, id string) (store.Fetched, 
 	return c.post(ctx, "expire_checkout", CheckoutSession.path(id)+"/expire", "", nil)
 }
 
-// CreatePortal opens a Billing Portal session.
-func (c *Client) CreatePortal(ctx context.Context, params url.Values) (store.Fetched, error) {
-	return c.post(ctx, "create_portal", "/v1/billing_portal/sessions", "", params)
+// CreatePortal opens a Billing Portal session and returns its URL.
+func (c *Client) CreatePortal(ctx context.Context, params url.Values) (string, error) {
+	session, err := c.post(ctx, "create_portal", "/v1/billing_portal/sessions", "", params)
+	return Text(session, "url"), err
 }
 
 // CreateRefund sends money back.

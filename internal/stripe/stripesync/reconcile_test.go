@@ -12,6 +12,8 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
 	"github.com/pawl/pawl/schema"
@@ -98,6 +100,8 @@ func TestASubscriptionThatStripeDisownsIsEndedButNotForGood(t *testing.T) {
 	w.Deliver()
 	right, account := w.Syncer, w.Stripe
 	w.UseNewAccount()
+	w.Server.Configure(stripesim.Settings{AccountID: "acct_chosen"})
+	w.Check(stripeaccount.Choose(w.Ctx, db.New(w.Pool), false, "acct_chosen"))
 	stripesim.Must(w.Stripe.Cancel(w.Subscribe("other", "olga", "price_pro").ID))
 	w.Stripe.Advance(time.Minute)
 

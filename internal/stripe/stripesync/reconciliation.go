@@ -22,8 +22,6 @@ const (
 	pageSize = 500
 	// maxDrift bounds the subscriptions, and apart from them the rows, whose differences one run holds.
 	maxDrift = 10_000
-	// minMissingForWrongKey is how many subscriptions Stripe must disown, knowing none of the rest, for the key to be taken for another account'r.
-	minMissingForWrongKey = 3
 	// nextStamp is how long it takes until a request is sure to be stamped with a later second than an event of now.
 	nextStamp = 2 * time.Second
 )
@@ -92,6 +90,10 @@ func (r *reconciliation) list(ctx context.Context) error {
 // lookUpUnlisted asks for each subscription that runs here and was not listed.
 // A list is no snapshot, and leaves out those on test clocks.
 func (r *reconciliation) lookUpUnlisted(ctx context.Context) error {
+	account, err := r.stripe.Account(ctx)
+	if err != nil {
+		return err
+	}
 	missing := 0
 	for after := ""; ; {
 		ids, err := r.queries.PageRunningSubscriptionIDs(ctx, after, pageSize)
@@ -114,8 +116,9 @@ func (r *reconciliation) lookUpUnlisted(ctx context.Context) error {
 				missing++
 			}
 			switch {
-			case missing >= minMissingForWrongKey && len(r.shared) == 0:
-				return errors.New("none of the subscriptions that Stripe lists is one of Pawl's; is the key of another account or sandbox?")
+			case missing > 0 && len(r.shared) == 0 && account == "":
+				// With nothing in common and no confirmed account, a wrong key is far likelier than a deleted subscription.
+				return errors.New("none of the subscriptions that Stripe lists is one of Pawl's; is the key of another account or sandbox? If it is right, name its account with `pawl migrate --stripe-account`")
 			case missing > r.MaxRevocations:
 				return fmt.Errorf("more of Pawl's live subscriptions are missing in Stripe than the cap of %d revocations; check the key's account, or raise --max-revocations", r.MaxRevocations)
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
@@ -60,7 +61,7 @@ func (w *World) NewSyncer(key string) *stripesync.Syncer {
 }
 
 func (w *World) NewClient(key string) *stripeapi.Client {
-	client := stripesim.Must(stripeapi.New(stripeapi.Config{Key: key, URL: w.Server.URL, Rate: 10_000}))
+	client := stripesim.Must(stripeaccount.Connect(db.New(w.Pool), stripeapi.Config{Key: key, URL: w.Server.URL, Rate: 10_000}, ""))
 	w.Cleanup(client.Close)
 	return client
 }

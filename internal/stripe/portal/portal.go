@@ -1,0 +1,113 @@
+// Package portal opens Stripe's Billing Portal. The portal shows a customer's
+// cards and invoices, and can cancel any of its subscriptions, so only the user
+// who owns the customer is ever sent there.
+package portal
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+// Life is how long Stripe keeps a portal's URL that nobody has opened.
+const Life = 5 * time.Minute
+
+// ErrNotOwner answers a user whose subscription is paid for by somebody else's customer.
+var ErrNotOwner = httpjson.Errorf(http.StatusConflict, "not_customer_owner",
+	"this user's subscription is billed to a Stripe customer that is not theirs alone, and only a customer's owner may open its portal")
+
+// An Opener is safe for concurrent use.
+type Opener struct {
+	Queries *db.Queries
+	Writer  *billing.Writer
+	Stripe  *stripeapi.Client
+}
+
+// A Visit is one user's trip to the portal.
+type Visit struct {
+	User, Customer string
+	// ReturnURL is the portal's way back. It may be empty.
+	ReturnURL string
+	// Change, if set, opens the portal at the page that confirms it.
+	Change *Change
+}
+
+// A Change gives one item of a subscription another price or quantity.
+type Change struct {
+	Subscription, Item, Price string
+	// Quantity is zero for a metered price.
+	Quantity int64
+	// DoneURL is where a confirmed change leads. It may be empty.
+	DoneURL string
+}
+
+// Open returns the URL of a new portal session, or ErrNotOwner.
+func (o Opener) Open(ctx context.Context, policy *rules.Policy, visit Visit) (string, error) {
+	if err := o.refreshOwner(ctx, policy, visit); err != nil {
+		return "", err
+	}
+	own, err := o.Queries.ListOwnCustomerIDs(ctx, visit.User, visit.Customer, 1)
+	if err != nil {
+		return "", fmt.Errorf("read the customer's owner: %w", err)
+	}
+	if len(own) == 0 {
+		return "", ErrNotOwner
+	}
+	return o.Stripe.CreatePortal(ctx, visit.params())
+}
+
+// refreshOwner applies the customer if Stripe says that it is another user's. A customer
+// that is older than Pawl's endpoint is otherwise known only through its subscriptions.
+func (o Opener) refreshOwner(ctx context.Context, policy *rules.Policy, visit Visit) error {
+	fetched, err := o.Stripe.Get(ctx, stripeapi.Customer, visit.Customer)
+	if stripeapi.Status(err) == http.StatusForbidden || stripeapi.NotServed(err) || stripeapi.NotFound(err) {
+		return nil // A key that is restricted to selling leaves it to the stored owner.
+	}
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(policy.UserKeys, func(key string) bool {
+		return !slices.Contains([]string{"", visit.User}, stripeapi.Text(fetched, "metadata."+gjson.Escape(key)))
+	}) {
+		return nil
+	}
+	_, err = o.Writer.ApplyFetched(ctx, store.SourceSync, []store.Fetched{fetched})
+	return err
+}
+
+func (v Visit) params() url.Values {
+	params := url.Values{"customer": {v.Customer}}
+	if v.ReturnURL != "" {
+		params.Set("return_url", v.ReturnURL)
+	}
+	change := v.Change
+	if change == nil {
+		return params
+	}
+	const confirm = "flow_data[subscription_update_confirm]"
+	params.Set("flow_data[type]", "subscription_update_confirm")
+	params.Set(confirm+"[subscription]", change.Subscription)
+	params.Set(confirm+"[items][0][id]", change.Item)
+	params.Set(confirm+"[items][0][price]", change.Price)
+	if change.Quantity > 0 {
+		params.Set(confirm+"[items][0][quantity]", strconv.FormatInt(change.Quantity, 10))
+	}
+	if change.DoneURL != "" {
+		params.Set("flow_data[after_completion][type]", "redirect")
+		params.Set("flow_data[after_completion][redirect][return_url]", change.DoneURL)
+	}
+	return params
+}
