@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/schema"
 )
 
 // Fetched is an object read from Stripe's API.
@@ -51,18 +52,33 @@ type Difference struct {
 	Derived string `json:"derived"`
 	// BelowFloor marks a protected deadline that is stored below its floor.
 	BelowFloor bool `json:"below_floor,omitzero"`
+	// Stored and Derived are for display. If the field is a time, these are its values, and zero means none.
+	StoredTime  schema.Time `json:"-"`
+	DerivedTime schema.Time `json:"-"`
 }
 
 // Compare lists the fields, by their JSON names, in which two structs differ.
 func Compare[T any](table, id string, stored, derived T) (differences []Difference) {
 	a, b := reflect.ValueOf(stored), reflect.ValueOf(derived)
 	for _, field := range reflect.VisibleFields(a.Type()) {
-		was, is := show(a.FieldByIndex(field.Index)), show(b.FieldByIndex(field.Index))
-		if !field.Anonymous && was != is {
-			differences = append(differences, Difference{Table: table, ID: id, Field: field.Tag.Get("json"), Stored: was, Derived: is})
+		was, is := a.FieldByIndex(field.Index), b.FieldByIndex(field.Index)
+		d := Difference{Table: table, ID: id, Field: field.Tag.Get("json"), Stored: show(was), Derived: show(is)}
+		if !field.Anonymous && d.Stored != d.Derived {
+			d.StoredTime, d.DerivedTime = timeIn(was), timeIn(is)
+			differences = append(differences, d)
 		}
 	}
 	return differences
+}
+
+func timeIn(field reflect.Value) schema.Time {
+	switch value := field.Interface().(type) {
+	case schema.Time:
+		return value
+	case *time.Time:
+		return schema.TimeOf(value)
+	}
+	return 0
 }
 
 func show(value reflect.Value) string {

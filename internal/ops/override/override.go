@@ -12,7 +12,6 @@ import (
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
-	"github.com/pawl/pawl/schema"
 )
 
 // A Report says what overrides changed or, in a dry run, would change.
@@ -55,15 +54,9 @@ func Apply(ctx context.Context, pool *pgxpool.Pool, overrides []store.Override, 
 	differences, err := billing.New(billing.Config{Pool: pool}).ApplyOverrides(ctx, overrides, dryRun)
 	for _, d := range differences {
 		report.Changes = append(report.Changes, Change{d.Table, d.ID, d.Field, d.Stored, d.Derived})
-		if d.Field == "protected_until" && isEarlier(d.Derived, d.Stored) {
+		if d.Field == "protected_until" && d.DerivedTime < d.StoredTime {
 			report.FloorsLowered++
 		}
 	}
 	return report, err
-}
-
-// isEarlier compares two times as a Difference shows them. In UTC, RFC 3339 sorts as text.
-func isEarlier(a, b string) bool {
-	none := schema.Time(0).String()
-	return b != none && (a == none || a < b)
 }
