@@ -2,13 +2,8 @@ package consumers
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
@@ -22,62 +17,89 @@ const (
 	stopGrace = 2 * time.Second
 )
 
-// An applyFunc gives messages their effect and returns their receipts.
-type applyFunc func(context.Context, *db.Tx, []schema.Message) ([]schema.Receipt, error)
+// A commitFunc runs one transaction that takes events off their queue, which
+// is the stream or the table of held events, and gives them their effect with apply.
+type commitFunc func(apply deadletter.ApplyFunc) error
 
-// apply commits a batch. If an event is at fault, it splits the batch until that
-// event stands alone, and sets it aside. Any other failure is the caller's to retry.
+// apply commits a batch from the stream. An event that is at fault becomes a dead letter, and
+// one that meets an obstacle is held. An outage is returned, and the caller tries again.
 func (w *worker) apply(ctx context.Context, batch []stream.Delivery) error {
-	var err error
-	if i := slices.IndexFunc(batch, func(d stream.Delivery) bool { return d.Damage != "" }); i >= 0 {
-		err = fault(batch[i].Damage)
-	} else {
-		err = w.commit(ctx, batch, w.config.Applier.Apply)
-	}
-	cause, isFault := faultOf(err)
-	if !isFault {
-		return err
-	}
-	if half := len(batch) / 2; half > 0 {
-		if err := w.apply(ctx, batch[:half]); err != nil {
-			return err
+	try := func(ctx context.Context, batch []stream.Delivery) error {
+		if i := slices.IndexFunc(batch, func(d stream.Delivery) bool { return d.Damage != "" }); i >= 0 {
+			return db.FaultError(batch[i].Damage)
 		}
-		return w.apply(ctx, batch[half:])
+		return w.commit(ctx, batch, w.config.Applier.Apply)
 	}
+	return db.Isolate(ctx, w.config.Pool, batch, try, func(ctx context.Context, d stream.Delivery, verdict db.Verdict, cause string) error {
+		if verdict == db.Obstacle {
+			return w.hold(ctx, d, cause)
+		}
+		return w.reject(cause, func(apply deadletter.ApplyFunc) error { return w.commit(ctx, []stream.Delivery{d}, apply) })
+	})
+}
 
-	err = w.commit(ctx, batch, func(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
+// reject makes a dead letter of the one event that commit takes.
+func (w *worker) reject(cause string, commit commitFunc) error {
+	err := commit(func(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
 		receipt, err := w.config.Applier.Reject(ctx, tx, messages[0], cause)
 		return []schema.Receipt{receipt}, err
 	})
-	if _, isFault := faultOf(err); !isFault {
+	if verdict, _ := db.Judge(err); verdict != db.Fault {
 		return err
 	}
 	// Even recording it fails, so only its bytes are kept.
-	return w.commit(ctx, batch, func(context.Context, *db.Tx, []schema.Message) ([]schema.Receipt, error) {
+	return commit(func(context.Context, *db.Tx, []schema.Message) ([]schema.Receipt, error) {
 		return []schema.Receipt{{Outcome: schema.OutcomeDead, Detail: cause}}, nil
 	})
 }
 
-// A fault is a failure that would recur however often the event were tried.
-type fault string
-
-func (f fault) Error() string { return string(f) }
-
-// faultOf tells an event's own fault from an outage, which must never make a dead letter.
-func faultOf(err error) (cause string, isFault bool) {
-	if f, ok := errors.AsType[fault](err); ok {
-		return string(f), true
-	}
-	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	// Data exception, integrity violation, program limit exceeded.
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && !connecting && slices.Contains([]string{"22", "23", "54"}, pgErr.Code[:2]) {
-		return fmt.Sprintf("the database refused it: %s (SQLSTATE %s)", pgErr.Message, pgErr.Code), true
-	}
-	return "", false
+// commit moves the cursor past a batch. An event whose key already has held events queues
+// up behind those, unless it is damaged and so will never have an effect.
+func (w *worker) commit(ctx context.Context, batch []stream.Delivery, apply deadletter.ApplyFunc) error {
+	return w.advance(ctx, batch, func(d stream.Delivery) (string, bool) { return "", w.held[d.Key] > 0 && d.Damage == "" }, apply)
 }
 
-// commit runs one transaction that holds the cursor, the events' effects and their dead letters.
-func (w *worker) commit(running context.Context, batch []stream.Delivery, apply applyFunc) error {
+// advance moves the cursor past a batch, holds the events that mustHold picks, and applies the rest.
+func (w *worker) advance(
+	ctx context.Context, batch []stream.Delivery, mustHold func(stream.Delivery) (cause string, hold bool), apply deadletter.ApplyFunc,
+) error {
+	var free []stream.Delivery
+	var held []db.HoldEventParams
+	for _, d := range batch {
+		if cause, hold := mustHold(d); hold {
+			held = append(held, deadletter.Held(w.config.Stream.Kind(), w.partition, d.Message, cause))
+		} else {
+			free = append(free, d)
+		}
+	}
+	if err := w.checkRoomToHold(held); err != nil {
+		return err
+	}
+	end := batch[len(batch)-1].Cursor
+	err := w.transact(ctx, free, apply, func(ctx context.Context, tx *db.Tx) error {
+		if err := w.move(ctx, tx.Queries, end, len(batch)); err != nil {
+			return err
+		}
+		for _, event := range held {
+			if err := tx.Later.HoldEvent(ctx, event); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	w.setCursor(end)
+	for _, event := range held {
+		w.held[string(event.Key)]++
+	}
+	return nil
+}
+
+// transact runs one transaction in which take removes events from their queue and apply gives them
+// their effect. Because the two commit together, no crash can lose an event or apply it twice.
+func (w *worker) transact(running context.Context, batch []stream.Delivery, apply deadletter.ApplyFunc, take func(context.Context, *db.Tx) error) error {
 	if err := running.Err(); err != nil {
 		return err
 	}
@@ -89,16 +111,9 @@ func (w *worker) commit(running context.Context, batch []stream.Delivery, apply 
 	for i := range batch {
 		messages[i] = batch[i].Message
 	}
-	end := batch[len(batch)-1].Cursor
 	var receipts []schema.Receipt
 	err := db.InTx(ctx, w.config.Pool, func(tx *db.Tx) (err error) {
-		defer func() {
-			if value := recover(); value != nil {
-				w.log.Error().Bytes("stack", debug.Stack()).Msg("applying a batch panicked")
-				err = fault(fmt.Sprint("a bug in Pawl: panic: ", value))
-			}
-		}()
-		if err := w.move(ctx, tx.Queries, end); err != nil {
+		if err := take(ctx, tx); err != nil || len(messages) == 0 {
 			return err
 		}
 		if receipts, err = apply(ctx, tx, messages); err != nil {
@@ -106,12 +121,10 @@ func (w *worker) commit(running context.Context, batch []stream.Delivery, apply 
 		}
 		return deadletter.Record(ctx, tx, w.config.Stream.Kind(), messages, receipts)
 	})
-	if err != nil {
-		return err
+	if err == nil && len(batch) > 0 {
+		w.announce(batch, receipts)
 	}
-	w.cursor = end
-	w.announce(batch, receipts)
-	return nil
+	return err
 }
 
 func (w *worker) announce(batch []stream.Delivery, receipts []schema.Receipt) {

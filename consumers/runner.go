@@ -1,9 +1,19 @@
-// Package consumers applies a stream to the database: each partition in order,
-// in batches, and each event once. It does not know what an event means.
+// Package consumers applies the events in a stream to the database. It does not
+// know what an event means: an Applier does, and there is one for each stream.
+//
+// A stream is split into partitions by the events' keys. One worker reads each partition
+// in order, and applies it in batches. Its position, the cursor, is a row in PostgreSQL,
+// and moves in the same transaction as the batch's effects. After a crash a batch has
+// therefore either happened, cursor and all, or not happened and is read again.
+//
+// When a batch fails, what happens depends on the cause (see db.Judge). In an outage the
+// worker waits. An event that is itself unfit becomes a dead letter. An event that meets an
+// obstacle, such as an application's lock, is held and tried again while the others go on.
 package consumers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -44,15 +54,18 @@ type Config struct {
 	Instance string
 	// Embedded says that the stream lives in this process.
 	Embedded bool
-	Log      zerolog.Logger
+	// CursorFile, if set, is where a shutdown saves the cursors of an embedded stream.
+	CursorFile string
+	Log        zerolog.Logger
 	// Registry may be nil.
 	Registry prometheus.Registerer
 }
 
 // A Runner holds this process's share of a stream's partitions, and runs a worker on each.
 //
-// Its leases only spread the work. What keeps two owners from applying the same
-// events is the cursor, which each batch compares and advances as it commits.
+// Instances divide the partitions with leases that expire. A lease only spreads the work:
+// an instance that was frozen may wake up and believe that it still holds one. What keeps
+// it from applying events a second time is the fence; see worker.move.
 type Runner struct {
 	config  Config
 	queries *db.Queries
@@ -62,19 +75,25 @@ type Runner struct {
 	streamID string
 	workers  map[int32]*worker
 	rivaled  bool
+	known    knownCursors
 }
 
 // New returns a Runner.
 func New(config Config) *Runner {
 	kind := config.Stream.Kind()
-	return &Runner{
+	r := &Runner{
 		config: config, queries: db.New(config.Pool), workers: map[int32]*worker{},
 		log: config.Log.With().Str("stream", string(kind)).Logger(), metrics: newMetrics(config.Registry, kind),
 	}
+	r.recallCursors()
+	return r
 }
 
 // Run consumes until ctx ends. It then lets the batches under way commit, and hands back its partitions.
 func (r *Runner) Run(ctx context.Context) error {
+	if err := r.forgetSavedCursors(); err != nil {
+		return err
+	}
 	periodic.Run(ctx, r.log, "keep the partitions' leases", tick, r.runOnce)
 	r.resign(ctx)
 	return nil
@@ -89,8 +108,6 @@ func (r *Runner) runOnce(running context.Context) error {
 		return err
 	}
 	if info.ID != r.streamID && r.streamID != "" {
-		r.log.Error().Msg("the stream was deleted and created again; what it held unapplied is gone, so run `pawl catch-up`")
-		r.metrics.gaps.Inc()
 		r.resign(ctx)
 	}
 	r.streamID = info.ID
@@ -103,9 +120,10 @@ func (r *Runner) runOnce(running context.Context) error {
 		return err
 	}
 	r.stopWorkers(owned)
+	r.known.keep(func(partition int32) bool { return slices.Contains(owned, partition) })
 	for _, partition := range owned {
 		if r.workers[partition] == nil {
-			r.workers[partition] = startWorker(running, r, partition)
+			r.workers[partition] = startWorker(running, r, info, partition)
 		}
 	}
 	r.metrics.owned.Set(float64(len(owned)))
@@ -113,16 +131,23 @@ func (r *Runner) runOnce(running context.Context) error {
 	if err := r.reportRivals(ctx); err != nil || !slices.Contains(owned, 0) {
 		return err
 	}
-	return r.purge(ctx, info)
+	// The owner of the first partition looks after the stream as a whole.
+	return errors.Join(r.replaceOthers(ctx, info, false), r.audit(ctx, info), r.purge(ctx, info))
 }
 
 // lease returns the partitions of this instance's share that it holds.
 func (r *Runner) lease(ctx context.Context, info *stream.Info) ([]int32, error) {
 	// Each statement commits alone, so that an instance frozen here holds no lock.
 	// The stream is registered every time, because a restored database may not know it.
-	if err := r.queries.RegisterStream(ctx, db.RegisterStreamParams{
+	registered, err := r.queries.RegisterStream(ctx, db.RegisterStreamParams{
 		StreamID: info.ID, Kind: string(r.config.Stream.Kind()), Partitions: int32(info.Partitions), Embedded: r.config.Embedded,
-	}); err != nil {
+	})
+	if err == nil && registered > 0 {
+		// A killed process's heartbeat outlives it. If the other stream's reader is
+		// alive after all, its next heartbeat brings that stream back as a rival.
+		err = r.replaceOthers(ctx, info, true)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := r.queries.Heartbeat(ctx, info.ID, r.config.Instance, leaseSeconds); err != nil {
@@ -172,13 +197,9 @@ func (r *Runner) purge(ctx context.Context, info *stream.Info) error {
 	if !info.NeedsPurge(now) {
 		return nil
 	}
-	partitions, err := r.queries.ListPartitions(ctx, info.ID)
+	cursors, err := r.readCursors(ctx, info)
 	if err != nil {
 		return err
-	}
-	cursors := make([]stream.Cursor, len(partitions))
-	for i, p := range partitions {
-		cursors[i] = stream.Cursor{Sequence: p.Sequence, Stamp: p.Stamp}
 	}
 	if err := r.config.Stream.Purge(ctx, info, cursors, now); err != nil {
 		return fmt.Errorf("purge the stream: %w", err)

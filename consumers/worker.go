@@ -26,38 +26,42 @@ const (
 var (
 	errFenced    = errors.New("the stored cursor has moved: another instance took over, or the database was restored")
 	errRecreated = errors.New("the stream was created again")
+	errRewound   = errors.New("the cursor was set back to the stream's start")
 	errLagging   = errors.New("the stream's leader has not yet stored what a follower has delivered")
 )
 
 // A worker applies one partition.
 type worker struct {
 	*Runner
-	streamID  string
-	partition int32
-	log       zerolog.Logger
-	stop      context.CancelFunc
-	done      chan struct{}
+	streamID              string
+	partition, partitions int32
+	log                   zerolog.Logger
+	stop                  context.CancelFunc
+	done                  chan struct{}
 
-	// cursor is the stored one, as far as this worker knows.
+	// cursor is the last message that this worker saw committed. The fence checks it against the stored one.
 	cursor    stream.Cursor
 	batchSize int
-	// emptyUntil is the stream's end at the last look, if that found nothing waiting for the present reader.
+	// held counts the partition's held events by key. It was last read from the database at heldReadAt.
+	held       map[string]int
+	heldReadAt time.Time
+	// emptyUntil is where the stream ended at the last poll, if that poll found no message for this partition.
 	emptyUntil stream.Cursor
 	// shortEnd is where the stream was last seen to end short of the cursor, and shortSince since when.
 	shortEnd   stream.Cursor
 	shortSince time.Time
 }
 
-func startWorker(ctx context.Context, r *Runner, partition int32) *worker {
+func startWorker(ctx context.Context, r *Runner, info *stream.Info, partition int32) *worker {
 	w := &worker{
-		Runner: r, streamID: r.streamID, partition: partition, batchSize: maxBatch,
+		Runner: r, streamID: info.ID, partition: partition, partitions: int32(info.Partitions), batchSize: maxBatch,
 		log: r.log.With().Int32("partition", partition).Logger(), done: make(chan struct{}),
 	}
 	ctx, w.stop = context.WithCancel(ctx)
 	go func() {
 		defer close(w.done)
 		// Whatever goes wrong, the answer is the same: start again from the stored cursor.
-		periodic.Run(ctx, w.log, "consume the partition", retryDelay, w.consume)
+		periodic.Run(ctx, w.log, "apply "+string(r.config.Stream.Kind())+" events", retryDelay, w.consume)
 	}()
 	return w
 }
@@ -70,6 +74,9 @@ func (w *worker) consume(ctx context.Context) error {
 	defer reader.Close()
 	var due time.Time
 	for stalls := 0; stalls < maxStalls; {
+		if err := w.retryHeld(ctx); err != nil {
+			return err
+		}
 		batch, err := reader.Take(ctx, w.batchSize, tick, due)
 		if err != nil {
 			return err
@@ -81,6 +88,7 @@ func (w *worker) consume(ctx context.Context) error {
 				return err
 			} else if !behind {
 				stalls = 0
+				periodic.Succeeded(ctx)
 			}
 			continue
 		}
@@ -91,6 +99,7 @@ func (w *worker) consume(ctx context.Context) error {
 			return err
 		}
 		w.batchSize, stalls = min(maxBatch, 2*w.batchSize), 0
+		periodic.Succeeded(ctx)
 	}
 	return errors.New("NATS has stopped delivering the partition's messages")
 }
@@ -105,14 +114,19 @@ func pace(events int) time.Duration {
 	return min(max(shortest, time.Duration(events)*perEvent), longest)
 }
 
-// resume starts reading at the stored cursor, if the stream still is what that points into.
+// resume starts reading after the stored cursor, once it has checked that the stream still has that position.
 func (w *worker) resume(ctx context.Context) (_ *stream.Reader, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*tickTimeout)
 	defer cancel()
-	w.emptyUntil = stream.Cursor{}
-	if w.cursor, err = w.storedCursor(ctx); err != nil {
+	stored, err := w.storedCursor(ctx)
+	if err != nil {
 		return nil, err
 	}
+	if stored != w.cursor {
+		w.heldReadAt = time.Time{} // Whoever moved the cursor may have held events too.
+	}
+	w.emptyUntil = stream.Cursor{}
+	w.setCursor(stored)
 	info, err := w.info(ctx)
 	if err != nil {
 		return nil, err
@@ -121,7 +135,7 @@ func (w *worker) resume(ctx context.Context) (_ *stream.Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Checked once the reader exists, since from then on it notices for itself.
+	// The check comes second, so that nothing slips between the two: a reader fails if the stream changes under it.
 	if err := w.checkCursor(ctx); err != nil {
 		reader.Close()
 		return nil, err
@@ -142,22 +156,20 @@ func (w *worker) checkCursor(ctx context.Context) error {
 		return err
 	}
 	if !held {
-		if err := w.moveAlone(ctx, stream.Cursor{}); err != nil {
-			return err
-		}
-		w.metrics.gaps.Inc()
-		w.log.Error().Msg("the stream has lost its newest messages, so it is read again from its start; run `pawl catch-up`")
-		return errors.New("the cursor was set back to the stream's start")
+		// The lost messages may have been stored at any time, since the cursor's own is among them.
+		err := w.skipLoss(ctx, stream.Cursor{}, 0, info, "the stream has lost its newest messages, and is read again from its start")
+		return cmp.Or(err, errRewound)
 	}
 	if first := int64(info.State.FirstSeq); w.cursor.Sequence+1 < first {
-		w.log.Error().Int64("cursor", w.cursor.Sequence).Int64("first", first).
-			Msg("the stream no longer holds the messages that follow the cursor; run `pawl catch-up`")
-		w.metrics.gaps.Inc()
+		// A message that is gone has no stamp to compare, so the old stamp will do.
+		return w.skipLoss(ctx, stream.Cursor{Sequence: first - 1, Stamp: w.cursor.Stamp}, w.cursor.Stamp, info,
+			"the stream no longer holds the messages that follow those applied")
 	}
 	return nil
 }
 
-// mayLag gives a busy leader time to reach the cursor.
+// mayLag reports whether a stream that ends before the cursor should be given more time.
+// In a cluster a busy leader can trail its followers, but one that stands still for long has lost messages.
 func (w *worker) mayLag(info *stream.Info) bool {
 	if !info.MayLag(w.cursor) {
 		w.shortSince = time.Time{}
@@ -169,8 +181,9 @@ func (w *worker) mayLag(info *stream.Info) bool {
 	return time.Since(w.shortSince) < maxLag
 }
 
-// idle checks the cursor, and moves it to the stream's end so that it holds back
-// no purge. It reports whether the partition has messages after all.
+// idle runs when the partition has been quiet for a tick. It moves the cursor past the other
+// partitions' messages, because the stream is purged only below the lowest cursor.
+// It reports whether the partition has messages after all, which the reader has failed to deliver.
 func (w *worker) idle(ctx context.Context) (behind bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, tickTimeout)
 	defer cancel()
@@ -195,7 +208,8 @@ func (w *worker) idle(ctx context.Context) (behind bool, err error) {
 }
 
 // confirmEmpty takes the stream's end and the partition's next message, and returns how far the cursor may skip.
-// A deposed leader can answer from its shorter copy, so it takes two answers in a row that both reach that far.
+// The cursor skips only a stretch in which two polls in a row, a tick apart, both found no message for this
+// partition. One poll is not enough: a server that has just lost the leadership can answer from an incomplete copy.
 func (w *worker) confirmEmpty(end, next stream.Cursor) (to stream.Cursor, ok bool) {
 	if next.Sequence != 0 {
 		end = stream.Cursor{}
@@ -220,10 +234,13 @@ func (w *worker) storedCursor(ctx context.Context) (stream.Cursor, error) {
 	return stream.Cursor(row), nil
 }
 
-// move is the fence: it fails unless the stored cursor is the one that this worker read from.
-func (w *worker) move(ctx context.Context, q *db.Queries, to stream.Cursor) error {
+// move is the fence. It updates the stored cursor only if that is still the one that this worker last
+// saw, and the update locks the row until the transaction ends. Of two workers that read the same
+// messages, the second therefore changes no row, gets errFenced, and rolls its batch back.
+// messages is how many the worker has taken from the stream on the way; see Runner.audit.
+func (w *worker) move(ctx context.Context, q *db.Queries, to stream.Cursor, messages int) error {
 	moved, err := q.MoveCursor(ctx, db.MoveCursorParams{
-		StreamID: w.streamID, Partition: w.partition,
+		StreamID: w.streamID, Partition: w.partition, Messages: int64(messages),
 		FromSequence: w.cursor.Sequence, FromStamp: w.cursor.Stamp, ToSequence: to.Sequence, ToStamp: to.Stamp,
 	})
 	if err == nil && moved == 0 {
@@ -233,9 +250,14 @@ func (w *worker) move(ctx context.Context, q *db.Queries, to stream.Cursor) erro
 }
 
 func (w *worker) moveAlone(ctx context.Context, to stream.Cursor) error {
-	err := w.move(ctx, w.queries, to)
+	err := w.move(ctx, w.queries, to, 0)
 	if err == nil {
-		w.cursor = to
+		w.setCursor(to)
 	}
 	return err
+}
+
+func (w *worker) setCursor(cursor stream.Cursor) {
+	w.cursor = cursor
+	w.known.set(w.streamID, w.partition, cursor)
 }

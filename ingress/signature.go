@@ -44,7 +44,7 @@ func verify(body []byte, header string, secrets []string, now time.Time) error {
 func signedAt(header string) (seconds int64) {
 	for pair := range strings.SplitSeq(header, ",") {
 		if text, ok := strings.CutPrefix(pair, "t="); ok {
-			seconds, _ = strconv.ParseInt(text, 10, 64) // stripe-go has parsed it.
+			seconds, _ = strconv.ParseInt(text, 10, 64) // One that is not a number counts as none.
 		}
 	}
 	return seconds

@@ -1,6 +1,6 @@
-// Package ingress takes events in over HTTP: it authenticates them, finds their
-// key, stores them on a stream and answers. It never touches the database, so
-// it keeps answering while PostgreSQL is down.
+// Package ingress takes events in over HTTP. It authenticates each request, finds the key
+// that orders the event, and answers once a stream has stored it on disk. The consumers
+// apply it later. The ingress never uses the database, so it keeps answering while PostgreSQL is down.
 package ingress
 
 import (
@@ -25,6 +25,9 @@ type StripeConfig struct {
 	// Secrets are the endpoint's signing secrets. There are several while one is being rotated.
 	Secrets   []string
 	Publisher *stream.Publisher
+	// OnRefusal, if set, is told of each webhook whose signature was refused, and why.
+	// If the secret or the clock is wrong, those were real events.
+	OnRefusal func(why string)
 	// Registry may be nil.
 	Registry prometheus.Registerer
 }
@@ -57,7 +60,12 @@ func (s *Stripe) receive(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := verify(body, r.Header.Get("Stripe-Signature"), s.config.Secrets, time.Now()); err != nil {
+	signature := r.Header.Get("Stripe-Signature")
+	if err := verify(body, signature, s.config.Secrets, time.Now()); err != nil {
+		// Stripe always signs, so a request without a signature's time is somebody else's.
+		if s.config.OnRefusal != nil && signedAt(signature) != 0 {
+			s.config.OnRefusal(err.Error())
+		}
 		return err
 	}
 	route, err := schema.RouteStripeEvent(body)

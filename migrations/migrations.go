@@ -70,14 +70,21 @@ func Check(ctx context.Context, pool *pgxpool.Pool) error {
 	}
 
 	var have int64
-	err = pool.QueryRow(ctx, "SELECT coalesce(max(version_id), 0) FROM "+versionTable).Scan(&have)
-	const undefinedTable = "42P01"
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == undefinedTable {
+	// Row-level security hides every row from a role that has grants but does not own the tables.
+	var hidden bool
+	var role, owner string
+	err = pool.QueryRow(ctx, `
+		SELECT (SELECT coalesce(max(version_id), 0) FROM `+versionTable+`), row_security_active(oid), current_user, pg_get_userbyid(relowner)
+		FROM pg_catalog.pg_class WHERE oid = '`+versionTable+`'::regclass`).Scan(&have, &hidden, &role, &owner)
+	const undefinedTable, undefinedSchema = "42P01", "3F000"
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && (pgErr.Code == undefinedTable || pgErr.Code == undefinedSchema) {
 		return errBehind
 	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("read the database's version: %w", err)
+	case hidden:
+		return fmt.Errorf("the role %q does not own Pawl's tables, so row-level security hides their rows from it; connect as %q, or as a member of that role", role, owner)
 	case have > want:
 		return fmt.Errorf("the database is at version %d, newer than this binary's %d; upgrade Pawl", have, want)
 	case have < want:

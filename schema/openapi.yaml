@@ -650,10 +650,27 @@ components:
 
     Status:
       type: object
-      required: [pending, dead_letters, findings, recomputing, streams]
+      required: [pending, held, dead_letters, findings, recomputing, streams, concern_details]
       properties:
         pending: {type: integer, description: Events stored and not yet applied. A backlog that reaches back over 50000 events is estimated.}
+        held: {type: integer, description: "Those of the pending events that wait for an obstacle to go, such as an application's lock."}
         dead_letters: {type: integer}
+        concern_details:
+          description: What needs an operator, the gravest first. Empty if all is well.
+          type: array
+          items:
+            type: object
+            required: [kind, summary, remedy]
+            properties:
+              kind:
+                type: string
+                enum: [nats_down, cannot_store, database_down, lost_events, refused_signatures, wrong_mode, rival_streams,
+                  no_consumer, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters]
+              stream: {type: string, enum: [stripe, tasks]}
+              count: {type: integer}
+              since: {type: string, format: date-time}
+              summary: {type: string}
+              remedy: {type: string}
         findings: {type: object, additionalProperties: {type: integer}, description: Counts by kind.}
         recomputing: {type: boolean, description: A change of plans or policy is still being worked through.}
         streams:

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -49,11 +48,11 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	report.Concerns = report.Status.Concerns(time.Now())
+	for _, concern := range report.Status.Concerns {
+		report.Concerns = append(report.Concerns, concern.String())
+	}
 	if len(report.Streams) > 0 && report.NATSErr == nil {
 		report.Pending = &report.Status.Pending
-	} else if len(report.Consumers) == 0 {
-		report.Concerns = append(report.Concerns, "No Pawl with the role consumers is running, so nothing is being applied.")
 	}
 	if c.JSON {
 		return printJSON(report)
@@ -141,6 +140,9 @@ func (r statusReport) print() error {
 	rows := [][]string{
 		{"Pending", pending}, {"Dead letters", fmt.Sprint(r.DeadLetters)},
 		{"Findings", cmp.Or(strings.Join(findings, ", "), "0")}, {"Consumers", cmp.Or(strings.Join(r.Consumers, ", "), "none")},
+	}
+	if r.Held > 0 {
+		rows = append(rows, []string{"Held", fmt.Sprint(r.Held)})
 	}
 	if r.Recomputing {
 		rows = append(rows, []string{"Policy", "a change is still being worked through"})

@@ -14,7 +14,9 @@ const sweepPause = time.Second
 
 func (s *Service) wireBilling(context.Context) error {
 	if s.config.Roles.Ingress {
-		webhook, err := ingress.NewStripe(ingress.StripeConfig{Secrets: s.config.WebhookSecrets, Publisher: s.stripeStream.publisher, Registry: s.registry})
+		webhook, err := ingress.NewStripe(ingress.StripeConfig{
+			Secrets: s.config.WebhookSecrets, Publisher: s.stripeStream.publisher, OnRefusal: s.noteRefusal, Registry: s.registry,
+		})
 		if err != nil {
 			return err
 		}

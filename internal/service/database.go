@@ -38,7 +38,9 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	s.queries = db.New(s.pool)
 	s.writer = billing.New(billing.Config{Pool: s.pool, CanFetch: s.config.StripeKey != "", Registry: s.registry})
 	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
+	s.status.Unrecorded = s.losses
 	s.registry.MustRegister(s.status)
+	s.reportFailingJobs()
 
 	if key := s.config.StripeKey; key != "" {
 		// The stored mode may be out of reach now. The key is checked against it in prepare.
@@ -57,7 +59,7 @@ func (s *Service) prepareUnlessDown(ctx context.Context) error {
 	if s.pool == nil {
 		return nil
 	}
-	if err := s.prepare(ctx); !db.IsOutage(err) || ctx.Err() != nil {
+	if err := s.prepare(ctx); !db.IsUnavailable(err) || ctx.Err() != nil {
 		return err
 	}
 	return nil
@@ -137,7 +139,7 @@ func (s *Service) prepareWhenUp(ctx context.Context) (refusal error) {
 				s.log.Info().Msg("reached PostgreSQL")
 			}
 		}
-		if !db.IsOutage(err) {
+		if !db.IsUnavailable(err) {
 			refusal = err
 			done()
 		}

@@ -98,6 +98,8 @@ func (s *Service) ready(ctx context.Context) error {
 		return httpjson.Unavailable("Pawl is shutting down")
 	case (roles.Ingress || roles.Consumers) && !s.stripeStream.Ready():
 		return httpjson.Unavailable("NATS does not answer")
+	case roles.Ingress && s.stripeStream.WriteErr() != nil:
+		return httpjson.Unavailable("NATS cannot store events; its disk may be full")
 	case !roles.Ingress && (!s.prepared.Load() || s.pool.Ping(ctx) != nil):
 		return router.ErrDatabaseDown
 	}

@@ -1,4 +1,6 @@
-// Package service joins Pawl's parts into one running process. It opens the database and the streams, and then
+// Package service joins Pawl's parts into one running process. Open builds them from a Config, with
+// one wire function for each feature, and Run starts the listeners and the background jobs.
+// A process starts even while PostgreSQL is down, because the ingress can store events without it. It opens the database and the streams, and then
 // adds the routes, consumers and background jobs that the process's roles call for. Each feature is wired in a
 // file of its own.
 package service
@@ -9,18 +11,19 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/rs/zerolog"
 
+	"github.com/pawl/pawl/consumers"
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/loss"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
@@ -31,6 +34,9 @@ type Service struct {
 	config   Config
 	log      zerolog.Logger
 	registry *prometheus.Registry
+	monitor  *periodic.Monitor
+	// instance tells this process from the others that use the database.
+	instance string
 
 	// serving ends when the drain begins.
 	serving         context.Context
@@ -41,6 +47,8 @@ type Service struct {
 
 	broker                    *broker.Broker
 	stripeStream, tasksStream *pipe
+	losses                    *loss.Outbox
+	runners                   []*consumers.Runner
 
 	// These are nil in a process that is only an ingress.
 	pool    *pgxpool.Pool
@@ -63,7 +71,8 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 		return nil, err
 	}
 	s := &Service{config: config, log: config.Log, registry: prometheus.NewRegistry()}
-	s.serving, s.stopServing = context.WithCancel(s.log.WithContext(context.WithoutCancel(ctx)))
+	ctx, s.monitor = periodic.Watch(s.log.WithContext(ctx), s.registry)
+	s.serving, s.stopServing = context.WithCancel(context.WithoutCancel(ctx))
 	s.onClose(s.stopServing)
 	defer func() {
 		if err != nil {
@@ -88,8 +97,8 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	return s, nil
 }
 
-// Run serves until ctx ends, and then drains: requests under way are answered,
-// batches under way commit, and the partitions are handed back.
+// Run serves until ctx ends, and then drains: requests under way are answered, the backlog
+// gets a few seconds to be applied, and the log says how many events are left.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.close()
 	ctx, fail := context.WithCancelCause(ctx)
@@ -101,7 +110,7 @@ func (s *Service) Run(ctx context.Context) error {
 		var running sync.WaitGroup
 		for _, job := range jobs {
 			running.Go(func() {
-				if err := job(ctx); err != nil && ctx.Err() == nil {
+				if err := surviving(ctx, job); err != nil && ctx.Err() == nil {
 					first.Do(func() { failure = err })
 					fail(err)
 				}
@@ -119,8 +128,14 @@ func (s *Service) Run(ctx context.Context) error {
 	s.log.Info().Msg("draining")
 	s.stopServing()
 	stopListeners()
+	ending := context.WithoutCancel(s.serving)
+	s.drainBacklog(ending)
 	stopDatabaseJobs()
+	s.eachRunner(func(r *consumers.Runner) { r.LogBacklog(ending) })
 	stopStreams()
+	if err := s.flushLosses(ending); err != nil {
+		s.log.Warn().Err(err).Msg("stopping before a loss of events was recorded in the database")
+	}
 	s.log.Info().Msg("stopped")
 	return failure
 }
@@ -152,14 +167,6 @@ func (s *Service) addDatabaseRoutes(routes ...router.Route) {
 		}
 		s.router.Add(route)
 	}
-}
-
-// repeat adds a job that runs again and again once the database is prepared. Its name completes "could not".
-func (s *Service) repeat(job string, pause time.Duration, once func(context.Context) error) {
-	s.databaseJobs = append(s.databaseJobs, func(ctx context.Context) error {
-		periodic.Run(ctx, s.log, job, pause, once)
-		return nil
-	})
 }
 
 func (s *Service) onClose(closer func()) { s.closers = append(s.closers, closer) }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -22,6 +24,8 @@ const (
 	// configureTimeout gives a cluster that starts along with Pawl time to elect its leaders.
 	configureTimeout = 30 * time.Second
 	streamCheckPause = time.Second
+	// backlogTimeout is how long a shutdown goes on applying the backlog. Docker kills a container after 10 seconds.
+	backlogTimeout = 5 * time.Second
 )
 
 // A pipe is a stream and the way into it.
@@ -38,6 +42,17 @@ func (s *Service) openStreams(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.broker.Close)
+	if s.broker.Embedded() {
+		// An embedded stream has one reader. With a fixed name, it takes its leases back at once after a crash.
+		s.instance = "embedded"
+		s.repeatAlways("store events in --data-dir", streamCheckPause, s.broker.Mend)
+	} else {
+		host, _ := os.Hostname() // It only helps people to find the process.
+		s.instance = host + "-" + strings.ToLower(rand.Text()[:8])
+	}
+	if err := s.openLosses(); err != nil {
+		return err
+	}
 	if s.stripeStream, err = s.openStream(ctx, schema.StreamStripe); err != nil {
 		return err
 	}
@@ -46,12 +61,18 @@ func (s *Service) openStreams(ctx context.Context) (err error) {
 }
 
 func (s *Service) openStream(ctx context.Context, kind schema.Stream) (*pipe, error) {
-	handle, err := stream.New(s.broker.Conn, stream.Config{
+	config := stream.Config{
 		Kind: kind, Partitions: s.config.Partitions, Replicas: s.config.Replicas, MaxBytes: s.config.StreamMaxBytes,
-	})
+		MarkFile: s.embeddedFile(string(kind) + ".mark"), OnRollback: func(since time.Time) { s.noteRollback(kind, since) },
+	}
+	if s.broker.Embedded() {
+		config.ServerErr = s.broker.Err
+	}
+	handle, err := stream.New(s.broker.Conn, config)
 	if err != nil {
 		return nil, err
 	}
+	s.onClose(handle.Close)
 	info, err := s.configure(ctx, handle)
 	if err != nil {
 		return nil, err
@@ -61,14 +82,20 @@ func (s *Service) openStream(ctx context.Context, kind schema.Stream) (*pipe, er
 			Msg("the stream keeps the partitions that it was created with; --partitions applies only to a new one")
 	}
 	p := &pipe{handle, stream.NewPublisher(handle), info.Partitions}
-	s.streamJobs = append(s.streamJobs, p.publisher.Run, func(ctx context.Context) error {
-		periodic.Run(ctx, s.log, "reach the stream "+kind.Name(), streamCheckPause, func(ctx context.Context) error {
-			_, err := handle.Ensure(ctx)
-			return err
-		})
-		return nil
+	s.streamJobs = append(s.streamJobs, p.publisher.Run)
+	s.repeatAlways("reach the stream "+kind.Name(), streamCheckPause, func(ctx context.Context) error {
+		_, err := handle.Ensure(ctx)
+		return err
 	})
 	return p, nil
+}
+
+// embeddedFile returns the path of a file beside the embedded streams. With --nats-url there is no such place, and it returns "".
+func (s *Service) embeddedFile(name string) string {
+	if !s.broker.Embedded() {
+		return ""
+	}
+	return filepath.Join(s.broker.Dir(), name)
 }
 
 func (s *Service) configure(ctx context.Context, handle *stream.Stream) (*stream.Info, error) {
@@ -100,13 +127,26 @@ func isFinal(err error) bool {
 
 // consume has this process apply its share of a stream.
 func (s *Service) consume(p *pipe, applier consumers.Applier) {
-	// An embedded stream has one reader. With a fixed name, it takes its leases back at once after a crash.
-	instance := "embedded"
-	if !s.broker.Embedded() {
-		host, _ := os.Hostname() // It only helps people to find the process.
-		instance = host + "-" + strings.ToLower(rand.Text()[:8])
+	runner := consumers.New(consumers.Config{
+		Stream: p.Stream, Pool: s.pool, Applier: applier, Instance: s.instance, Log: s.log, Registry: s.registry,
+		Embedded: s.broker.Embedded(), CursorFile: s.embeddedFile(string(p.Kind()) + ".cursors"),
+	})
+	s.runners, s.databaseJobs = append(s.runners, runner), append(s.databaseJobs, runner.Run)
+}
+
+func (s *Service) drainBacklog(ctx context.Context) {
+	if s.prepared.Load() {
+		ctx, cancel := context.WithTimeout(ctx, backlogTimeout)
+		defer cancel()
+		s.eachRunner(func(r *consumers.Runner) { r.Drain(ctx) })
 	}
-	s.databaseJobs = append(s.databaseJobs, consumers.New(consumers.Config{
-		Stream: p.Stream, Pool: s.pool, Applier: applier, Instance: instance, Embedded: s.broker.Embedded(), Log: s.log, Registry: s.registry,
-	}).Run)
+}
+
+// eachRunner does something for both streams at once, and waits.
+func (s *Service) eachRunner(do func(*consumers.Runner)) {
+	var running sync.WaitGroup
+	for _, runner := range s.runners {
+		running.Go(func() { do(runner) })
+	}
+	running.Wait()
 }

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	fetchPause = 500 * time.Millisecond
+	catchUpPause = 2 * time.Second
+	fetchPause   = 500 * time.Millisecond
 	// schedulePause is about how late a reconciliation starts.
 	schedulePause       = 10 * time.Second
 	accountCheckTimeout = 3 * time.Second
@@ -26,6 +27,7 @@ func (s *Service) wireStripeSync(context.Context) error {
 	}
 	syncer := stripesync.New(s.pool, s.writer, s.stripe)
 	s.repeat("fetch from Stripe", fetchPause, syncer.FetchDue)
+	s.repeat("catch up on lost events", catchUpPause, syncer.CatchUpOnLoss)
 	if every := s.config.ReconcileEvery; every > 0 {
 		s.repeat("schedule reconciliation", min(every, schedulePause), func(ctx context.Context) error { return syncer.ReconcileIfDue(ctx, every) })
 	}

@@ -52,8 +52,11 @@ func (c *Console) overview(r *http.Request) (view, error) {
 	now, s := c.observe(r.Context())
 	samples := c.history.upTo(now)
 	page := overviewPage{
-		Status: s, Concerns: s.Concerns(now.at), HasIngress: len(now.requests) > 0, Refusals: countRefusals(samples),
+		Status: s, HasIngress: len(now.requests) > 0, Refusals: countRefusals(samples),
 		Throughput: throughputChart(samples), Backlog: backlogChart(samples),
+	}
+	for _, concern := range s.Concerns {
+		page.Concerns = append(page.Concerns, concern.String())
 	}
 	for _, refusal := range page.Refusals {
 		if refusal.Lately > 0 && refusal.Stream == string(schema.StreamStripe) {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/migrations"
-	"github.com/pawl/pawl/schema"
 )
 
 const oldestPostgreSQL = 15_00_00
@@ -51,21 +51,31 @@ func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy 
 		return nil
 	}
 	t.otherwise("PostgreSQL %s, migrated.", settings.Version)
-	r.examineConsumers(ctx, db.New(pool))
+	r.examinePipeline(ctx, db.New(pool))
 	return stored
 }
 
-func (r *Report) examineConsumers(ctx context.Context, queries *db.Queries) {
-	t := r.topic("consumers")
-	// No stream has an empty id, so every one that is being read counts.
-	switch read, err := queries.CountRivalStreams(ctx, string(schema.StreamStripe), ""); {
-	case err != nil:
-		t.add(Failed, "Check the database user's rights on the schema pawl.", "%v", err)
-	case read == 0:
-		t.add(Warning, "Run `pawl serve` with the consumers role.", "No process is applying events.")
-	case read > 1:
-		t.add(Failed, "Run one instance, or give them all the same --nats-url.", "%d different streams feed this database.", read)
-	default:
-		t.otherwise("Events are being applied.")
+// examinePipeline reports the status's concerns, as far as the database shows them.
+func (r *Report) examinePipeline(ctx context.Context, queries *db.Queries) {
+	consumers, events := r.topic("consumers"), r.topic("events")
+	s := status.NewReader(queries).Read(ctx)
+	if s.DatabaseErr != nil {
+		consumers.add(Failed, "Check the database user's rights on the schema pawl.", "%v", s.DatabaseErr)
+		return
 	}
+	for _, concern := range s.Concerns {
+		t, result := events, Failed
+		switch concern.Kind {
+		case status.NoConsumer:
+			t, result = consumers, Warning
+		case status.RivalStreams, status.JobFailing:
+			t = consumers
+		case status.DeadLetters:
+			result = Warning
+		default:
+		}
+		t.add(result, concern.Remedy, "%s", concern.Summary)
+	}
+	consumers.otherwise("Events are being applied.")
+	events.otherwise("None is known to be lost, held or dead.")
 }

@@ -100,7 +100,10 @@ func (r *Report) examineFolder(dataDir string) {
 		t.add(Warning, "Move --data-dir to a lasting disk.", "%s is in the temporary folder, which a restart may empty.", dataDir)
 	}
 	free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // Their types differ between systems.
-	if free < room {
+	switch {
+	case free < broker.RoomToWrite:
+		t.add(Failed, "Free some space. Pawl then resumes by itself.", "The disk is full, so new events are refused.")
+	case free < room:
 		t.add(Warning, "Free some space, or lower --stream-max-bytes.", "The streams may grow by %d MiB, but only %d MiB are free.", room/mib, free/mib)
 	}
 	t.otherwise("%d MiB are free, and each write is synced.", free/mib)

@@ -20,6 +20,8 @@ var (
 	databaseUp  = prometheus.NewDesc("pawl_database_up", "Whether PostgreSQL answers this process.", nil, nil)
 	natsUp      = prometheus.NewDesc("pawl_nats_up", "Whether the streams answer this process.", nil, nil)
 	deadLetters = prometheus.NewDesc("pawl_dead_letters", "Events that could not be applied, and wait for an operator.", nil, nil)
+	heldEvents  = prometheus.NewDesc("pawl_held_events", "Events that wait for an obstacle to go, while the others are applied.", nil, nil)
+	concerns    = prometheus.NewDesc("pawl_concerns", "What the status lists as needing attention.", []string{"kind"}, nil)
 	findings    = prometheus.NewDesc("pawl_findings", "Open findings.", []string{"kind"}, nil)
 
 	streamBytes    = prometheus.NewDesc("pawl_stream_bytes", "Space that a stream takes.", []string{"stream"}, nil)
@@ -36,7 +38,7 @@ var (
 // Describe implements prometheus.Collector.
 func (r *Reader) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
-		databaseUp, natsUp, deadLetters, findings, streamBytes, streamMaxBytes, streamLast, streamRivals, backlog, backlogAge, owned,
+		databaseUp, natsUp, deadLetters, heldEvents, concerns, findings, streamBytes, streamMaxBytes, streamLast, streamRivals, backlog, backlogAge, owned,
 	} {
 		out <- desc
 	}
@@ -53,7 +55,18 @@ func (r *Reader) Collect(out chan<- prometheus.Metric) {
 
 	gauge(databaseUp, oneIf(s.DatabaseErr == nil))
 	gauge(natsUp, oneIf(s.NATSErr == nil))
+	raised := map[Kind]float64{}
+	for _, concern := range s.Concerns {
+		raised[concern.Kind]++
+	}
+	for _, kind := range Kinds {
+		// Without the database, a concern that is not raised may just not be known.
+		if raised[kind] > 0 || s.DatabaseErr == nil {
+			gauge(concerns, raised[kind], string(kind))
+		}
+	}
 	if s.DatabaseErr == nil {
+		gauge(heldEvents, float64(s.Held))
 		gauge(deadLetters, float64(s.DeadLetters))
 		counts := map[string]int64{}
 		for _, kind := range rules.FindingKinds {

@@ -1,14 +1,17 @@
-// Package status reports on the whole pipeline: how many events wait in the streams, which instance applies each
-// partition, and what needs an operator. `pawl status`, GET /v1/status, the console and the metrics all use it.
+// Package status reports on the pipeline as a whole: what waits in the streams, who applies it, and
+// the concerns that need an operator. The API, the metrics, the console, `pawl status` and
+// `pawl doctor` all show the same concerns, so they cannot disagree on whether all is well.
 package status
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/loss"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
@@ -18,13 +21,16 @@ const databaseTimeout = 2 * time.Second
 
 // Status is the pipeline at one moment.
 type Status struct {
-	// Pending counts the events that are stored and not yet applied.
+	// Pending counts the events that are stored and not yet applied: those in the streams, and those Held.
 	Pending     int64            `json:"pending"`
+	Held        int64            `json:"held"`
 	DeadLetters int64            `json:"dead_letters"`
 	Findings    map[string]int64 `json:"findings"`
 	// Recomputing says that a change of plans or policy is still being worked through.
 	Recomputing bool     `json:"recomputing"`
 	Streams     []Stream `json:"streams"`
+	// Concerns says what is wrong, the gravest first. In `pawl status --json`, "concerns" has them as plain sentences.
+	Concerns []Concern `json:"concern_details"`
 
 	// With DatabaseErr, only the streams are known, and their backlog is counted from the cursors last seen.
 	DatabaseErr error `json:"-"`
@@ -45,6 +51,31 @@ type Stream struct {
 	Partitions []Partition `json:"partitions"`
 }
 
+// OldestPendingAt returns when the event that has waited longest was stored, if any waits.
+func (s Stream) OldestPendingAt() (oldest *time.Time) {
+	for _, p := range s.Partitions {
+		if at := p.OldestPendingAt; at != nil && (oldest == nil || at.Before(*oldest)) {
+			oldest = at
+		}
+	}
+	return oldest
+}
+
+// Owned counts the partitions that some instance applies.
+func (s Stream) Owned() (owned int) {
+	for _, p := range s.Partitions {
+		if p.Owner != "" {
+			owned++
+		}
+	}
+	return owned
+}
+
+// Space says how much of its limit the stream takes.
+func (s Stream) Space() string {
+	return fmt.Sprintf("%.1f of %d MiB", float64(s.Bytes)/(1<<20), s.MaxBytes>>20)
+}
+
 // Partition is one partition's part of the Status.
 type Partition struct {
 	Partition int `json:"partition"`
@@ -58,6 +89,8 @@ type Partition struct {
 type Reader struct {
 	queries *db.Queries
 	streams []*stream.Stream
+	// Unrecorded, if set, has the losses that this process has noticed and not yet recorded.
+	Unrecorded *loss.Outbox
 
 	mu   sync.Mutex
 	seen map[string][]db.ListPartitionsRow // by stream id
@@ -76,10 +109,14 @@ func (r *Reader) Read(ctx context.Context) Status {
 		if s.DatabaseErr == nil {
 			ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 			defer cancel()
-			s.DatabaseErr = query(ctx)
+			s.DatabaseErr = db.WhileBusy(ctx, func() error { return query(ctx) })
 		}
 	}
 	for _, source := range r.streams {
+		if err := source.WriteErr(); err != nil {
+			s.raise(Concern{Kind: CannotStore, Stream: source.Kind(), Remedy: "Free some space on its disk. An embedded server then resumes by itself; any other needs a restart."},
+				"NATS cannot store %s events, so their senders are told to try again later. The error: %v.", source.Kind(), err)
+		}
 		info, err := source.Info(ctx)
 		if err != nil {
 			s.NATSErr = err
@@ -100,7 +137,31 @@ func (r *Reader) Read(ctx context.Context) Status {
 		}
 		s.Pending, s.Streams = s.Pending+summary.Pending, append(s.Streams, summary)
 	}
-	ask(func(ctx context.Context) error { return r.readCounts(ctx, &s) })
+	// The held events are read after the cursors, so an event that moves from a stream to them is not missed.
+	reads := []func(context.Context, *Status) error{r.readHeld, r.readCounts, r.readLosses, r.readFailingJobs}
+	if len(r.streams) == 0 {
+		reads = append(reads, r.readConsumers)
+	}
+	var unrecorded []loss.Loss
+	if r.Unrecorded != nil {
+		unrecorded = r.Unrecorded.Waiting() // Likewise, these move to the database.
+	}
+	for _, read := range reads {
+		ask(func(ctx context.Context) error {
+			next := s // A try that fails halfway must count nothing twice.
+			err := read(ctx, &next)
+			if err == nil {
+				s = next
+			}
+			return err
+		})
+	}
+	for _, l := range unrecorded {
+		if !slices.ContainsFunc(s.Concerns, func(c Concern) bool { return c.Kind == Kind(l.Kind) && c.Stream == l.Stream }) {
+			s.raiseLoss(l)
+		}
+	}
+	s.judge(time.Now())
 	return s
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,13 +34,17 @@ type Config struct {
 // A Broker is a connection to NATS and, if it is embedded, the server behind it.
 type Broker struct {
 	Conn   *nats.Conn
-	server *server.Server
-	lock   *flock.Flock
+	config Config
+	// These are for the embedded server, which Mend may replace.
+	server   atomic.Pointer[server.Server]
+	failure  atomic.Pointer[error]
+	lock     *flock.Flock
+	password string
 }
 
 // Open connects to NATS. Once connected, it reconnects without limit.
 func Open(config Config) (_ *Broker, err error) {
-	b := &Broker{}
+	b := &Broker{config: config}
 	defer func() {
 		if err != nil {
 			b.Close()
@@ -46,7 +52,7 @@ func Open(config Config) (_ *Broker, err error) {
 	}()
 	var options []nats.Option
 	if config.URL == "" {
-		options, err = b.embed(config)
+		options, err = b.embed()
 	} else {
 		options, err = config.credentials()
 	}
@@ -102,14 +108,17 @@ func (c Config) credentials() (options []nats.Option, err error) {
 }
 
 // Embedded reports whether the server runs in this process.
-func (b *Broker) Embedded() bool { return b.server != nil }
+func (b *Broker) Embedded() bool { return b.config.URL == "" }
+
+// Dir returns the embedded server's folder.
+func (b *Broker) Dir() string { return filepath.Join(b.config.DataDir, "nats") }
 
 // ProducerURL returns where task producers reach the embedded server, if they can.
 func (b *Broker) ProducerURL() string {
-	if b.server == nil || b.server.Addr() == nil {
-		return ""
+	if running := b.server.Load(); running != nil && running.Addr() != nil {
+		return "nats://" + running.Addr().String()
 	}
-	return "nats://" + b.server.Addr().String()
+	return ""
 }
 
 // Close closes the connection and stops the embedded server.
@@ -117,10 +126,7 @@ func (b *Broker) Close() {
 	if b.Conn != nil {
 		b.Conn.Close()
 	}
-	if b.server != nil {
-		b.server.Shutdown()
-		b.server.WaitForShutdown()
-	}
+	b.stop()
 	if b.lock != nil {
 		_ = b.lock.Unlock() // The process's end releases it anyway.
 	}

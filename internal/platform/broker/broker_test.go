@@ -15,7 +15,7 @@ func TestAFolderServesOneEmbeddedServerAtATime(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Killing a process cannot show a missing sync, since the kernel keeps what was written.
-	if !first.server.JetStreamConfig().SyncAlways {
+	if !first.server.Load().JetStreamConfig().SyncAlways {
 		t.Error("the server acknowledges before it syncs")
 	}
 	if url := first.ProducerURL(); url != "" {

@@ -1,4 +1,5 @@
-// Package broker connects to NATS, and runs a server inside the process when there is none to connect to.
+// Package broker gives Pawl its connection to NATS. Without --nats-url it runs a server
+// inside the process, which keeps its streams in --data-dir and syncs every write.
 package broker
 
 import (
@@ -51,56 +52,76 @@ accounts {
 
 const startTimeout = time.Minute
 
-func (b *Broker) embed(config Config) (options []nats.Option, err error) {
-	dir := filepath.Join(config.DataDir, "nats")
+func (b *Broker) embed() ([]nats.Option, error) {
+	dir := b.Dir()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("--data-dir: %w", err)
 	}
 	// The server does not lock its store, and two would corrupt it.
 	b.lock = flock.New(filepath.Join(dir, "lock"))
 	if locked, err := b.lock.TryLock(); err != nil || !locked {
-		return nil, fmt.Errorf("--data-dir %s: %w", config.DataDir, cmp.Or(err, ErrInUse))
+		return nil, fmt.Errorf("--data-dir %s: %w", b.config.DataDir, cmp.Or(err, ErrInUse))
 	}
+	b.password = rand.Text()
+	return []nats.Option{nats.InProcessServer(b), nats.UserInfo("pawl", b.password)}, b.start()
+}
 
+// InProcessConn connects to the embedded server that runs now. It implements nats.InProcessConnProvider.
+func (b *Broker) InProcessConn() (net.Conn, error) { return b.server.Load().InProcessConn() }
+
+func (b *Broker) stop() {
+	if running := b.server.Load(); running != nil {
+		running.Shutdown()
+		running.WaitForShutdown()
+	}
+}
+
+func (b *Broker) start() (err error) {
+	config := b.config
 	opts := &server.Options{}
 	if err := opts.ProcessConfigString(accounts); err != nil {
-		return nil, err
+		return err
 	}
 	opts.ServerName, opts.NoSigs, opts.DontListen = "pawl", true, config.Listen == ""
 	// SyncAlways is what makes an acknowledgement mean "on disk".
-	opts.JetStream, opts.StoreDir, opts.SyncAlways = true, dir, true
+	opts.JetStream, opts.StoreDir, opts.SyncAlways = true, b.Dir(), true
 	// The streams have limits of their own. The server's would shrink with the
 	// free space, and could then refuse to reopen a stream that it holds.
 	opts.JetStreamMaxStore, opts.JetStreamMaxMemory = math.MaxInt64/2, 1<<30
 	opts.MaxPayload = 2 * schema.MaxBodyBytes // a full body and its headers
-	passwords := map[string]string{"pawl": rand.Text(), ProducerUser: cmp.Or(config.ProducerPassword, rand.Text())}
+	passwords := map[string]string{"pawl": b.password, ProducerUser: cmp.Or(config.ProducerPassword, rand.Text())}
 	for _, user := range opts.Users {
 		user.Password = passwords[user.Username]
 	}
 	if config.Listen != "" {
 		if opts.Host, opts.Port, err = splitAddress(config.Listen); err != nil {
-			return nil, fmt.Errorf("--nats-listen: %w", err)
+			return fmt.Errorf("--nats-listen: %w", err)
 		}
 	}
 
-	if b.server, err = server.NewServer(opts); err != nil {
-		return nil, fmt.Errorf("start the embedded NATS server: %w", err)
+	running, err := server.NewServer(opts)
+	if err != nil {
+		return fmt.Errorf("start the embedded NATS server: %w", err)
 	}
 	log := serverLog{config.Log.With().Str("component", "nats").Logger(), make(chan error, 1)}
-	b.server.SetLogger(log, false, false)
-	b.server.Start()
-	for deadline := time.Now().Add(startTimeout); !b.server.ReadyForConnections(50 * time.Millisecond); {
+	running.SetLogger(log, false, false)
+	running.Start()
+	defer b.server.Store(running)
+	for deadline := time.Now().Add(startTimeout); !running.ReadyForConnections(50 * time.Millisecond); {
 		if len(log.fatal) > 0 {
 			break
 		}
 		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("start the embedded NATS server: not ready after %s", startTimeout)
+			return fmt.Errorf("start the embedded NATS server: not ready after %s", startTimeout)
 		}
 	}
 	if len(log.fatal) > 0 {
-		return nil, fmt.Errorf("start the embedded NATS server (see --data-dir and --nats-listen): %w", <-log.fatal)
+		return fmt.Errorf("start the embedded NATS server (see --data-dir and --nats-listen): %w", <-log.fatal)
 	}
-	return []nats.Option{nats.InProcessServer(b.server), nats.UserInfo("pawl", passwords["pawl"])}, nil
+	if address, ok := running.Addr().(*net.TCPAddr); ok {
+		b.config.Listen = address.String() // A restart keeps a port that was picked at random.
+	}
+	return nil
 }
 
 func splitAddress(address string) (host string, port int, err error) {

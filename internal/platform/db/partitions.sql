@@ -1,11 +1,37 @@
--- name: RegisterStream :exec
--- Only a new stream's cursors are inserted: a conflict with one would wait for its batch.
+-- name: RegisterStream :execrows
+-- Affects rows only if the stream is new. An existing stream's cursors are left
+-- alone, because an insert that conflicts with one would wait for its batch.
 WITH stream AS (
     INSERT INTO pawl.streams (id, kind, embedded) VALUES (@stream_id, @kind, @embedded) ON CONFLICT DO NOTHING RETURNING id
 ), cursors AS (
     INSERT INTO pawl.cursors (stream_id, partition) SELECT id, generate_series(0, sqlc.arg(partitions)::integer - 1) FROM stream
 )
 INSERT INTO pawl.leases (stream_id, partition) SELECT id, generate_series(0, sqlc.arg(partitions)::integer - 1) FROM stream;
+
+-- name: ReplaceOtherStreams :many
+-- Marks the other streams of this kind as replaced, and returns how far each was applied. Unless
+-- at_once is set, a stream that is still being read is left alone: that one is a rival.
+WITH others AS (
+    UPDATE pawl.streams s SET replaced = true
+    WHERE s.kind = @kind AND s.id <> @stream_id AND NOT s.replaced
+      AND (@at_once::boolean OR NOT EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND i.expires_at > now()))
+    RETURNING s.id, s.registered_at
+), silenced AS (
+    DELETE FROM pawl.instances gone WHERE gone.stream_id IN (SELECT id FROM others)
+)
+SELECT o.registered_at, min(c.stamp)::bigint AS applied_stamp,
+       EXISTS (SELECT FROM pawl.cursors used JOIN pawl.streams s ON s.id = used.stream_id WHERE s.kind = @kind AND used.sequence > 0) AS kind_in_use
+FROM others o JOIN pawl.cursors c ON c.stream_id = o.id GROUP BY o.id, o.registered_at;
+
+-- name: GetAudit :one
+-- One statement, so that all cursors are read at the same moment.
+SELECT s.audited_sequence, s.audited_count, s.audited_stamp,
+       min(c.sequence)::bigint AS lowest, max(c.sequence)::bigint AS highest, min(c.stamp)::bigint AS stamp, sum(c.consumed)::bigint AS consumed,
+       EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND NOT i.counts AND i.expires_at > now()) AS uncounted
+FROM pawl.streams s JOIN pawl.cursors c ON c.stream_id = s.id WHERE s.id = @stream_id GROUP BY s.id;
+
+-- name: SaveAudit :exec
+UPDATE pawl.streams SET audited_sequence = sqlc.narg(sequence), audited_count = @count, audited_stamp = @stamp WHERE id = @stream_id;
 
 -- name: CountRivalStreams :one
 -- Streams of the same kind that someone is reading right now.
@@ -16,9 +42,11 @@ WHERE s.kind = @kind AND s.id <> @stream_id
 -- name: Heartbeat :exec
 WITH expired AS (
     DELETE FROM pawl.instances gone WHERE gone.stream_id = @stream_id AND gone.id <> @instance AND gone.expires_at < now()
+), revived AS (
+    UPDATE pawl.streams s SET replaced = false WHERE s.id = @stream_id AND s.replaced
 )
-INSERT INTO pawl.instances (stream_id, id, expires_at) VALUES (@stream_id, @instance, now() + make_interval(secs => @seconds::integer))
-ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at;
+INSERT INTO pawl.instances (stream_id, id, expires_at, counts) VALUES (@stream_id, @instance, now() + make_interval(secs => @seconds::integer), true)
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true;
 
 -- name: ListInstances :many
 SELECT id FROM pawl.instances WHERE stream_id = @stream_id AND expires_at > now() ORDER BY id;
@@ -45,8 +73,8 @@ WHERE c.stream_id = @stream_id ORDER BY c.partition;
 SELECT sequence, stamp FROM pawl.cursors WHERE stream_id = @stream_id AND partition = @partition;
 
 -- name: MoveCursor :execrows
--- This is the fence: only one who has seen the stored cursor can move it.
-UPDATE pawl.cursors SET sequence = @to_sequence, stamp = @to_stamp
+-- This is the fence: it changes no row unless the cursor still stands where the caller last saw it.
+UPDATE pawl.cursors SET sequence = @to_sequence, stamp = @to_stamp, consumed = consumed + @messages
 WHERE stream_id = @stream_id AND partition = @partition AND sequence = @from_sequence AND stamp = @from_stamp;
 
 -- name: EndStalledTransactions :many

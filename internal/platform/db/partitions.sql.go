@@ -5,6 +5,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const countRivalStreams = `-- name: CountRivalStreams :one
@@ -50,6 +51,41 @@ func (q *Queries) EndStalledTransactions(ctx context.Context, seconds int32) ([]
 	return items, nil
 }
 
+const getAudit = `-- name: GetAudit :one
+SELECT s.audited_sequence, s.audited_count, s.audited_stamp,
+       min(c.sequence)::bigint AS lowest, max(c.sequence)::bigint AS highest, min(c.stamp)::bigint AS stamp, sum(c.consumed)::bigint AS consumed,
+       EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND NOT i.counts AND i.expires_at > now()) AS uncounted
+FROM pawl.streams s JOIN pawl.cursors c ON c.stream_id = s.id WHERE s.id = $1 GROUP BY s.id
+`
+
+type GetAuditRow struct {
+	AuditedSequence *int64
+	AuditedCount    int64
+	AuditedStamp    int64
+	Lowest          int64
+	Highest         int64
+	Stamp           int64
+	Consumed        int64
+	Uncounted       bool
+}
+
+// One statement, so that all cursors are read at the same moment.
+func (q *Queries) GetAudit(ctx context.Context, streamID string) (GetAuditRow, error) {
+	row := q.db.QueryRow(ctx, getAudit, streamID)
+	var i GetAuditRow
+	err := row.Scan(
+		&i.AuditedSequence,
+		&i.AuditedCount,
+		&i.AuditedStamp,
+		&i.Lowest,
+		&i.Highest,
+		&i.Stamp,
+		&i.Consumed,
+		&i.Uncounted,
+	)
+	return i, err
+}
+
 const getCursor = `-- name: GetCursor :one
 SELECT sequence, stamp FROM pawl.cursors WHERE stream_id = $1 AND partition = $2
 `
@@ -69,9 +105,11 @@ func (q *Queries) GetCursor(ctx context.Context, streamID string, partition int3
 const heartbeat = `-- name: Heartbeat :exec
 WITH expired AS (
     DELETE FROM pawl.instances gone WHERE gone.stream_id = $1 AND gone.id <> $2 AND gone.expires_at < now()
+), revived AS (
+    UPDATE pawl.streams s SET replaced = false WHERE s.id = $1 AND s.replaced
 )
-INSERT INTO pawl.instances (stream_id, id, expires_at) VALUES ($1, $2, now() + make_interval(secs => $3::integer))
-ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at
+INSERT INTO pawl.instances (stream_id, id, expires_at, counts) VALUES ($1, $2, now() + make_interval(secs => $3::integer), true)
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true
 `
 
 func (q *Queries) Heartbeat(ctx context.Context, streamID string, instance string, seconds int32) error {
@@ -142,24 +180,26 @@ func (q *Queries) ListPartitions(ctx context.Context, streamID string) ([]ListPa
 }
 
 const moveCursor = `-- name: MoveCursor :execrows
-UPDATE pawl.cursors SET sequence = $1, stamp = $2
-WHERE stream_id = $3 AND partition = $4 AND sequence = $5 AND stamp = $6
+UPDATE pawl.cursors SET sequence = $1, stamp = $2, consumed = consumed + $3
+WHERE stream_id = $4 AND partition = $5 AND sequence = $6 AND stamp = $7
 `
 
 type MoveCursorParams struct {
 	ToSequence   int64
 	ToStamp      int64
+	Messages     int64
 	StreamID     string
 	Partition    int32
 	FromSequence int64
 	FromStamp    int64
 }
 
-// This is the fence: only one who has seen the stored cursor can move it.
+// This is the fence: it changes no row unless the cursor still stands where the caller last saw it.
 func (q *Queries) MoveCursor(ctx context.Context, arg MoveCursorParams) (int64, error) {
 	result, err := q.db.Exec(ctx, moveCursor,
 		arg.ToSequence,
 		arg.ToStamp,
+		arg.Messages,
 		arg.StreamID,
 		arg.Partition,
 		arg.FromSequence,
@@ -171,7 +211,7 @@ func (q *Queries) MoveCursor(ctx context.Context, arg MoveCursorParams) (int64, 
 	return result.RowsAffected(), nil
 }
 
-const registerStream = `-- name: RegisterStream :exec
+const registerStream = `-- name: RegisterStream :execrows
 WITH stream AS (
     INSERT INTO pawl.streams (id, kind, embedded) VALUES ($2, $3, $4) ON CONFLICT DO NOTHING RETURNING id
 ), cursors AS (
@@ -187,15 +227,19 @@ type RegisterStreamParams struct {
 	Embedded   bool
 }
 
-// Only a new stream's cursors are inserted: a conflict with one would wait for its batch.
-func (q *Queries) RegisterStream(ctx context.Context, arg RegisterStreamParams) error {
-	_, err := q.db.Exec(ctx, registerStream,
+// Affects rows only if the stream is new. An existing stream's cursors are left
+// alone, because an insert that conflicts with one would wait for its batch.
+func (q *Queries) RegisterStream(ctx context.Context, arg RegisterStreamParams) (int64, error) {
+	result, err := q.db.Exec(ctx, registerStream,
 		arg.Partitions,
 		arg.StreamID,
 		arg.Kind,
 		arg.Embedded,
 	)
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const releaseLeases = `-- name: ReleaseLeases :exec
@@ -208,6 +252,48 @@ func (q *Queries) ReleaseLeases(ctx context.Context, streamID string, instance s
 	return err
 }
 
+const replaceOtherStreams = `-- name: ReplaceOtherStreams :many
+WITH others AS (
+    UPDATE pawl.streams s SET replaced = true
+    WHERE s.kind = $1 AND s.id <> $2 AND NOT s.replaced
+      AND ($3::boolean OR NOT EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND i.expires_at > now()))
+    RETURNING s.id, s.registered_at
+), silenced AS (
+    DELETE FROM pawl.instances gone WHERE gone.stream_id IN (SELECT id FROM others)
+)
+SELECT o.registered_at, min(c.stamp)::bigint AS applied_stamp,
+       EXISTS (SELECT FROM pawl.cursors used JOIN pawl.streams s ON s.id = used.stream_id WHERE s.kind = $1 AND used.sequence > 0) AS kind_in_use
+FROM others o JOIN pawl.cursors c ON c.stream_id = o.id GROUP BY o.id, o.registered_at
+`
+
+type ReplaceOtherStreamsRow struct {
+	RegisteredAt time.Time
+	AppliedStamp int64
+	KindInUse    bool
+}
+
+// Marks the other streams of this kind as replaced, and returns how far each was applied. Unless
+// at_once is set, a stream that is still being read is left alone: that one is a rival.
+func (q *Queries) ReplaceOtherStreams(ctx context.Context, kind string, streamID string, atOnce bool) ([]ReplaceOtherStreamsRow, error) {
+	rows, err := q.db.Query(ctx, replaceOtherStreams, kind, streamID, atOnce)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ReplaceOtherStreamsRow
+	for rows.Next() {
+		var i ReplaceOtherStreamsRow
+		if err := rows.Scan(&i.RegisteredAt, &i.AppliedStamp, &i.KindInUse); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const resign = `-- name: Resign :exec
 WITH gone AS (DELETE FROM pawl.instances i WHERE i.stream_id = $1 AND i.id = $2)
 UPDATE pawl.leases l SET owner = '', expires_at = 'epoch' WHERE l.stream_id = $1 AND l.owner = $2
@@ -215,6 +301,27 @@ UPDATE pawl.leases l SET owner = '', expires_at = 'epoch' WHERE l.stream_id = $1
 
 func (q *Queries) Resign(ctx context.Context, streamID string, instance string) error {
 	_, err := q.db.Exec(ctx, resign, streamID, instance)
+	return err
+}
+
+const saveAudit = `-- name: SaveAudit :exec
+UPDATE pawl.streams SET audited_sequence = $1, audited_count = $2, audited_stamp = $3 WHERE id = $4
+`
+
+type SaveAuditParams struct {
+	Sequence *int64
+	Count    int64
+	Stamp    int64
+	StreamID string
+}
+
+func (q *Queries) SaveAudit(ctx context.Context, arg SaveAuditParams) error {
+	_, err := q.db.Exec(ctx, saveAudit,
+		arg.Sequence,
+		arg.Count,
+		arg.Stamp,
+		arg.StreamID,
+	)
 	return err
 }
 

@@ -1,5 +1,6 @@
-// Package db holds Pawl's SQL, compiled by sqlc, and the connections and
-// transactions that run it.
+// Package db holds Pawl's SQL and the connections and transactions that run it.
+// Each .sql file is compiled by sqlc into the .sql.go file beside it. The package
+// also sorts PostgreSQL's errors into outages, obstacles and faults; see Judge.
 package db
 
 import (
@@ -7,8 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -20,10 +19,13 @@ import (
 )
 
 const (
-	defaultPoolSize = 16
+	// defaultPoolSize leaves room for the application behind a hosted pooler, which often allows 15 connections in all.
+	defaultPoolSize = 6
 	connectTimeout  = 5 * time.Second
 	pingTimeout     = 3 * time.Second
 	closeTimeout    = 2 * time.Second
+	// describedStatements is pgx's own default for the size of that cache.
+	describedStatements = 512
 )
 
 // Open returns a pool that connects on first use, so that a process can start
@@ -42,20 +44,42 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	}
 	// The pool pings a connection that was idle. Unbounded, the ping of a silent one keeps its place for good.
 	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
-	config.ConnConfig.Tracer = limiter{}
-	config.ConnConfig.RuntimeParams["application_name"] = "pawl"
-	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
-		conn.TypeMap().RegisterType(&pgtype.Type{
-			Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
-		})
-		encodeArraysQuickly(conn.TypeMap())
-		return nil
-	}
+	configure(config.ConnConfig)
+	hooks := &tracer{}
+	config.ConnConfig.Tracer, config.AfterConnect = hooks, prepare
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
+	hooks.pool.Store(pool)
 	return pool, nil
+}
+
+func configure(config *pgx.ConnConfig) {
+	config.RuntimeParams["application_name"], config.RuntimeParams["client_encoding"] = "pawl", "UTF8"
+	// People choose these two modes to get through a transaction pooler. They send parameters without
+	// asking for their types, which garbles JSON. The mode that replaces them suits a pooler just as well.
+	if mode := config.DefaultQueryExecMode; mode == pgx.QueryExecModeSimpleProtocol || mode == pgx.QueryExecModeExec {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		config.DescriptionCacheCapacity = cmp.Or(config.DescriptionCacheCapacity, describedStatements)
+	}
+	// Of several servers in the URL, only the primary is of use.
+	isAnother := func(f *pgconn.FallbackConfig) bool { return f.Host != config.Host || f.Port != config.Port }
+	if config.ValidateConnect == nil && slices.ContainsFunc(config.Fallbacks, isAnother) {
+		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+}
+
+func prepare(_ context.Context, conn *pgx.Conn) error {
+	// SQL_ASCII stores any bytes unchanged. Every other encoding lacks characters that ids and names may have.
+	if encoding := conn.PgConn().ParameterStatus("server_encoding"); !slices.Contains([]string{"UTF8", "SQL_ASCII", ""}, encoding) {
+		return fmt.Errorf("the database's encoding is %s, which cannot hold all of Stripe's text; use one created with ENCODING 'UTF8'", encoding)
+	}
+	conn.TypeMap().RegisterType(&pgtype.Type{
+		Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
+	})
+	encodeArraysQuickly(conn.TypeMap())
+	return nil
 }
 
 // Close closes a pool, but does not wait long. The pool itself waits 15 seconds
@@ -77,16 +101,4 @@ func Close(pool *pgxpool.Pool) {
 func Text(s string, limit int) string {
 	s = strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 	return strings.ToValidUTF8(s[:min(len(s), limit)], "")
-}
-
-// IsOutage reports whether err says that PostgreSQL cannot be reached or is not
-// serving just now, as opposed to refusing what was asked.
-func IsOutage(err error) bool {
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection, read-only or timed-out transaction, rollback, resources, operator intervention.
-		return slices.Contains([]string{"08", "25", "40", "53", "57"}, pgErr.Code[:2])
-	}
-	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	_, network := errors.AsType[net.Error](err)
-	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF)
 }

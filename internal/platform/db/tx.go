@@ -2,11 +2,14 @@ package db
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/internal/platform/periodic"
 )
 
 // A Tx is a READ COMMITTED transaction that can send several statements in one
@@ -16,6 +19,9 @@ type Tx struct {
 	// Later queues :exec queries, in order, until the next query or the commit,
 	// which also reports their errors.
 	Later *Queries
+	// Shared is Later for the tables that an application builds on, such as workspaces. A write
+	// that its triggers or constraints refuse is an obstacle, whatever the SQLSTATE.
+	Shared *Queries
 	// Last queues :exec queries to go just ahead of the commit, in the same round
 	// trip. A lock taken there is held briefly and is the last that is waited for.
 	Last *Queries
@@ -26,30 +32,37 @@ type Tx struct {
 // AfterCommit runs fn if the transaction commits.
 func (tx *Tx) AfterCommit(fn func()) { tx.committed = append(tx.committed, fn) }
 
-// InTx runs fn in a transaction, and commits unless fn fails or panics. The
-// transaction is planned for lookups by key, and is ended by the server or
-// another instance if it stalls, so fn must not wait for anything but PostgreSQL.
+// InTx runs fn in a transaction, and commits unless fn fails. A panic in fn is
+// returned as an error. The transaction is planned for lookups by key, and is ended by
+// the server or another instance if it stalls, so fn must not wait for anything but PostgreSQL.
 func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(*Tx) error) error {
-	conn, err := pool.Acquire(ctx)
-	if err != nil {
+	var conn *pgxpool.Conn
+	if err := WhileBusy(ctx, func() (err error) { conn, err = pool.Acquire(ctx); return err }); err != nil {
 		return err
 	}
 	defer release(ctx, conn)
 
 	pipe := &pipeline{conn: conn.Conn()}
 	var last pgx.Batch
-	tx := &Tx{Queries: New(pipe), Later: New(deferred{pipe, &pipe.queued}), Last: New(deferred{pipe, &last})}
+	tx := &Tx{
+		Queries: New(pipe), Later: New(deferred{pipe, &pipe.queued, false}),
+		Shared: New(deferred{pipe, &pipe.queued, true}), Last: New(deferred{pipe, &last, false}),
+	}
 	pipe.queued.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-	if err := tx.Later.ConfigureTransaction(ctx); err != nil {
+	if err := tx.Later.ConfigureTransaction(ctx, lockTimeout(ctx)); err != nil {
 		return err
 	}
-	if err := fn(tx); err != nil {
+	if err := periodic.Recover(ctx, func() error { return fn(tx) }); err != nil {
 		return err
 	}
 	pipe.queued.QueuedQueries = append(pipe.queued.QueuedQueries, last.QueuedQueries...)
-	tag, err := pipe.Exec(ctx, "COMMIT")
+	results, err := pipe.send(ctx, "COMMIT", nil)
 	if err != nil {
 		return err
+	}
+	tag, _ := results.Exec() // Close reports the error.
+	if err := results.Close(); err != nil {
+		return sharedError{err} // Only an application's deferred triggers and constraints run at the commit.
 	}
 	if tag.String() == "ROLLBACK" {
 		return pgx.ErrTxCommitRollback
@@ -75,18 +88,23 @@ func release(ctx context.Context, conn *pgxpool.Conn) {
 type pipeline struct {
 	conn   *pgx.Conn
 	queued pgx.Batch
+	// shared holds the statements that came through Tx.Shared.
+	shared []*pgx.QueuedQuery
 }
 
 // send returns results positioned at the given statement.
 func (p *pipeline) send(ctx context.Context, sql string, args []any) (pgx.BatchResults, error) {
 	batch := p.queued
 	p.queued = pgx.Batch{}
-	earlier := batch.Len()
+	earlier := batch.QueuedQueries
 	batch.Queue(sql, args...)
 	results := p.conn.SendBatch(ctx, &batch)
-	for range earlier {
+	for _, statement := range earlier {
 		if _, err := results.Exec(); err != nil {
 			_ = results.Close() // It repeats err.
+			if slices.Contains(p.shared, statement) {
+				return nil, sharedError{err}
+			}
 			return nil, err
 		}
 	}
@@ -143,10 +161,13 @@ func (f rowFunc) Scan(dest ...any) error { return f(dest...) }
 
 type deferred struct {
 	*pipeline
-	into *pgx.Batch
+	into     *pgx.Batch
+	isShared bool
 }
 
 func (d deferred) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	d.into.Queue(sql, args...)
+	if statement := d.into.Queue(sql, args...); d.isShared {
+		d.shared = append(d.shared, statement)
+	}
 	return pgconn.CommandTag{}, nil
 }

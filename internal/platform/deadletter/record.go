@@ -1,5 +1,6 @@
-// Package deadletter stores the events that could not be applied, with their bytes and the cause, so that they
-// hold up no other event. An operator can list them and retry them.
+// Package deadletter keeps the events that could not be applied. Each is stored with its
+// bytes and the cause, so that the rest of its partition can go on, and waits there until
+// an operator retries or discards it, or the same event arrives again and goes through.
 package deadletter
 
 import (

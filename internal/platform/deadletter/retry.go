@@ -36,11 +36,6 @@ func (r Retrier) Retry(ctx context.Context, id int64) (schema.Receipt, error) {
 
 	var receipts []schema.Receipt
 	err = db.InTx(ctx, r.Pool, func(tx *db.Tx) (err error) {
-		defer func() {
-			if value := recover(); value != nil {
-				err = fmt.Errorf("a bug in Pawl: panic: %v", value)
-			}
-		}()
 		if receipts, err = apply(ctx, tx, messages); err != nil {
 			return err
 		}

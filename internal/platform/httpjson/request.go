@@ -31,15 +31,17 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	}
 	// The buffer is not sized by Content-Length alone, or a client could claim a large body, send nothing, and
 	// hold that memory.
-	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, MaxJSONBytes)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	body, err := uploads.read(w, http.MaxBytesReader(w, r.Body, limit), int(min(r.ContentLength, MaxJSONBytes))+bytes.MinRead, int(limit)+1)
+	if errors.Is(err, errEvicted) {
+		return nil, Errorf(http.StatusRequestTimeout, "unreadable_body", "the body came too slowly, and its memory was needed for other requests")
+	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge()
 	}
 	if err != nil {
 		return nil, Errorf(http.StatusBadRequest, "unreadable_body", "the body broke off or came too slowly")
 	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
 // ReadJSON reads a JSON object into a struct. An unknown field is refused, so that a misspelt one is not lost.

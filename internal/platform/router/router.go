@@ -71,7 +71,13 @@ func (router *Router) Patterns() []string { return router.patterns }
 func (route Route) serve(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithTimeout(r.Context(), route.Timeout)
 	defer cancel()
-	err := route.Handler(w, r.WithContext(ctx))
+	handle := func() error { return route.Handler(w, r.WithContext(ctx)) }
+	var err error
+	if r.Method == http.MethodGet { // Only a read is safe to repeat.
+		err = db.WhileBusy(ctx, handle)
+	} else {
+		err = handle()
+	}
 	if _, meant := errors.AsType[*httpjson.Problem](err); err != nil && !meant && (db.IsOutage(err) || ctx.Err() != nil) {
 		return ErrDatabaseDown
 	}

@@ -9,8 +9,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// A Cursor names a message. A stream that has lost messages reuses their
-// sequence numbers, so the time at which it was stored is part of the name.
+// A Cursor is a position in a stream: it names the last message that has been dealt with.
+//
+// The sequence number alone would not do. A stream that is restored from a backup gives
+// the numbers of its lost messages to new ones, and a reader would skip those. So
+// the cursor also has the time at which its message was stored, and Holds compares it.
 // The zero Cursor stands before the first message.
 type Cursor struct {
 	Sequence int64
@@ -26,8 +29,8 @@ func (i *Info) End() Cursor {
 	return Cursor{int64(i.State.LastSeq), i.State.LastTime.UnixNano()}
 }
 
-// Holds reports whether the stream is still the history that the cursor points
-// into. A message that was purged or erased cannot tell, and counts as held.
+// Holds reports whether the stream still has the cursor's message under that sequence
+// number. If the message was purged or erased there is nothing to compare, and it counts as held.
 func (i *Info) Holds(ctx context.Context, cursor Cursor) (bool, error) {
 	if cursor.Sequence == 0 || cursor.Sequence > i.End().Sequence {
 		return cursor.Sequence == 0, nil
@@ -84,14 +87,23 @@ func (s *Stream) Backlog(ctx context.Context, info *Info, partition int, after C
 	if stretch := info.End().Sequence - next.Sequence + 1; stretch > maxCounted {
 		return stretch / int64(info.Partitions), oldest, nil
 	}
+	count, err = s.Count(ctx, info, partition, Cursor{Sequence: next.Sequence - 1})
+	// The count may come from a replica that is a moment behind.
+	return max(1, count), oldest, err
+}
+
+// Count returns exactly how many of a partition's messages follow the cursor. See maxCounted for its cost.
+func (s *Stream) Count(ctx context.Context, info *Info, partition int, after Cursor) (int64, error) {
+	if after.Sequence >= info.End().Sequence {
+		return 0, nil
+	}
 	found, err := probe(ctx, info, jetstream.ConsumerConfig{
-		FilterSubject: s.filter(partition), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: uint64(next.Sequence),
+		FilterSubject: s.filter(partition), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: uint64(after.Sequence + 1),
 	})
 	if err != nil {
-		return 0, time.Time{}, fmt.Errorf("count partition %d's backlog: %w", partition, err)
+		return 0, fmt.Errorf("count partition %d's backlog: %w", partition, err)
 	}
-	// The probe may sit on a replica that is a moment behind.
-	return max(1, int64(found.NumPending)), oldest, nil
+	return int64(found.NumPending), nil
 }
 
 // probe learns where a consumer would start and how much it would have to read.

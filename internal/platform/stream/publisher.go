@@ -40,9 +40,13 @@ var (
 	ErrFull = errors.New("the stream is full of events that have not been applied")
 )
 
-// A Publisher stores messages with group commit. A server that syncs every write
-// syncs an atomic batch once, so the Publisher keeps one publish in flight and
-// sends all that queued meanwhile as the next.
+// A Publisher stores messages with group commit.
+//
+// An event is acknowledged only once it is on disk, and a disk manages only so many syncs
+// a second. The server syncs once for each plain message, but also just once for a whole
+// atomic batch. So the Publisher keeps one write in flight, queues the messages that arrive
+// meanwhile, and sends them all as the next batch. A lone message goes out at once;
+// under load the batches grow by themselves, and hundreds of callers share one sync.
 type Publisher struct {
 	stream *Stream
 	queue  chan *publication
@@ -93,8 +97,12 @@ func (p *Publisher) publish(ctx context.Context, key string, body []byte, header
 	message := &nats.Msg{Subject: subject, Header: header, Data: body}
 	// A replicated stream groups its own syncs.
 	if info := p.stream.last.Load(); info == nil || info.Config.Replicas > 1 || !info.Config.AllowAtomicPublish {
-		_, err := p.stream.js.PublishMsg(ctx, message)
-		return explain(err)
+		mark := p.stream.mark.load()
+		ack, err := p.stream.js.PublishMsg(ctx, message)
+		if err == nil {
+			p.stream.observe(ack.Sequence, mark+1)
+		}
+		return p.explain(err)
 	}
 
 	queued := &publication{message: message, abandoned: ctx.Done(), result: make(chan error, 1)}
@@ -105,16 +113,24 @@ func (p *Publisher) publish(ctx context.Context, key string, body []byte, header
 	}
 	select {
 	case err := <-queued.result:
-		return explain(err)
+		return p.explain(err)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func explain(err error) error {
+// explain tells a stream that has reached its size limit from a server that failed to write, and remembers the latter.
+func (p *Publisher) explain(err error) error {
 	const storeFailed = 10077
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == storeFailed && strings.Contains(refusal.Description, "maximum") {
+	answer, refused := errors.AsType[*jetstream.APIError](err)
+	switch {
+	case err == nil:
+		p.stream.refusal.Store(nil)
+	case !refused || answer.ErrorCode != storeFailed:
+	case strings.Contains(answer.Description, "maximum"): // NATS has one code for both.
 		return ErrFull
+	default:
+		p.stream.refusal.Store(&refusal{err, time.Now()})
 	}
 	return err
 }
@@ -134,8 +150,8 @@ func (p *Publisher) Run(ctx context.Context) error {
 				continue
 			}
 			err := p.sendAtomic(ctx, group)
-			// Busy senders come straight back. Left to themselves they would split into two
-			// groups that take turns, and pay for twice the batches.
+			// Under load, the callers just answered are about to send again. If the next batch left without them,
+			// the callers would split into two groups that take turns, and need twice the syncs. So it waits a moment.
 			if len(group) >= lingerFrom {
 				expected, until = len(group)+len(p.queue), time.Now().Add(linger)
 			}
@@ -174,6 +190,7 @@ func (p *Publisher) gather(next *publication, expected int, until time.Time) (gr
 }
 
 func (p *Publisher) sendPlain(ctx context.Context, group []*publication) {
+	mark := p.stream.mark.load()
 	acks := make(map[*publication]jetstream.PubAckFuture, len(group))
 	for _, queued := range group {
 		if ack, err := p.stream.js.PublishMsgAsync(queued.message, jetstream.WithRetryAttempts(0)); err != nil {
@@ -184,7 +201,8 @@ func (p *Publisher) sendPlain(ctx context.Context, group []*publication) {
 	}
 	for queued, ack := range acks {
 		select {
-		case <-ack.Ok():
+		case stored := <-ack.Ok():
+			p.stream.observe(stored.Sequence, mark+1)
 			queued.result <- nil
 		case err := <-ack.Err():
 			queued.result <- err
@@ -196,7 +214,7 @@ func (p *Publisher) sendPlain(ctx context.Context, group []*publication) {
 
 // sendAtomic sets no Nats-Msg-Id: one duplicate would fail the whole batch, and the consumers dedupe anyway.
 func (p *Publisher) sendAtomic(ctx context.Context, group []*publication) error {
-	id := rand.Text()
+	id, mark := rand.Text(), p.stream.mark.load()
 	for i, queued := range group {
 		queued.message.Header.Set("Nats-Batch-Id", id)
 		queued.message.Header.Set("Nats-Batch-Sequence", strconv.Itoa(i+1))
@@ -215,8 +233,9 @@ func (p *Publisher) sendAtomic(ctx context.Context, group []*publication) error 
 		return err
 	}
 	var ack struct {
-		Error *jetstream.APIError `json:"error"`
-		Count int                 `json:"count"`
+		Error    *jetstream.APIError `json:"error"`
+		Count    int                 `json:"count"`
+		Sequence uint64              `json:"seq"`
 	}
 	switch err := json.Unmarshal(answer.Data, &ack); {
 	case err != nil:
@@ -226,5 +245,6 @@ func (p *Publisher) sendAtomic(ctx context.Context, group []*publication) error 
 	case ack.Count != len(group):
 		return fmt.Errorf("the stream acknowledged %d of %d events", ack.Count, len(group))
 	}
+	p.stream.observe(ack.Sequence, mark+1)
 	return nil
 }

@@ -1,5 +1,9 @@
-// Package stream is Pawl's use of JetStream: partitioned streams, publishing
-// with group commit, reading in order, and purging what has been applied.
+// Package stream is Pawl's use of NATS JetStream. A stream is a log on disk that
+// holds events from the moment they are acknowledged until well after they are applied.
+//
+// The server sorts each event into a partition by its key, so all events of one key
+// stay in order. A Publisher stores events, a Reader reads one partition from a
+// Cursor onwards, and Purge removes old events that every partition has applied.
 package stream
 
 import (
@@ -41,6 +45,13 @@ type Config struct {
 	Partitions int
 	Replicas   int
 	MaxBytes   int64
+
+	// MarkFile, if set, is where the stream's watermark is kept over a restart.
+	MarkFile string
+	// OnRollback, if set, is called when the stream turns out to have lost messages that it had stored since some time.
+	OnRollback func(since time.Time)
+	// ServerErr, if set, says why the server cannot store events.
+	ServerErr func() error
 }
 
 // A Stream is a handle on a stream that may be deleted and created again under it.
@@ -50,6 +61,9 @@ type Stream struct {
 	js     jetstream.JetStream
 	// last is what the latest look found, or nil if it failed.
 	last atomic.Pointer[Info]
+	mark watermark
+	// refusal is the server's last failure to store a message, unless it has stored one since.
+	refusal atomic.Pointer[refusal]
 }
 
 // Info is a stream at one moment.
@@ -57,6 +71,7 @@ type Info struct {
 	// ID is random, and tells a stream from an earlier one of the same name.
 	ID         string
 	Partitions int
+	Created    time.Time
 	Config     jetstream.StreamConfig
 	State      jetstream.StreamState
 	// Handle makes further requests about the stream.
@@ -66,7 +81,18 @@ type Info struct {
 // New returns a handle without asking the server anything.
 func New(conn *nats.Conn, config Config) (*Stream, error) {
 	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(requestTimeout), jetstream.WithDefaultTimeout(requestTimeout))
-	return &Stream{config: config, conn: conn, js: js}, err
+	s := &Stream{config: config, conn: conn, js: js}
+	if err == nil && config.MarkFile != "" {
+		err = s.mark.open(config.MarkFile)
+	}
+	return s, err
+}
+
+// Close closes the watermark's file.
+func (s *Stream) Close() {
+	if s.mark.file != nil {
+		_ = s.mark.file.Close() // Its writes were best effort too.
+	}
 }
 
 // Kind says which of Pawl's streams this is.
@@ -74,6 +100,37 @@ func (s *Stream) Kind() schema.Stream { return s.config.Kind }
 
 // Ready reports whether NATS is connected and the latest look found the stream.
 func (s *Stream) Ready() bool { return s.conn.IsConnected() && s.last.Load() != nil }
+
+// Last returns what the latest call of Ensure found, or nil if it failed.
+func (s *Stream) Last() *Info { return s.last.Load() }
+
+// created returns when the stream was created or, if that is not known, the start of Unix time.
+func (s *Stream) created() time.Time {
+	if info := s.Last(); info != nil {
+		return info.Created
+	}
+	return time.Unix(0, 0)
+}
+
+type refusal struct {
+	err error
+	at  time.Time
+}
+
+// refusalMemory is how long a failed write counts against the server. A load balancer sends
+// no more events to a process that is not ready, so no later write might come to clear it.
+const refusalMemory = 10 * time.Second
+
+// WriteErr returns why the server answers but cannot store events, as when its disk is full.
+func (s *Stream) WriteErr() error {
+	if s.config.ServerErr != nil {
+		return s.config.ServerErr()
+	}
+	if r := s.refusal.Load(); r != nil && time.Since(r.at) < refusalMemory {
+		return r.err
+	}
+	return nil
+}
 
 // ErrForeign reports a stream that has Pawl's name but not its metadata.
 var ErrForeign = errors.New("it was not created by Pawl; delete it, or give Pawl a NATS account of its own")
@@ -90,7 +147,7 @@ func (s *Stream) describe(handle jetstream.Stream, err error) (*Info, error) {
 		return nil, fmt.Errorf("stream %s: %w", s.Kind().Name(), err)
 	}
 	found := handle.CachedInfo()
-	info := &Info{ID: found.Config.Metadata[metadataID], Config: found.Config, State: found.State, Handle: handle}
+	info := &Info{ID: found.Config.Metadata[metadataID], Created: found.Created, Config: found.Config, State: found.State, Handle: handle}
 	info.Partitions, _ = strconv.Atoi(found.Config.Metadata[metadataPartitions])
 	if info.ID == "" || info.Partitions < 1 || info.Partitions > MaxPartitions {
 		return nil, fmt.Errorf("stream %s: %w", s.Kind().Name(), ErrForeign)
@@ -104,6 +161,7 @@ func (s *Stream) describe(handle jetstream.Stream, err error) (*Info, error) {
 
 // Ensure looks at the stream, and creates it if it is missing.
 func (s *Stream) Ensure(ctx context.Context) (*Info, error) {
+	mark := s.mark.load()
 	info, err := s.Info(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if info, err = s.create(ctx); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
@@ -111,6 +169,10 @@ func (s *Stream) Ensure(ctx context.Context) (*Info, error) {
 		}
 	}
 	s.last.Store(info)
+	// A replicated stream's leader may report an end that trails what it has acknowledged.
+	if err == nil && info.Config.Replicas <= 1 {
+		s.observe(info.State.LastSeq, mark)
+	}
 	return info, err
 }
 

@@ -29,7 +29,16 @@ type CatchUpReport struct {
 
 // CatchUp applies the events that Stripe lists since a time. They come newest
 // first, which is as good as any order. Progress is told the size of each page.
-func (s *Syncer) CatchUp(ctx context.Context, since time.Time, progress func(events int)) (report CatchUpReport, err error) {
+// It closes the recorded losses that began at or after that time, and for those goes back far enough to be sure.
+func (s *Syncer) CatchUp(ctx context.Context, since time.Time, progress func(events int)) (CatchUpReport, error) {
+	losses, err := s.coveredLosses(ctx, since)
+	if err != nil {
+		return CatchUpReport{}, err
+	}
+	return s.catchUpOn(ctx, losses, since, progress)
+}
+
+func (s *Syncer) applyListed(ctx context.Context, since time.Time, progress func(events int)) (report CatchUpReport, err error) {
 	// Stripe takes 20 types a call.
 	for _, types := range [][]string{stripeapi.NeededEventTypes, stripeapi.SpareEventTypes} {
 		filter := url.Values{"created[gte]": {strconv.FormatInt(max(since.Unix(), 0), 10)}, "types[]": types}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
@@ -47,7 +48,9 @@ func (s *Syncer) FetchDue(ctx context.Context) error {
 		for _, request := range due {
 			t := targetOf(request)
 			if reads[t] == nil {
-				reads[t] = sync.OnceValue(func() error { return s.fetch(ctx, t) })
+				reads[t] = sync.OnceValue(func() error {
+					return periodic.Recover(ctx, func() error { return s.fetch(ctx, t) })
+				})
 			}
 			read := reads[t]
 			group.Go(func() error { return s.finishFetch(ctx, request, read()) })

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/loss"
+)
+
+type dismissCommand struct {
+	Kind     string        `arg:"" enum:"lost_events,refused_signatures,wrong_mode" help:"lost_events, refused_signatures or wrong_mode."`
+	Stream   string        `enum:"stripe,tasks" default:"stripe" env:"-" help:"The stream that lost them: stripe or tasks."`
+	Database databaseFlags `embed:""`
+}
+
+func (c *dismissCommand) Run(ctx context.Context) error {
+	pool, err := c.Database.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	queries := db.New(pool)
+	losses, err := loss.List(ctx, queries)
+	if err != nil {
+		return err
+	}
+	for _, l := range losses {
+		if string(l.Kind) != c.Kind || string(l.Stream) != c.Stream {
+			continue
+		}
+		closed, err := loss.Close(ctx, queries, l)
+		if err == nil && !closed {
+			err = errors.New("it has just happened again; see `pawl status`")
+		}
+		if err == nil {
+			fmt.Printf("Dismissed %s of the %s stream. No event was recovered.\n", c.Kind, c.Stream)
+		}
+		return err
+	}
+	return fmt.Errorf("the %s stream has no %s to dismiss; see `pawl status`", c.Stream, c.Kind)
+}
