@@ -48,6 +48,8 @@ func gather(t failer, events ...[]byte) *facts {
 			entry(f.Invoices, e.Invoice.ID).Merge(rules.InvoiceFacts(&e))
 		case e.Charge != nil:
 			entry(f.Charges, e.Charge.ID).Merge(rules.RefundFacts(&e))
+		case e.Refund != nil:
+			entry(f.Charges, e.Refund.Charge).Merge(rules.RefundFacts(&e))
 		case e.Dispute != nil:
 			entry(f.Charges, e.Dispute.Charge).Merge(rules.DisputeFacts(&e))
 		}

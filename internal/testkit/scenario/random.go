@@ -18,7 +18,7 @@ func RandomEvents(t *rapid.T) [][]byte {
 	for i := range events {
 		at, user, n := day(0, 1, 30), oneOf("", "user_1", "user_2"), oneOf("1", "2")
 		var event interface{ Event(id string) []byte }
-		switch oneOf("snapshot", "snapshot", "snapshot", "invoice", "invoice", "payment", "refund", "dispute", "checkout", "customer") {
+		switch oneOf("snapshot", "snapshot", "snapshot", "invoice", "invoice", "payment", "refund", "one refund", "retry", "dispute", "checkout", "customer") {
 		case "snapshot":
 			event = Snapshot{
 				Type: oneOf("updated", "updated", "created"), User: user, At: at, End: day(30, 60), Price: oneOf("price_pro", "price_basic"),
@@ -34,6 +34,11 @@ func RandomEvents(t *rapid.T) [][]byte {
 			event = Payment{Invoice: "in_" + n, Intent: "pi_" + n, At: at}
 		case "refund":
 			event = Refund{Charge: "ch_" + n, Intent: oneOf("", "pi_"+n), Total: rapid.SampledFrom([]int{1000, 400}).Draw(t, "total"), At: at}
+		case "one refund":
+			event = object{"refund.updated", at, fmt.Sprintf(`{"id":"re_%s","charge":"ch_%s","status":%q,"amount":%s,"created":%d}`,
+				oneOf("1", "2"), n, oneOf("succeeded", "canceled", "failed"), oneOf("1000", "600"), day(0, 1))}
+		case "retry":
+			event = object{"invoice.updated", at, fmt.Sprintf(`{"id":"in_%s","subscription":"sub_A","status":"open","attempt_count":1,"next_payment_attempt":%d}`, n, day(33, 40))}
 		case "dispute":
 			event = Dispute{Charge: "ch_" + n, Intent: oneOf("", "pi_"+n), Status: oneOf("lost", "won", "under_review"), At: at}
 		case "checkout":
@@ -45,6 +50,14 @@ func RandomEvents(t *rapid.T) [][]byte {
 	}
 	return events
 }
+
+type object struct {
+	eventType string
+	at        schema.Time
+	json      string
+}
+
+func (o object) Event(id string) []byte { return Event(id, o.eventType, o.at, o.json) }
 
 // Disorder draws another order of the events, with some of them repeated.
 func Disorder(t *rapid.T, events [][]byte) [][]byte {
