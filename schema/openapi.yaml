@@ -15,6 +15,8 @@ security:
 tags:
   - {name: Billing}
   - {name: Checkout}
+  - {name: Usage}
+  - {name: Teams}
   - {name: Tasks}
   - {name: Operations}
 
@@ -75,8 +77,115 @@ paths:
       parameters: [$ref: "#/components/parameters/id"]
       responses:
         "200":
-          description: An unknown user has no access, and the reason `none`.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Entitlement"}}}
+          description: An unknown user has no access, and the reason `none`. The JWT of a member of the user's team gets only the access fields.
+          content:
+            application/json:
+              schema: {anyOf: [$ref: "#/components/schemas/Entitlement", $ref: "#/components/schemas/Access"]}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/entitlements:
+    post:
+      operationId: listEntitlements
+      tags: [Billing]
+      summary: Many users' entitlements, at one moment
+      requestBody:
+        required: true
+        description: At most 2 MiB.
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [user_ids]
+              properties: {user_ids: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/ID"}}}
+      responses:
+        "200":
+          description: One for each id, in the same order.
+          content:
+            application/json:
+              schema: {type: object, required: [entitlements], properties: {entitlements: {type: array, items: {$ref: "#/components/schemas/Entitlement"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/usage:
+    get:
+      operationId: getUsage
+      tags: [Usage]
+      summary: How much of each limit a user has used
+      security: *tokenOrJWT
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: Every limit in the plans file but `seats`, by name. `allowed` says whether one more use would be.
+          content:
+            application/json:
+              schema: {type: object, required: [usage], properties: {usage: {type: object, additionalProperties: {$ref: "#/components/schemas/Usage"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/usage/{limit}:
+    post:
+      operationId: consume
+      tags: [Usage]
+      summary: Count a use, if the limit allows it
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: limit, in: path, required: true, description: The name of any limit but `seats`., schema: {$ref: "#/components/schemas/ID"}}
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Use"}}}
+      responses:
+        "200":
+          description: The figures after the use. A refusal has `allowed` false, and counts nothing.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Usage"}}}
+        "404": {description: "`not_found`: no plan or add-on has this limit.", content: *problem}
+        "503": {description: "`busy`: nothing was counted. `unavailable`: the use may have been counted, so send it again only with an `id`.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/members:
+    get:
+      operationId: listMembers
+      tags: [Teams]
+      summary: A team's members and seats
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: after, in: query, description: The `next` of an earlier answer., schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: The members in the order of their ids, the owner among them.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Team"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/members/{member}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+      - {name: member, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    put:
+      operationId: putMember
+      tags: [Teams]
+      summary: Add a member, or change their role
+      description: It makes the workspace if there is none. The owner is always admitted, and stays `admin`.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                role: {type: string, maxLength: 255, description: "Without it, a newcomer is a `member` and anyone else keeps their role."}
+      responses:
+        "200":
+          description: The user is a member.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Member"}}}
+        "409": {description: "`no_seat`: every seat is taken.", content: *problem}
+        "503": {description: "`busy` or `unavailable`. Trying again is safe.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: removeMember
+      tags: [Teams]
+      summary: Free a member's seat
+      responses:
+        "204": {description: The user is not a member.}
+        "409": {description: "`is_owner`: an owner cannot leave their own team.", content: *problem}
+        "503": {description: "`busy` or `unavailable`. Trying again is safe.", content: *problem}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/users/{id}/grants:
@@ -608,6 +717,49 @@ components:
         reason: {$ref: "#/components/schemas/Reason"}
         running: {type: boolean}
         note: {type: [string, "null"]}
+
+    Access:
+      type: object
+      description: The part of an entitlement that the members of a team may read.
+      required: [user_id, has_access, plan, features, limits, add_ons]
+      properties:
+        user_id: {type: string}
+        has_access: {type: boolean}
+        plan: {type: [string, "null"]}
+        features: {$ref: "#/components/schemas/Features"}
+        limits: {$ref: "#/components/schemas/Limits"}
+        add_ons: {type: array, items: {type: string}}
+
+    Use:
+      type: object
+      additionalProperties: false
+      properties:
+        amount: {type: integer, default: 1, description: "A negative amount gives back, down to 0."}
+        id: {type: string, minLength: 1, maxLength: 255, description: "Once allowed, it gets the same answer again and counts nothing, for at least 35 days."}
+
+    Usage:
+      type: object
+      required: [allowed, used, limit, remaining, resets_at]
+      properties:
+        allowed: {type: boolean}
+        used: {type: integer, description: It can be above `limit` after a change of plan.}
+        limit: {type: integer, description: Unlimited is 9007199254740991.}
+        remaining: {type: integer}
+        resets_at: {type: [string, "null"], format: date-time, description: Null for a limit that never resets.}
+
+    Member:
+      type: object
+      required: [user_id, role]
+      properties: {user_id: {type: string}, role: {type: string}}
+
+    Team:
+      type: object
+      required: [members, seats, seats_used, next]
+      properties:
+        members: {type: array, items: {$ref: "#/components/schemas/Member"}}
+        seats: {type: [integer, "null"], description: Null if no plan has the limit `seats`.}
+        seats_used: {type: integer, description: The owner takes one.}
+        next: {type: [string, "null"], description: Null on the last page.}
 
     Subscription:
       type: object

@@ -67,7 +67,11 @@ func forbidUnlisted(ref *openapi3.SchemaRef) {
 		ref.Value.AdditionalProperties.Has = new(false)
 		forbidUnlisted(property)
 	}
+	for _, choice := range ref.Value.AnyOf {
+		forbidUnlisted(choice)
+	}
 	forbidUnlisted(ref.Value.Items)
+	forbidUnlisted(ref.Value.AdditionalProperties.Schema)
 }
 
 // expect sends a request, written as "METHOD /path", with the API token unless the headers have another.
@@ -139,6 +143,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 	c.billing()
 	c.grants()
 	c.checkout(account)
+	c.usageAndTeams()
 	c.tasks()
 	for _, path := range []string{"/v1/status", "/healthz", "/readyz", "/metrics"} {
 		c.expect(200, "GET "+path, "")

@@ -3,7 +3,6 @@ package api_test
 import (
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,13 +16,7 @@ var day = scenario.Day
 // expect checks an answer's status and, in pairs of path and JSON, parts of its body.
 func expect(t *testing.T, answer pawltest.Answer, status int, fields ...string) {
 	t.Helper()
-	ok := answer.Status == status && (status < 400 || answer.Header.Get("Content-Type") == "application/problem+json")
-	for pair := range slices.Chunk(fields, 2) {
-		ok = ok && answer.Get(pair[0]).Raw == pair[1]
-	}
-	if !ok {
-		t.Errorf("got %d %s\nwant %d with %q", answer.Status, answer.Body, status, fields)
-	}
+	answer.Expect(t, status, fields...)
 }
 
 func TestEveryRouteNeedsAToken(t *testing.T) {

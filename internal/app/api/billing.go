@@ -28,6 +28,7 @@ func BillingRoutes(queries *db.Queries, writer *billing.Writer) []router.Route {
 	b := billingAPI{queries, writer}
 	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/entitlement", Role: auth.User, Handler: b.getEntitlement},
+		{Pattern: "POST /v1/entitlements", Role: auth.Server, Handler: b.listEntitlements},
 		{Pattern: "GET /v1/users/{id}/grants", Role: auth.Server, Handler: b.listGrants},
 		{Pattern: "PUT /v1/users/{id}/grants/{key}", Role: auth.Server, Handler: b.putGrant},
 		{Pattern: "DELETE /v1/users/{id}/grants/{key}", Role: auth.Server, Handler: b.deleteGrant},
@@ -38,18 +39,6 @@ func BillingRoutes(queries *db.Queries, writer *billing.Writer) []router.Route {
 		{Pattern: "PUT /v1/customers/{id}/owner", Role: auth.Server, Handler: b.link},
 		{Pattern: "GET /v1/findings", Role: auth.Server, Handler: b.listFindings},
 	}
-}
-
-func (b billingAPI) getEntitlement(w http.ResponseWriter, r *http.Request) error {
-	user, err := auth.PathUser(r)
-	if err != nil {
-		return err
-	}
-	entitlement, err := store.Entitlement(r.Context(), b.queries, user)
-	if err != nil {
-		return err
-	}
-	return httpjson.JSON(w, http.StatusOK, entitlement)
 }
 
 func (b billingAPI) getEvent(w http.ResponseWriter, r *http.Request) error {

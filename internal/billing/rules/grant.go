@@ -109,6 +109,8 @@ func (c Catalog) distinct(grants []Grant) (kept []Grant) {
 type User struct {
 	// Grants holds the manual grants by their keys.
 	Grants map[string]ManualGrant `json:"grants,omitempty"`
+	// OwnsTeam keeps a workspace for a user who has never had anything, because they were given members.
+	OwnsTeam bool `json:"owns_team,omitzero"`
 }
 
 // A ManualGrant gives a plan or an add-on with no payment.

@@ -71,11 +71,24 @@ func Invoices(ctx context.Context, q *db.Queries, subscriptions []string) (map[s
 
 // Entitlement returns a user's entitlement now, for an unknown user too.
 func Entitlement(ctx context.Context, q *db.Queries, user string) (rules.Entitlement, error) {
-	var e rules.Entitlement
 	text, err := q.GetEntitlement(ctx, user)
 	if err != nil {
-		return e, err
+		return rules.Entitlement{}, err
 	}
+	return decodeEntitlement(text)
+}
+
+// Entitlements returns the users' entitlements at one moment, in the order given.
+func Entitlements(ctx context.Context, q *db.Queries, users []string) ([]rules.Entitlement, error) {
+	rows, err := q.ListEntitlements(ctx, users)
+	all := make([]rules.Entitlement, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		all[i], err = decodeEntitlement(rows[i])
+	}
+	return all, err
+}
+
+func decodeEntitlement(text []byte) (e rules.Entitlement, _ error) {
 	if err := json.Unmarshal(text, &e); err != nil {
 		return e, fmt.Errorf("read the entitlement: %w", err)
 	}

@@ -101,6 +101,8 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		{&removed.DeadLetters, func() (int64, error) { return q.DeleteDeadLetters(ctx, t.letters) }},
 		{&removed.WorkDays, func() (int64, error) { return q.EraseTaskHistory(ctx, user) }},
 		{&removed.Checkouts, func() (int64, error) { return q.EraseCheckoutSessions(ctx, user) }},
+		{&removed.Usage, func() (int64, error) { return q.EraseUsage(ctx, user) }},
+		{&removed.Memberships, func() (int64, error) { return q.EraseMemberships(ctx, user) }},
 		{&removed.Changes, func() (int64, error) { return q.BlankChanges(ctx, t.changes) }},
 		{&removed.Payloads, func() (int64, error) { return q.ErasePayloads(ctx, t.subjects) }},
 	} {

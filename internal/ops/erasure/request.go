@@ -28,6 +28,8 @@ type Removed struct {
 	Changes        int64 `json:"changes"`
 	WorkDays       int64 `json:"work_days"`
 	Checkouts      int64 `json:"checkout_sessions"`
+	Usage          int64 `json:"usage_records"`
+	Memberships    int64 `json:"memberships"`
 }
 
 // Progress is how far a request has come.

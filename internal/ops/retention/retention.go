@@ -45,6 +45,8 @@ func New(queries *db.Queries, keep time.Duration, registry prometheus.Registerer
 		{name: "payloads", keep: keep, prune: queries.PrunePayloads},
 		{name: "changes", keep: keep, prune: p.pruneChanges},
 		{name: "task_requests", keep: max(keep, shortestMemory), prune: queries.PruneTaskRequests},
+		{name: "usage_requests", keep: max(keep, shortestMemory), prune: queries.PruneUsageRequests},
+		{name: "usage_counts", keep: keep, prune: queries.PruneUsageCounts},
 		{name: "checkout_sessions", keep: max(keep, shortestMemory), prune: queries.PruneCheckoutSessions},
 		{name: "erasures", keep: max(keep, shortestMemory), prune: queries.PruneErasures},
 	} {

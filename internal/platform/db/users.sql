@@ -40,3 +40,6 @@ SELECT to_json(pawl.entitlement(@user_id::text))::json;
 SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, coalesce(extract(epoch FROM starts_at), 0)::bigint AS starts_at,
        until, reason, running, coalesce(note, '')::text AS note
 FROM pawl.grants WHERE user_id = @user_id ORDER BY until DESC, source, source_id, plan;
+
+-- name: ListEntitlements :many
+SELECT to_json(pawl.entitlement((@user_ids::text[])[n]))::json FROM generate_series(1, cardinality(@user_ids::text[])) n;

@@ -52,6 +52,30 @@ func (q *Queries) ListDueUserIDs(ctx context.Context, pageSize int32) ([]string,
 	return items, nil
 }
 
+const listEntitlements = `-- name: ListEntitlements :many
+SELECT to_json(pawl.entitlement(($1::text[])[n]))::json FROM generate_series(1, cardinality($1::text[])) n
+`
+
+func (q *Queries) ListEntitlements(ctx context.Context, userIds []string) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, listEntitlements, userIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var column_1 []byte
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listGrantsOfUser = `-- name: ListGrantsOfUser :many
 SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, coalesce(extract(epoch FROM starts_at), 0)::bigint AS starts_at,
        until, reason, running, coalesce(note, '')::text AS note

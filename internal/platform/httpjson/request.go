@@ -46,11 +46,29 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 
 // ReadJSON reads a JSON object into a struct. An unknown field is refused, so that a misspelt one is not lost.
 func ReadJSON[T any](w http.ResponseWriter, r *http.Request, into *T) error {
+	return ReadLargeJSON(w, r, MaxJSONBytes, into)
+}
+
+// ReadOptionalJSON is ReadJSON for a request whose fields all have defaults, so that its body may be empty.
+func ReadOptionalJSON[T any](w http.ResponseWriter, r *http.Request, into *T) error {
 	body, err := ReadBody(w, r, MaxJSONBytes)
+	if err != nil || len(body) == 0 {
+		return err
+	}
+	return decode(body, into)
+}
+
+// ReadLargeJSON is ReadJSON with a limit of the route's own.
+func ReadLargeJSON[T any](w http.ResponseWriter, r *http.Request, limit int64, into *T) error {
+	body, err := ReadBody(w, r, limit)
 	if err != nil {
 		return err
 	}
-	err = json.Unmarshal(body, into, json.RejectUnknownMembers(true))
+	return decode(body, into)
+}
+
+func decode[T any](body []byte, into *T) error {
+	err := json.Unmarshal(body, into, json.RejectUnknownMembers(true))
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" {
 		field := strings.ReplaceAll(string(wrong.JSONPointer[1:]), "/", ".")
 		switch {

@@ -1,0 +1,77 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+)
+
+const (
+	maxBatchUsers = 1000
+	// maxBatchBytes leaves room for that many ids of the greatest length, with every byte escaped.
+	maxBatchBytes = 2 << 20
+)
+
+// teamAccess is all that a member may read of their team's entitlement. It is
+// a list of its own, so that a field which the entitlement gains stays private.
+type teamAccess struct {
+	UserID    string             `json:"user_id"`
+	HasAccess bool               `json:"has_access"`
+	Plan      *string            `json:"plan"`
+	Features  []string           `json:"features"`
+	Limits    map[string]float64 `json:"limits"`
+	AddOns    []string           `json:"add_ons"`
+}
+
+func (b billingAPI) getEntitlement(w http.ResponseWriter, r *http.Request) error {
+	user, err := httpjson.PathID(r, "id")
+	if err != nil {
+		return err
+	}
+	_, notTheirs := auth.PathUser(r)
+	if notTheirs != nil {
+		member, err := b.queries.IsMember(r.Context(), user, auth.CallerOf(r).UserID)
+		if err != nil {
+			return err
+		}
+		if !member {
+			return notTheirs
+		}
+	}
+	e, err := store.Entitlement(r.Context(), b.queries, user)
+	if err != nil {
+		return err
+	}
+	if notTheirs != nil {
+		return httpjson.JSON(w, http.StatusOK, teamAccess{e.UserID, e.HasAccess, e.Plan, e.Features, e.Limits, e.AddOns})
+	}
+	return httpjson.JSON(w, http.StatusOK, e)
+}
+
+func (b billingAPI) listEntitlements(w http.ResponseWriter, r *http.Request) error {
+	var request struct {
+		UserIDs []string `json:"user_ids"`
+	}
+	if err := httpjson.ReadLargeJSON(w, r, maxBatchBytes, &request); err != nil {
+		return err
+	}
+	if request.UserIDs == nil || len(request.UserIDs) > maxBatchUsers {
+		return httpjson.Invalid("user_ids", "must be a list of at most %d ids", maxBatchUsers)
+	}
+	for i, id := range request.UserIDs {
+		if err := httpjson.CheckID(fmt.Sprint("user_ids.", i), id); err != nil {
+			return err
+		}
+	}
+	entitlements, err := store.Entitlements(r.Context(), b.queries, request.UserIDs)
+	if err != nil {
+		return err
+	}
+	return httpjson.JSON(w, http.StatusOK, struct {
+		Entitlements []rules.Entitlement `json:"entitlements"`
+	}{entitlements})
+}

@@ -1,0 +1,36 @@
+-- name: LockSeats :exec
+-- An advisory lock, so that the writer can still update the workspace's row.
+SELECT pg_advisory_xact_lock(hashtextextended('pawl.seats ' || @owner_id::text, 0));
+
+-- name: GetSeats :one
+-- The owner takes a seat even if the application has deleted their row. Without a cap, seats is -1.
+SELECT coalesce(pawl.whole_limit((pawl.entitlement(@owner_id::text)).limits, 'seats'), -1)::bigint AS seats,
+       (SELECT 1 + count(*) FROM pawl.workspaces w JOIN pawl.workspace_members m ON m.workspace_id = w.id
+        WHERE w.owner_id = @owner_id::text AND m.user_id <> w.owner_id)::bigint AS used;
+
+-- name: IsMember :one
+SELECT pawl.is_member(@owner_id::text, @user_id::text)::boolean;
+
+-- name: UpsertMember :one
+-- It returns no row if the owner has no workspace. An empty role leaves a member's as it is.
+INSERT INTO pawl.workspace_members AS m (workspace_id, user_id, role)
+SELECT w.id, @user_id::text, coalesce(nullif(@role::text, ''), 'member') FROM pawl.workspaces w WHERE w.owner_id = @owner_id::text
+ON CONFLICT (workspace_id, user_id) DO UPDATE SET role = coalesce(nullif(@role::text, ''), m.role)
+RETURNING m.role;
+
+-- name: DeleteMember :exec
+DELETE FROM pawl.workspace_members m USING pawl.workspaces w
+WHERE w.owner_id = @owner_id AND m.workspace_id = w.id AND m.user_id = @user_id;
+
+-- name: PageMembers :many
+SELECT team.user_id::text AS user_id, team.role::text AS role FROM (
+    SELECT @owner_id::text AS user_id, 'admin' AS role
+    UNION ALL
+    SELECT m.user_id, m.role FROM pawl.workspaces w JOIN pawl.workspace_members m ON m.workspace_id = w.id
+    WHERE w.owner_id = @owner_id::text AND m.user_id <> w.owner_id
+) team
+WHERE team.user_id > @after_id::text ORDER BY team.user_id LIMIT @page_size::integer;
+
+-- name: EraseMemberships :execrows
+DELETE FROM pawl.workspace_members m USING pawl.workspaces w
+WHERE m.user_id = @user_id AND w.id = m.workspace_id AND w.owner_id <> m.user_id;

@@ -1,0 +1,26 @@
+-- name: LimitWaitForApplication :exec
+-- An application's own transaction may hold a row for long. Waiting it out would use up the pool.
+SELECT set_config('lock_timeout', '2s', true);
+
+-- name: Consume :many
+-- The uses are counted in their order. An empty id is none.
+SELECT to_json(pawl.consume(@user_id::text, @name::text, (@amounts::bigint[])[n], nullif((@ids::text[])[n], '')))::json
+FROM generate_series(1, cardinality(@amounts::bigint[])) n;
+
+-- name: GetUsage :one
+SELECT pawl.usage_by_name(@user_id::text)::json;
+
+-- name: EraseUsage :one
+WITH counts AS (DELETE FROM pawl.usage_counts c WHERE c.user_id = @user_id RETURNING 1),
+     requests AS (DELETE FROM pawl.usage_requests r WHERE r.user_id = @user_id RETURNING 1)
+SELECT ((SELECT count(*) FROM counts) + (SELECT count(*) FROM requests))::bigint;
+
+-- name: PruneUsageRequests :execrows
+DELETE FROM pawl.usage_requests WHERE ctid = ANY(ARRAY(
+    SELECT old.ctid FROM pawl.usage_requests old WHERE old.recorded_at < @before::timestamptz
+    ORDER BY old.recorded_at LIMIT @max_rows::integer FOR UPDATE SKIP LOCKED));
+
+-- name: PruneUsageCounts :execrows
+DELETE FROM pawl.usage_counts WHERE ctid = ANY(ARRAY(
+    SELECT old.ctid FROM pawl.usage_counts old WHERE old.resets_at < @before::timestamptz
+    ORDER BY old.resets_at LIMIT @max_rows::integer FOR UPDATE SKIP LOCKED));
