@@ -17,7 +17,7 @@ const oldestPostgreSQL = 15_00_00
 func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	t := r.topic("database")
+	t := r.section("database")
 	if url == "" {
 		t.add(Failed, "Give --database-url, or the --data-dir of a running `pawl dev`.", "No database is named.")
 		return nil
@@ -50,14 +50,14 @@ func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy 
 		t.add(Failed, "Run `pawl migrate` with the newest Pawl, as the user who owns the schema pawl.", "%v", err)
 		return nil
 	}
-	t.otherwise("PostgreSQL %s, migrated.", settings.Version)
+	t.okIfSilent("PostgreSQL %s, migrated.", settings.Version)
 	r.examinePipeline(ctx, db.New(pool))
 	return stored
 }
 
 // examinePipeline reports the status's concerns, as far as the database shows them.
 func (r *Report) examinePipeline(ctx context.Context, queries *db.Queries) {
-	consumers, events := r.topic("consumers"), r.topic("events")
+	consumers, events := r.section("consumers"), r.section("events")
 	s := status.NewReader(queries).Read(ctx)
 	if s.DatabaseErr != nil {
 		consumers.add(Failed, "Check the database user's rights on the schema pawl.", "%v", s.DatabaseErr)
@@ -76,6 +76,6 @@ func (r *Report) examinePipeline(ctx context.Context, queries *db.Queries) {
 		}
 		t.add(result, concern.Remedy, "%s", concern.Summary)
 	}
-	consumers.otherwise("Events are being applied.")
-	events.otherwise("None is known to be lost, held or dead.")
+	consumers.okIfSilent("Events are being applied.")
+	events.okIfSilent("None is known to be lost, held or dead.")
 }

@@ -1,5 +1,5 @@
-// Package doctor checks an installation and says how to fix what is wrong. It
-// changes nothing and takes no lock, so it can run beside a Pawl that is serving.
+// Package doctor is `pawl doctor`. It checks the database, the streams and the Stripe account, and says how to fix
+// what is wrong. It changes nothing and takes no lock, so it can run beside a Pawl that is serving.
 package doctor
 
 import (
@@ -19,7 +19,7 @@ type Config struct {
 	DatabaseURL          string
 	NATS                 broker.Config
 	StripeKey, StripeURL string
-	// WebhookURL picks Pawl's among the account's endpoints. It may be empty.
+	// WebhookURL says which of the account's webhook endpoints is Pawl's. It may be empty.
 	WebhookURL string
 }
 
@@ -52,7 +52,7 @@ func (r *Report) Failed() bool {
 	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Result == Failed })
 }
 
-// Examine makes every check that it can, whichever fail.
+// Examine makes every check that it can. One that fails does not stop the rest.
 func Examine(ctx context.Context, config Config) *Report {
 	r := &Report{}
 	policy := r.examineDatabase(ctx, config.DatabaseURL)
@@ -61,20 +61,20 @@ func Examine(ctx context.Context, config Config) *Report {
 	return r
 }
 
-// A topic collects the checks of one name.
-type topic struct {
+// A section collects the checks of one name.
+type section struct {
 	report *Report
 	name   string
 }
 
-func (r *Report) topic(name string) topic { return topic{r, name} }
+func (r *Report) section(name string) section { return section{r, name} }
 
-func (t topic) add(result Result, fix, format string, args ...any) {
+func (t section) add(result Result, fix, format string, args ...any) {
 	t.report.Checks = append(t.report.Checks, Check{Name: t.name, Result: result, Detail: fmt.Sprintf(format, args...), Fix: fix})
 }
 
-// otherwise passes a topic about which nothing has been said.
-func (t topic) otherwise(format string, args ...any) {
+// okIfSilent adds a passing check, unless the section already has a check.
+func (t section) okIfSilent(format string, args ...any) {
 	if !slices.ContainsFunc(t.report.Checks, func(c Check) bool { return c.Name == t.name }) {
 		t.add(OK, "", format, args...)
 	}

@@ -17,7 +17,7 @@ const (
 )
 
 func (r *Report) examineEndpoint(ctx context.Context, stripe *stripeapi.Client, webhookURL string) {
-	t := r.topic("endpoint")
+	t := r.section("endpoint")
 	all, err := stripe.FirstPage(ctx, stripeapi.WebhookEndpoint, nil)
 	if err != nil {
 		t.unchecked("Webhook Endpoints", err)
@@ -50,10 +50,10 @@ func (r *Report) examineEndpoint(ctx context.Context, stripe *stripeapi.Client, 
 	for _, endpoint := range endpoints {
 		t.judgeEndpoint(endpoint)
 	}
-	t.otherwise("%s gets every type of event that Pawl needs.", address(stripeapi.Text(endpoints[0], "url")))
+	t.okIfSilent("%s gets every type of event that Pawl needs.", address(stripeapi.Text(endpoints[0], "url")))
 }
 
-func (t topic) judgeEndpoint(endpoint store.Fetched) {
+func (t section) judgeEndpoint(endpoint store.Fetched) {
 	name, types, version := address(stripeapi.Text(endpoint, "url")), texts(endpoint, "enabled_events"), stripeapi.Text(endpoint, "api_version")
 	sends := func(eventType string) bool { return slices.Contains(types, eventType) || slices.Contains(types, "*") }
 	missing := slices.DeleteFunc(slices.Clone(stripeapi.NeededEventTypes), func(needed string) bool {

@@ -32,14 +32,14 @@ func (r *Report) examineStreams(ctx context.Context, config broker.Config) {
 	case config.DataDir != "":
 		r.examineFolder(config.DataDir)
 	default:
-		r.topic("streams").add(Skipped, "Give the --data-dir or --nats-url of `pawl serve`.", "No stream is named.")
+		r.section("streams").add(Skipped, "Give the --data-dir or --nats-url of `pawl serve`.", "No stream is named.")
 	}
 }
 
 func (r *Report) examineServer(ctx context.Context, config broker.Config) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	t := r.topic("nats")
+	t := r.section("nats")
 	server, err := broker.Open(config)
 	if err != nil {
 		t.add(Failed, "Check --nats-url and its credentials.", "%v", err)
@@ -49,10 +49,10 @@ func (r *Report) examineServer(ctx context.Context, config broker.Config) {
 	if limit := server.Conn.MaxPayload(); limit <= schema.MaxBodyBytes {
 		t.add(Warning, "Set max_payload: 2MB on the server.", "The server takes messages of %d bytes, too few for an event of 1 MiB that does not compress.", limit)
 	}
-	t.otherwise("NATS %s.", server.Conn.ConnectedServerVersion())
+	t.okIfSilent("NATS %s.", server.Conn.ConnectedServerVersion())
 
 	for _, kind := range streams {
-		t := r.topic("stream " + kind.Name())
+		t := r.section("stream " + kind.Name())
 		var info *stream.Info
 		handle, err := stream.New(server.Conn, stream.Config{Kind: kind})
 		if err == nil {
@@ -77,7 +77,7 @@ func (r *Report) examineServer(ctx context.Context, config broker.Config) {
 func (r *Report) examineFolder(dataDir string) {
 	var room int64
 	for _, kind := range streams {
-		t := r.topic("stream " + kind.Name())
+		t := r.section("stream " + kind.Name())
 		switch config, used, err := readStream(filepath.Join(dataDir, "nats", "jetstream", "PAWL", "streams", kind.Name())); {
 		case errors.Is(err, fs.ErrNotExist):
 			t.add(Warning, startPawl+" If it has run, check --data-dir.", "It is not in %s.", dataDir)
@@ -89,7 +89,7 @@ func (r *Report) examineFolder(dataDir string) {
 		}
 	}
 
-	t := r.topic("disk")
+	t := r.section("disk")
 	var disk syscall.Statfs_t
 	if err := syscall.Statfs(dataDir, &disk); err != nil {
 		t.add(Warning, "Check --data-dir.", "%s: %v.", dataDir, err)
@@ -106,7 +106,7 @@ func (r *Report) examineFolder(dataDir string) {
 	case free < room:
 		t.add(Warning, "Free some space, or lower --stream-max-bytes.", "The streams may grow by %d MiB, but only %d MiB are free.", room/mib, free/mib)
 	}
-	t.otherwise("%d MiB are free, and each write is synced.", free/mib)
+	t.okIfSilent("%d MiB are free, and each write is synced.", free/mib)
 }
 
 func readStream(dir string) (config jetstream.StreamConfig, used int64, err error) {
@@ -126,7 +126,7 @@ func readStream(dir string) (config jetstream.StreamConfig, used int64, err erro
 	return config, used, err
 }
 
-func (t topic) judgeStream(config jetstream.StreamConfig, used int64) {
+func (t section) judgeStream(config jetstream.StreamConfig, used int64) {
 	if config.Storage != jetstream.FileStorage {
 		t.add(Failed, "Delete the stream once it is drained; Pawl then creates it on disk.", "It is kept in memory.")
 	}
@@ -142,5 +142,5 @@ func (t topic) judgeStream(config jetstream.StreamConfig, used int64) {
 	case used*100 >= config.MaxBytes*nearlyFull:
 		t.add(Warning, "See in `pawl status` why events wait, or raise --stream-max-bytes.", "It holds %d of %d MiB. When it is full, new events are refused.", used/mib, config.MaxBytes/mib)
 	}
-	t.otherwise("On disk, %d of %d MiB used. Copies: %d.", used/mib, config.MaxBytes/mib, config.Replicas)
+	t.okIfSilent("On disk, %d of %d MiB used. Copies: %d.", used/mib, config.MaxBytes/mib, config.Replicas)
 }

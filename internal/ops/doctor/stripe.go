@@ -31,7 +31,7 @@ var reads = []struct {
 func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules.Policy) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	t := r.topic("api key")
+	t := r.section("api key")
 	if config.StripeKey == "" {
 		t.add(Skipped, "Give --stripe-api-key. Checkout, import, reconciliation and fetches need it too.", "Without a key, the endpoint, the prices and the portal cannot be checked.")
 		return
@@ -62,7 +62,7 @@ func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules
 			t.unchecked(read.permission, err)
 		}
 	}
-	t.otherwise("It is for %s mode, and reads what Pawl needs.", stripeapi.ModeName(policy.Livemode))
+	t.okIfSilent("It is for %s mode, and reads what Pawl needs.", stripeapi.ModeName(policy.Livemode))
 	r.examineAccount(ctx, stripe)
 	r.examineEndpoint(ctx, stripe, config.WebhookURL)
 	r.examinePortal(ctx, stripe, r.examinePrices(ctx, stripe, policy.Catalog))
@@ -83,22 +83,22 @@ func identifyAccount(databaseURL string) func(context.Context, *stripeapi.Client
 
 // examineAccount runs once a call has succeeded, so the key has been checked.
 func (r *Report) examineAccount(ctx context.Context, stripe *stripeapi.Client) {
-	t := r.topic("account")
+	t := r.section("account")
 	if id, _ := stripe.Account(ctx); id != "" {
-		t.otherwise("The key calls %s, which is this database's account.", id)
+		t.okIfSilent("The key calls %s, which is this database's account.", id)
 		return
 	}
 	t.add(Warning, "Check that the key is of the account that sends the webhooks. If it is, name that account with `pawl migrate --stripe-account`.",
 		"The key's account is not confirmed: the key may not read it, or it has none of Pawl's newest subscriptions.")
 }
 
-func (t topic) unchecked(permission string, err error) {
+func (t section) unchecked(permission string, err error) {
 	t.add(Warning, "See that the key may read "+permission+", and run this again.", "Not checked: %v", err)
 }
 
 // examinePrices returns the ids of the plans' prices that are on sale.
 func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, catalog rules.Catalog) (onSale []string) {
-	t := r.topic("prices")
+	t := r.section("prices")
 	if len(catalog.Plans) == 0 {
 		t.add(Skipped, "Give `pawl serve` a --plans file, for features and limits.", "No plans are stored.")
 	}
@@ -120,12 +120,12 @@ func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, ca
 			t.add(Warning, "If it is still sold, list an active recurring price for it.", "The plan %s has no price on sale.", plan.Name)
 		}
 	}
-	t.otherwise("Stripe knows every price in the plans file.")
+	t.okIfSilent("Stripe knows every price in the plans file.")
 	return onSale
 }
 
 func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, onSale []string) {
-	t := r.topic("portal")
+	t := r.section("portal")
 	configurations, err := stripe.FirstPage(ctx, stripeapi.PortalConfiguration, url.Values{
 		"is_default": {"true"}, "active": {"true"}, "expand[]": {"data.features.subscription_update.products"},
 	})
@@ -145,7 +145,7 @@ func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, on
 	case len(missing) > 0:
 		t.add(Warning, "Add them to the products "+portalSettings, "Subscribers cannot change to %s.", strings.Join(missing, ", "))
 	}
-	t.otherwise("Subscribers can change to every price on sale.")
+	t.okIfSilent("Subscribers can change to every price on sale.")
 }
 
 // texts returns the array of strings at a path.

@@ -38,7 +38,7 @@ func findTraces(ctx context.Context, pool *pgxpool.Pool, user string) (*traces, 
 	if err != nil {
 		return nil, err
 	}
-	f, err := userdata.Gather(ctx, q, stored, userdata.Seed{User: user})
+	f, err := userdata.Gather(ctx, q, stored, userdata.IDs{User: user})
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ type inquiry struct {
 	Report
 	q      *db.Queries
 	policy *rules.Policy
-	*userdata.Footprint
+	*userdata.Records
 }
 
 // Explain reports on a user, customer, subscription, event, invoice, Checkout
@@ -134,7 +134,7 @@ func (in *inquiry) identify(ctx context.Context) (err error) {
 	if in.At, err = in.q.GetClock(ctx); err != nil {
 		return err
 	}
-	var seed userdata.Seed
+	var seed userdata.IDs
 	var trail []string
 	for id := in.ID; id != "" && !slices.Contains(trail, id); {
 		trail = append(trail, id)
@@ -162,11 +162,11 @@ func (in *inquiry) identify(ctx context.Context) (err error) {
 	if in.Kind == KindUnknown { // A user who has no row yet may be named by a dead letter or a Checkout.
 		seed.User = in.ID
 	}
-	if in.Footprint, err = userdata.Gather(ctx, in.q, in.policy, seed); err != nil {
+	if in.Records, err = userdata.Gather(ctx, in.q, in.policy, seed); err != nil {
 		return err
 	}
-	in.Report.Customers = slices.Clone(in.Footprint.Customers)
-	for _, s := range in.Footprint.Subscriptions {
+	in.Report.Customers = slices.Clone(in.Records.Customers)
+	for _, s := range in.Records.Subscriptions {
 		// Refunds are filed under the customer, whoever owns that.
 		if s.Customer != "" && !slices.Contains(in.Report.Customers, s.Customer) {
 			in.Report.Customers = append(in.Report.Customers, s.Customer)
@@ -184,7 +184,7 @@ func (in *inquiry) readTrouble(ctx context.Context) error {
 	for _, f := range findings {
 		in.Findings = append(in.Findings, Finding{f.Kind, f.Detail, f.OpenedAt})
 	}
-	letters, err := in.Footprint.DeadLetters(ctx, in.q, in.Subjects, maxLetters+1)
+	letters, err := in.Records.DeadLetters(ctx, in.q, in.Subjects, maxLetters+1)
 	in.Report.DeadLetters = cut(in, "dead_letters", letters, maxLetters)
 	return err
 }

@@ -56,7 +56,7 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 	}
 
 	// The one that sets the deadline must not be cut off.
-	all := slices.Clone(in.Footprint.Subscriptions)
+	all := slices.Clone(in.Records.Subscriptions)
 	slices.SortStableFunc(all, func(a, b userdata.Subscription) int { return cmp.Compare(b.Until, a.Until) })
 	for _, stored := range cut(in, "subscriptions", all, maxSubscriptions) {
 		customer := cmp.Or(customers[stored.Customer], &rules.Customer{})

@@ -80,7 +80,7 @@ func (in *inquiry) verdict() string {
 
 	// What they bought last is what they will ask about.
 	for _, other := range in.Report.Subscriptions {
-		if other.Current && other.ID != s.ID || other.AccessUntil == nil && other.ID == in.Footprint.Subscriptions[0].ID && other.ID != s.ID {
+		if other.Current && other.ID != s.ID || other.AccessUntil == nil && other.ID == in.Records.Subscriptions[0].ID && other.ID != s.ID {
 			in.advise("%s gives nothing either, because %s.", other.ID, other.cause)
 		}
 	}

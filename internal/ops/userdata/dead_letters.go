@@ -18,12 +18,12 @@ const lettersAtOnce = 50
 // DeadLetters returns up to limit letters that are stored under one of the keys,
 // or name the user or one of their customers. An event that was never applied
 // has left no row that would tie it to them, so its body has to be read.
-func (f *Footprint) DeadLetters(ctx context.Context, q *db.Queries, keys []string, limit int) (letters []deadletter.Letter, err error) {
+func (r *Records) DeadLetters(ctx context.Context, q *db.Queries, keys []string, limit int) (letters []deadletter.Letter, err error) {
 	params := db.ListDeadLettersMentioningParams{PageSize: lettersAtOnce}
-	for _, key := range slices.Concat(keys, []string{f.User}) {
+	for _, key := range slices.Concat(keys, []string{r.User}) {
 		params.Keys = append(params.Keys, []byte(key))
 	}
-	for _, id := range slices.Concat(f.Customers, []string{f.User}) {
+	for _, id := range slices.Concat(r.Customers, []string{r.User}) {
 		if id != "" {
 			params.Texts = append(params.Texts, []byte(id))
 		}
@@ -34,7 +34,7 @@ func (f *Footprint) DeadLetters(ctx context.Context, q *db.Queries, keys []strin
 			return nil, fmt.Errorf("read dead letters: %w", err)
 		}
 		for _, row := range rows {
-			if params.AfterID = row.ID; len(letters) < limit && f.isAbout(row, keys) {
+			if params.AfterID = row.ID; len(letters) < limit && r.isAbout(row, keys) {
 				letters = append(letters, deadletter.LetterOf(row))
 			}
 		}
@@ -44,9 +44,9 @@ func (f *Footprint) DeadLetters(ctx context.Context, q *db.Queries, keys []strin
 	}
 }
 
-func (f *Footprint) isAbout(letter db.PawlDeadLetter, keys []string) bool {
+func (r *Records) isAbout(letter db.PawlDeadLetter, keys []string) bool {
 	if schema.Stream(letter.Stream) == schema.StreamTasks {
-		return f.User != "" && (string(letter.Key) == f.User || gjson.GetBytes(letter.Body, "user_id").Str == f.User)
+		return r.User != "" && (string(letter.Key) == r.User || gjson.GetBytes(letter.Body, "user_id").Str == r.User)
 	}
 	if slices.Contains(keys, string(letter.Key)) {
 		return true
@@ -58,9 +58,9 @@ func (f *Footprint) isAbout(letter db.PawlDeadLetter, keys []string) bool {
 	}
 	named[schema.ClientReferenceID] = object.Get(schema.ClientReferenceID).String()
 	customer := object.Get("customer").Str
-	if user := f.policy.User(named); user != "" && f.User != "" {
+	if user := r.policy.User(named); user != "" && r.User != "" {
 		// An id that has no row is taken for a user's, but may be that of a customer whose only event is dead.
-		return f.User == user || f.User == customer
+		return r.User == user || r.User == customer
 	}
-	return customer != "" && customer == f.User || slices.Contains(f.Customers, customer)
+	return customer != "" && customer == r.User || slices.Contains(r.Customers, customer)
 }

@@ -69,7 +69,7 @@ func TestOnlyTheUsersOwnDeadLettersAreFound(t *testing.T) {
 		}
 	}
 
-	records, err := userdata.Gather(ctx, db.New(pool), stored, userdata.Seed{User: "ann"})
+	records, err := userdata.Gather(ctx, db.New(pool), stored, userdata.IDs{User: "ann"})
 	if err != nil {
 		t.Fatal(err)
 	}

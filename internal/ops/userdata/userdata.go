@@ -1,4 +1,5 @@
-// Package userdata finds all that Pawl holds about someone, to explain it or to erase it.
+// Package userdata finds the billing rows and dead letters that belong to one user. `pawl explain` shows them, and
+// `pawl erase` uses them to find what to remove.
 package userdata
 
 import (
@@ -12,13 +13,14 @@ import (
 	"github.com/pawl/pawl/internal/platform/db"
 )
 
-// A Seed is where to start. Any of its ids may be empty.
-type Seed struct{ User, Customer, Subscription string }
+// IDs name whose rows to gather. Any of them may be empty.
+type IDs struct{ User, Customer, Subscription string }
 
-// A Footprint is the rows that belong to a Seed.
-type Footprint struct {
+// Records are the rows that belong to one user, customer or subscription.
+type Records struct {
 	User string
-	// Customers holds the user's own and the seed's, but not another's on which the user has a subscription.
+	// Customers holds the user's own customers, and the one that was asked for. It leaves out another user's
+	// customer, even if this user has a subscription on it.
 	Customers []string
 	// Subscriptions has the newest first.
 	Subscriptions []Subscription
@@ -37,28 +39,28 @@ type Subscription struct {
 	Invoices []*rules.Invoice
 }
 
-// Gather reads a Footprint.
-func Gather(ctx context.Context, q *db.Queries, policy *rules.Policy, seed Seed) (*Footprint, error) {
-	f := &Footprint{User: seed.User, Checkouts: map[string]*rules.Checkout{}, policy: policy}
-	customers, err := q.FindCustomers(ctx, seed.User, []string{seed.Customer})
+// Gather reads the rows that the given ids lead to.
+func Gather(ctx context.Context, q *db.Queries, policy *rules.Policy, start IDs) (*Records, error) {
+	r := &Records{User: start.User, Checkouts: map[string]*rules.Checkout{}, policy: policy}
+	customers, err := q.FindCustomers(ctx, start.User, []string{start.Customer})
 	if err != nil {
 		return nil, fmt.Errorf("read customers: %w", err)
 	}
 	for _, customer := range customers {
-		f.Customers = append(f.Customers, customer.ID)
+		r.Customers = append(r.Customers, customer.ID)
 	}
-	f.Subjects = slices.Clone(f.Customers)
-	if err := f.gatherSubscriptions(ctx, q, seed); err != nil {
+	r.Subjects = slices.Clone(r.Customers)
+	if err := r.gatherSubscriptions(ctx, q, start); err != nil {
 		return nil, fmt.Errorf("read subscriptions: %w", err)
 	}
-	if err := f.gatherCheckouts(ctx, q); err != nil {
+	if err := r.gatherCheckouts(ctx, q); err != nil {
 		return nil, fmt.Errorf("read checkouts: %w", err)
 	}
-	return f, nil
+	return r, nil
 }
 
-func (f *Footprint) gatherSubscriptions(ctx context.Context, q *db.Queries, seed Seed) error {
-	rows, err := q.FindSubscriptions(ctx, seed.User, seed.Customer, seed.Subscription)
+func (r *Records) gatherSubscriptions(ctx context.Context, q *db.Queries, start IDs) error {
+	rows, err := q.FindSubscriptions(ctx, start.User, start.Customer, start.Subscription)
 	if err != nil {
 		return err
 	}
@@ -66,7 +68,7 @@ func (f *Footprint) gatherSubscriptions(ctx context.Context, q *db.Queries, seed
 	for _, row := range rows {
 		ids = append(ids, row.ID)
 	}
-	f.Subjects = append(f.Subjects, ids...)
+	r.Subjects = append(r.Subjects, ids...)
 
 	invoiceRows, err := q.ListInvoicesOfSubscriptions(ctx, ids)
 	if err != nil {
@@ -79,22 +81,22 @@ func (f *Footprint) gatherSubscriptions(ctx context.Context, q *db.Queries, seed
 			return err
 		}
 		invoices[invoice.Subscription] = append(invoices[invoice.Subscription], invoice)
-		f.Subjects = slices.AppendSeq(append(f.Subjects, row.ID), maps.Keys(invoice.Returns))
+		r.Subjects = slices.AppendSeq(append(r.Subjects, row.ID), maps.Keys(invoice.Returns))
 	}
 	for _, row := range rows {
 		facts, err := store.Facts[rules.Subscription](row.ID, row.Facts)
 		if err != nil {
 			return err
 		}
-		f.Subscriptions = append(f.Subscriptions, Subscription{store.State(row), facts, invoices[row.ID]})
-		f.Subjects = slices.AppendSeq(f.Subjects, maps.Keys(facts.Checkouts))
+		r.Subscriptions = append(r.Subscriptions, Subscription{store.State(row), facts, invoices[row.ID]})
+		r.Subjects = slices.AppendSeq(r.Subjects, maps.Keys(facts.Checkouts))
 	}
 	return nil
 }
 
-func (f *Footprint) gatherCheckouts(ctx context.Context, q *db.Queries) error {
-	for _, key := range f.policy.UserKeys {
-		rows, err := q.FindCheckouts(ctx, key, f.User)
+func (r *Records) gatherCheckouts(ctx context.Context, q *db.Queries) error {
+	for _, key := range r.policy.UserKeys {
+		rows, err := q.FindCheckouts(ctx, key, r.User)
 		if err != nil {
 			return err
 		}
@@ -103,9 +105,9 @@ func (f *Footprint) gatherCheckouts(ctx context.Context, q *db.Queries) error {
 			if err != nil {
 				return err
 			}
-			if f.policy.User(checkout.Metadata) == f.User && !slices.Contains(f.Subjects, row.ID) {
-				f.Checkouts[row.ID] = checkout
-				f.Subjects = append(f.Subjects, row.ID)
+			if r.policy.User(checkout.Metadata) == r.User && !slices.Contains(r.Subjects, row.ID) {
+				r.Checkouts[row.ID] = checkout
+				r.Subjects = append(r.Subjects, row.ID)
 			}
 		}
 	}

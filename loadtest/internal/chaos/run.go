@@ -146,7 +146,7 @@ func (t *trial) run(ctx context.Context, fault Fault, rate int) error {
 func (t *trial) alarmSince(since time.Time) string {
 	for _, pawl := range t.pawls {
 		for line := range strings.Lines(pawl.Log()) {
-			if strings.Contains(line, "run `pawl catch-up`") && gjson.Get(line, "time").Time().After(since) {
+			if gjson.Get(line, "gap").Bool() && gjson.Get(line, "time").Time().After(since) {
 				return line
 			}
 		}
