@@ -5,7 +5,7 @@
 // answers stripe-go on loopback.
 //
 // Nothing happens by itself, except that Checkout sessions expire: the caller moves the clock and takes
-// the steps. The package imports none of Pawl's rules or decoders, so that it can be a witness against them.
+// the steps, or calls [Account.RunDue]. The package imports none of Pawl's rules or decoders, so that it can be a witness against them.
 package stripesim
 
 import (

@@ -70,7 +70,7 @@ func (a *Account) listSubscriptions(c *call) (any, error) {
 		return nil, refuse("Invalid status: %s", status).about("status")
 	}
 	return page(c, &a.subscriptions, func(s *Subscription) bool {
-		return (s.Customer == customer || customer == "" && !s.testClock) && slices.Contains(statuses, s.Status) && created(s.Created) &&
+		return (s.Customer == customer || customer == "" && !s.TestClock) && slices.Contains(statuses, s.Status) && created(s.Created) &&
 			(price == "" || slices.ContainsFunc(s.Items, func(item Item) bool { return item.Price.ID == price }))
 	}, (*Subscription).wire)
 }

@@ -102,7 +102,7 @@ func (a *Account) updateItems(s *Subscription, items []Item, change Change) erro
 		return err
 	}
 	q := a.quote(*s, items, change.Proration)
-	declined := change.Declined && q.dueNow && total(s.prorations)+total(q.lines) > a.customers.get(s.Customer).Credit
+	declined := change.Declined && q.dueNow && total(s.Prorations)+total(q.lines) > a.customers.get(s.Customer).Credit
 	if declined && change.Behavior == ErrorIfIncomplete {
 		return refuse("Your card was declined.").withType("card_error").withCode("card_declined").withStatus(http.StatusPaymentRequired)
 	}
@@ -111,9 +111,9 @@ func (a *Account) updateItems(s *Subscription, items []Item, change Change) erro
 	before := *s
 	if declined && change.Behavior == PendingIfIncomplete {
 		// Earlier prorations keep waiting, or they would be lost with an invoice that is voided.
-		s.prorations = nil
+		s.Prorations = nil
 		invoice := a.draft(s, "subscription_update", q.lines)
-		s.prorations = before.prorations
+		s.Prorations = before.Prorations
 		expires := slices.MinFunc([]time.Time{a.now().Add(pendingUpdateLife), s.PeriodEnd}, time.Time.Compare)
 		s.PendingUpdate = PendingUpdate{Invoice: invoice.ID, Items: q.items, Anchor: q.anchor, ExpiresAt: expires}
 		a.emitUpdate(before, s)
@@ -123,7 +123,7 @@ func (a *Account) updateItems(s *Subscription, items []Item, change Change) erro
 	s.Anchor = q.anchor
 	s.setItems(q.items)
 	if !q.dueNow {
-		s.prorations = slices.Concat(s.prorations, q.lines)
+		s.Prorations = slices.Concat(s.Prorations, q.lines)
 		a.emitUpdate(before, s)
 		return nil
 	}

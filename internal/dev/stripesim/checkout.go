@@ -42,7 +42,7 @@ type Checkout struct {
 	Created       time.Time
 	Form          url.Values // All that was sent, for a session made through the API.
 
-	declined string // The incomplete subscription that a declined card left.
+	Declined string // The incomplete subscription that a declined card left.
 }
 
 // Mode is "payment" for a one-time purchase, and otherwise "subscription".
@@ -200,7 +200,7 @@ func (a *Account) submitPurchase(c *Checkout, outcome ChargeStatus) {
 
 // submitSubscription reuses the incomplete subscription that a declined card left.
 func (a *Account) submitSubscription(c *Checkout, outcome ChargeStatus) error {
-	s := a.subscriptions.get(c.declined)
+	s := a.subscriptions.get(c.Declined)
 	if s == nil || s.Status != Incomplete {
 		order, born := c.Order, Incomplete
 		if order.Customer == "" {
@@ -223,7 +223,7 @@ func (a *Account) submitSubscription(c *Checkout, outcome ChargeStatus) error {
 		a.setStatus(s, Active)
 	default:
 		a.fail(invoice)
-		c.declined = s.ID
+		c.Declined = s.ID
 		return nil
 	}
 	c.Customer, c.Subscription, c.Invoice = s.Customer, s.ID, invoice.ID
@@ -253,7 +253,7 @@ func (a *Account) expireIfDue(c *Checkout) {
 
 func (a *Account) expire(c *Checkout) {
 	c.Status = CheckoutExpired
-	if s := a.subscriptions.get(c.declined); s != nil && s.Status == Incomplete {
+	if s := a.subscriptions.get(c.Declined); s != nil && s.Status == Incomplete {
 		a.end(s, a.now(), CancellationRequested)
 	}
 	a.emit("checkout.session.expired", *c)

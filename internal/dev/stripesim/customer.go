@@ -15,10 +15,11 @@ type Customer struct {
 	Email    string
 	Metadata Metadata
 	Credit   int64 // Left by prorations; later invoices use it up.
+	Declines bool  // Their saved card fails whenever Stripe charges it by itself.
 	Deleted  bool
 	Created  time.Time
 
-	subscriptions []string
+	Subscriptions []string
 }
 
 // AddCustomer stores a customer. An empty ID is generated.
@@ -55,7 +56,7 @@ func (a *Account) DeleteCustomer(id string) (Customer, error) {
 		if c.Deleted {
 			return noSuch("customer", id)
 		}
-		for _, subscriptionID := range c.subscriptions {
+		for _, subscriptionID := range c.Subscriptions {
 			if s := a.subscriptions.get(subscriptionID); !s.Ended() {
 				a.end(s, a.now(), CancellationRequested)
 			}

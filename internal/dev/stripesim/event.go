@@ -42,8 +42,8 @@ type Event struct {
 	Format  Format // The account's at the time. Change it to write the same event another way.
 	Object  Object
 
-	before Object // For previous_attributes; may be nil.
-	live   bool
+	Before Object // For previous_attributes; may be nil.
+	Live   bool
 }
 
 // Object is what an event is about: a [Subscription], [Invoice], [Checkout], [Customer], [Charge] and so on.
@@ -67,7 +67,7 @@ func (a *Account) TakeEvents() []Event {
 func (a *Account) emit(eventType string, object Object) { a.emitChange(eventType, nil, object) }
 
 func (a *Account) emitChange(eventType string, before, after Object) {
-	e := &Event{ID: a.newID("evt"), Type: eventType, Created: a.now(), Format: a.format, Object: after, before: before, live: a.live}
+	e := &Event{ID: a.newID("evt"), Type: eventType, Created: a.now(), Format: a.format, Object: after, Before: before, Live: a.live}
 	a.events.add(e.ID, e)
 	for _, endpoint := range a.endpoints.rows {
 		endpoint.enqueue(*e)
@@ -104,13 +104,13 @@ type wireEvent struct {
 
 // wire ignores the version that a request asks for: an event keeps the shape it was born with.
 func (e Event) wire() wireEvent {
-	v := view{shape: e.Format.Shape, fullSize: e.Format.FullSize, live: e.live, cutAt: when(e.Format.CutLists, new(0))}
+	v := view{shape: e.Format.Shape, fullSize: e.Format.FullSize, live: e.Live, cutAt: when(e.Format.CutLists, new(0))}
 	w := wireEvent{
-		ID: e.ID, Object: "event", APIVersion: v.shape.APIVersion(), Created: stampOf(e.Created), Livemode: e.live,
+		ID: e.ID, Object: "event", APIVersion: v.shape.APIVersion(), Created: stampOf(e.Created), Livemode: e.Live,
 		Rest: v.rest(restOfEvent), Type: e.Type,
 	}
 	w.Data.Object = e.Object.wire(v)
-	switch before := e.before.(type) {
+	switch before := e.Before.(type) {
 	case Subscription:
 		w.Data.Previous = v.subscriptionChanges(before, e.Object.(Subscription))
 	case Invoice:
@@ -140,7 +140,7 @@ type wireThinEvent struct {
 
 func (e Event) thin() wireThinEvent {
 	w := wireThinEvent{
-		ID: e.ID, Object: "v2.core.event", Type: "v1." + e.Type, Created: e.Created.Format("2006-01-02T15:04:05.000Z"), Livemode: e.live,
+		ID: e.ID, Object: "v2.core.event", Type: "v1." + e.Type, Created: e.Created.Format("2006-01-02T15:04:05.000Z"), Livemode: e.Live,
 	}
 	id, kind, collection := e.Object.identity()
 	w.Related.ID, w.Related.Type, w.Related.URL = id, kind, "/v1/"+collection+"/"+id

@@ -35,8 +35,8 @@ type Invoice struct {
 	FinalizedAt   time.Time
 	ClosedAt      time.Time // When it was paid or written off.
 
-	subscriptionMetadata Metadata
-	lookBack             time.Time // Stripe's period_start: where the period before this invoice began.
+	SubscriptionMetadata Metadata
+	LookBack             time.Time // Stripe's period_start: where the period before this invoice began.
 }
 
 // Line charges or credits an item for a stretch of time.
@@ -109,14 +109,14 @@ func (a *Account) periodLines(s *Subscription, items []Item) []Line {
 func (a *Account) draft(s *Subscription, reason string, lines []Line) *Invoice {
 	invoice := &Invoice{
 		ID: a.newID("in"), Customer: s.Customer, Subscription: s.ID, Status: InvoiceDraft, BillingReason: reason,
-		Lines: slices.Concat(s.prorations, lines), Created: a.now(), subscriptionMetadata: s.Metadata, lookBack: a.now(),
+		Lines: slices.Concat(s.Prorations, lines), Created: a.now(), SubscriptionMetadata: s.Metadata, LookBack: a.now(),
 	}
 	if previous := a.invoices.get(s.LatestInvoice); previous != nil {
-		invoice.lookBack = previous.Created
+		invoice.LookBack = previous.Created
 	}
 	invoice.Total = total(invoice.Lines)
 	invoice.AmountDue = max(invoice.Total, 0)
-	s.prorations, s.LatestInvoice, s.Invoices = nil, invoice.ID, append(s.Invoices, invoice.ID)
+	s.Prorations, s.LatestInvoice, s.Invoices = nil, invoice.ID, append(s.Invoices, invoice.ID)
 	a.emit("invoice.created", *invoice)
 	return a.invoices.add(invoice.ID, invoice)
 }

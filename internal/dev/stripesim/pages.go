@@ -70,7 +70,7 @@ func (s *Server) showCheckout(w http.ResponseWriter, r *http.Request) {
 			page.Notice = fmt.Sprintf("This session is %s.", c.Status)
 			return nil
 		}
-		page.Notice = when(c.declined != "" || c.PaymentIntent != "", "The card was declined.")
+		page.Notice = when(c.Declined != "" || c.PaymentIntent != "", "The card was declined.")
 		page.Buttons = []button{{"Pay", "card", "good"}, {"Try a card that is declined", "card", "declined"}}
 		return nil
 	})
@@ -117,7 +117,7 @@ func (a *Account) portalPage(p *PortalSession) hostedPage {
 		page.Buttons = []button{{"Confirm", "confirm", "yes"}}
 		return page
 	}
-	for _, id := range a.customers.get(p.Customer).subscriptions {
+	for _, id := range a.customers.get(p.Customer).Subscriptions {
 		s := a.subscriptions.get(id)
 		what := describe(s.Items[0].Price, s.Items[0].Quantity)
 		line := fmt.Sprintf("%s (%s)", what, s.Status)

@@ -32,7 +32,7 @@ type PortalSession struct {
 	Confirmed    bool
 	Created      time.Time
 
-	opened bool
+	Opened bool
 }
 
 // SetPortal replaces the portal's configuration.
@@ -61,10 +61,10 @@ func (a *Account) ConfirmUpdate(sessionID string) (PortalSession, error) {
 }
 
 func (a *Account) visit(p *PortalSession) error {
-	if !p.opened && a.now().Sub(p.Created) > portalLinkLife {
+	if !p.Opened && a.now().Sub(p.Created) > portalLinkLife {
 		return refuse("This portal link has expired.")
 	}
-	p.opened = true
+	p.Opened = true
 	return nil
 }
 

@@ -39,6 +39,7 @@ func addMonths(t time.Time, months int) time.Time {
 type Price struct {
 	ID        string
 	Product   string // An id, which also serves as the product's name.
+	Name      string // What the hosted pages call it, if not by its lookup key or id.
 	LookupKey string
 	Amount    int64
 	Interval  Interval

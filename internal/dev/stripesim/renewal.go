@@ -50,7 +50,7 @@ func (a *Account) Retry(id string, succeeds bool) (Subscription, error) {
 func (a *Account) Resume(id string) (Subscription, error) {
 	return a.stepIn(id, []Status{Paused}, func(s *Subscription) error {
 		before := *s
-		s.Status, s.noCard = Active, false
+		s.Status, s.NoCard = Active, false
 		s.restartPeriods(a.now())
 		invoice := a.draft(s, "subscription_cycle", a.periodLines(s, s.Items))
 		a.emitUpdate(before, s)
@@ -62,20 +62,24 @@ func (a *Account) Resume(id string) (Subscription, error) {
 
 func (a *Account) renew(id string, collect func(*Invoice)) (Subscription, error) {
 	return a.stepIn(id, renewing, func(s *Subscription) error {
-		a.discardPendingUpdate(s)
-		switch {
-		case !s.CancelAt.IsZero() && !s.CancelAt.After(s.PeriodEnd):
-			a.end(s, s.CancelAt, CancellationRequested)
-		case s.Status == Trialing && s.noCard:
-			a.setStatus(s, Paused)
-			a.emit("customer.subscription.paused", *s)
-		case s.CollectionPaused:
-			a.writeOff(a.nextPeriod(s), InvoiceVoid)
-		default:
-			collect(a.nextPeriod(s))
-		}
+		a.endPeriod(s, collect)
 		return nil
 	})
+}
+
+func (a *Account) endPeriod(s *Subscription, collect func(*Invoice)) {
+	a.discardPendingUpdate(s)
+	switch {
+	case !s.CancelAt.IsZero() && !s.CancelAt.After(s.PeriodEnd):
+		a.end(s, s.CancelAt, CancellationRequested)
+	case s.Status == Trialing && s.NoCard:
+		a.setStatus(s, Paused)
+		a.emit("customer.subscription.paused", *s)
+	case s.CollectionPaused:
+		a.writeOff(a.nextPeriod(s), InvoiceVoid)
+	default:
+		collect(a.nextPeriod(s))
+	}
 }
 
 func (a *Account) nextPeriod(s *Subscription) *Invoice {

@@ -52,9 +52,9 @@ type Subscription struct {
 	CollectionPaused  bool
 	Invoices          []string // Oldest first.
 
-	noCard     bool
-	testClock  bool
-	prorations []Line // Waiting for the next invoice.
+	NoCard     bool
+	TestClock  bool
+	Prorations []Line // Waiting for the next invoice.
 }
 
 // Item is one price on a subscription. Items with different intervals have different periods.
@@ -217,7 +217,7 @@ func (a *Account) start(order Order, status Status) (*Subscription, *Invoice, er
 	now := a.now()
 	s := &Subscription{
 		ID: cmp.Or(order.ID, a.newID("sub")), Customer: customer.ID, Status: status, Items: items,
-		Metadata: maps.Clone(order.Metadata), Created: now, noCard: order.NoCard, testClock: order.TestClock,
+		Metadata: maps.Clone(order.Metadata), Created: now, NoCard: order.NoCard, TestClock: order.TestClock,
 	}
 	s.restartPeriods(now)
 	if order.TrialDays > 0 {
@@ -229,7 +229,7 @@ func (a *Account) start(order Order, status Status) (*Subscription, *Invoice, er
 		s.setItems(items)
 	}
 	a.subscriptions.add(s.ID, s)
-	customer.subscriptions = append(customer.subscriptions, s.ID)
+	customer.Subscriptions = append(customer.Subscriptions, s.ID)
 	invoice := a.draft(s, "subscription_create", a.periodLines(s, s.Items))
 	a.emit("customer.subscription.created", *s)
 	return s, invoice, nil

@@ -134,7 +134,7 @@ func (i Invoice) wire(v view) any {
 		Currency: currency, Customer: v.link("customer", i.Customer),
 		Lines: embedded(v, "lines", "/v1/invoices/"+i.ID+"/lines", i.Lines, i.wireLine), Livemode: v.live,
 		NextAttempt: stampOf(i.NextAttempt), PaymentIntent: v.oldLink("payment_intent", i.PaymentIntent),
-		PeriodEnd: stampOf(i.Created), PeriodStart: stampOf(i.lookBack), StartingBalance: -i.CreditBefore, Status: i.Status,
+		PeriodEnd: stampOf(i.Created), PeriodStart: stampOf(i.LookBack), StartingBalance: -i.CreditBefore, Status: i.Status,
 		Transitions: wireTransitions{
 			FinalizedAt: stampOf(i.FinalizedAt), PaidAt: when(paid, closed),
 			UncollectibleAt: when(i.Status == InvoiceUncollectible, closed), VoidedAt: when(i.Status == InvoiceVoid, closed),
@@ -142,10 +142,10 @@ func (i Invoice) wire(v view) any {
 		Subscription: v.oldLink("subscription", i.Subscription), Subtotal: i.Total, Total: i.Total, Rest: v.rest(restOfInvoice),
 	}
 	if v.shape == BeforeBasil {
-		w.Paid, w.Details = &paid, &wireSubscriptionDetails{Metadata: i.subscriptionMetadata}
+		w.Paid, w.Details = &paid, &wireSubscriptionDetails{Metadata: i.SubscriptionMetadata}
 		return w
 	}
-	w.Parent = &wireInvoiceParent{wireSubscriptionDetails{i.subscriptionMetadata, i.Subscription}, "subscription_details"}
+	w.Parent = &wireInvoiceParent{wireSubscriptionDetails{i.SubscriptionMetadata, i.Subscription}, "subscription_details"}
 	if _, asked := v.into("payments"); asked {
 		w.Payments = embedded(v, "payments", "/v1/invoice_payments", when(i.PaymentIntent != "", []string{i.PaymentIntent}),
 			func(v view, id string) any { return InvoicePayment(*v.account.payments.get(id)).wire(v) })

@@ -173,7 +173,7 @@ func (s Subscription) wire(v view) any {
 		LatestInvoice: v.link("latest_invoice", s.LatestInvoice), Livemode: v.live, Metadata: s.Metadata,
 		PauseCollection: s.wirePause(), PendingUpdate: s.wirePendingUpdate(v), Rest: v.rest(restOfSubscription),
 		Plan: when(single, v.plan(s.Items[0].Price)), Quantity: when(single, s.Items[0].Quantity),
-		StartDate: stampOf(s.Created), Status: s.Status, TestClock: when[text](s.testClock, "clock_simulated"),
+		StartDate: stampOf(s.Created), Status: s.Status, TestClock: when[text](s.TestClock, "clock_simulated"),
 		TrialEnd: stampOf(s.TrialEnd), TrialStart: when(!s.TrialEnd.IsZero(), stampOf(s.Created)),
 	}
 }

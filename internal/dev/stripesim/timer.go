@@ -1,0 +1,114 @@
+package stripesim
+
+import (
+	"slices"
+	"time"
+)
+
+// incompleteLife is how long Stripe waits for a subscription's first payment.
+const incompleteLife = 23 * time.Hour
+
+// Ahead returns how far a running clock is ahead of real time.
+func (a *Account) Ahead() time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.offset
+}
+
+// NextSecond moves the clock on by a second if something has happened in this one,
+// so that nobody has to guess whether the next event came before or after.
+func (a *Account) NextSecond() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if n := len(a.events.rows); n > 0 && !a.events.rows[n-1].Created.Before(a.now()) {
+		a.offset += time.Second
+	}
+}
+
+// RunDue does all that Stripe would have done by itself up to now, each thing at its own
+// time: renewals, retries, cancellations and expiries. A payment fails if its customer Declines.
+func (a *Account) RunDue() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	now, stopped := a.now(), a.stopped
+	defer func() { a.stopped = stopped }()
+
+	// Subscriptions affect each other only through a customer's credit, so each runs up to now in its turn.
+	first := len(a.events.rows)
+	for _, s := range a.subscriptions.rows {
+		for at, do := a.nextDue(s); do != nil && !at.After(now); at, do = a.nextDue(s) {
+			a.stopped = at
+			do()
+		}
+	}
+	for _, c := range a.checkouts.rows {
+		if c.Status == CheckoutOpen && !c.ExpiresAt.After(now) {
+			a.stopped = c.ExpiresAt
+			a.expire(c)
+		}
+	}
+	if len(a.events.rows) > first {
+		slices.SortStableFunc(a.events.rows[first:], func(x, y *Event) int { return x.Created.Compare(y.Created) })
+		a.events = tableOf(a.events.rows, eventID)
+	}
+}
+
+// nextDue returns the next thing that happens to a subscription by itself, or nil.
+func (a *Account) nextDue(s *Subscription) (at time.Time, do func()) {
+	consider := func(t time.Time, action func()) {
+		if !t.IsZero() && (do == nil || t.Before(at)) {
+			at, do = t, action
+		}
+	}
+	if s.Ended() {
+		return at, nil
+	}
+	consider(s.CancelAt, func() { a.end(s, s.CancelAt, CancellationRequested) })
+	consider(s.PendingUpdate.ExpiresAt, func() { a.discardPendingUpdate(s) })
+	for _, id := range s.Invoices {
+		if invoice := a.invoices.get(id); invoice.Status == InvoiceOpen {
+			consider(invoice.NextAttempt, func() { a.charge(invoice) })
+		}
+	}
+	switch {
+	case s.Status == Incomplete:
+		consider(s.Created.Add(incompleteLife), func() { a.end(s, a.now(), CancellationRequested) })
+	case slices.Contains(renewing, s.Status):
+		consider(s.PeriodEnd, func() { a.endPeriod(s, a.charge) })
+	}
+	return at, do
+}
+
+// charge tries the customer's saved card.
+func (a *Account) charge(invoice *Invoice) {
+	if a.customers.get(invoice.Customer).Declines {
+		a.fail(invoice)
+	} else {
+		a.pay(invoice)
+	}
+}
+
+// SetDeclining breaks a customer's card, or mends it. Mending it pays the open invoices of their running subscriptions at once.
+func (a *Account) SetDeclining(id string, declines bool) (Customer, error) {
+	return step(a, &a.customers, id, func(c *Customer) error {
+		if c.Declines = declines; !declines {
+			for _, invoice := range a.debts(c) {
+				a.pay(invoice)
+			}
+		}
+		return nil
+	})
+}
+
+// debts returns the invoices that a customer has failed to pay, of subscriptions that have started and not ended.
+func (a *Account) debts(c *Customer) (open []*Invoice) {
+	for _, id := range c.Subscriptions {
+		s := a.subscriptions.get(id)
+		for _, id := range s.Invoices {
+			if invoice := a.invoices.get(id); invoice.Status == InvoiceOpen && !s.Ended() && s.Status != Incomplete {
+				open = append(open, invoice)
+			}
+		}
+	}
+	return open
+}
