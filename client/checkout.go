@@ -1,0 +1,87 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Catalog is what a pricing page shows.
+type Catalog struct {
+	DefaultPlan string `json:"default_plan"`
+	Plans       []Plan `json:"plans"`
+}
+
+// A Plan is one of the plans file's, with its prices that are on sale.
+type Plan struct {
+	Name     string             `json:"name"`
+	Features []string           `json:"features"`
+	Limits   map[string]float64 `json:"limits"`
+	Prices   []Price            `json:"prices"`
+}
+
+// A Price is one of Stripe's.
+type Price struct {
+	ID            string `json:"id"`
+	LookupKey     string `json:"lookup_key"`
+	Product       string `json:"product"`
+	Currency      string `json:"currency"`
+	UnitAmount    *int64 `json:"unit_amount"`
+	Interval      string `json:"interval"`
+	IntervalCount int64  `json:"interval_count"`
+	Metered       bool   `json:"metered"`
+}
+
+// Plans returns the plans in the order of the plans file.
+func (c *Client) Plans(ctx context.Context) (Catalog, error) {
+	return call[Catalog](ctx, c, request{route: "GET /v1/plans", callsStripe: true})
+}
+
+// An Order is what a user wants to buy. It needs UserID, SuccessURL, and Plan or Price.
+type Order struct {
+	UserID     string `json:"user_id"`
+	Plan       string `json:"plan,omitzero"`
+	Price      string `json:"price,omitzero"`
+	SuccessURL string `json:"success_url"`
+	CancelURL  string `json:"cancel_url,omitzero"`
+	Email      string `json:"email,omitzero"`
+	// Quantity is 1 if it is zero.
+	Quantity int64 `json:"quantity,omitzero"`
+	// TrialDays is the plan's own if it is nil.
+	TrialDays *int `json:"trial_days,omitzero"`
+	// StripeParams is a JSON object of further parameters for the session, such as {"locale": "de"}.
+	StripeParams jsontext.Value `json:"stripe_params,omitzero"`
+	// Replace expires a different purchase that is open.
+	Replace bool `json:"replace,omitzero"`
+}
+
+// A Checkout says where to send a buyer.
+type Checkout struct {
+	// Kind is "checkout", or "portal" for a user who already pays.
+	Kind      string    `json:"kind"`
+	URL       string    `json:"url"`
+	SessionID string    `json:"session_id"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Checkout returns where to send a buyer. The same order again gets the same URL.
+func (c *Client) Checkout(ctx context.Context, order Order) (Checkout, error) {
+	return call[Checkout](ctx, c, request{route: "POST /v1/checkout", body: order, callsStripe: true})
+}
+
+// SyncCheckout applies a Checkout session now, for the success page, and returns the buyer's entitlement.
+func (c *Client) SyncCheckout(ctx context.Context, session string) (Entitlement, error) {
+	return call[Entitlement](ctx, c, request{route: "POST /v1/checkout/{session_id}/sync", ids: []string{session}, callsStripe: true})
+}
+
+// Portal returns the URL of Stripe's Billing Portal for a user. The return URL may be empty.
+func (c *Client) Portal(ctx context.Context, user, returnURL string) (string, error) {
+	answer, err := call[struct {
+		URL string `json:"url"`
+	}](ctx, c, request{route: "POST /v1/portal", callsStripe: true, body: struct {
+		UserID    string `json:"user_id"`
+		ReturnURL string `json:"return_url,omitzero"`
+	}{user, returnURL}})
+	return answer.URL, err
+}

@@ -1,0 +1,166 @@
+import type { components } from "./openapi.js";
+import type { Answer, Body, Query } from "./routes.js";
+import { type Options, Transport } from "./transport.js";
+
+export type { Answer, Body, Query, Route } from "./routes.js";
+export { type Options, PawlError } from "./transport.js";
+
+/** Every named type of schema/openapi.yaml. */
+export type Schemas = components["schemas"];
+export type Access = Schemas["Access"];
+export type Change = Schemas["Change"];
+export type Entitlement = Schemas["Entitlement"];
+export type Grant = Schemas["Grant"];
+export type Member = Schemas["Member"];
+export type Order = Schemas["Order"];
+export type Plan = Schemas["Plan"];
+export type Subscription = Schemas["Subscription"];
+export type TaskEvent = Schemas["TaskEvent"];
+export type Team = Schemas["Team"];
+export type Usage = Schemas["Usage"];
+export type Use = Schemas["Use"];
+export type WorkDay = Schemas["WorkDay"];
+
+/** The value of a limit that is `unlimited` in the plans file. */
+export const UNLIMITED: number = Number.MAX_SAFE_INTEGER;
+
+/** A client for Pawl's API. A call that fails rejects with a PawlError. */
+export class Pawl {
+  readonly #api: Transport;
+
+  constructor(options: Options) {
+    this.#api = new Transport(options);
+  }
+
+  // Entitlements
+
+  /** What a user may do. With the JWT of a team's member, use `access`. */
+  async entitlement(user: string): Promise<Entitlement> {
+    return (await this.#api.send("GET /v1/users/{id}/entitlement", { ids: [user] })) as Entitlement;
+  }
+
+  /** The part of an entitlement that the members of a team may read too. */
+  access(user: string): Promise<Access> {
+    return this.#api.send("GET /v1/users/{id}/entitlement", { ids: [user] });
+  }
+
+  /** The entitlements of up to 1,000 users, in their order. */
+  async entitlements(users: string[]): Promise<Entitlement[]> {
+    return (await this.#api.send("POST /v1/entitlements", { body: { user_ids: users } })).entitlements;
+  }
+
+  /** One page of the change feed. */
+  changes(query?: Query<"GET /v1/changes">): Promise<Answer<"GET /v1/changes">> {
+    return this.#api.send("GET /v1/changes", { query });
+  }
+
+  // Usage
+
+  /** Counts a use. A refusal is no error: check `allowed`. Only a use with an `id` is safe to send again. */
+  consume(user: string, limit: string, use?: Use): Promise<Usage> {
+    return this.#api.send("POST /v1/users/{id}/usage/{limit}", { ids: [user, limit], body: use });
+  }
+
+  /** How much of each limit a user has used, by the limit's name. */
+  async usage(user: string): Promise<Record<string, Usage>> {
+    return (await this.#api.send("GET /v1/users/{id}/usage", { ids: [user] })).usage;
+  }
+
+  // Teams
+
+  /** One page of a team's members, and its seats. */
+  members(team: string, query?: Query<"GET /v1/users/{id}/members">): Promise<Team> {
+    return this.#api.send("GET /v1/users/{id}/members", { ids: [team], query });
+  }
+
+  /** Adds a member or changes their role. With every seat taken, it fails with the code `no_seat`. */
+  putMember(team: string, member: string, role?: string): Promise<Member> {
+    return this.#api.send("PUT /v1/users/{id}/members/{member}", { ids: [team, member], body: { role } });
+  }
+
+  removeMember(team: string, member: string): Promise<void> {
+    return this.#api.send("DELETE /v1/users/{id}/members/{member}", { ids: [team, member] });
+  }
+
+  // Selling
+
+  /** The plans and their prices, for a pricing page. */
+  plans(): Promise<Answer<"GET /v1/plans">> {
+    return this.#api.send("GET /v1/plans", { callsStripe: true });
+  }
+
+  /** Where to send a buyer. */
+  checkout(order: Order): Promise<Answer<"POST /v1/checkout">> {
+    return this.#api.send("POST /v1/checkout", { body: order, callsStripe: true });
+  }
+
+  /** Applies a Checkout session now, for the success page. */
+  syncCheckout(session: string): Promise<Entitlement> {
+    return this.#api.send("POST /v1/checkout/{session_id}/sync", { ids: [session], callsStripe: true });
+  }
+
+  /** Where to send a user for Stripe's Billing Portal. */
+  portal(request: Body<"POST /v1/portal">): Promise<Answer<"POST /v1/portal">> {
+    return this.#api.send("POST /v1/portal", { body: request, callsStripe: true });
+  }
+
+  // Access by hand
+
+  /** All that a user's entitlement is made from, ended grants too. */
+  async grants(user: string): Promise<Grant[]> {
+    return (await this.#api.send("GET /v1/users/{id}/grants", { ids: [user] })).grants;
+  }
+
+  /** Gives a plan or an add-on with no payment, in place of any manual grant that has the same key. */
+  putGrant(user: string, key: string, grant: Body<"PUT /v1/users/{id}/grants/{key}">): Promise<Grant> {
+    return this.#api.send("PUT /v1/users/{id}/grants/{key}", { ids: [user, key], body: grant });
+  }
+
+  deleteGrant(user: string, key: string): Promise<void> {
+    return this.#api.send("DELETE /v1/users/{id}/grants/{key}", { ids: [user, key] });
+  }
+
+  subscription(id: string): Promise<Subscription> {
+    return this.#api.send("GET /v1/subscriptions/{id}", { ids: [id] });
+  }
+
+  /** Promises a subscription a period that no renewal shortens. */
+  protect(subscription: string, protection: Body<"PUT /v1/subscriptions/{id}/protection">): Promise<Subscription> {
+    return this.#api.send("PUT /v1/subscriptions/{id}/protection", { ids: [subscription], body: protection });
+  }
+
+  unprotect(subscription: string): Promise<void> {
+    return this.#api.send("DELETE /v1/subscriptions/{id}/protection", { ids: [subscription] });
+  }
+
+  /** Says which user a Stripe customer is, whatever the events say. */
+  async linkCustomer(customer: string, user: string): Promise<void> {
+    await this.#api.send("PUT /v1/customers/{id}/owner", { ids: [customer], body: { user_id: user } });
+  }
+
+  // Tasks
+
+  /** Stores a task event. With `wait`, the answer is its result, if that comes in time. */
+  sendTaskEvent(event: TaskEvent, query?: Query<"POST /v1/tasks/events">): Promise<Answer<"POST /v1/tasks/events">> {
+    return this.#api.send("POST /v1/tasks/events", { body: event, query });
+  }
+
+  taskResult(user: string, request: string): Promise<Answer<"GET /v1/users/{id}/task-requests/{request_id}">> {
+    return this.#api.send("GET /v1/users/{id}/task-requests/{request_id}", { ids: [user, request] });
+  }
+
+  async workDays(user: string, query?: Query<"GET /v1/users/{id}/work-days">): Promise<WorkDay[]> {
+    return (await this.#api.send("GET /v1/users/{id}/work-days", { ids: [user], query })).work_days;
+  }
+
+  workDay(user: string, date: string): Promise<WorkDay> {
+    return this.#api.send("GET /v1/users/{id}/work-days/{date}", { ids: [user, date] });
+  }
+
+  taskSuggestions(
+    user: string,
+    query?: Query<"GET /v1/users/{id}/task-suggestions">,
+  ): Promise<Answer<"GET /v1/users/{id}/task-suggestions">> {
+    return this.#api.send("GET /v1/users/{id}/task-suggestions", { ids: [user], query });
+  }
+}
