@@ -27,15 +27,16 @@ properties:
 	  go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/pgregory.net\/rapid/ {print $$1}') -rapid.seed=$$seed && \
 	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed
 
-# Needs Chromium, Prometheus, PgBouncer and strace.
+# Needs Chromium, Prometheus, PgBouncer, strace and pg_dump.
 tagged:
 	go test -tags browser ./internal/ops/console
 	go test -tags prometheus ./deploy
+	go test -tags pgtools -run Documented ./cmd/pawl
 	go test -tags faults -timeout 20m ./loadtest/...
 	go test -tags faults -run Hanging ./internal/stripe/checkout
 
 lint:
-	$(LINT) run --build-tags browser,prometheus,faults ./...
+	$(LINT) run --build-tags browser,prometheus,pgtools,faults ./...
 	go vet ./...
 
 generate:

@@ -45,8 +45,8 @@ SELECT 'upgrade', '' WHERE EXISTS (SELECT FROM pawl.stripe_events) OR EXISTS (SE
 ON CONFLICT (singleton) DO UPDATE SET stage = 0, after_id = '', source = 'upgrade', reread_after = '';
 
 -- An older instance may still run during an upgrade. It would drop the fields that it does not know, and
--- pass over events that now have a rule. Each of its batches inserts before it updates, so refusing
--- the insert stops it. It takes this SQLSTATE for an outage, and leaves its events in the stream.
+-- pass over events that now have a rule. It would also take the upgrade's recomputation for one of its
+-- own, whose stages differ. It takes this SQLSTATE for an outage, and leaves its events in the stream.
 -- +goose StatementBegin
 CREATE FUNCTION pawl.refuse_older_writer() RETURNS trigger
 LANGUAGE plpgsql AS $$
@@ -59,9 +59,9 @@ DO $$
 DECLARE
     facts_table text;
 BEGIN
-    FOREACH facts_table IN ARRAY '{stripe_events,payments,invoices,checkouts,customers,subscriptions,purchases,users}'::text[] LOOP
+    FOREACH facts_table IN ARRAY '{stripe_events,payments,invoices,checkouts,customers,subscriptions,purchases,users,recomputation}'::text[] LOOP
         EXECUTE format($trigger$
-            CREATE TRIGGER facts_version BEFORE INSERT ON pawl.%I FOR EACH STATEMENT
+            CREATE TRIGGER facts_version BEFORE INSERT OR UPDATE OR DELETE ON pawl.%I FOR EACH STATEMENT
             WHEN (current_setting('application_name') = 'pawl transaction' AND current_setting('pawl.facts_version', true) IS DISTINCT FROM '2')
             EXECUTE FUNCTION pawl.refuse_older_writer()$trigger$, facts_table);
     END LOOP;

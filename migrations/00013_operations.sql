@@ -25,6 +25,11 @@ ALTER TABLE pawl.workspaces ALTER COLUMN id DROP DEFAULT;
 CREATE TRIGGER assign_id BEFORE INSERT ON pawl.workspaces
 FOR EACH ROW WHEN (NEW.id IS NULL) EXECUTE FUNCTION pawl.assign_workspace_id();
 
+-- Erasure --------------------------------------------------------------------
+
+-- An older instance knows neither purchases nor notes. Under this name it cannot claim a request, and leaves it to a newer one.
+ALTER TABLE pawl.erasures RENAME COLUMN claimed_until TO leased_until;
+
 -- Tasks ----------------------------------------------------------------------
 
 -- The ways in which producers have written a user's id in a subject, other than Pawl's

@@ -817,7 +817,7 @@ components:
               kind:
                 type: string
                 enum: [nats_down, cannot_store, database_down, lost_events, refused_signatures, wrong_mode, rival_streams,
-                  no_consumer, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters]
+                  no_consumer, older_instance, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters]
               stream: {type: string, enum: [stripe, tasks]}
               count: {type: integer}
               since: {type: string, format: date-time}

@@ -19,10 +19,16 @@ type policyFlags struct {
 	Grace         *duration `placeholder:"168h" help:"How long access lasts while a payment is awaited with no date set."`
 	OnRefund      *string   `enum:"revoke,keep" placeholder:"revoke" help:"What a full refund does to access: revoke or keep."`
 	UserKeys      list      `placeholder:"client_reference_id,user_id" help:"Where users are named: Checkout's client_reference_id, or metadata keys."`
+
+	AllowModeChange   bool `help:"Change --stripe-mode although the database holds subscriptions or purchases."`
+	AllowDroppedPlans bool `help:"Take --plans although it leaves out a price or a plan that users hold."`
 }
 
 func (f policyFlags) settings() (policy.Settings, error) {
-	settings := policy.Settings{Leeway: (*time.Duration)(f.Leeway), Grace: (*time.Duration)(f.Grace), UserKeys: f.UserKeys}
+	settings := policy.Settings{
+		Leeway: (*time.Duration)(f.Leeway), Grace: (*time.Duration)(f.Grace), UserKeys: f.UserKeys,
+		AllowModeChange: f.AllowModeChange, AllowDroppedPlans: f.AllowDroppedPlans,
+	}
 	if slices.Contains(f.UserKeys, "") {
 		return settings, errors.New("--user-keys has an empty entry")
 	}

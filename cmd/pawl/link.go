@@ -11,7 +11,7 @@ import (
 )
 
 type linkCommand struct {
-	ID   string `arg:"" optional:"" name:"id" help:"A customer's or a subscription's id. A file has the column customer_id, subscription_id or both."`
+	ID   string `arg:"" optional:"" name:"id" help:"The id of a customer, a subscription or a purchase's Checkout session. A file has one or more of the columns customer_id, subscription_id and checkout_session_id."`
 	User string `arg:"" optional:"" help:"The user who owns it. A file has the column user_id."`
 
 	Lift  bool          `env:"-" help:"Remove the link, so that Stripe's events name the owner again."`

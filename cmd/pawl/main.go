@@ -27,6 +27,7 @@ type commands struct {
 	Erase       eraseCommand       `cmd:"" group:"Operate" help:"Remove a user's payloads and task history."`
 	Restore     restoreCommand     `cmd:"" group:"Operate" help:"Check a backup, or put its rows back, keeping what the application has built on them."`
 
+	Grant   grantCommand   `cmd:"" group:"Correct" help:"Give users a plan or an add-on without payment, or take it back."`
 	Protect protectCommand `cmd:"" group:"Correct" help:"Promise subscriptions access for a number of days, or lift the promise."`
 	Link    linkCommand    `cmd:"" group:"Correct" help:"Say which user owns a customer or a subscription."`
 	Repair  repairCommand  `cmd:"" group:"Correct" help:"List the rows that differ from what their facts give, and mend them."`

@@ -13,7 +13,7 @@ import (
 	"github.com/pawl/pawl/internal/ops/overridecsv"
 )
 
-// overrideFlags are what protect and link share.
+// overrideFlags are what protect, link and grant share.
 type overrideFlags struct {
 	CSV      string        `name:"csv" env:"-" placeholder:"FILE" help:"Take many ids from a file. - is the standard input."`
 	DryRun   bool          `env:"-" help:"Show what would change, and write nothing."`
@@ -32,7 +32,10 @@ func (f overrideFlags) overrides(id string, one store.Override, read func(io.Rea
 		}
 		return []store.Override{one}, nil
 	}
+	return f.readCSV(read)
+}
 
+func (f overrideFlags) readCSV(read func(io.Reader) (overridecsv.File, error)) (_ []store.Override, err error) {
 	input := os.Stdin
 	if f.CSV != "-" {
 		if input, err = os.Open(f.CSV); err != nil {
@@ -58,26 +61,24 @@ func (f overrideFlags) apply(ctx context.Context, overrides []store.Override) er
 	defer pool.Close()
 	report, err := override.Apply(ctx, pool, overrides, f.DryRun)
 	switch {
-	case err != nil && !f.DryRun:
-		return fmt.Errorf("%w; a part may have been written, and it is safe to run this again", err)
 	case err != nil:
-		return err
+		return f.failure(err)
 	case f.JSON:
 		return printJSON(report)
 	}
 	return printOverrides(report)
 }
 
+func (f overrideFlags) failure(err error) error {
+	if f.DryRun {
+		return err
+	}
+	return fmt.Errorf("%w; a part may have been written, and it is safe to run this again", err)
+}
+
 func printOverrides(report override.Report) error {
-	if len(report.Changes) > 0 {
-		rows := [][]string{{"TABLE", "ID", "FIELD", "BEFORE", "AFTER"}}
-		for _, c := range report.Changes {
-			rows = append(rows, []string{c.Table, c.ID, c.Field, c.Before, c.After})
-		}
-		if err := printTable(rows...); err != nil {
-			return err
-		}
-		fmt.Println()
+	if err := printChanges(report.Changes); err != nil {
+		return err
 	}
 	if len(report.Unknown) > 0 {
 		fmt.Printf("No subscription is known yet for: %s. Check for a typing mistake.\n", strings.Join(report.Unknown, ", "))
@@ -88,10 +89,26 @@ func printOverrides(report override.Report) error {
 	if report.FloorsLowered > 0 {
 		fmt.Printf("Floors lowered or lifted: %d.\n", report.FloorsLowered)
 	}
-	if report.DryRun {
-		fmt.Printf("Ids: %d. Values that would change: %d. This was a dry run; nothing was written.\n", report.IDs, len(report.Changes))
-	} else {
-		fmt.Printf("Ids: %d. Values changed: %d.\n", report.IDs, len(report.Changes))
-	}
+	printTotal("Ids", report.IDs, len(report.Changes), report.DryRun)
 	return nil
+}
+
+func printChanges(changes []override.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	rows := [][]string{{"TABLE", "ID", "FIELD", "BEFORE", "AFTER"}}
+	for _, c := range changes {
+		rows = append(rows, []string{c.Table, c.ID, c.Field, c.Before, c.After})
+	}
+	defer fmt.Println()
+	return printTable(rows...)
+}
+
+func printTotal(what string, named, changed int, dryRun bool) {
+	if dryRun {
+		fmt.Printf("%s: %d. Values that would change: %d. This was a dry run; nothing was written.\n", what, named, changed)
+	} else {
+		fmt.Printf("%s: %d. Values changed: %d.\n", what, named, changed)
+	}
 }

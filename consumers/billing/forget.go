@@ -13,7 +13,7 @@ import (
 // since an application may have put anything there. No entitlement changes.
 func (w *Writer) ForgetMetadata(ctx context.Context, customers, checkouts, subscriptions []string) error {
 	return w.transact(ctx, store.SourceRepair, false, func(b *batch) error {
-		unread := func(key, _ string) bool { return key != "plan" && !slices.Contains(b.policy.UserKeys, key) }
+		unread := b.unreadMetadata
 		for _, id := range customers {
 			b.customers.edit(id, nil, func(known *rules.Customer) {
 				maps.DeleteFunc(known.Own.Metadata, unread)
@@ -36,4 +36,32 @@ func (w *Writer) ForgetMetadata(ctx context.Context, customers, checkouts, subsc
 		}
 		return nil
 	})
+}
+
+// ForgetPurchaseMetadata is ForgetMetadata for one-time purchases.
+func (w *Writer) ForgetPurchaseMetadata(ctx context.Context, purchases []string) error {
+	return w.transact(ctx, store.SourceRepair, false, func(b *batch) error {
+		for _, id := range purchases {
+			b.purchases.edit(id, nil, func(known *rules.Purchase) { maps.DeleteFunc(known.Session.Metadata, b.unreadMetadata) })
+		}
+		return nil
+	})
+}
+
+// ForgetGrantNotes drops the notes of a known user's manual grants. The grants stay.
+func (w *Writer) ForgetGrantNotes(ctx context.Context, user string) error {
+	return w.transact(ctx, store.SourceRepair, false, func(b *batch) error {
+		u := b.touchUser(user, nil)
+		u.edits = append(u.edits, func(known *rules.User) {
+			for key, grant := range known.Grants {
+				grant.Note = ""
+				known.Grants[key] = grant
+			}
+		})
+		return nil
+	})
+}
+
+func (b *batch) unreadMetadata(key, _ string) bool {
+	return key != "plan" && !slices.Contains(b.policy.UserKeys, key)
 }

@@ -85,18 +85,12 @@ func (s *Service) prepare(ctx context.Context) error {
 	if err := s.checkStripeAccount(ctx); err != nil {
 		return err
 	}
-	was, is, err := policy.Store(ctx, s.pool, s.config.Policy)
-	if errors.Is(err, policy.ErrLive) {
+	_, is, err := policy.Store(ctx, s.pool, s.config.Policy)
+	if _, refused := errors.AsType[policy.Refusal](err); refused {
 		return err
 	}
 	if err != nil {
 		return fmt.Errorf("store the policy: %w", err)
-	}
-	if was.Livemode != is.Livemode {
-		if known, _ := s.queries.PageSubscriptionIDs(ctx, "", 1); len(known) > 0 { // An error only costs the warning.
-			s.log.Warn().Str("mode", stripeapi.ModeName(is.Livemode)).
-				Msg("--stripe-mode has changed, and the database holds subscriptions of the other mode, whose events are now ignored")
-		}
 	}
 	if err := stripeaccount.Choose(ctx, s.queries, is.Livemode, s.config.StripeAccount); err != nil {
 		return err

@@ -134,7 +134,4 @@ func TestTentativeSettingsLeaveALiveDatabaseAlone(t *testing.T) {
 	if stored, err := policy.Load(t.Context(), pool); err != nil || !stored.Livemode {
 		t.Errorf("the policy is now %+v, %v", stored, err)
 	}
-	if err := store(false, false); err != nil {
-		t.Errorf("an operator's own choice: %v", err)
-	}
 }

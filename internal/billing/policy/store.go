@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -30,13 +29,12 @@ type Settings struct {
 	// Tentative marks settings that nobody chose for this database. They must not
 	// take one out of live mode, where paying customers' events would then be ignored.
 	Tentative bool
+	// These two say that a change which Store would refuse is meant.
+	AllowModeChange, AllowDroppedPlans bool
 }
 
-// ErrLive is the refusal of tentative settings.
-var ErrLive = errors.New("the database holds live subscriptions: check --database-url and PAWL_DATABASE_URL")
-
 // Load returns the stored policy.
-func Load(ctx context.Context, pool *pgxpool.Pool) (policy *rules.Policy, err error) {
+func Load(ctx context.Context, pool db.Database) (policy *rules.Policy, err error) {
 	err = db.InTx(ctx, pool, func(tx *db.Tx) error {
 		policy, err = new(Cache).Share(ctx, tx)
 		return err
@@ -108,10 +106,13 @@ func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.C
 }
 
 // Store lays settings over the stored policy and returns it as it was and as it
-// is. If they differ, it also asks for every row to be recomputed.
-func Store(ctx context.Context, pool *pgxpool.Pool, settings Settings) (was, is *rules.Policy, err error) {
+// is. If they differ, it also asks for every row to be recomputed. The error may be a Refusal.
+func Store(ctx context.Context, pool db.Database, settings Settings) (was, is *rules.Policy, err error) {
 	// Most starts change nothing, and need not make every writer wait.
 	if was, err = Load(ctx, pool); err != nil || reflect.DeepEqual(was, settings.over(*was)) {
+		return was, was, err
+	}
+	if err := settings.guard(ctx, db.New(pool), was, settings.over(*was)); err != nil {
 		return was, was, err
 	}
 	err = db.InTx(ctx, pool, func(tx *db.Tx) error {
@@ -120,11 +121,6 @@ func Store(ctx context.Context, pool *pgxpool.Pool, settings Settings) (was, is 
 		}
 		if was, err = new(Cache).Share(ctx, tx); err != nil {
 			return err
-		}
-		if settings.Tentative && was.Livemode {
-			if known, err := tx.PageSubscriptionIDs(ctx, "", 1); err != nil || len(known) > 0 {
-				return cmp.Or(err, ErrLive)
-			}
 		}
 		is = settings.over(*was)
 		return write(ctx, tx.Later, is)

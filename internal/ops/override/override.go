@@ -1,4 +1,4 @@
-// Package override runs an operator's protections, links and repairs through the
+// Package override runs an operator's protections, links, grants and repairs through the
 // billing writer, and reports what they change.
 package override
 
@@ -17,10 +17,10 @@ import (
 // A Report says what overrides changed or, in a dry run, would change.
 type Report struct {
 	DryRun bool `json:"dry_run"`
-	// IDs counts the subscriptions and customers that were named.
+	// IDs counts the subscriptions, customers and purchases that were named.
 	IDs     int      `json:"ids"`
 	Changes []Change `json:"changes"`
-	// Unknown holds the ids of which Pawl knows no subscription: too new, or mistyped.
+	// Unknown holds the ids of which Pawl knows no subscription or purchase: too new, or mistyped.
 	Unknown []string `json:"unknown"`
 	// WithoutStart counts the protections that have no start, and so hold no deadline.
 	WithoutStart int `json:"without_start"`
@@ -37,12 +37,14 @@ type Change struct {
 	After  string `json:"after"`
 }
 
+func changeOf(d store.Difference) Change { return Change{d.Table, d.ID, d.Field, d.Stored, d.Derived} }
+
 // Apply applies overrides. After an error some may have been applied, and applying all again is harmless.
 func Apply(ctx context.Context, pool *pgxpool.Pool, overrides []store.Override, dryRun bool) (report Report, err error) {
 	report = Report{DryRun: dryRun, IDs: len(overrides)}
 	ids := make([]string, len(overrides))
 	for i, a := range overrides {
-		ids[i] = cmp.Or(a.Subscription, a.Customer)
+		ids[i] = cmp.Or(a.Subscription, a.Customer, a.Purchase)
 		if a.Protect != nil && a.Protect.Start == 0 {
 			report.WithoutStart++
 		}
@@ -53,7 +55,7 @@ func Apply(ctx context.Context, pool *pgxpool.Pool, overrides []store.Override, 
 
 	differences, err := billing.New(billing.Config{Pool: pool}).ApplyOverrides(ctx, overrides, dryRun)
 	for _, d := range differences {
-		report.Changes = append(report.Changes, Change{d.Table, d.ID, d.Field, d.Stored, d.Derived})
+		report.Changes = append(report.Changes, changeOf(d))
 		if d.Field == "protected_until" && d.DerivedTime < d.StoredTime {
 			report.FloorsLowered++
 		}

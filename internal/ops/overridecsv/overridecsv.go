@@ -1,4 +1,4 @@
-// Package overridecsv reads an operator's protections and links from a CSV file, as
+// Package overridecsv reads an operator's protections, links and grants from a CSV file, as
 // people and spreadsheets save it. What could mean two things is an error that
 // names the row, never a guess.
 package overridecsv
@@ -48,7 +48,7 @@ func Protections(file io.Reader, defaults Defaults) (File, error) {
 		return File{}, fmt.Errorf("row %d: the header has no column %s; add it, or give --started-at", t.headerRow, startColumn)
 	}
 	if defaults.Order == "" {
-		if defaults.Order, err = t.dateOrder(); err != nil {
+		if defaults.Order, err = t.dateOrder(startColumn); err != nil {
 			return File{}, err
 		}
 	}
@@ -77,9 +77,9 @@ func LiftedProtections(file io.Reader) (File, error) {
 	return t.overrides(func(row) (store.Override, error) { return store.Override{Unprotect: true}, nil })
 }
 
-// Links reads the column user_id, with customer_id, subscription_id or both.
+// Links reads the column user_id, with one or more of customer_id, subscription_id and checkout_session_id.
 func Links(file io.Reader) (File, error) {
-	t, err := readTable(file, []column{customerColumn, subscriptionColumn}, userColumn)
+	t, err := readTable(file, []column{customerColumn, subscriptionColumn, purchaseColumn}, userColumn)
 	if err != nil {
 		return File{}, err
 	}
@@ -106,9 +106,9 @@ func (t *table) user(r row) (string, error) {
 	return user, badCell(userColumn, user, err)
 }
 
-// LiftedLinks reads the columns customer_id and subscription_id alone.
+// LiftedLinks reads the Stripe ids alone.
 func LiftedLinks(file io.Reader) (File, error) {
-	t, err := readTable(file, []column{customerColumn, subscriptionColumn})
+	t, err := readTable(file, []column{customerColumn, subscriptionColumn, purchaseColumn})
 	if err != nil {
 		return File{}, err
 	}
@@ -116,14 +116,16 @@ func LiftedLinks(file io.Reader) (File, error) {
 }
 
 var (
-	stripeIDPattern = regexp.MustCompile(`^(sub|cus)_[\w-]{1,251}$`)
+	stripeIDPattern = regexp.MustCompile(`^(sub|cus|cs)_[\w-]{1,251}$`)
 	// A number that was rounded (1.2E+11), given decimals (1007.0) or grouped (1,007); or a formula, working or failed.
 	mangledPattern = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d+$|^\d+[.,]00?$|^[1-9]\d{0,2}([,.'’\pZ]\d{3})+([.,]00?)?$|^=|^#[A-Z/0]+[!?]$|^#N/A$`)
-	// 1.000 is left out: it is one day or a thousand.
-	daysPattern = regexp.MustCompile(`^(?i)(\d+)([.,]00?)?( ?d| days?)?$`)
+	daysPattern    = regexp.MustCompile(`^(?i)` + wholeNumber + `( ?d| days?)?$`)
 )
 
-// About returns the override for the subscription or, if it is no protection, the customer
+// wholeNumber leaves out 1.000, which is one or a thousand.
+const wholeNumber = `(\d+)(?:[.,]00?)?`
+
+// About returns the override for the subscription or, if it is no protection, the customer or purchase
 // with this id. The error completes a sentence that begins with the id.
 func About(id string, a store.Override) (store.Override, error) {
 	switch valid, protects := stripeIDPattern.MatchString(id), a.Protect != nil || a.Unprotect; {
@@ -131,10 +133,12 @@ func About(id string, a store.Override) (store.Override, error) {
 		a.Subscription = id
 	case protects:
 		return a, errors.New("is not a subscription's id (sub_…)")
+	case valid && strings.HasPrefix(id, "cs_"):
+		a.Purchase = id
 	case valid:
 		a.Customer = id
 	default:
-		return a, errors.New("is not a customer's or a subscription's id (cus_… or sub_…)")
+		return a, errors.New("is not a customer's, a subscription's or a purchase's id (cus_…, sub_… or cs_…)")
 	}
 	return a, nil
 }
@@ -159,45 +163,57 @@ func badCell(c column, text string, err error) error {
 	return fmt.Errorf("%s %.60q %w", c, text, err)
 }
 
-// dateOrder returns the order that the file's dates show, if any does.
-func (t *table) dateOrder() (order DateOrder, err error) {
+// dateOrder returns the order that a column's dates show, if any does.
+func (t *table) dateOrder(c column) (order DateOrder, err error) {
 	var shownIn row
 	for _, r := range t.rows {
-		switch shown := orderShownBy(t.cell(r, startColumn)); {
+		switch shown := orderShownBy(t.cell(r, c)); {
 		case order == "":
 			order, shownIn = shown, r
 		case shown != "" && shown != order:
 			return "", fmt.Errorf("row %d: %s %.60q has day and month in another order than %.60q in row %d; write them alike",
-				r.number, startColumn, t.cell(r, startColumn), t.cell(shownIn, startColumn), shownIn.number)
+				r.number, c, t.cell(r, c), t.cell(shownIn, c), shownIn.number)
 		}
 	}
 	return order, nil
 }
 
-// overrides gives what read makes of each row to each id in that row.
+// overrides gives what read makes of each row to each Stripe id in that row.
 func (t *table) overrides(read func(row) (store.Override, error)) (File, error) {
+	return t.collect(func(r row) (all []store.Override, _ error) {
+		what, err := read(r)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range []column{customerColumn, subscriptionColumn, purchaseColumn, idColumn} {
+			if id := t.cell(r, c); id != "" {
+				about, err := About(id, what)
+				if err != nil {
+					return nil, badCell(c, id, err)
+				}
+				all = append(all, about)
+			}
+		}
+		if len(all) == 0 {
+			return nil, errors.New("the Stripe id is missing")
+		}
+		return all, nil
+	})
+}
+
+// collect reads every row. An override that comes twice counts once, and two that disagree are an error.
+func (t *table) collect(read func(row) ([]store.Override, error)) (File, error) {
 	file := File{Ignored: t.ignored()}
 	type mention struct{ row, position int }
 	seen := map[string]mention{}
 	add := func(r row) error {
-		what, err := read(r)
-		if err != nil {
-			return err
-		}
-		err = errors.New("the Stripe id is missing")
-		for _, c := range []column{customerColumn, subscriptionColumn, idColumn} {
-			id := t.cell(r, c)
-			if id == "" {
-				continue
-			}
-			var a store.Override
-			if a, err = About(id, what); err != nil {
-				return badCell(c, id, err)
-			}
-			if first, repeated := seen[id]; !repeated {
-				seen[id], file.Overrides = mention{r.number, len(file.Overrides)}, append(file.Overrides, a)
-			} else if !reflect.DeepEqual(a, file.Overrides[first.position]) {
-				return fmt.Errorf("%s is also in row %d, with other values; keep one of them", id, first.row)
+		overrides, err := read(r)
+		for _, o := range overrides {
+			name := cmp.Or(o.Subscription, o.Customer, o.Purchase, fmt.Sprintf("the grant %q of %q", o.GrantKey, o.User))
+			if first, repeated := seen[name]; !repeated {
+				seen[name], file.Overrides = mention{r.number, len(file.Overrides)}, append(file.Overrides, o)
+			} else if !reflect.DeepEqual(o, file.Overrides[first.position]) {
+				return fmt.Errorf("%s is also in row %d, with other values; keep one of them", name, first.row)
 			}
 		}
 		return err

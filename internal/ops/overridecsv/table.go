@@ -27,7 +27,13 @@ type column string
 const (
 	subscriptionColumn column = "subscription_id"
 	customerColumn     column = "customer_id"
+	purchaseColumn     column = "checkout_session_id"
 	userColumn         column = "user_id"
+	planColumn         column = "plan"
+	untilColumn        column = "until"
+	keyColumn          column = "key"
+	quantityColumn     column = "quantity"
+	noteColumn         column = "note"
 	startColumn        column = "started_at"
 	daysColumn         column = "days"
 	// idColumn counts only if no other names the row's subject: it is often an application's own key.
@@ -40,6 +46,12 @@ var headings = map[column][]string{
 	userColumn:         {"userid", "user", "ownerid", "owner"},
 	startColumn:        {"startedat", "started", "start", "startdate", "startsat", "protectionstart", "protectionstartedat"},
 	daysColumn:         {"days", "protectiondays"},
+	purchaseColumn:     {"checkoutsessionid", "checkoutsession", "purchaseid", "purchase"},
+	planColumn:         {"plan", "planname", "addon"},
+	untilColumn:        {"until", "accessuntil", "validuntil", "end", "enddate", "endsat", "expires", "expiresat", "expiry"},
+	keyColumn:          {"key", "grantkey"},
+	quantityColumn:     {"quantity", "qty", "seats"},
+	noteColumn:         {"note", "notes", "comment"},
 	idColumn:           {"id"},
 }
 

@@ -25,10 +25,6 @@ func replaceRows(ctx context.Context, s *shadow.Shadow) (kept map[string]int64, 
 	if err != nil {
 		return nil, fmt.Errorf("list the application's foreign keys: %w", err)
 	}
-	// While this waits for a lock, the application's queries wait behind it.
-	if _, err := s.Exec(ctx, "SET LOCAL lock_timeout = '10s'"); err != nil {
-		return nil, err
-	}
 	kept = map[string]int64{}
 	emptied := slices.DeleteFunc(slices.Clone(tables), func(t shadow.Table) bool { return referred[t.Name] })
 	if err := s.Refill(ctx, shadow.Real, emptied, func() error {

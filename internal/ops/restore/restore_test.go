@@ -15,7 +15,7 @@ import (
 
 const (
 	workspaces = "SELECT string_agg(owner_id || ' ' || id, ', ' ORDER BY owner_id) FROM pawl.workspaces"
-	state      = "SELECT concat((SELECT string_agg(a::text, ' ' ORDER BY user_id) FROM app.accounts a), (" + workspaces + "), " +
+	state      = "SELECT concat((SELECT string_agg((to_jsonb(a) - 'version')::text, ' ' ORDER BY user_id) FROM app.accounts a), (" + workspaces + "), " +
 		"(SELECT string_agg(p::text, ' ' ORDER BY name) FROM app.projects p), (SELECT sum(duration_sec) FROM pawl.work_entries))"
 )
 

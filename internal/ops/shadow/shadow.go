@@ -7,7 +7,6 @@ package shadow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 
@@ -26,6 +25,9 @@ const (
 	Copy Schema = "pawl"
 	Real Schema = "pawl_real"
 )
+
+// The time limit also holds for a restore's table locks, behind which the application's queries wait.
+const lock = "SET LOCAL lock_timeout = '10s'; SELECT pg_advisory_xact_lock(hashtextextended('pawl.migrations', 0))"
 
 // Advisory locks belong to the database, not to a schema. All of Pawl's take their keys from
 // hashtextextended, so a function that hides it gives the copy locks of its own.
@@ -61,14 +63,10 @@ func Begin(ctx context.Context, pool *pgxpool.Pool, isolation pgx.TxIsoLevel) (*
 	if err != nil {
 		return nil, err
 	}
-	var alone bool
-	err = tx.QueryRow(ctx, "SELECT pg_try_advisory_xact_lock(hashtextextended('pawl.migrations', 0))").Scan(&alone)
-	if err == nil && !alone {
-		err = errors.New("a migration, a preview or a restore is under way; try again when it has ended")
-	} else if err == nil {
-		if _, err = tx.Exec(ctx, begin); err != nil {
-			err = fmt.Errorf("make a private copy of the schema pawl, which takes the role that owns it: %w", err)
-		}
+	if _, err = tx.Exec(ctx, lock); err != nil {
+		err = fmt.Errorf("wait for another migration, preview or restore: %w", err)
+	} else if _, err = tx.Exec(ctx, begin); err != nil {
+		err = fmt.Errorf("make a private copy of the schema pawl, which takes the role that owns it: %w", err)
 	}
 	if err != nil {
 		_ = tx.Rollback(ctx) // If this fails, the connection is closed, which rolls back as well.
@@ -115,6 +113,12 @@ func (s *Shadow) MigrateTo(ctx context.Context, version int64) error {
 		return fmt.Errorf("it is at version %d, which this binary does not know; use the Pawl that wrote it, or a newer one", version)
 	}
 	return nil
+}
+
+// IsCurrent reports whether the copy is at this binary's version.
+func (s *Shadow) IsCurrent() bool {
+	all := scripts()
+	return s.version == all[len(all)-1].version
 }
 
 // Migrate brings the copy up to this binary's version, and returns how many migrations that took.

@@ -5,13 +5,13 @@ INSERT INTO pawl.erasures (user_id) VALUES (@user_id) RETURNING id;
 SELECT * FROM pawl.erasures WHERE id = @id;
 
 -- name: ClaimErasure :many
-UPDATE pawl.erasures SET claimed_until = now() + make_interval(secs => @seconds::integer)
-WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.claimed_until < now()
-            ORDER BY e.claimed_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
+UPDATE pawl.erasures SET leased_until = now() + make_interval(secs => @seconds::integer)
+WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.leased_until < now()
+            ORDER BY e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
 RETURNING *;
 
 -- name: ReleaseErasure :exec
-UPDATE pawl.erasures SET claimed_until = now(), finished_at = CASE WHEN @finished::boolean THEN now() END, obstacle = @obstacle, removed = @removed
+UPDATE pawl.erasures SET leased_until = now(), finished_at = CASE WHEN @finished::boolean THEN now() END, obstacle = @obstacle, removed = @removed
 WHERE id = @id AND finished_at IS NULL;
 
 -- name: ListEventIDsAbout :many

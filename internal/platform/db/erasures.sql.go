@@ -8,10 +8,10 @@ import (
 )
 
 const claimErasure = `-- name: ClaimErasure :many
-UPDATE pawl.erasures SET claimed_until = now() + make_interval(secs => $1::integer)
-WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.claimed_until < now()
-            ORDER BY e.claimed_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
-RETURNING id, user_id, requested_at, claimed_until, finished_at, obstacle, removed
+UPDATE pawl.erasures SET leased_until = now() + make_interval(secs => $1::integer)
+WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.leased_until < now()
+            ORDER BY e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
+RETURNING id, user_id, requested_at, leased_until, finished_at, obstacle, removed
 `
 
 func (q *Queries) ClaimErasure(ctx context.Context, seconds int32) ([]PawlErasure, error) {
@@ -27,7 +27,7 @@ func (q *Queries) ClaimErasure(ctx context.Context, seconds int32) ([]PawlErasur
 			&i.ID,
 			&i.UserID,
 			&i.RequestedAt,
-			&i.ClaimedUntil,
+			&i.LeasedUntil,
 			&i.FinishedAt,
 			&i.Obstacle,
 			&i.Removed,
@@ -57,7 +57,7 @@ func (q *Queries) ErasePayloads(ctx context.Context, subjects []string) (int64, 
 }
 
 const getErasure = `-- name: GetErasure :one
-SELECT id, user_id, requested_at, claimed_until, finished_at, obstacle, removed FROM pawl.erasures WHERE id = $1
+SELECT id, user_id, requested_at, leased_until, finished_at, obstacle, removed FROM pawl.erasures WHERE id = $1
 `
 
 func (q *Queries) GetErasure(ctx context.Context, id int64) (PawlErasure, error) {
@@ -67,7 +67,7 @@ func (q *Queries) GetErasure(ctx context.Context, id int64) (PawlErasure, error)
 		&i.ID,
 		&i.UserID,
 		&i.RequestedAt,
-		&i.ClaimedUntil,
+		&i.LeasedUntil,
 		&i.FinishedAt,
 		&i.Obstacle,
 		&i.Removed,
@@ -149,7 +149,7 @@ func (q *Queries) ListPayloads(ctx context.Context, ids []string) ([][]byte, err
 }
 
 const releaseErasure = `-- name: ReleaseErasure :exec
-UPDATE pawl.erasures SET claimed_until = now(), finished_at = CASE WHEN $1::boolean THEN now() END, obstacle = $2, removed = $3
+UPDATE pawl.erasures SET leased_until = now(), finished_at = CASE WHEN $1::boolean THEN now() END, obstacle = $2, removed = $3
 WHERE id = $4 AND finished_at IS NULL
 `
 

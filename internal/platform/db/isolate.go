@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 const (
@@ -34,7 +32,7 @@ func lockTimeout(ctx context.Context) string {
 // it tries each half in turn, and so on, until the item to blame stands alone. That
 // one goes to setAside. Items keep their order. An outage ends the work and is returned.
 func Isolate[T any](
-	ctx context.Context, pool *pgxpool.Pool, items []T,
+	ctx context.Context, pool Database, items []T,
 	try func(context.Context, []T) error, setAside func(ctx context.Context, item T, verdict Verdict, cause string) error,
 ) error {
 	if ctx.Value(patienceKey{}) == nil {

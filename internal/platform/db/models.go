@@ -31,13 +31,13 @@ type PawlDeadLetter struct {
 }
 
 type PawlErasure struct {
-	ID           int64
-	UserID       string
-	RequestedAt  time.Time
-	ClaimedUntil time.Time
-	FinishedAt   *time.Time
-	Obstacle     string
-	Removed      []byte
+	ID          int64
+	UserID      string
+	RequestedAt time.Time
+	LeasedUntil time.Time
+	FinishedAt  *time.Time
+	Obstacle    string
+	Removed     []byte
 }
 
 type PawlFetch struct {

@@ -5,16 +5,59 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const getAccessClock = `-- name: GetAccessClock :one
+SELECT pawl.now()::timestamptz
+`
+
+func (q *Queries) GetAccessClock(ctx context.Context) (time.Time, error) {
+	row := q.db.QueryRow(ctx, getAccessClock)
+	var column_1 time.Time
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const listFactsOfUsers = `-- name: ListFactsOfUsers :many
+SELECT id, facts FROM pawl.users WHERE id = ANY($1::text[])
+`
+
+type ListFactsOfUsersRow struct {
+	ID    string
+	Facts []byte
+}
+
+func (q *Queries) ListFactsOfUsers(ctx context.Context, ids []string) ([]ListFactsOfUsersRow, error) {
+	rows, err := q.db.Query(ctx, listFactsOfUsers, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListFactsOfUsersRow
+	for rows.Next() {
+		var i ListFactsOfUsersRow
+		if err := rows.Scan(&i.ID, &i.Facts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
 
 const listIDsWithoutSubscription = `-- name: ListIDsWithoutSubscription :many
 SELECT given.id::text FROM unnest($1::text[]) AS given (id)
 WHERE NOT EXISTS (SELECT FROM pawl.subscriptions s WHERE s.id = given.id AND s.since IS NOT NULL)
   AND NOT EXISTS (SELECT FROM pawl.subscriptions s WHERE s.customer_id = given.id)
+  AND NOT EXISTS (SELECT FROM pawl.purchases p WHERE p.id = given.id AND p.facts -> 'session' IS NOT NULL)
+  AND NOT EXISTS (SELECT FROM pawl.purchases p WHERE p.customer_id = given.id)
 ORDER BY 1
 `
 
-// Those of the ids, of subscriptions or customers, that no event has tied to a subscription.
+// Those of the ids, of subscriptions, customers or purchases, that no event has tied to a subscription or a purchase.
 func (q *Queries) ListIDsWithoutSubscription(ctx context.Context, ids []string) ([]string, error) {
 	rows, err := q.db.Query(ctx, listIDsWithoutSubscription, ids)
 	if err != nil {

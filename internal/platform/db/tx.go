@@ -32,23 +32,54 @@ type Tx struct {
 // AfterCommit runs fn if the transaction commits.
 func (tx *Tx) AfterCommit(fn func()) { tx.committed = append(tx.committed, fn) }
 
+// A Database is a *pgxpool.Pool. For a preview, which must leave nothing behind, it is a pgx.Tx instead.
+type Database interface {
+	DBTX
+	Begin(context.Context) (pgx.Tx, error)
+}
+
+// A session is a connection, and the statements that begin and commit a transaction on it.
+type session struct {
+	conn          *pgx.Conn
+	begin, commit string
+	// release rolls back whatever was not committed.
+	release func(committed bool)
+}
+
+func acquire(ctx context.Context, database Database) (session, error) {
+	pool, isPool := database.(*pgxpool.Pool)
+	if !isPool {
+		outer := database.(pgx.Tx)
+		return session{outer.Conn(), "SAVEPOINT nested", "RELEASE nested", func(committed bool) {
+			if !committed {
+				_, _ = outer.Exec(ctx, "ROLLBACK TO nested; RELEASE nested") // If this fails, so does the next statement.
+			}
+		}}, nil
+	}
+	var conn *pgxpool.Conn
+	if err := WhileBusy(ctx, func() (err error) { conn, err = pool.Acquire(ctx); return err }); err != nil {
+		return session{}, err
+	}
+	return session{conn.Conn(), "BEGIN ISOLATION LEVEL READ COMMITTED", "COMMIT", func(bool) { release(ctx, conn) }}, nil
+}
+
 // InTx runs fn in a transaction, and commits unless fn fails. A panic in fn is
 // returned as an error. The transaction is planned for lookups by key, and is ended by
 // the server or another instance if it stalls, so fn must not wait for anything but PostgreSQL.
-func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(*Tx) error) error {
-	var conn *pgxpool.Conn
-	if err := WhileBusy(ctx, func() (err error) { conn, err = pool.Acquire(ctx); return err }); err != nil {
+func InTx(ctx context.Context, database Database, fn func(*Tx) error) (failure error) {
+	s, err := acquire(ctx, database)
+	if err != nil {
 		return err
 	}
-	defer release(ctx, conn)
+	defer func() { s.release(failure == nil) }()
 
-	pipe := &pipeline{conn: conn.Conn()}
+	pipe := &pipeline{conn: s.conn}
 	var last pgx.Batch
 	tx := &Tx{
 		Queries: New(pipe), Later: New(deferred{pipe, &pipe.queued, false}),
 		Shared: New(deferred{pipe, &pipe.queued, true}), Last: New(deferred{pipe, &last, false}),
 	}
-	pipe.queued.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	pipe.queued.Queue(s.begin)
 	if err := tx.Later.ConfigureTransaction(ctx, lockTimeout(ctx)); err != nil {
 		return err
 	}
@@ -56,7 +87,7 @@ func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(*Tx) error) error {
 		return err
 	}
 	pipe.queued.QueuedQueries = append(pipe.queued.QueuedQueries, last.QueuedQueries...)
-	results, err := pipe.send(ctx, "COMMIT", nil)
+	results, err := pipe.send(ctx, s.commit, nil)
 	if err != nil {
 		return err
 	}

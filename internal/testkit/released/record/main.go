@@ -2,6 +2,8 @@
 // and the streams that it leaves. It needs pg_dump. From the repository's root:
 //
 //	go run ./internal/testkit/released/record BINARY internal/testkit/released/testdata/VERSION
+//
+// Then write changes.json in that folder: the users whose answer the next version changes, and those of the backlog.
 package main
 
 import (

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/override"
+	"github.com/pawl/pawl/internal/ops/overridecsv"
+	"github.com/pawl/pawl/schema"
+)
+
+type grantCommand struct {
+	User string `arg:"" optional:"" help:"A user's id. A file has the column user_id, and may have one for each of the next five flags, which fill its empty cells."`
+
+	Plan      string                `placeholder:"NAME" env:"-" help:"A plan or an add-on."`
+	Until     string                `placeholder:"DATE" env:"-" help:"When it ends: a date or a time in UTC, or never."`
+	Key       string                `placeholder:"KEY" env:"-" help:"Names the grant, and replaces the user's grant of that name. By default the plan's name."`
+	Quantity  string                `placeholder:"N" env:"-" help:"Multiplies the plan's per_unit limits. By default 1."`
+	Note      string                `placeholder:"TEXT" env:"-" help:"Why it was given."`
+	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
+	Lift      bool                  `env:"-" help:"Remove the grant that --key, or else --plan, names."`
+	Flags     overrideFlags         `embed:""`
+}
+
+func (c *grantCommand) Run(ctx context.Context) error {
+	switch {
+	case (c.User == "") == (c.Flags.CSV == ""):
+		return errors.New("give either a user's id or --csv FILE")
+	case c.Lift && c.Until+c.Quantity+c.Note != "":
+		return errors.New("--lift takes none of --until, --quantity and --note")
+	}
+	pool, err := c.Flags.Database.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	stored, err := policy.Load(ctx, pool)
+	if err != nil {
+		return err
+	}
+	overrides, err := c.overrides(stored.Catalog)
+	if err != nil {
+		return err
+	}
+	report, err := override.ApplyGrants(ctx, pool, overrides, c.Flags.DryRun)
+	switch {
+	case err != nil:
+		return c.Flags.failure(err)
+	case c.Flags.JSON:
+		return printJSON(report)
+	}
+	return printGrants(report)
+}
+
+func (c *grantCommand) overrides(catalog rules.Catalog) ([]store.Override, error) {
+	given := overridecsv.GrantText{Plan: c.Plan, Until: c.Until, Key: c.Key, Quantity: c.Quantity, Note: c.Note, Order: c.DateOrder, Lift: c.Lift}
+	if c.User == "" {
+		return c.Flags.readCSV(func(file io.Reader) (overridecsv.File, error) { return overridecsv.Grants(file, given, catalog) })
+	}
+	if err := schema.CheckID(c.User); err != nil {
+		return nil, fmt.Errorf("the user's id %w", err)
+	}
+	one, err := given.For(c.User, catalog)
+	if err != nil {
+		return nil, fmt.Errorf("--%w", err)
+	}
+	return []store.Override{one}, nil
+}
+
+func printGrants(report override.GrantReport) error {
+	if err := printChanges(report.Changes); err != nil {
+		return err
+	}
+	if len(report.NewUsers) > 0 {
+		fmt.Printf("Users who are new to Pawl: %s. Check for a typing mistake.\n", plain(strings.Join(report.NewUsers, ", ")))
+	}
+	if len(report.Missing) > 0 {
+		fmt.Printf("No such grant to lift: %s.\n", plain(strings.Join(report.Missing, ", ")))
+	}
+	if report.Ended > 0 {
+		fmt.Printf("Grants that have already ended, and give nothing: %d.\n", report.Ended)
+	}
+	printTotal("Grants", report.Grants, len(report.Changes), report.DryRun)
+	return nil
+}

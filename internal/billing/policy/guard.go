@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// A Refusal says that settings would harm paying users, and which flag says that this is meant.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// ErrLive is the refusal of tentative settings.
+const ErrLive Refusal = "the database holds live subscriptions: check --database-url and PAWL_DATABASE_URL"
+
+// maxNamed is how many dropped prices and plans a refusal lists.
+const maxNamed = 10
+
+// guard returns a Refusal if the change of policy looks like a slip. It reads every subscription,
+// so it runs before the policy is locked.
+func (s Settings) guard(ctx context.Context, q *db.Queries, was, is *rules.Policy) error {
+	return errors.Join(s.guardMode(ctx, q, was, is), s.guardPlans(ctx, q, was, is))
+}
+
+func (s Settings) guardMode(ctx context.Context, q *db.Queries, was, is *rules.Policy) error {
+	tentative := s.Tentative && was.Livemode
+	if !tentative && (was.Livemode == is.Livemode || s.AllowModeChange) {
+		return nil
+	}
+	switch used, err := q.HasCustomersWhoPaid(ctx); {
+	case err != nil || !used:
+		return err
+	case tentative:
+		return ErrLive
+	}
+	mode := map[bool]string{true: "live", false: "test"}
+	return Refusal(fmt.Sprintf("--stripe-mode is %s, but the database holds subscriptions or purchases of %s mode, whose events would then be ignored; "+
+		"check --database-url, or add --allow-mode-change if this is meant", mode[is.Livemode], mode[was.Livemode]))
+}
+
+func (s Settings) guardPlans(ctx context.Context, q *db.Queries, was, is *rules.Policy) error {
+	if s.AllowDroppedPlans || reflect.DeepEqual(was.Catalog, is.Catalog) {
+		return nil
+	}
+	prices, err := q.ListPricesInUse(ctx)
+	if err != nil {
+		return fmt.Errorf("list the prices in use: %w", err)
+	}
+	var dropped []string
+	for _, row := range prices {
+		item := schema.Item{Price: row.Price, LookupKey: row.LookupKey, Product: row.Product}
+		plan, listed := was.Sold(item)
+		if _, stillListed := is.Sold(item); listed && !stillListed {
+			dropped = append(dropped, fmt.Sprintf("the price %q of %s (subscriptions: %d)", row.Price, plan.Name, row.Subscriptions))
+		}
+	}
+	held, err := q.ListPlansHeldWithoutSubscription(ctx)
+	if err != nil {
+		return fmt.Errorf("list the plans in use: %w", err)
+	}
+	for _, row := range held {
+		_, listed := was.Catalog.PlanOrAddOn(row.Plan)
+		_, stillListed := is.Catalog.PlanOrAddOn(row.Plan)
+		if rules.Source(row.Source) == rules.SourcePurchase && !is.Catalog.SellsOnce(row.Plan) {
+			dropped = append(dropped, fmt.Sprintf("%s with one_time (purchases: %d)", row.Plan, row.Grants))
+		} else if listed && !stillListed {
+			dropped = append(dropped, fmt.Sprintf("%s (manual grants: %d)", row.Plan, row.Grants))
+		}
+	}
+	if len(dropped) == 0 {
+		return nil
+	}
+	if len(dropped) > maxNamed {
+		dropped = append(dropped[:maxNamed], fmt.Sprintf("and %d more", len(dropped)-maxNamed))
+	}
+	return Refusal(fmt.Sprintf("--plans no longer lists what users hold: %s; see whom that changes with `pawl migrate --dry-run --plans FILE`, "+
+		"and add --allow-dropped-plans if it is meant", strings.Join(dropped, ", ")))
+}

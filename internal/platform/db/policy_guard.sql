@@ -1,0 +1,14 @@
+-- name: HasCustomersWhoPaid :one
+SELECT (EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.purchases))::boolean;
+
+-- name: ListPricesInUse :many
+-- The prices of the subscriptions that are live or still give access: those of their items or, where only an invoice is known, its price.
+SELECT coalesce(item ->> 'price', s.price_id)::text AS price, coalesce(item ->> 'lookup_key', '')::text AS lookup_key,
+       coalesce(item ->> 'product', '')::text AS product, count(DISTINCT s.id) AS subscriptions
+FROM pawl.subscriptions s LEFT JOIN LATERAL jsonb_path_query(s.facts::jsonb, '$.snapshots[*].items[*]') item ON true
+WHERE s.live OR s.access_until > pawl.now()
+GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1;
+
+-- name: ListPlansHeldWithoutSubscription :many
+SELECT source, plan, count(*) AS grants FROM pawl.grants
+WHERE source <> 'subscription' AND until > pawl.now() GROUP BY source, plan ORDER BY 3 DESC, 2, 1;

@@ -1,0 +1,117 @@
+package service_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/ops/status"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/released"
+	"github.com/pawl/pawl/internal/testkit/scenario"
+)
+
+// A recording's changes.json lists the users whose answer differs once this version has run. All others must keep theirs.
+type change struct {
+	// Source is that of the user's new entries in the feed: upgrade, or webhook for the backlog.
+	Source string         `json:"source"`
+	Expect jsontext.Value `json:"expect"`
+}
+
+func TestAnUpgradeFromEachRelease(t *testing.T) {
+	t.Parallel()
+	const (
+		answers = "SELECT json_object_agg(user_id, a) FROM app.accounts a"
+		ids     = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM pawl.workspaces WHERE owner_id <> 'newcomer'"
+	)
+	for _, release := range released.All() {
+		t.Run(string(release), func(t *testing.T) {
+			t.Parallel()
+			var changes map[string]change
+			var before, workspaces string
+			var lastChange int64
+			url := release.NewDatabase(t)
+			if err := errors.Join(
+				json.Unmarshal(release.File(t, "changes.json"), &changes),
+				dbtest.Open(t, url).QueryRow(t.Context(), "SELECT ("+answers+")::text, ("+ids+"), max(id) FROM pawl.changes").Scan(&before, &workspaces, &lastChange),
+			); err != nil {
+				t.Fatal(err)
+			}
+
+			p := pawltest.Start(t, func(c *service.Config) {
+				c.DatabaseURL, c.NATS.DataDir, c.Policy.Catalog = url, release.NewDataDir(t), nil
+			})
+			settled := p.Settle()
+
+			after := gjson.Parse(p.Ask(answers)).Map()
+			for user := range changes {
+				if !after[user].Exists() {
+					t.Errorf("%s is unknown", user)
+				}
+			}
+			for user, answer := range after {
+				want, changed := changes[user]
+				sources := p.Ask("SELECT coalesce(string_agg(DISTINCT source, ' '), '') FROM pawl.changes WHERE user_id = $1 AND id > $2", user, lastChange)
+				if sources != want.Source {
+					t.Errorf("%s has new entries in the feed from %q, want %q", user, sources, want.Source)
+				}
+				if was := gjson.Get(before, user).Raw; !changed && answer.Raw != was {
+					t.Errorf("%s changed from\n%s to\n%s", user, was, answer.Raw)
+				}
+				if err := (scenario.Scenario{Expect: want.Expect}).Check(p.Entitlement(user)); err != nil {
+					t.Errorf("%s: %v", user, err)
+				}
+			}
+			if got := p.Ask("SELECT count(*) - count(DISTINCT user_id) FROM pawl.changes WHERE source = 'upgrade'"); got != "0" {
+				t.Errorf("the feed shows %s steps between an old answer and the new", got)
+			}
+
+			released.CheckApplication(t, p.Pool)
+			if got := p.Ask(ids); got != workspaces {
+				t.Errorf("the workspaces are %s, and were %s", got, workspaces)
+			}
+			if got := p.Get("/v1/users/steady/work-days/2025-03-03").Get("entries.#.duration_sec").Raw; got != "[3600,7200]" {
+				t.Errorf("the work day has the durations %s", got)
+			}
+			if got := p.Ask("SELECT string_agg(event_id, ' ') FROM pawl.dead_letters"); got != "evt_damaged_1" || p.Metric(`pawl_consumer_gaps_total{stream="stripe"}`) != 0 {
+				t.Errorf("the dead letters are %s, and the status is %s", got, settled.Body)
+			}
+		})
+	}
+}
+
+// The first release names its transactions and gives no version of the facts. It sets an event aside
+// for SQLSTATEs of the classes 22, 23 and 54, and waits after any other.
+func TestTheFirstReleaseCannotWriteFacts(t *testing.T) {
+	t.Parallel()
+	pool := dbtest.New(t)
+	writes := []string{"UPDATE pawl.recomputation SET stage = stage + 1", "DELETE FROM pawl.recomputation"}
+	for _, table := range []string{"stripe_events", "payments", "invoices", "checkouts", "customers", "subscriptions", "users"} {
+		writes = append(writes, "INSERT INTO pawl."+table+" (id) SELECT '' WHERE false")
+	}
+	for _, write := range writes {
+		_, err := pool.Exec(t.Context(), "SELECT set_config('application_name', 'pawl transaction', true); "+write)
+		if refusal, _ := errors.AsType[*pgconn.PgError](err); refusal == nil || refusal.Code != "55000" {
+			t.Errorf("%s: %v", write, err)
+		}
+	}
+	if _, err := pool.Exec(t.Context(), `INSERT INTO pawl.streams VALUES ('s', 'stripe', false);
+		INSERT INTO pawl.instances (stream_id, id, expires_at) VALUES ('s', 'old', now() + interval '1 hour')`); err != nil {
+		t.Fatal(err)
+	}
+	concerns := status.NewReader(db.New(pool)).Read(t.Context()).Concerns
+	if !slices.ContainsFunc(concerns, func(c status.Concern) bool { return c.Kind == status.OlderInstance }) {
+		t.Errorf("the status does not tell of it: %v", concerns)
+	}
+	if err := db.InTx(t.Context(), pool, func(tx *db.Tx) error { return tx.EnsureUsers(t.Context(), []string{"u1"}) }); err != nil {
+		t.Errorf("this version is refused too: %v", err)
+	}
+}
