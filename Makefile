@@ -6,7 +6,7 @@ LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VER
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo test race properties tagged lint generate verify release
+.PHONY: build demo test race properties tagged lint generate verify typescript check-typescript release
 
 build:
 	go build -o bin/pawl ./cmd/pawl
@@ -27,21 +27,34 @@ properties:
 	  go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/pgregory.net\/rapid/ {print $$1}') -rapid.seed=$$seed && \
 	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed
 
-# Needs Chromium, Prometheus, PgBouncer, strace and pg_dump.
-tagged:
+# Needs Chromium, Prometheus, PgBouncer, strace, pg_dump and Node.
+tagged: client/typescript/node_modules
 	go test -tags browser ./internal/ops/console
 	go test -tags prometheus ./deploy
+	go test -tags node -run TypeScript ./client
 	go test -tags pgtools -run Documented ./cmd/pawl
 	go test -tags faults -timeout 20m ./loadtest/...
 	go test -tags faults -run Hanging ./internal/stripe/checkout
 
 lint:
-	$(LINT) run --build-tags browser,prometheus,pgtools,faults ./...
+	$(LINT) run --build-tags browser,prometheus,pgtools,faults,node ./...
 	go vet ./...
 
 generate:
 	$(SQLC) generate
 	go generate ./...
+
+# Generates the TypeScript client's types from schema/openapi.yaml.
+typescript: client/typescript/node_modules
+	npm --prefix client/typescript run generate
+
+# Fails if those types are out of date, or the client does not pass its linter and the compiler.
+check-typescript: client/typescript/node_modules
+	npm --prefix client/typescript run check
+
+client/typescript/node_modules: client/typescript/package-lock.json
+	npm --prefix client/typescript ci --ignore-scripts
+	touch $@
 
 # Fails if a generated file is out of date.
 verify:

@@ -704,7 +704,7 @@ export interface components {
             /** @description What needs an operator, the gravest first. Empty if all is well. */
             concern_details: {
                 /** @enum {string} */
-                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters";
+                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "older_instance" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters";
                 /** @enum {string} */
                 stream?: "stripe" | "tasks";
                 count?: number;
