@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -26,5 +28,26 @@ func TestGrant(t *testing.T) {
 	f.expectAccess("user_1", "ended 2025-02-01T00:00:00Z")
 	if got := f.Ask("SELECT string_agg(id, ' ' ORDER BY id) FROM pawl.users"); got != "user_1 user_2" {
 		t.Errorf("the users are %s", got)
+	}
+}
+
+func TestMigrateRefusesASlipAndPreviewsIt(t *testing.T) {
+	t.Parallel()
+	f := newOverrideFixture(t)
+	f.run("grant user_1 --plan pro --until never", "").expect(t, 0)
+	plans := filepath.Join(t.TempDir(), "plans.yaml")
+	if err := os.WriteFile(plans, []byte("plans: {basic: {prices: [price_basic]}}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f.run("migrate --stripe-mode live", "").expect(t, 1, "--allow-mode-change")
+	f.run("migrate --plans "+plans, "").expect(t, 1, "pro (manual grants: 1)", "--allow-dropped-plans")
+	f.run("migrate --dry-run --plans "+plans, "").expect(t, 1, "user_1", "other_features_or_limits: 1", "would be refused")
+	f.expectJSON(f.run("migrate --dry-run --json --allow-dropped-plans --plans "+plans, "").expect(t, 0), "users.#.user_id", `["user_1"]`)
+	if got := f.Ask("SELECT concat(livemode, (SELECT count(*) FROM pawl.plans)) FROM pawl.policy"); got != "f2" {
+		t.Errorf("the policy is now %s", got)
+	}
+	f.run("migrate --allow-dropped-plans --plans "+plans, "").expect(t, 0)
+	if f.Settle(); len(f.Entitlement("user_1").Features) > 0 {
+		t.Error("the plans were not taken")
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/pawl/pawl/internal/billing/policy"
@@ -11,11 +12,16 @@ import (
 )
 
 type migrateCommand struct {
+	DryRun   bool          `env:"-" help:"Show whose entitlement the migrations and the policy would change, and write nothing."`
+	JSON     bool          `name:"json" env:"-" help:"Print the dry run as JSON."`
 	Database databaseFlags `embed:""`
 	Policy   policyFlags   `embed:"" group:"Policy (stored in the database; one that is not given stays as it is)"`
 }
 
 func (c *migrateCommand) Run(ctx context.Context) error {
+	if c.JSON && !c.DryRun {
+		return errors.New("--json needs --dry-run")
+	}
 	settings, err := c.Policy.settings()
 	if err != nil {
 		return err
@@ -25,13 +31,16 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer pool.Close()
+	if c.DryRun {
+		return showPreview(ctx, pool, settings, c.JSON)
+	}
 	applied, err := migrations.Up(ctx, pool)
 	if err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
 	_, stored, err := policy.Store(ctx, pool, settings)
 	if err != nil {
-		return fmt.Errorf("store the policy: %w", err)
+		return fmt.Errorf("the policy was not stored: %w", err)
 	}
 	if err := stripeaccount.Choose(ctx, db.New(pool), stored.Livemode, string(c.Policy.StripeAccount)); err != nil {
 		return err

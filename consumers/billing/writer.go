@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
@@ -29,7 +28,8 @@ const pageSize = 500
 
 // Config configures a Writer.
 type Config struct {
-	Pool *pgxpool.Pool
+	// Pool is a *pgxpool.Pool.
+	Pool db.Database
 	// CanFetch says that there is a Stripe API key. Without one, a thin event is a dead letter.
 	CanFetch bool
 	// Registry may be nil.
