@@ -121,16 +121,6 @@ func (a *Account) createPortalSession(c *call) (any, error) {
 	return session.wire(c.view), nil
 }
 
-// cancelSubscription treats one that has ended as missing, though it can still be fetched.
-func (a *Account) cancelSubscription(c *call) (any, error) {
-	s := a.subscriptions.get(c.id)
-	if s == nil || s.Ended() {
-		return nil, noSuch("subscription", c.id)
-	}
-	a.end(s, a.now(), CancellationRequested)
-	return s.wire(c.view), nil
-}
-
 func (a *Account) createRefund(c *call) (any, error) {
 	request := Refund{Amount: c.number("amount", 1, maxAmount), Reason: c.form.Get("reason"), Metadata: c.metadata("metadata"), Status: RefundSucceeded}
 	if !slices.Contains([]string{"", "duplicate", "fraudulent", "requested_by_customer"}, request.Reason) {

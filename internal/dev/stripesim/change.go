@@ -35,6 +35,7 @@ type Change struct {
 	Proration Proration
 	Behavior  PaymentBehavior
 	Declined  bool // The invoice for the change, if it asks for money, fails.
+	Debited   bool // That invoice stays open while a bank debit is on its way. Pay it or fail it later.
 }
 
 // PendingUpdate is a change that waits for its invoice. Paying that applies it, and voiding it discards it.
@@ -129,9 +130,12 @@ func (a *Account) updateItems(s *Subscription, items []Item, change Change) erro
 	}
 	invoice := a.draft(s, "subscription_update", q.lines)
 	a.emitUpdate(before, s)
-	if declined {
+	switch a.finalize(invoice); {
+	case declined:
 		a.fail(invoice)
-	} else {
+	case change.Debited && invoice.AmountDue > 0:
+		a.attempt(invoice, ChargePending)
+	default:
 		a.pay(invoice)
 	}
 	return nil

@@ -11,13 +11,14 @@ type Metadata map[string]string
 
 // Customer is someone who is billed.
 type Customer struct {
-	ID       string
-	Email    string
-	Metadata Metadata
-	Credit   int64 // Left by prorations; later invoices use it up.
-	Declines bool  // Their saved card fails whenever Stripe charges it by itself.
-	Deleted  bool
-	Created  time.Time
+	ID          string
+	Email       string
+	Metadata    Metadata
+	Credit      int64 // Left by prorations; later invoices use it up.
+	Declines    bool  // Their saved card fails whenever Stripe charges it by itself.
+	PaysByDebit bool  // A change made through the API is collected from their bank account, which takes days.
+	Deleted     bool
+	Created     time.Time
 
 	Subscriptions []string
 }

@@ -87,6 +87,7 @@ func (a *Account) nextPeriod(s *Subscription) *Invoice {
 	if s.Status == Trialing {
 		s.Status = Active
 	}
+	a.nextPhase(s)
 	var renewed []Item
 	items := slices.Clone(s.Items)
 	for i, item := range items {

@@ -18,6 +18,10 @@ const (
 	GetSubscription          Route = "GET /v1/subscriptions/{id}"
 	ListSubscriptions        Route = "GET /v1/subscriptions"
 	CancelSubscription       Route = "DELETE /v1/subscriptions/{id}"
+	UpdateSubscription       Route = "POST /v1/subscriptions/{id}"
+	UpdateSchedule           Route = "POST /v1/subscription_schedules/{id}"
+	ReleaseSchedule          Route = "POST /v1/subscription_schedules/{id}/release"
+	PreviewInvoice           Route = "POST /v1/invoices/create_preview"
 	ListSubscriptionItems    Route = "GET /v1/subscription_items"
 	GetInvoice               Route = "GET /v1/invoices/{id}"
 	ListInvoices             Route = "GET /v1/invoices"
@@ -69,6 +73,10 @@ func (a *Account) operations() map[Route]operation {
 		GetSubscription:          get("subscription", &a.subscriptions, (*Subscription).wire),
 		ListSubscriptions:        list("subscription", "created customer price status", a.listSubscriptions),
 		CancelSubscription:       {"subscription", "cancellation_details invoice_now prorate", a.cancelSubscription},
+		UpdateSubscription:       {"subscription", "items payment_behavior proration_behavior cancel_at cancel_at_period_end", a.updateSubscription},
+		UpdateSchedule:           {"subscription_schedule", "end_behavior", a.updateSchedule},
+		ReleaseSchedule:          {"subscription_schedule", "preserve_cancel_date", a.releaseSchedule},
+		PreviewInvoice:           {"invoice", "subscription subscription_details", a.previewInvoice},
 		ListSubscriptionItems:    list("subscription_item", "subscription", a.listItems),
 		GetInvoice:               get("invoice", &a.invoices, (*Invoice).wire),
 		ListInvoices:             list("invoice", "created customer subscription status", a.listInvoices),

@@ -28,7 +28,7 @@ type state struct {
 func init() {
 	for name, object := range map[string]Object{
 		"subscription": Subscription{}, "invoice": Invoice{}, "checkout": Checkout{}, "customer": Customer{}, "charge": Charge{},
-		"payment": Payment{}, "invoice_payment": InvoicePayment{}, "refund": Refund{}, "dispute": Dispute{},
+		"payment": Payment{}, "invoice_payment": InvoicePayment{}, "refund": Refund{}, "dispute": Dispute{}, "schedule": ScheduleOf{},
 	} {
 		gob.RegisterName(name, object)
 	}

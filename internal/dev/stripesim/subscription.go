@@ -49,6 +49,8 @@ type Subscription struct {
 	CancelReason      CancelReason
 	EndedAt           time.Time
 	PendingUpdate     PendingUpdate // Zero unless a change waits for its payment.
+	Schedule          Schedule
+	Flexible          bool // Its billing mode.
 	CollectionPaused  bool
 	Invoices          []string // Oldest first.
 
@@ -82,6 +84,7 @@ type Order struct {
 	Price     string
 	Quantity  int64    // 1 if zero.
 	AddOns    []string // Prices of further items, of any interval.
+	Flexible  bool     // The billing mode. In classic mode the API refuses to mix intervals.
 	TrialDays int
 	NoCard    bool // The trial ends in status paused.
 	TestClock bool // Lists leave the subscription out, unless they name its customer.
@@ -127,9 +130,11 @@ func (a *Account) scheduleEnd(s *Subscription, at time.Time, atPeriodEnd bool) {
 
 // KeepSubscription withdraws a scheduled cancellation.
 func (a *Account) KeepSubscription(id string) (Subscription, error) {
-	return a.edit(id, func(s *Subscription) {
-		s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt, s.CancelReason = false, time.Time{}, time.Time{}, ""
-	})
+	return a.edit(id, (*Subscription).withdrawEnd)
+}
+
+func (s *Subscription) withdrawEnd() {
+	s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt, s.CancelReason = false, time.Time{}, time.Time{}, ""
 }
 
 // PauseCollection sets or clears pause_collection. While it is set, renewals' invoices are voided.
@@ -217,7 +222,7 @@ func (a *Account) start(order Order, status Status) (*Subscription, *Invoice, er
 	now := a.now()
 	s := &Subscription{
 		ID: cmp.Or(order.ID, a.newID("sub")), Customer: customer.ID, Status: status, Items: items,
-		Metadata: maps.Clone(order.Metadata), Created: now, NoCard: order.NoCard, TestClock: order.TestClock,
+		Metadata: maps.Clone(order.Metadata), Created: now, Flexible: order.Flexible, NoCard: order.NoCard, TestClock: order.TestClock,
 	}
 	s.restartPeriods(now)
 	if order.TrialDays > 0 {

@@ -106,6 +106,7 @@ type wireInvoice struct {
 	Created         stamp                    `json:"created"`
 	Currency        string                   `json:"currency"`
 	Customer        any                      `json:"customer"`
+	HostedURL       text                     `json:"hosted_invoice_url"`
 	Lines           *wireList                `json:"lines"`
 	Livemode        bool                     `json:"livemode"`
 	NextAttempt     stamp                    `json:"next_payment_attempt"`
@@ -132,7 +133,8 @@ func (i Invoice) wire(v view) any {
 		AttemptCount: i.Attempts, Attempted: paid || i.Attempts > 0, BillingReason: i.BillingReason,
 		Charge: v.oldLink("charge", i.Charge), Created: stampOf(i.Created),
 		Currency: currency, Customer: v.link("customer", i.Customer),
-		Lines: embedded(v, "lines", "/v1/invoices/"+i.ID+"/lines", i.Lines, i.wireLine), Livemode: v.live,
+		HostedURL: when(i.Status != InvoiceDraft, text("https://invoice.example.com/i/"+i.ID)),
+		Lines:     embedded(v, "lines", "/v1/invoices/"+i.ID+"/lines", i.Lines, i.wireLine), Livemode: v.live,
 		NextAttempt: stampOf(i.NextAttempt), PaymentIntent: v.oldLink("payment_intent", i.PaymentIntent),
 		PeriodEnd: stampOf(i.Created), PeriodStart: stampOf(i.LookBack), StartingBalance: -i.CreditBefore, Status: i.Status,
 		Transitions: wireTransitions{

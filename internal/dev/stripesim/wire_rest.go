@@ -17,10 +17,10 @@ var (
 	restOfSubscription = jsontext.Value(`{"application":null,"application_fee_percent":null,
 		"automatic_tax":{"enabled":false,"liability":null},"billing_thresholds":null,
 		"collection_method":"charge_automatically",
-		"currency":"usd","days_until_due":null,"default_payment_method":"pm_simulatedVisaEndingIn4242","default_source":null,
+		"days_until_due":null,"default_payment_method":"pm_simulatedVisaEndingIn4242","default_source":null,
 		"default_tax_rates":[],"description":null,"discounts":[],"on_behalf_of":null,
 		"payment_settings":{"payment_method_types":["card"],"save_default_payment_method":"on_subscription"},
-		"pending_setup_intent":null,"schedule":null,"transfer_data":null}`)
+		"pending_setup_intent":null,"transfer_data":null}`)
 
 	restOfLine = jsontext.Value(`{"description":"Subscription to a simulated product","discount_amounts":[],"discountable":true,
 		"discounts":[],"metadata":{}}`)
@@ -31,7 +31,6 @@ var (
 		"customer_name":null,"customer_phone":null,"customer_shipping":null,"customer_tax_exempt":"none","customer_tax_ids":[],
 		"default_payment_method":null,"default_source":null,"default_tax_rates":[],"description":null,"discounts":[],"due_date":null,
 		"footer":null,"from_invoice":null,
-		"hosted_invoice_url":"https://invoice.example.com/i/acct_simulated/c2ltdWxhdGVkIGludm9pY2UsIG5vdCBhIHJlYWwgb25l?s=ap",
 		"invoice_pdf":"https://invoice.example.com/i/acct_simulated/c2ltdWxhdGVkIGludm9pY2UsIG5vdCBhIHJlYWwgb25l/pdf?s=ap",
 		"issuer":{"type":"self"},"last_finalization_error":null,"latest_revision":null,"metadata":{},"on_behalf_of":null,
 		"payment_settings":{"default_mandate":null,"payment_method_options":null,"payment_method_types":["card"]},

@@ -1,6 +1,7 @@
 package stripesim
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -134,10 +135,15 @@ func (s Subscription) wirePendingUpdate(v view) *wirePendingUpdate {
 	return w
 }
 
+type wireBillingMode struct {
+	Type string `json:"type"`
+}
+
 type wireSubscription struct {
 	ID                string             `json:"id"`
 	Object            string             `json:"object"`
 	Anchor            stamp              `json:"billing_cycle_anchor"`
+	BillingMode       *wireBillingMode   `json:"billing_mode,omitzero"`
 	CancelAt          stamp              `json:"cancel_at"`
 	CancelAtPeriodEnd bool               `json:"cancel_at_period_end"`
 	CanceledAt        stamp              `json:"canceled_at"`
@@ -145,6 +151,7 @@ type wireSubscription struct {
 	Created           stamp              `json:"created"`
 	PeriodEnd         stamp              `json:"current_period_end,omitzero"`
 	PeriodStart       stamp              `json:"current_period_start,omitzero"`
+	Currency          string             `json:"currency"`
 	Customer          any                `json:"customer"`
 	EndedAt           stamp              `json:"ended_at"`
 	Items             *wireList          `json:"items"`
@@ -156,6 +163,7 @@ type wireSubscription struct {
 	Rest              jsontext.Value     `json:",embed"`
 	Plan              *wirePlan          `json:"plan,omitzero"`
 	Quantity          int64              `json:"quantity,omitzero"`
+	Schedule          text               `json:"schedule"`
 	StartDate         stamp              `json:"start_date"`
 	Status            Status             `json:"status"`
 	TestClock         text               `json:"test_clock,omitzero"`
@@ -173,6 +181,7 @@ func (s Subscription) wire(v view) any {
 		LatestInvoice: v.link("latest_invoice", s.LatestInvoice), Livemode: v.live, Metadata: s.Metadata,
 		PauseCollection: s.wirePause(), PendingUpdate: s.wirePendingUpdate(v), Rest: v.rest(restOfSubscription),
 		Plan: when(single, v.plan(s.Items[0].Price)), Quantity: when(single, s.Items[0].Quantity),
+		BillingMode: when(!old, &wireBillingMode{cmp.Or(when(s.Flexible, "flexible"), "classic")}), Currency: currency, Schedule: text(s.Schedule.ID),
 		StartDate: stampOf(s.Created), Status: s.Status, TestClock: when[text](s.TestClock, "clock_simulated"),
 		TrialEnd: stampOf(s.TrialEnd), TrialStart: when(!s.TrialEnd.IsZero(), stampOf(s.Created)),
 	}
@@ -194,6 +203,7 @@ type wireSubscriptionChanges struct {
 	PendingUpdate     **wirePendingUpdate      `json:"pending_update,omitzero"`
 	Plan              *wirePlanChanges         `json:"plan,omitzero"`
 	Quantity          *int64                   `json:"quantity,omitzero"`
+	Schedule          *text                    `json:"schedule,omitzero"`
 	Status            *Status                  `json:"status,omitzero"`
 }
 
@@ -223,6 +233,7 @@ func (v view) subscriptionChanges(before, after Subscription) wireSubscriptionCh
 		LatestInvoice:     was(text(before.LatestInvoice), text(after.LatestInvoice)),
 		Metadata:          metadataChanges(before.Metadata, after.Metadata),
 		PauseCollection:   when(before.CollectionPaused != after.CollectionPaused, new(before.wirePause())),
+		Schedule:          was(text(before.Schedule.ID), text(after.Schedule.ID)),
 		Status:            was(before.Status, after.Status),
 	}
 	if before.PendingUpdate.Invoice != after.PendingUpdate.Invoice {
