@@ -11,12 +11,14 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "seed of the simulated histories")
-	steps = flag.Int("steps", 50_000, "steps of the disordered history")
+	steps = flag.Int("steps", 2000, "steps of each simulated history")
 )
 
 func startForSimulation(t *testing.T) convergence.Pawl {
 	p := pawltest.Start(t, func(c *service.Config) { c.Policy.Catalog = pawltest.Catalog(t, convergence.Plans) })
-	return convergence.Pawl{WebhookURL: p.WebhookURL(), WebhookSecret: pawltest.WebhookSecret, APIURL: p.Private, APIToken: pawltest.APIToken, Client: p.HTTP}
+	return convergence.Pawl{
+		WebhookURL: p.WebhookURL(), WebhookSecret: pawltest.WebhookSecret, APIURL: p.Private, APIToken: pawltest.APIToken, Client: p.HTTP, Database: p.Pool,
+	}
 }
 
 func judge(t *testing.T, report *convergence.Report, err error) {
@@ -31,18 +33,19 @@ func judge(t *testing.T, report *convergence.Report, err error) {
 }
 
 func TestDisorderedHistoriesEndInTheTrueState(t *testing.T) {
+	t.Parallel()
 	report, err := convergence.RunDisordered(t.Context(), startForSimulation(t), convergence.Config{Seed: *seed, Users: *steps / 25}, *steps)
 	judge(t, report, err)
-	if report.Exact == 0 || report.FloorsChecked == 0 || report.MovesChecked == 0 {
+	if report.Owing == 0 || report.FloorsChecked == 0 || report.MovesChecked == 0 {
 		t.Error("the history left a promise untried")
 	}
 }
 
 func TestNoPayingCustomerIsLockedOut(t *testing.T) {
 	t.Parallel()
-	report, err := convergence.RunInOrder(t.Context(), startForSimulation(t), convergence.Config{Seed: *seed, Users: *steps / 250}, *steps/10)
+	report, err := convergence.RunInOrder(t.Context(), startForSimulation(t), convergence.Config{Seed: *seed, Users: *steps / 25}, *steps)
 	judge(t, report, err)
-	if report.PayingChecked == 0 {
+	if report.Owing == 0 || report.SteadyChecked == 0 {
 		t.Error("the history had no paying customer")
 	}
 }

@@ -32,6 +32,7 @@ type Change struct {
 	Item      string // An item's id. The first item if empty.
 	Price     string
 	Quantity  int64
+	Replace   bool // Delete the item and add one with a new id, instead of editing it.
 	Proration Proration
 	Behavior  PaymentBehavior
 	Declined  bool // The invoice for the change, if it asks for money, fails.
@@ -86,6 +87,9 @@ func (a *Account) changeItem(s *Subscription, change Change) error {
 		return err
 	}
 	items[i].Quantity = cmp.Or(change.Quantity, items[i].Quantity)
+	if change.Replace {
+		items[i].ID, items[i].Created = a.newID("si"), a.now()
+	}
 	return a.updateItems(s, items, change)
 }
 

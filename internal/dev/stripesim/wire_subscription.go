@@ -189,6 +189,7 @@ func (s Subscription) wire(v view) any {
 
 // wireSubscriptionChanges is previous_attributes. A nil field did not change.
 type wireSubscriptionChanges struct {
+	Anchor            *stamp                   `json:"billing_cycle_anchor,omitzero"`
 	CancelAt          *stamp                   `json:"cancel_at,omitzero"`
 	CancelAtPeriodEnd *bool                    `json:"cancel_at_period_end,omitzero"`
 	CanceledAt        *stamp                   `json:"canceled_at,omitzero"`
@@ -225,6 +226,7 @@ type wirePlanChanges struct {
 
 func (v view) subscriptionChanges(before, after Subscription) wireSubscriptionChanges {
 	w := wireSubscriptionChanges{
+		Anchor:            was(stampOf(before.Anchor), stampOf(after.Anchor)),
 		CancelAt:          was(stampOf(before.CancelAt), stampOf(after.CancelAt)),
 		CancelAtPeriodEnd: was(before.CancelAtPeriodEnd, after.CancelAtPeriodEnd),
 		CanceledAt:        was(stampOf(before.CanceledAt), stampOf(after.CanceledAt)),

@@ -1,6 +1,7 @@
 package convergence
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -13,78 +14,106 @@ import (
 type Auditor struct {
 	stripe        *stripesim.Account
 	subscriptions map[string]*record
-	users         map[string][]*record // Oldest first.
+	users         map[string]*account
+}
+
+// account is what the auditor remembers of a user. Its lists have the oldest first.
+type account struct {
+	lastStep      time.Time
+	subscriptions []*record
+	purchases     []purchase
+	grants        []Grant // Those that were not withdrawn.
 }
 
 // record is what the auditor remembers of a subscription beyond its present state.
 type record struct {
-	id         string
-	user       string
-	protection *Protection
-	reversed   bool // At some time a whole charge went back, or a bank debit failed.
+	id          string
+	protection  *Protection
+	reversed    bool                   // At some time money went back, or a bank debit failed.
+	failures    map[string][]time.Time // By invoice: when its payments failed.
+	proposals   map[string]bool        // The invoices of pending updates.
+	behindSince time.Time              // When it was first reported past due after its last payment.
 
 	lastSecond time.Time                // In which Stripe last reported on it.
 	states     []stripesim.Subscription // Those reported in that second.
 	before     []stripesim.Subscription // The state before them, unless it was created in that second.
-	behind     map[time.Time]time.Time  // By period end: when it was first past due in that period.
-	failures   []failure                // Of its invoices' payments, in order.
-}
-
-type failure struct {
-	invoice string
-	at      time.Time
 }
 
 func newAuditor(stripe *stripesim.Account) *Auditor {
-	return &Auditor{stripe: stripe, subscriptions: map[string]*record{}, users: map[string][]*record{}}
+	return &Auditor{stripe: stripe, subscriptions: map[string]*record{}, users: map[string]*account{}}
 }
 
-// Users lists those who have had a subscription.
+// Users lists those who have taken a step.
 func (a *Auditor) Users() []string { return slices.Sorted(maps.Keys(a.users)) }
 
 func (a *Auditor) observe(step Step) {
+	u := a.users[step.User]
+	if u == nil {
+		u = &account{}
+		a.users[step.User] = u
+	}
+	u.lastStep = step.At
 	for _, event := range step.Events {
-		if s, ok := event.Object.(stripesim.Subscription); ok {
-			a.recordOf(s.ID, step.User).note(s, step.At)
-		} else if invoice, ok := event.Object.(stripesim.Invoice); ok && event.Type == "invoice.payment_failed" {
-			r := a.recordOf(invoice.Subscription, step.User)
-			r.failures = append(r.failures, failure{invoice.ID, step.At})
-		} else if reverses(event) {
-			a.subscriptions[a.subjectOf(event)].reversed = true
+		if id := a.subjectOf(event); id != "" {
+			a.recordOf(id, u).note(event)
+		}
+		if c, ok := event.Object.(stripesim.Checkout); ok && c.Mode() == "payment" && c.Paid {
+			u.purchases = append(u.purchases, purchase{productOf(c.Items[0].Price), a.stripe.Payment(c.PaymentIntent).LatestCharge, step.At})
 		}
 	}
 	if p := step.Protection; p != nil {
 		a.subscriptions[p.Subscription].protection = p
 	}
+	if g := step.Grant; g != nil {
+		u.grants = slices.DeleteFunc(u.grants, func(other Grant) bool { return other.Key == g.Key })
+		if !g.Withdrawn {
+			u.grants = append(u.grants, *g)
+		}
+	}
 }
 
-func (a *Auditor) recordOf(id, user string) *record {
+func (a *Auditor) recordOf(id string, owner *account) *record {
 	r := a.subscriptions[id]
 	if r == nil {
-		r = &record{id: id, user: user, behind: map[time.Time]time.Time{}}
-		a.subscriptions[id], a.users[user] = r, append(a.users[user], r)
+		r = &record{id: id, failures: map[string][]time.Time{}, proposals: map[string]bool{}}
+		a.subscriptions[id], owner.subscriptions = r, append(owner.subscriptions, r)
 	}
 	return r
 }
 
-func (r *record) note(s stripesim.Subscription, at time.Time) {
+func (r *record) note(event stripesim.Event) {
+	switch object := event.Object.(type) {
+	case stripesim.Subscription:
+		r.noteState(object, event.Created)
+	case stripesim.Invoice:
+		switch event.Type {
+		case "invoice.payment_failed":
+			r.failures[object.ID] = append(r.failures[object.ID], event.Created)
+		case "invoice.paid":
+			r.behindSince = time.Time{}
+		}
+	case stripesim.Refund:
+		r.reversed = true
+	case stripesim.Dispute:
+		r.reversed = r.reversed || object.Status == stripesim.DisputeLost
+	case stripesim.Checkout:
+		r.reversed = r.reversed || event.Type == "checkout.session.async_payment_failed"
+	}
+}
+
+func (r *record) noteState(s stripesim.Subscription, at time.Time) {
 	if !at.Equal(r.lastSecond) {
 		r.lastSecond, r.before, r.states = at, r.states[max(len(r.states)-1, 0):], nil
 	}
 	r.states = append(r.states, s)
-	if s.Status == stripesim.PastDue && r.behind[s.PeriodEnd].IsZero() {
-		r.behind[s.PeriodEnd] = at
+	if s.PendingUpdate.Invoice != "" {
+		r.proposals[s.PendingUpdate.Invoice] = true
 	}
-}
-
-func reverses(event stripesim.Event) bool {
-	switch object := event.Object.(type) {
-	case stripesim.Charge:
-		return object.AmountRefunded == object.Amount
-	case stripesim.Dispute:
-		return object.Status == stripesim.DisputeLost
+	if s.Status != stripesim.PastDue {
+		r.behindSince = time.Time{}
+	} else if r.behindSince.IsZero() {
+		r.behindSince = at
 	}
-	return event.Type == "checkout.session.async_payment_failed"
 }
 
 // subjectOf returns the subscription that an event bears on, if any.
@@ -101,6 +130,8 @@ func (a *Auditor) subjectOf(event stripesim.Event) string {
 		return a.stripe.Invoice(object.Invoice).Subscription
 	case stripesim.Charge:
 		return ofCharge(object.ID)
+	case stripesim.Refund:
+		return ofCharge(object.Charge)
 	case stripesim.Dispute:
 		return ofCharge(object.Charge)
 	}
@@ -122,10 +153,17 @@ func (r *record) candidates() []stripesim.Subscription {
 
 // undone reports whether all that changed between before and after is back as it was in the end.
 func undone(before, after, end stripesim.Subscription) bool {
-	terms := func(s stripesim.Subscription) [8]any {
-		return [...]any{s.Status, s.Items[0].Price.ID, s.Items[0].Quantity, s.PeriodStart, s.PeriodEnd, s.CancelAt, s.CancelAtPeriodEnd, s.CollectionPaused}
+	fields := func(s stripesim.Subscription) [8]string {
+		var prices, quantities string
+		for _, item := range s.Items {
+			prices, quantities = prices+item.Price.ID, quantities+fmt.Sprint(item.Quantity, " ")
+		}
+		return [...]string{
+			string(s.Status), prices, quantities, s.PeriodStart.String(), s.PeriodEnd.String(), s.CancelAt.String(),
+			fmt.Sprint(s.CancelAtPeriodEnd), fmt.Sprint(s.CollectionPaused),
+		}
 	}
-	was, became, is := terms(before), terms(after), terms(end)
+	was, became, is := fields(before), fields(after), fields(end)
 	for i := range was {
 		if was[i] != became[i] && was[i] != is[i] {
 			return false

@@ -8,7 +8,7 @@ import (
 	"github.com/pawl/pawl/internal/dev/stripesim"
 )
 
-// story is one user's history, told by hand. It begins with a month paid on 1 January.
+// story is one user's history, told by hand. It begins with a month of basic, paid on 1 January.
 type story struct {
 	*stripesim.Account
 	auditor *Auditor
@@ -19,7 +19,7 @@ type story struct {
 func newStory() *story {
 	w := NewWorkload(Config{Seed: 1})
 	s := &story{Account: w.Stripe, auditor: w.Auditor}
-	s.first = must(s.Subscribe(stripesim.Order{ID: "sub_A", Price: "price_pro_month", Metadata: stripesim.Metadata{"user_id": "user_1"}}))
+	s.first = must(s.Subscribe(stripesim.Order{ID: "sub_A", Price: "price_basic_month", Metadata: stripesim.Metadata{"user_id": "user_1"}}))
 	return s
 }
 
@@ -33,63 +33,185 @@ func (s *story) on(days int) *story {
 }
 
 func (s *story) protect() {
-	s.on(1).auditor.observe(Step{Protection: &Protection{Subscription: "sub_A", StartedAt: &start, Days: 90}})
+	s.on(1).auditor.observe(Step{User: "user_1", Protection: &Protection{Subscription: "sub_A", StartedAt: &start, Days: 90}})
 }
 
 func (s *story) latestCharge() string { return s.Invoice(s.Subscription("sub_A").LatestInvoice).Charge }
 
 func after(days int) time.Time { return start.AddDate(0, 0, days) }
 
-func TestAuditorKnowsTheTruth(t *testing.T) {
-	seats := func(n int64) stripesim.Change { return stripesim.Change{Quantity: n, Proration: stripesim.NoProration} }
+func (s *story) buy(price string) stripesim.Checkout {
+	return must(s.PayCheckout(must(s.OpenCheckout(stripesim.CheckoutParams{Order: stripesim.Order{Price: price}})).ID))
+}
+
+// has is a part of an answer: so many units of a product until a day.
+func has(quantity int64, product string, days int) holding {
+	return holding{product: product, quantity: quantity, until: after(days)}
+}
+
+// answers returns what a Pawl would say that gives the holdings, and knows the first subscription's terms.
+func (s *story) answers(truth Truth, holdings []holding) Answers {
+	got := Answers{Entitlement: Entitlement{Terms: termsOf(s.Subscription("sub_A"))}}
+	var claims []claim
+	for _, h := range holdings {
+		if claims = append(claims, claim{h}); isPlan(h.product) {
+			got.Entitlement.AccessUntil = latest(got.Entitlement.AccessUntil, h.until)
+		}
+	}
+	for _, at := range truth.Moments() {
+		got.Future = append(got.Future, accessAt(claims, at))
+	}
+	return got
+}
+
+func TestAuditorAcceptsRightAnswersAndCatchesWrongOnes(t *testing.T) {
+	type answer = []holding
+	month := has(1, "basic", 32)
 	for name, test := range map[string]struct {
-		tell        func(*story)
-		reason      string
-		until, owed int // Days; owed is zero for someone who is not paying.
-		tied        bool
+		tell               func(*story)
+		right              answer
+		tooLittle, tooMuch []answer
 	}{
-		"paid":                      {func(*story) {}, "active", 32, 31, false},
-		"renewal fails":             {func(s *story) { must(s.on(31).FailRenewal("sub_A")) }, "grace", 35, 31, false},
-		"cancellation scheduled":    {func(s *story) { must(s.on(3).CancelAt("sub_A", after(9))) }, "active", 9, 9, false},
-		"canceled but protected":    {func(s *story) { s.protect(); must(s.on(3).Cancel("sub_A")) }, "protected", 90, 0, false},
-		"refunded in part":          {func(s *story) { must(s.on(3).Refund(s.latestCharge(), 1)) }, "active", 32, 31, false},
-		"refunded though protected": {func(s *story) { s.protect(); must(s.on(3).Refund(s.latestCharge(), 0)) }, "revoked", 3, 0, false},
-		"only the upgrade refunded": {func(s *story) {
-			must(s.on(3).ChangePlan("sub_A", stripesim.Change{Quantity: 2}))
-			must(s.on(4).Refund(s.latestCharge(), 0))
-		}, "active", 32, 31, false},
-		"two changes in a second": {func(s *story) {
-			must(s.on(3).ChangePlan("sub_A", seats(2)))
-			must(s.ChangePlan("sub_A", seats(3)))
-		}, "active", 32, 31, false},
-		"a change undone in its second": {func(s *story) {
-			must(s.on(3).ChangePlan("sub_A", seats(2)))
-			must(s.ChangePlan("sub_A", seats(1)))
-		}, "active", 32, 31, true},
+		"a month is paid": {
+			tell: func(*story) {}, right: answer{month},
+			tooLittle: []answer{nil, {has(1, "basic", 30)}},
+			tooMuch:   []answer{{has(1, "basic", 33)}, {has(1, "pro", 32)}, {has(2, "basic", 32)}, {month, has(1, "storage", 1)}},
+		},
+		"the renewal is not collected yet": {
+			tell:  func(s *story) { must(s.on(31).EndPeriod("sub_A")) },
+			right: answer{has(1, "basic", 61)}, tooLittle: []answer{{month}},
+		},
+		"the renewal fails": {
+			tell:  func(s *story) { must(s.on(31).FailRenewal("sub_A")) },
+			right: answer{has(1, "basic", 35)}, tooMuch: []answer{{has(1, "basic", 61)}},
+		},
+		"a second month fails on top of the first": {
+			tell:  func(s *story) { must(s.on(31).FailRenewal("sub_A")); must(s.on(60).FailRenewal("sub_A")) },
+			right: nil, tooMuch: []answer{{has(1, "basic", 64)}},
+		},
+		"the renewal is written off, and Stripe says active": {
+			tell: func(s *story) {
+				invoice := must(s.on(31).FailRenewal("sub_A")).LatestInvoice
+				must(s.on(32).MarkUncollectible(invoice))
+			},
+			right: answer{has(1, "basic", 38)}, tooMuch: []answer{{has(1, "basic", 61)}},
+		},
+		"an upgrade is declined": {
+			tell: func(s *story) {
+				must(s.on(3).ChangePlan("sub_A", stripesim.Change{Price: "price_pro_month", Declined: true}))
+			},
+			right: answer{month}, tooLittle: []answer{{has(1, "basic", 7)}}, tooMuch: []answer{{month, has(1, "pro", 7)}},
+		},
+		"a second subscription buys a better plan": {
+			tell:  func(s *story) { must(s.on(3).Subscribe(stripesim.Order{Price: "price_pro_month"})) },
+			right: answer{has(1, "pro", 35)}, tooLittle: []answer{{has(1, "basic", 35)}},
+		},
+		"an add-on is bought twice": {
+			tell: func(s *story) {
+				must(s.on(3).AddItem("sub_A", stripesim.Change{Price: "price_storage_month", Quantity: 2}))
+				must(s.Subscribe(stripesim.Order{Price: "price_storage_month"}))
+			},
+			right: answer{month, has(2, "storage", 32), has(1, "storage", 35)}, tooLittle: []answer{{month, has(2, "storage", 35)}},
+		},
+		"only an upgrade is refunded": {
+			tell: func(s *story) {
+				must(s.on(3).ChangePlan("sub_A", stripesim.Change{Quantity: 2}))
+				must(s.on(4).Refund(s.latestCharge(), 0))
+			},
+			right: answer{has(2, "basic", 32)}, tooLittle: []answer{nil},
+		},
+		"Stripe cancels over a small debt": {
+			tell: func(s *story) {
+				must(s.on(3).AddItem("sub_A", stripesim.Change{Price: "price_storage_month", Declined: true}))
+				must(s.on(9).CancelFor("sub_A", stripesim.PaymentFailed))
+			},
+			right: answer{month}, tooLittle: []answer{nil}, tooMuch: []answer{{month, has(1, "storage", 32)}},
+		},
+		"the customer cancels at a date": {
+			tell:  func(s *story) { must(s.on(3).CancelAt("sub_A", after(9))) },
+			right: answer{has(1, "basic", 9)}, tooLittle: []answer{{has(1, "basic", 8)}}, tooMuch: []answer{{month}},
+		},
+		"canceled but protected": {
+			tell:  func(s *story) { s.protect(); must(s.on(3).Cancel("sub_A")) },
+			right: answer{has(1, "basic", 90)}, tooLittle: []answer{{month}}, tooMuch: []answer{{has(1, "basic", 91)}},
+		},
+		"refunded though protected": {
+			tell:  func(s *story) { s.protect(); must(s.on(3).Refund(s.latestCharge(), 0)) },
+			right: nil, tooMuch: []answer{{has(1, "basic", 4)}},
+		},
+		"a refund is canceled": {
+			tell:  func(s *story) { must(s.CancelRefund(must(s.on(3).StartRefund(s.latestCharge(), 0)).ID)) },
+			right: answer{month}, tooLittle: []answer{nil},
+		},
+		"a dispute over a part is lost": {
+			tell: func(s *story) {
+				must(s.CloseDispute(must(s.on(3).DisputeAmount(s.latestCharge(), 100)).ID, stripesim.DisputeLost))
+			},
+			right: answer{month}, tooLittle: []answer{nil},
+		},
+		"three passes are bought, and one is refunded": {
+			tell: func(s *story) {
+				first := s.on(1).buy("price_pass")
+				s.on(2).buy("price_pass")
+				s.on(3).buy("price_pass")
+				must(s.on(4).Refund(s.Payment(first.PaymentIntent).LatestCharge, 0))
+			},
+			right: answer{has(1, "pass", 62)}, tooLittle: []answer{{has(1, "pass", 33)}}, tooMuch: []answer{{has(1, "pass", 91)}},
+		},
+		"a plan is given by hand": {
+			tell: func(s *story) {
+				s.on(1).auditor.observe(Step{User: "user_1", Grant: &Grant{Key: "gift", Plan: "pro", Quantity: 1, Until: new(after(9))}})
+			},
+			right: answer{month, has(1, "pro", 9)}, tooLittle: []answer{{month}}, tooMuch: []answer{{has(1, "pro", 32)}},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory()
 			test.tell(s)
 			truth := s.on(400).auditor.Truth("user_1")
-			right := Entitlement{Terms: standing{Subscription: s.Subscription("sub_A")}.terms(), AccessUntil: after(test.until), Reason: test.reason}
-			if exact, err := truth.Check(right); !exact || truth.Tied() != test.tied {
+			if exact, err := truth.Check(s.answers(truth, test.right)); !exact || truth.Tied() {
 				t.Errorf("exact: %v, tied: %v, error: %v", exact, truth.Tied(), err)
 			}
-			if got := latest(truth.OwedUntil(), start); !got.Equal(after(test.owed)) {
-				t.Errorf("access is owed until %v, want day %d", got, test.owed)
-			}
-
-			short, wrongSeats := right, right
-			short.AccessUntil, wrongSeats.Quantity = right.AccessUntil.Add(-time.Second), 9
-			for _, wrong := range []Entitlement{short, wrongSeats} {
-				if _, err := truth.Check(wrong); err == nil {
-					t.Errorf("accepted %+v", wrong)
+			for want, answers := range map[string][]answer{"less than is owed": test.tooLittle, "more than is allowed": test.tooMuch} {
+				for _, wrong := range answers {
+					if _, err := truth.Check(s.answers(truth, wrong)); err == nil || !strings.Contains(err.Error(), want) {
+						t.Errorf("for %v, got %v, want %q", wrong, err, want)
+					}
 				}
 			}
-			if _, err := truth.Check(right, Subscription{ID: "sub_A", User: "user_2"}); err == nil {
-				t.Error("accepted a wrong subscription")
-			}
 		})
+	}
+}
+
+func TestAuditorCatchesWrongDetails(t *testing.T) {
+	s := newStory()
+	truth := s.on(1).auditor.Truth("user_1")
+	for want, spoil := range map[string]func(*Answers){
+		"out of bounds":             func(a *Answers) { a.Entitlement.AccessUntil = after(33) },
+		"not the true terms":        func(a *Answers) { a.Entitlement.Quantity = 9 },
+		"none of the user's":        func(a *Answers) { a.Entitlement.Subscription = "" },
+		"not the true subscription": func(a *Answers) { a.Subscriptions = []Subscription{{ID: "sub_A", User: "user_2"}} },
+	} {
+		got := s.answers(truth, []holding{has(1, "basic", 32)})
+		spoil(&got)
+		if _, err := truth.Check(got); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAChangeUndoneInItsSecondIsATie(t *testing.T) {
+	for last, tied := range map[int64]bool{3: false, 1: true} {
+		s := newStory().on(3)
+		for _, quantity := range []int64{2, last} {
+			must(s.ChangePlan("sub_A", stripesim.Change{Quantity: quantity, Proration: stripesim.NoProration}))
+		}
+		truth := s.on(4).auditor.Truth("user_1")
+		middle := s.answers(truth, []holding{has(2, "basic", 32)})
+		middle.Entitlement.Quantity = 2
+		if exact, err := truth.Check(middle); exact || (err == nil) != tied || truth.Tied() != tied {
+			t.Errorf("ending on %d seats: exact: %v, tied: %v, error: %v", last, exact, truth.Tied(), err)
+		}
 	}
 }
 
@@ -97,8 +219,8 @@ func TestFeedAuditCatchesBrokenPromises(t *testing.T) {
 	s := newStory()
 	s.protect()
 	must(s.on(3).Cancel("sub_A"))
-	successor := standing{Subscription: must(s.on(4).Subscribe(stripesim.Order{ID: "sub_B", Price: "price_pro_year"}))}.terms()
-	predecessor := standing{Subscription: s.first}.terms()
+	successor := termsOf(must(s.on(4).Subscribe(stripesim.Order{ID: "sub_B", Price: "price_pro_year"})))
+	predecessor := termsOf(s.first)
 	s.on(5)
 	var oldEvent string
 	for _, d := range s.events {

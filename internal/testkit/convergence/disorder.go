@@ -9,17 +9,20 @@ import (
 	"github.com/pawl/pawl/internal/dev/stripesim"
 )
 
-// Delivery is one call to Pawl: a webhook, or an operator's protection.
+// Delivery is one call to Pawl: a webhook, or an operator's protection or grant.
 type Delivery struct {
 	User       string
 	Event      stripesim.Event
-	Protection *Protection // If set, there is no event.
+	Protection *Protection
+	Grant      *Grant
 }
+
+func (d Delivery) isWebhook() bool { return d.Protection == nil && d.Grant == nil }
 
 // Deliveries returns the step's calls in their natural order.
 func (s Step) Deliveries() []Delivery {
-	if s.Protection != nil {
-		return []Delivery{{User: s.User, Protection: s.Protection}}
+	if s.Protection != nil || s.Grant != nil {
+		return []Delivery{{User: s.User, Protection: s.Protection, Grant: s.Grant}}
 	}
 	deliveries := make([]Delivery, len(s.Events))
 	for i, event := range s.Events {
@@ -45,7 +48,17 @@ func Disorder(steps []Step, seed uint64) []Delivery {
 	}
 	var calls []placed
 	fateOf := map[string]int{}
+	// Of two calls about one grant the later wins, so only the last is made, and only once.
+	lastCall := map[string]*Grant{}
+	for _, step := range steps {
+		if step.Grant != nil {
+			lastCall[step.Grant.Key] = step.Grant
+		}
+	}
 	for i, step := range steps {
+		if step.Grant != nil && step.Grant != lastCall[step.Grant.Key] {
+			continue
+		}
 		if _, ok := fateOf[step.User]; !ok {
 			fateOf[step.User] = random.IntN(len(fates))
 		}
@@ -53,7 +66,7 @@ func Disorder(steps []Step, seed uint64) []Delivery {
 		for j, delivery := range deliveries {
 			place := fates[fateOf[step.User]]((float64(i) + float64(j)/float64(len(deliveries))) / float64(len(steps)))
 			calls = append(calls, placed{place, &delivery})
-			if random.Float64() < 0.1 {
+			if random.Float64() < 0.1 && step.Grant == nil {
 				calls = append(calls, placed{place + pick(random, 0, random.Float64()), new(repeat(delivery, random))})
 			}
 		}
@@ -69,7 +82,7 @@ func Disorder(steps []Step, seed uint64) []Delivery {
 
 // repeat is mostly a plain retry. Now and then it is the same change under a second event id, in either shape.
 func repeat(d Delivery, random *rand.Rand) Delivery {
-	if d.Protection == nil && random.IntN(4) == 0 {
+	if d.isWebhook() && random.IntN(4) == 0 {
 		d.Event.ID = "evt_" + strconv.FormatUint(random.Uint64(), 36)
 		d.Event.Format.Shape = pick(random, stripesim.Basil, stripesim.BeforeBasil)
 	}

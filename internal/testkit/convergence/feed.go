@@ -60,16 +60,14 @@ func (f *feedAudit) check(c Change) error {
 }
 
 func (f *feedAudit) checkFloors(c Change) error {
-	for _, r := range f.auditor.users[c.User] {
+	for _, r := range f.auditor.users[c.User].subscriptions {
 		since, protected := f.protectedAt[r.id]
 		floor := r.protection.floor()
 		if !protected || c.Version < since || !f.owned[r.id] || floor.IsZero() {
 			continue
 		}
 		f.floorsChecked++
-		// With several subscriptions, the reason shown may be another one's.
-		revoked := r.reversed && (c.After.Reason == "revoked" || len(f.auditor.users[c.User]) > 1)
-		if c.After.AccessUntil.Before(floor) && !revoked {
+		if c.After.AccessUntil.Before(floor) && !r.reversed {
 			return fmt.Errorf("at version %d the deadline %s (%s) is below the floor %s of %s",
 				c.Version, c.After.AccessUntil.Format(time.RFC3339), c.After.Reason, floor.Format(time.RFC3339), r.id)
 		}
@@ -93,7 +91,7 @@ func (f *feedAudit) checkMove(c Change) error {
 	began := c.After.PeriodStart
 	if to := f.auditor.subscriptions[c.After.Subscription]; to != nil && began.IsZero() {
 		// Known only by its payments, it shows no period. It cannot have begun after the last of them.
-		for _, b := range f.auditor.billsOf(to.id) {
+		for _, b := range f.auditor.billsOf(to) {
 			began = latest(began, b.ClosedAt)
 		}
 	}
@@ -106,5 +104,5 @@ func (f *feedAudit) checkMove(c Change) error {
 
 func wasLive(e Entitlement, current *record) bool {
 	running := e.Status == string(stripesim.Active) || e.Status == string(stripesim.Trialing)
-	return !current.reversed && (running || e.Status == "" && e.Reason == "payment")
+	return !current.reversed && len(current.failures) == 0 && (running || e.Status == "" && e.Reason == "payment")
 }

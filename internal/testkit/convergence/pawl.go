@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/platform/periodic"
@@ -22,13 +23,47 @@ const (
 	maxAnswer    = 64 << 20
 )
 
-// Pawl is a running Pawl, seen from outside. It must be in test mode, with [Plans] and the default policy.
+// Pawl is a running Pawl, seen from outside. For a run it must be in test mode, with [Plans] and the default policy.
 type Pawl struct {
 	WebhookURL    string
 	WebhookSecret string
 	APIURL        string
 	APIToken      string
-	Client        *http.Client // Should keep as many idle connections as NewClient's does.
+	Client        *http.Client  // Should keep as many idle connections as NewClient's does.
+	Database      *pgxpool.Pool // Only a run needs it, to ask what users will have on coming days.
+}
+
+// Terms are what an entitlement says of the current subscription.
+type Terms struct {
+	Subscription string    `json:"subscription_id"`
+	Customer     string    `json:"customer_id"`
+	Status       string    `json:"status"`
+	Plan         string    `json:"subscribed_plan"`
+	Price        string    `json:"price_id"`
+	Interval     string    `json:"interval"`
+	Quantity     int64     `json:"quantity"`
+	PeriodStart  time.Time `json:"current_period_start"`
+	PeriodEnd    time.Time `json:"current_period_end"`
+	TrialEnd     time.Time `json:"trial_end"`
+	CancelAt     time.Time `json:"cancel_at"`
+}
+
+// Entitlement is Pawl's answer about a user. Null reads as zero.
+type Entitlement struct {
+	Terms
+	AccessUntil time.Time `json:"access_until"`
+	Reason      string    `json:"reason"`
+	Version     int64     `json:"version"`
+}
+
+// Subscription is Pawl's answer about a subscription.
+type Subscription struct {
+	ID             string    `json:"id"`
+	User           string    `json:"user_id"`
+	Customer       string    `json:"customer_id"`
+	Status         string    `json:"status"`
+	CancelAt       time.Time `json:"cancel_at"`
+	ProtectedUntil time.Time `json:"protected_until"`
 }
 
 // NewClient returns a client that keeps a connection for each request that a run has in flight.
@@ -38,12 +73,16 @@ func NewClient() *http.Client {
 
 // Deliver makes one call.
 func (p Pawl) Deliver(ctx context.Context, d Delivery) error {
-	if d.Protection != nil {
-		body, err := json.Marshal(d.Protection)
-		if err != nil {
+	switch {
+	case d.Protection != nil:
+		return p.call(ctx, http.MethodPut, "/v1/subscriptions/"+d.Protection.Subscription+"/protection", must(json.Marshal(d.Protection)), nil)
+	case d.Grant != nil:
+		// A withdrawal gives the grant first, because a disordered run leaves the earlier call out.
+		path := "/v1/users/" + d.User + "/grants/" + d.Grant.Key
+		if err := p.call(ctx, http.MethodPut, path, must(json.Marshal(d.Grant)), nil); err != nil || !d.Grant.Withdrawn {
 			return err
 		}
-		return p.call(ctx, http.MethodPut, "/v1/subscriptions/"+d.Protection.Subscription+"/protection", body, nil)
+		return p.call(ctx, http.MethodDelete, path, nil, nil)
 	}
 	payload := d.Event.Payload()
 	return p.send(ctx, http.MethodPost, p.WebhookURL, "Stripe-Signature", stripesim.Sign(payload, p.WebhookSecret, time.Now()), payload, nil)
@@ -81,6 +120,15 @@ func (p Pawl) Entitlement(ctx context.Context, user string) (e Entitlement, err 
 func (p Pawl) Subscription(ctx context.Context, id string) (s Subscription, err error) {
 	err = p.call(ctx, http.MethodGet, "/v1/subscriptions/"+id, nil, &s)
 	return s, err
+}
+
+// answers asks about a user now, and at each of the moments.
+func (p Pawl) answers(ctx context.Context, user string, moments []time.Time) (a Answers, err error) {
+	if a.Entitlement, err = p.Entitlement(ctx, user); err != nil {
+		return a, err
+	}
+	a.Future, err = p.future(ctx, user, moments)
+	return a, err
 }
 
 // Changes reads a page of the change feed. An empty cursor is its beginning.

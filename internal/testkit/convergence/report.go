@@ -1,8 +1,10 @@
 package convergence
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,14 +21,16 @@ type Report struct {
 	Steps      int
 	Deliveries int
 
-	Exact     int // States that are the true one.
+	Exact     int // States within the bounds.
 	Tied      int // States after an ambiguous tie, which are counted apart...
 	TiedOther int // ...and how many of those are a reading other than the true one.
+
+	Owing         int // States in which the user was owed a plan.
+	SteadyChecked int // Moments within a step at which a paying customer had to keep their plan.
 
 	Changes       int // Commits seen in the change feed.
 	FloorsChecked int // Commits at which a floor had to hold.
 	MovesChecked  int // Commits at which the user had to stay on a live subscription.
-	PayingChecked int // Moments at which a paying customer had to have access.
 
 	Faults []Fault
 
@@ -37,20 +41,28 @@ type Report struct {
 // Fault is a broken promise.
 type Fault struct {
 	User string
-	At   time.Time // The simulated moment; zero for the end of the run.
+	At   time.Time // The simulated moment, up to which the history matters.
 	Err  error
 }
 
 func (r *Report) String() string {
-	return fmt.Sprintf("seed %d: %d steps in %d deliveries; %d states exact, %d tied (%d read the other way), %d faults; "+
-		"%d commits (%d under a floor, %d on a live subscription); %d moments of paying customers",
-		r.Seed, r.Steps, r.Deliveries, r.Exact, r.Tied, r.TiedOther, len(r.Faults), r.Changes, r.FloorsChecked, r.MovesChecked, r.PayingChecked)
+	return fmt.Sprintf("seed %d: %d steps in %d deliveries; %d states within bounds, %d tied (%d read the other way), %d owed a plan, %d faults; "+
+		"%d commits (%d under a floor, %d on a live subscription); %d moments within a step",
+		r.Seed, r.Steps, r.Deliveries, r.Exact, r.Tied, r.TiedOther, r.Owing, len(r.Faults),
+		r.Changes, r.FloorsChecked, r.MovesChecked, r.SteadyChecked)
 }
 
 // Err describes the first faults, each with its user's history. It is nil if there are none.
 func (r *Report) Err() error {
+	// Early faults have the shortest histories, and a user's later ones mostly repeat the first.
+	faults, shown := slices.Clone(r.Faults), map[string]bool{}
+	slices.SortStableFunc(faults, func(a, b Fault) int { return a.At.Compare(b.At) })
 	var all []error
-	for _, f := range r.Faults[:min(len(r.Faults), maxFaultsShown)] {
+	for _, f := range faults {
+		if shown[f.User] || len(shown) == maxFaultsShown {
+			continue
+		}
+		shown[f.User] = true
 		all = append(all, fmt.Errorf("seed %d, %s: %w\n%s", r.Seed, f.User, f.Err, r.history(f)))
 	}
 	return errors.Join(all...)
@@ -65,11 +77,14 @@ func (r *Report) fault(user string, at time.Time, err error) {
 	r.Faults = append(r.Faults, Fault{user, at, err})
 }
 
-func (r *Report) judge(truth Truth, at time.Time, got Entitlement, subscriptions ...Subscription) {
-	exact, err := truth.Check(got, subscriptions...)
-	r.fault(truth.User, at, err)
+func (r *Report) judge(truth Truth, got Answers) {
+	exact, err := truth.Check(got)
+	r.fault(truth.User, truth.At, err)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if truth.Owed(truth.At).Plan != freePlan {
+		r.Owing++
+	}
 	switch {
 	case err != nil:
 	case !truth.Tied():
@@ -85,15 +100,18 @@ func (r *Report) judge(truth Truth, at time.Time, got Entitlement, subscriptions
 func (r *Report) history(f Fault) string {
 	var text strings.Builder
 	for _, step := range r.steps {
-		if step.User != f.User || !f.At.IsZero() && step.At.After(f.At) {
+		if step.User != f.User || step.At.After(f.At) {
 			continue
 		}
 		fmt.Fprintf(&text, "  %s %s\n", step.At.Format(time.DateTime), step.Name)
 		if p := step.Protection; p != nil {
 			fmt.Fprintf(&text, "      %s until %s\n", p.Subscription, p.floor().Format(time.DateTime))
 		}
+		if g := step.Grant; g != nil {
+			fmt.Fprintf(&text, "      %s: %d×%s until %v\n", g.Key, g.Quantity, g.Plan, g.Until)
+		}
 		for _, e := range step.Events {
-			fmt.Fprintf(&text, "      %.10s %s %s\n", e.ID, e.Type, describe(e.Object))
+			fmt.Fprintf(&text, "      %.10s %.4s %s %s\n", e.ID, e.Format.Shape.APIVersion(), e.Type, describe(e.Object))
 		}
 	}
 	return text.String()
@@ -102,19 +120,31 @@ func (r *Report) history(f Fault) string {
 func describe(object stripesim.Object) string {
 	switch o := object.(type) {
 	case stripesim.Subscription:
-		return fmt.Sprintf("%.10s %s %d×%s to %s", o.ID, o.Status, o.Items[0].Quantity, o.Items[0].Price.ID, o.PeriodEnd.Format(time.DateOnly))
+		text := fmt.Sprintf("%.10s %s:", o.ID, o.Status)
+		for _, item := range o.Items {
+			text += " " + describeItem(item, item.PeriodEnd)
+		}
+		return text
+	case stripesim.Checkout:
+		return fmt.Sprintf("%s %.9s", o.Items[0].Price.ID, o.PaymentIntent)
+	case stripesim.Refund:
+		return fmt.Sprintf("%.9s %s %d", o.Charge, o.Status, o.Amount)
 	case stripesim.Invoice:
 		text := fmt.Sprintf("%.9s of %.10s, due %d:", o.ID, o.Subscription, o.AmountDue)
 		for _, line := range o.Lines {
-			text += fmt.Sprintf(" %+d to %s", line.Amount, line.End.Format(time.DateOnly))
+			text += fmt.Sprintf(" %+d %s", line.Amount, describeItem(line.Item, line.End))
 		}
 		return text
 	case stripesim.Charge:
-		return fmt.Sprintf("%.9s of %.9s, refunded %d of %d", o.ID, o.Invoice, o.AmountRefunded, o.Amount)
+		return fmt.Sprintf("%.9s of %.9s, refunded %d of %d", o.ID, cmp.Or(o.Invoice, o.PaymentIntent), o.AmountRefunded, o.Amount)
 	case stripesim.InvoicePayment:
 		return fmt.Sprintf("%.9s of %.9s", o.LatestCharge, o.Invoice)
 	case stripesim.Dispute:
-		return fmt.Sprintf("%.9s %s", o.Charge, o.Status)
+		return fmt.Sprintf("%.9s %s %d", o.Charge, o.Status, o.Amount)
 	}
 	return ""
+}
+
+func describeItem(item stripesim.Item, end time.Time) string {
+	return fmt.Sprintf("%d×%s to %s", item.Quantity, strings.TrimPrefix(item.Price.ID, "price_"), end.Format(time.DateOnly))
 }

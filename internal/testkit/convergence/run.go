@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,11 +14,14 @@ import (
 )
 
 // RunDisordered delivers so many steps duplicated, late and reversed. It then checks every user and subscription
-// against the truth, and every commit on the way against the promises about floors and live subscriptions.
+// against the books, and every commit on the way against the promises about floors and live subscriptions.
 // The error is for a run that could not finish; broken promises are in the report.
 func RunDisordered(ctx context.Context, pawl Pawl, config Config, steps int) (*Report, error) {
 	workload := NewWorkload(config)
 	report := &Report{Seed: config.Seed, Steps: steps}
+	if err := pawl.installClock(ctx); err != nil {
+		return report, err
+	}
 	for range steps {
 		report.steps = append(report.steps, workload.Next())
 	}
@@ -63,22 +67,21 @@ func (r *Report) auditEnd(ctx context.Context, pawl Pawl, auditor *Auditor) (map
 	versions := map[string]int64{}
 	return versions, forEach(ctx, auditor.Users(), func(ctx context.Context, user string) error {
 		truth := auditor.Truth(user)
-		got, err := pawl.Entitlement(ctx, user)
+		got, err := pawl.answers(ctx, user, truth.Moments())
 		if err != nil {
 			return err
 		}
-		var subscriptions []Subscription
 		for _, id := range truth.Subscriptions() {
 			s, err := pawl.Subscription(ctx, id)
 			if err != nil {
 				return err
 			}
-			subscriptions = append(subscriptions, s)
+			got.Subscriptions = append(got.Subscriptions, s)
 		}
-		r.judge(truth, time.Time{}, got, subscriptions...)
+		r.judge(truth, got)
 		mu.Lock()
 		defer mu.Unlock()
-		versions[user] = got.Version
+		versions[user] = got.Entitlement.Version
 		return nil
 	})
 }
@@ -98,7 +101,7 @@ func (r *Report) auditFeed(ctx context.Context, pawl Pawl, audit *feedAudit, ver
 		for _, change := range changes {
 			if version, ours := awaited[change.User]; ours {
 				r.Changes++
-				r.fault(change.User, time.Time{}, audit.check(change))
+				r.fault(change.User, forever, audit.check(change))
 				if change.Version >= version {
 					delete(awaited, change.User)
 				}
@@ -110,84 +113,111 @@ func (r *Report) auditFeed(ctx context.Context, pawl Pawl, audit *feedAudit, ver
 	return nil
 }
 
-// moment is one call in the natural order, and what must hold once it is applied.
-type moment struct {
+// A checkpoint is one call in the natural order, and what must hold once it is applied.
+type checkpoint struct {
 	Delivery
-	at        time.Time
-	owedUntil time.Time // Zero unless the user is a paying customer.
-	truth     *Truth    // Set for a step's last call.
+	truth *Truth // Set for a step's last call.
+	// Between the events of one step, a user must keep what they were owed both before it and after it.
+	steady Access
 }
 
 // RunInOrder delivers so many steps in their natural order, and looks at the user after every single event.
-// A paying customer must have access then, and after a whole step the state must be the true one.
+// A paying customer must not flicker out then, and after a whole step every coming day must be within the bounds.
 func RunInOrder(ctx context.Context, pawl Pawl, config Config, steps int) (*Report, error) {
 	report := &Report{Seed: config.Seed, Steps: steps}
+	if err := pawl.installClock(ctx); err != nil {
+		return report, err
+	}
 	// Users have nothing to do with each other, so round n holds every user's nth call.
 	for _, round := range report.rounds(NewWorkload(config)) {
 		report.Deliveries += len(round)
-		if err := forEach(ctx, round, func(ctx context.Context, m moment) error { return pawl.Deliver(ctx, m.Delivery) }); err != nil {
+		if err := forEach(ctx, round, func(ctx context.Context, c checkpoint) error { return pawl.Deliver(ctx, c.Delivery) }); err != nil {
 			return report, err
 		}
 		if err := pawl.Settle(ctx); err != nil {
 			return report, err
 		}
-		err := forEach(ctx, round, func(ctx context.Context, m moment) error {
-			got, err := pawl.Entitlement(ctx, m.User)
+		if err := forEach(ctx, round, func(ctx context.Context, c checkpoint) error {
+			got, err := pawl.answers(ctx, c.User, c.moments())
 			if err == nil {
-				report.auditMoment(m, got)
+				report.auditCheckpoint(c, got)
 			}
 			return err
-		})
-		if err != nil {
+		}); err != nil {
 			return report, err
 		}
 	}
 	return report, nil
 }
 
-func (r *Report) rounds(workload *Workload) [][]moment {
-	var rounds [][]moment
-	calls, admittedUntil := map[string]int{}, map[string]time.Time{}
+// A Model stands in for Pawl where only its rules are under test.
+type Model interface {
+	Deliver(d Delivery)
+	// Answers says what the user has at each of the moments. It may leave the subscriptions out.
+	Answers(user string, moments []time.Time) Answers
+}
+
+// RunModel is [RunInOrder] for a model. With no pipeline to wait for, it tries far more histories in the same time.
+func RunModel(model Model, config Config, steps int) *Report {
+	report := &Report{Seed: config.Seed, Steps: steps}
+	for _, c := range slices.Concat(report.rounds(NewWorkload(config))...) {
+		report.Deliveries++
+		model.Deliver(c.Delivery)
+		report.auditCheckpoint(c, model.Answers(c.User, c.moments()))
+	}
+	return report
+}
+
+func (r *Report) rounds(workload *Workload) [][]checkpoint {
+	var rounds [][]checkpoint
+	calls, previous := map[string]int{}, map[string]Truth{}
 	for range r.Steps {
 		step := workload.Next()
 		r.steps = append(r.steps, step)
 		truth := workload.Auditor.Truth(step.User)
+		steady := accessAt(nil, step.At)
+		if before, ok := previous[step.User]; ok {
+			// A second earlier, so that a period which ends just now still counts. But after a tie
+			// Pawl may believe in a cancellation for just now that was withdrawn.
+			then := step.At
+			if !before.Tied() {
+				then = latest(then.Add(-time.Second), before.At)
+			}
+			steady = truth.Owed(step.At).common(before.Owed(then))
+		}
+		previous[step.User] = truth
+
 		deliveries := step.Deliveries()
 		for i, delivery := range deliveries {
-			m := moment{Delivery: delivery, at: step.At}
+			c := checkpoint{Delivery: delivery, steady: steady}
 			if i == len(deliveries)-1 {
-				m.truth = &truth
-			}
-			switch owed := truth.OwedUntil(); {
-			case !owed.After(step.At):
-			case m.truth != nil:
-				m.owedUntil = owed
-			case delivery.Event.Type == "invoice.marked_uncollectible", delivery.Event.Type == "invoice.voided":
-				// A debt that is written off was not paid. Its grace ends, and the event that follows says what comes next.
-			case admittedUntil[step.User].After(step.At):
-				// Between the events of one step, someone who was in and stays in must not flicker out.
-				m.owedUntil = step.At.Add(time.Second)
-			}
-			if m.owedUntil.After(step.At) {
-				r.PayingChecked++
+				c.truth = &truth
+			} else if steady.Plan != freePlan {
+				r.SteadyChecked++
 			}
 			if calls[step.User] == len(rounds) {
 				rounds = append(rounds, nil)
 			}
-			rounds[calls[step.User]] = append(rounds[calls[step.User]], m)
+			rounds[calls[step.User]] = append(rounds[calls[step.User]], c)
 			calls[step.User]++
 		}
-		admittedUntil[step.User] = truth.accessUntil()
 	}
 	return rounds
 }
 
-func (r *Report) auditMoment(m moment, got Entitlement) {
-	if got.AccessUntil.Before(m.owedUntil) {
-		r.fault(m.User, m.at, fmt.Errorf("a paying customer is locked out: after %s %s access ends at %s (%s), but is owed until %s",
-			m.Event.Type, m.Event.ID, got.AccessUntil.Format(time.RFC3339), got.Reason, m.owedUntil.Format(time.RFC3339)))
-	} else if m.truth != nil {
-		r.judge(*m.truth, m.at, got)
+func (c checkpoint) moments() []time.Time {
+	if c.truth != nil {
+		return c.truth.Moments()
+	}
+	return []time.Time{c.steady.At}
+}
+
+func (r *Report) auditCheckpoint(c checkpoint, got Answers) {
+	if c.truth != nil {
+		r.judge(*c.truth, got)
+	} else if has := got.Future[0]; !has.covers(c.steady) {
+		r.fault(c.User, c.steady.At, fmt.Errorf("a paying customer flickers out: after %s %.10s they have %v, and are owed %v",
+			c.Event.Type, c.Event.ID, has, c.steady))
 	}
 }
 

@@ -1,8 +1,9 @@
-// Package convergence checks that Pawl ends in the true state however Stripe's events arrive.
+// Package convergence checks that Pawl gives people what they paid for, however Stripe's events arrive.
 //
-// A [Workload] plays customers' lives on a simulated Stripe. An [Auditor] reads each one's true state off
-// the simulator's own objects. Both know Pawl only through its public HTTP interface and its manual:
-// they import none of its rules or decoders.
+// A [Workload] plays customers' lives on a simulated Stripe. An [Auditor] does not work out what Pawl's answer
+// should be, since it would then repeat the rules and their mistakes. It reads the simulator's books, and sets two
+// bounds for every coming day: what the user is owed, and what they may have at most. Neither imports any of
+// Pawl's rules or decoders.
 package convergence
 
 import (
@@ -11,38 +12,22 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pawl/pawl/internal/dev/stripesim"
 )
 
-const day = 24 * time.Hour
-
-// Plans is the plans file that the Pawl under test must run with.
-const Plans = `plans:
-  basic: {prices: [prod_basic], limits: {monthly: 100}}
-  pro: {prices: [prod_pro], limits: {monthly: 10000}}
-`
-
-var prices = []stripesim.Price{
-	{ID: "price_basic_month", Product: "prod_basic", Amount: 900},
-	{ID: "price_pro_month", Product: "prod_pro", Amount: 2900},
-	{ID: "price_basic_year", Product: "prod_basic", Amount: 9000, Interval: stripesim.Yearly},
-	{ID: "price_pro_year", Product: "prod_pro", Amount: 29000, Interval: stripesim.Yearly},
-}
-
-func planOf(price stripesim.Price) string { return strings.TrimPrefix(price.Product, "prod_") }
-
 // start is far ahead, so that no deadline passes on Pawl's own clock during a run.
 var start = time.Date(2040, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Config describes a workload. The same Config always gives the same steps.
 type Config struct {
-	Seed     uint64 // Not zero.
-	Users    int
-	FullSize bool      // Payloads as large as real ones.
-	Start    time.Time // When the first user appears. An Auditor needs the default, which is far ahead.
+	Seed      uint64 // Not zero.
+	Users     int
+	PlansOnly bool      // Every subscription has one item, a plan, and nothing else is sold or given.
+	Start     time.Time // When the first user appears. An Auditor needs the default, which is far ahead.
 }
 
 // Step is one thing that a user, an operator or Stripe did.
@@ -52,6 +37,7 @@ type Step struct {
 	At         time.Time
 	Events     []stripesim.Event // Those that an endpoint set up for Pawl is sent.
 	Protection *Protection
+	Grant      *Grant
 }
 
 // Protection is an operator's promise that a subscription gives access for some days, whatever Stripe says.
@@ -66,6 +52,15 @@ func (p *Protection) floor() time.Time {
 		return time.Time{}
 	}
 	return p.StartedAt.Add(time.Duration(p.Days) * day)
+}
+
+// Grant is an operator's gift of a plan or an add-on.
+type Grant struct {
+	Key       string     `json:"-"`
+	Plan      string     `json:"plan"`
+	Quantity  int64      `json:"quantity"`
+	Until     *time.Time `json:"until"` // Nil for no end.
+	Withdrawn bool       `json:"-"`
 }
 
 // Workload is an endless, seeded series of steps, in the order of simulated time.
@@ -87,16 +82,18 @@ type user struct {
 	failRate float64 // How often their card is declined.
 
 	subscriptions []string
-	declined      string   // A Checkout session left open by a declined card.
-	debit         string   // A Checkout session whose bank debit is pending.
-	disputes      []string // Still open.
+	payments      []string           // The payment intents of their one-time purchases.
+	declined      string             // A Checkout session left open by a declined card.
+	debit         string             // A Checkout session whose bank debit is pending.
+	disputes      []string           // Still open.
+	refunds       []stripesim.Refund // Still pending.
 
-	nextWhim time.Time
-	next     action
+	nextAction time.Time // When they next do something of their own accord.
+	next       appointment
 }
 
-// action is a step that has yet to be taken.
-type action struct {
+// An appointment is a step that is to be taken at a set time.
+type appointment struct {
 	name string
 	at   time.Time
 	do   func(*Step)
@@ -119,10 +116,11 @@ func NewWorkload(config Config) *Workload {
 			shape:    pick(w.random, stripesim.Basil, stripesim.BeforeBasil),
 			failRate: pick(w.random, 0, 0.1, 0.3, 0.8),
 			dunning: stripesim.Dunning{
-				Retries: pick(w.random, []time.Duration{day}, []time.Duration{3 * day, 5 * day, 7 * day}, []time.Duration{10 * day, 25 * day}),
-				Then:    pick(w.random, stripesim.Canceled, stripesim.Canceled, stripesim.Unpaid, stripesim.PastDue),
+				Retries:     pick(w.random, []time.Duration{day}, []time.Duration{3 * day, 5 * day, 7 * day}, []time.Duration{10 * day, 25 * day}),
+				Then:        pick(w.random, stripesim.Canceled, stripesim.Canceled, stripesim.Unpaid, stripesim.PastDue),
+				Automations: w.chance(0.3),
 			},
-			nextWhim: config.Start.Add(w.within(30 * day)),
+			nextAction: config.Start.Add(w.within(30 * day)),
 		}
 		w.plan(u)
 		heap.Push(&w.users, u)
@@ -139,35 +137,40 @@ func (w *Workload) Next() Step {
 		u.shape = pick(w.random, stripesim.Basil, stripesim.BeforeBasil)
 	}
 	w.Stripe.SetTime(step.At)
-	w.Stripe.SetFormat(stripesim.Format{Shape: u.shape, FullSize: w.config.FullSize})
+	w.Stripe.SetFormat(stripesim.Format{Shape: u.shape})
 	w.Stripe.SetDunning(u.dunning)
 	u.next.do(&step)
 	step.Events = slices.DeleteFunc(w.Stripe.TakeEvents(), w.notSent)
 	w.Auditor.observe(step)
 
+	// Steps in the same second, or close together, are the hardest to put in order.
 	if w.chance(0.2) {
-		u.nextWhim = step.At.Add(pick(w.random, 0, 0, 0, time.Second, 10*time.Minute))
+		u.nextAction = step.At.Add(pick(w.random, 0, 0, 0, time.Second, 10*time.Minute))
 	}
 	w.plan(u)
 	heap.Fix(&w.users, 0)
 	return step
 }
 
-// plan picks what happens next to a user: Stripe's next chore, or a whim of theirs if that comes first.
+// plan picks what happens next to a user: Stripe's next chore, or an action of theirs if that comes first.
 func (w *Workload) plan(u *user) {
-	whim := action{at: u.nextWhim, do: func(step *Step) {
-		u.nextWhim = step.At.Add(w.within(70 * day))
-		w.followWhim(u, step)
+	own := appointment{at: u.nextAction, do: func(step *Step) {
+		u.nextAction = step.At.Add(w.within(70 * day))
+		w.act(u, step)
 	}}
-	u.next = slices.MinFunc(append(w.chores(u), whim), func(a, b action) int { return a.at.Compare(b.at) })
+	u.next = slices.MinFunc(append(w.chores(u), own), func(a, b appointment) int { return a.at.Compare(b.at) })
 }
 
 var sentTypes = []string{"customer.", "checkout.session.", "invoice.paid", "invoice.payment_failed", "invoice.voided",
-	"invoice.marked_uncollectible", "invoice_payment.paid", "charge.refunded", "charge.dispute."}
+	"invoice.updated", "invoice.marked_uncollectible", "invoice_payment.paid", "refund.", "charge.refund", "charge.dispute."}
 
 // notSent lets a few other events through as well: invoice.payment_succeeded repeats a fact, and the rest mean nothing.
 func (w *Workload) notSent(e stripesim.Event) bool {
 	return !slices.ContainsFunc(sentTypes, func(prefix string) bool { return strings.HasPrefix(e.Type, prefix) }) && !w.chance(0.02)
+}
+
+func (w *Workload) newID(prefix string) string {
+	return prefix + "_" + strconv.FormatUint(w.random.Uint64(), 36)
 }
 
 func (w *Workload) chance(p float64) bool { return w.random.Float64() < p }
@@ -179,7 +182,7 @@ func (w *Workload) within(limit time.Duration) time.Duration {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// agenda is a heap of users, by the time of their next action.
+// agenda is a heap of users, by the time of their next step.
 type agenda []*user
 
 func (a agenda) Len() int      { return len(a) }

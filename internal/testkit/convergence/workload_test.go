@@ -2,6 +2,7 @@ package convergence
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -20,8 +21,8 @@ func take(config Config, n int) []Step {
 func TestASeedReplaysTheSameDeliveries(t *testing.T) {
 	deliveries := func(seed uint64) []Delivery { return Disorder(take(Config{Seed: seed, Users: 10}, 500), seed) }
 	same := func(a, b Delivery) bool {
-		if a.Protection != nil || b.Protection != nil {
-			return a.Protection.floor().Equal(b.Protection.floor())
+		if !a.isWebhook() || !b.isWebhook() {
+			return reflect.DeepEqual(a, b)
 		}
 		return bytes.Equal(a.Event.Payload(), b.Event.Payload())
 	}
@@ -34,7 +35,7 @@ func TestASeedReplaysTheSameDeliveries(t *testing.T) {
 }
 
 func TestWorkloadCoversTheLifeCycle(t *testing.T) {
-	steps := take(Config{Seed: 1, Users: 100}, 5000)
+	steps := take(Config{Seed: 1, Users: 300}, 10000)
 	seen := map[string]int{}
 	last := map[string]Step{}
 	for i, step := range steps {
@@ -50,13 +51,22 @@ func TestWorkloadCoversTheLifeCycle(t *testing.T) {
 			seen[event.Format.Shape.APIVersion()]++
 			if s, ok := event.Object.(stripesim.Subscription); ok {
 				seen[string(s.Status)]++
+				seen[string(s.CancelReason)]++
+				seen[event.Type]++
+				if slices.ContainsFunc(s.Items, func(item stripesim.Item) bool { return item.PeriodEnd.After(s.PeriodEnd) }) {
+					seen["mixed intervals"]++
+				}
 			}
 		}
 	}
 	for _, want := range []string{
-		"start a trial", "check out, declined", "fail debit", "upgrade", "yearly to monthly", "change seats", "fail to collect",
+		"start a trial", "check out, declined", "fail debit", "upgrade", "yearly to monthly", "change quantity", "fail to collect",
 		"pay what is overdue", "cancel at period end", "cancel at a date", "cancel now", "pause collection", "refund in part",
-		"refund in full", "dispute won", "dispute lost", "buy a duplicate", "protect", "delete customer", "two steps in a second",
+		"refund in full", "dispute won", "dispute lost", "buy a second plan", "protect", "delete customer", "two steps in a second",
+		"add an item", "remove an item", "upgrade by a new item", "mixed intervals", "subscribe to an extra", "pending update expires",
+		"customer.subscription.pending_update_applied", "void invoice", "mark uncollectible", "pay what was written off", "payment_failed",
+		"refund canceled", "refund failed", "dispute in part", "buy once", "buy once by debit", "purchase: refund in full",
+		"purchase: dispute", "grant by hand", "withdraw a grant",
 		"incomplete", "incomplete_expired", "trialing", "active", "past_due", "unpaid", "paused", "canceled",
 		stripesim.Basil.APIVersion(), stripesim.BeforeBasil.APIVersion(),
 	} {
@@ -72,7 +82,7 @@ func TestDisorderLosesNothingAndKeepsLittleInOrder(t *testing.T) {
 	previous := map[string]stripesim.Event{}
 	deliveries := Disorder(steps, 1)
 	for _, d := range deliveries {
-		if d.Protection == nil {
+		if d.isWebhook() {
 			times[d.Event.ID]++
 			if d.Event.Created.Before(previous[d.User].Created) {
 				early++

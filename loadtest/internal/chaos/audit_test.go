@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/pawl/pawl/internal/service"
-	"github.com/pawl/pawl/internal/testkit/convergence"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/loadtest/internal/rig"
 )
@@ -33,7 +32,7 @@ func liar(t *testing.T, listener string, lie *atomic.Bool) (address string) {
 
 func TestTheAuditFindsALostEvent(t *testing.T) {
 	pawl := pawltest.Start(t, func(config *service.Config) {
-		config.WebhookSecrets, config.Policy.Catalog = []string{rig.WebhookSecret}, pawltest.Catalog(t, convergence.Plans)
+		config.WebhookSecrets, config.Policy.Catalog = []string{rig.WebhookSecret}, pawltest.Catalog(t, rig.Plans)
 		config.Auth.APITokens = append(config.Auth.APITokens, rig.APIToken)
 	})
 	var lie atomic.Bool

@@ -16,7 +16,13 @@ const (
 	APIToken      = "load"
 )
 
-// A Pawl is a `pawl serve` in test mode, with convergence.Plans.
+// Plans is the plans file for a load.
+const Plans = `plans:
+  basic: {prices: [prod_basic], limits: {monthly: 100}}
+  pro: {prices: [prod_pro], limits: {monthly: 10000}}
+`
+
+// A Pawl is a `pawl serve` in test mode, with [Plans].
 type Pawl struct {
 	*Process
 	// Public and Private are its listeners' addresses.
@@ -43,7 +49,7 @@ func (r *Rig) StartPawl(ctx context.Context, flags ...string) (p *Pawl, err erro
 		return nil, err
 	}
 	plans := r.NewPath("plans")
-	if err := os.WriteFile(plans, []byte(convergence.Plans), 0o600); err != nil {
+	if err := os.WriteFile(plans, []byte(Plans), 0o600); err != nil {
 		return nil, err
 	}
 	p.args = slices.Concat([]string{

@@ -20,7 +20,7 @@ type Histories struct {
 func NewHistories(seed uint64, users int) *Histories {
 	const stepsPerUser = 10
 	// The histories run for some years, and must end before 2038.
-	simulation := convergence.NewWorkload(convergence.Config{Seed: seed, Users: users, Start: epoch.AddDate(-5, 0, 0)})
+	simulation := convergence.NewWorkload(convergence.Config{Seed: seed, Users: users, PlansOnly: true, Start: epoch.AddDate(-5, 0, 0)})
 	h := &Histories{Truth: map[string]State{}}
 	seen := map[string]bool{}
 	for range users * stepsPerUser {
