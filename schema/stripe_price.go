@@ -9,12 +9,14 @@ import (
 
 // wirePrice is a price or its forerunner, a plan, either whole or as an id.
 type wirePrice struct {
-	ID        ref    `json:"id"`
-	LookupKey string `json:"lookup_key"`
-	Product   ref    `json:"product"`
-	Interval  string `json:"interval"`
-	Recurring struct {
-		Interval string `json:"interval"`
+	ID            ref    `json:"id"`
+	LookupKey     string `json:"lookup_key"`
+	Product       ref    `json:"product"`
+	Interval      string `json:"interval"`
+	IntervalCount int    `json:"interval_count"`
+	Recurring     struct {
+		Interval      string `json:"interval"`
+		IntervalCount int    `json:"interval_count"`
 	} `json:"recurring"`
 }
 

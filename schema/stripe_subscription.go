@@ -30,6 +30,8 @@ type Subscription struct {
 	CancelReason string `json:"cancel_reason,omitzero"`
 	// BillingAnchor is billing_cycle_anchor, which sets the day of the month on which periods begin.
 	BillingAnchor Time `json:"billing_anchor,omitzero"`
+	// PendingInvoice is the invoice of a pending update: a change that takes effect only if that is paid.
+	PendingInvoice string `json:"pending_invoice,omitzero"`
 	// PauseBehavior and PauseResumesAt are the fields of pause_collection.
 	PauseBehavior  string   `json:"pause_behavior,omitzero"`
 	PauseResumesAt Time     `json:"pause_resumes_at,omitzero"`
@@ -71,11 +73,13 @@ type wireSubscription struct {
 	PeriodStart Time      `json:"current_period_start"`
 	PeriodEnd   Time      `json:"current_period_end"`
 
-	TrialEnd          Time `json:"trial_end"`
-	CancelAt          Time `json:"cancel_at"`
-	CancelAtPeriodEnd bool `json:"cancel_at_period_end"`
-	EndedAt           Time `json:"ended_at"`
-	BillingAnchor     Time `json:"billing_cycle_anchor"`
+	TrialEnd          Time      `json:"trial_end"`
+	CancelAt          Time      `json:"cancel_at"`
+	CancelAtPeriodEnd bool      `json:"cancel_at_period_end"`
+	EndedAt           Time      `json:"ended_at"`
+	BillingAnchor     Time      `json:"billing_cycle_anchor"`
+	LatestInvoice     ref       `json:"latest_invoice"`
+	PendingUpdate     *struct{} `json:"pending_update"`
 	Cancellation      struct {
 		Reason string `json:"reason"`
 	} `json:"cancellation_details"`
@@ -156,19 +160,23 @@ func (w wireSubscription) narrow() *Subscription {
 		PauseBehavior: label(w.Pause.Behavior), PauseResumesAt: w.Pause.ResumesAt, Metadata: Metadata(w.Metadata),
 		CancelReason: label(w.Cancellation.Reason), BillingAnchor: w.BillingAnchor,
 	}
-	for _, item := range w.Items.Data {
+	if w.PendingUpdate != nil {
+		s.PendingInvoice = string(w.LatestInvoice)
+	}
+	items := w.itemsWithPeriods()
+	for _, item := range items {
 		if item.PeriodEnd > s.PeriodEnd || item.PeriodEnd == s.PeriodEnd && item.PeriodStart > s.PeriodStart {
 			s.PeriodStart, s.PeriodEnd = cmp.Or(item.PeriodStart, w.PeriodStart), item.PeriodEnd
 		}
 	}
-	for _, item := range w.Items.Data {
+	for _, item := range items {
 		priced := priceOf(item.Price, item.Plan)
 		if priced.Price == "" {
 			continue
 		}
 		priced.ID = string(item.ID)
 		priced.setQuantity(item.Quantity)
-		if item.PeriodEnd != 0 && item.PeriodEnd != s.PeriodEnd {
+		if item.PeriodEnd != 0 && (item.PeriodEnd != s.PeriodEnd || item.PeriodStart != 0 && item.PeriodStart != s.PeriodStart) {
 			priced.PeriodStart, priced.PeriodEnd = item.PeriodStart, item.PeriodEnd
 		}
 		s.Items = append(s.Items, priced)

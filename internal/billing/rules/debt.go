@@ -80,7 +80,8 @@ func (h *history) defaultedAt(invoice *Invoice) schema.Time {
 	if invoice.State != schema.InvoiceWrittenOff {
 		return 0
 	}
-	at := cmp.Or(invoice.lastFailure(), invoice.Retry.At, h.firstPastDue(invoice.created(), invoice.WrittenOffAt))
+	// A subscription that is past_due in the second in which an invoice is made is so for an older one.
+	at := cmp.Or(invoice.lastFailure(), invoice.Retry.At, h.firstPastDue(invoice.created()+1, invoice.WrittenOffAt))
 	switch {
 	case at != 0:
 		return at

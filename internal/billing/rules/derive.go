@@ -94,15 +94,31 @@ func newHistory(policy *Policy, facts *Subscription, invoices []*Invoice) *histo
 	return h
 }
 
-// compareCreation orders invoices by age. Within a second, the one for the period now
-// running came last, else the one that reaches further.
+// compareCreation orders invoices by age. Within a second, the one for a change came last,
+// else the one most like the subscription as it now is, else the one that reaches further.
 func (h *history) compareCreation(a, b *Invoice) int {
 	if order := cmp.Compare(a.created(), b.created()); order != 0 {
 		return order
 	}
-	running := func(i *Invoice) bool { return h.snapshot != nil && i.reach() == h.snapshot.PeriodEnd }
-	return cmp.Or(compareBool(running(a), running(b)), cmp.Compare(a.reach(), b.reach()),
-		compareBool(a.Reason == reasonUpdate, b.Reason == reasonUpdate), cmp.Compare(a.Event, b.Event))
+	return cmp.Or(compareBool(a.Reason == reasonUpdate, b.Reason == reasonUpdate), cmp.Compare(h.likeness(a), h.likeness(b)),
+		cmp.Compare(a.reach(), b.reach()), cmp.Compare(a.Event, b.Event))
+}
+
+// likeness counts how many of the snapshot's prices and period ends an invoice charges for.
+func (h *history) likeness(invoice *Invoice) (n int) {
+	if h.snapshot == nil {
+		return 0
+	}
+	count := func(matches func(schema.Line) bool) {
+		if slices.ContainsFunc(invoice.lines(), func(l schema.Line) bool { return !l.Credit() && matches(l) }) {
+			n++
+		}
+	}
+	for _, it := range h.snapshot.Items {
+		count(func(l schema.Line) bool { return l.Price == it.Price })
+		count(func(l schema.Line) bool { return l.PeriodEnd == cmp.Or(it.PeriodEnd, h.snapshot.PeriodEnd) })
+	}
+	return n
 }
 
 // CustomerID returns the customer whose facts Derive needs.
@@ -126,6 +142,7 @@ func (h *history) customerID() (id string) {
 // Derive returns the state of the subscription with this id.
 func Derive(policy *Policy, id string, facts *Subscription, invoices []*Invoice, customer *Customer) Derivation {
 	h := newHistory(policy, facts, slices.Clone(invoices))
+	h.invoices = slices.DeleteFunc(h.invoices, func(i *Invoice) bool { return slices.Contains(facts.Proposals, i.ID) })
 	slices.SortFunc(h.invoices, h.compareCreation)
 	d := Derivation{Snapshot: h.snapshot, Ambiguous: h.ambiguous, Heard: h.snapshot != nil || h.checkout != nil || len(invoices) > 0}
 	d.State = State{ID: id, Customer: h.customerID(), Kind: KindOtherProduct, Deadline: Deadline{Reason: ReasonNone}, CancelAt: h.cancelAt()}

@@ -37,6 +37,8 @@ type Bill struct {
 	Lines        []schema.Line       `json:"lines,omitempty"`
 	Cut          bool                `json:"cut,omitzero"`
 	AmountPaid   int64               `json:"amount_paid,omitzero"`
+	// ID is kept of an unpaid invoice for a change, which may be that of a pending update.
+	ID string `json:"id,omitzero"`
 	// Attempted and DueAt are kept of an invoice that was written off, to tell a debt from a gift.
 	Attempted bool        `json:"attempted,omitzero"`
 	DueAt     schema.Time `json:"due_at,omitzero"`
@@ -78,6 +80,9 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 		Version: FactsVersion, Event: event.ID, State: in.State, Subscription: in.Subscription, Customer: in.Customer,
 		Created: in.Created, Reason: in.BillingReason, Lines: in.Lines, Cut: in.Cut, AmountPaid: in.AmountPaid,
 	}}
+	if in.State != schema.InvoicePaid && in.BillingReason == reasonUpdate {
+		facts.ID = in.ID
+	}
 	paidAt, failedAt := event.Created, event.Created
 	// A fetch says when Pawl asked, not when anything happened, and asking again must not lengthen access.
 	if event.Fetched() {

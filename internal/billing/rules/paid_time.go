@@ -24,9 +24,20 @@ func (h *history) paidLines(it *item) (paid []line) {
 			paid = append(paid, l)
 		}
 	}
+	// Changes within one second cannot be put in order. They need not be: a credit and a charge
+	// for the very same thing cancel out, and what is left over credits only earlier lines.
+	credits = slices.DeleteFunc(credits, func(credit line) bool {
+		for i, l := range slices.Backward(paid) {
+			if mirrors(credit, l) {
+				paid = slices.Delete(paid, i, i+1)
+				return true
+			}
+		}
+		return false
+	})
 	for i := range paid {
 		for _, credit := range credits {
-			if spends(credit, paid[i]) {
+			if it.spends(credit, paid[i]) {
 				paid[i].PeriodEnd = min(paid[i].PeriodEnd, cmp.Or(credit.PeriodStart, credit.invoice.created()))
 			}
 		}
@@ -34,22 +45,30 @@ func (h *history) paidLines(it *item) (paid []line) {
 	return paid
 }
 
+// mirrors reports whether a credit gives back exactly what a line charges for.
+func mirrors(credit, l line) bool {
+	return !l.Credit() && credit.Price == l.Price && credit.Quantity == l.Quantity &&
+		credit.PeriodStart == l.PeriodStart && credit.PeriodEnd == l.PeriodEnd
+}
+
 // billedBefore reports whether the line that charged for a credit's time is known.
 func (it *item) billedBefore(credit line) bool {
 	return slices.ContainsFunc(it.lines, func(l line) bool {
-		return !l.Credit() && l.PeriodEnd == credit.PeriodEnd && (l.age < credit.age || l.PeriodStart < credit.PeriodStart)
+		earlier := l.age < credit.age || l.PeriodStart < credit.PeriodStart || l.buysPeriod() || mirrors(credit, l)
+		return !l.Credit() && l.PeriodEnd == credit.PeriodEnd && earlier
 	})
 }
 
 // spends reports whether a credit gives back time that a line bought.
-func spends(credit, l line) bool {
-	sameThing := credit.Price == l.Price || credit.ID != "" && credit.ID == l.ID
+func (it *item) spends(credit, l line) bool {
+	replaced := l.ID != "" && l.ID != it.ID
+	sameThing := credit.Price == l.Price || credit.ID != "" && credit.ID == l.ID || replaced
 	if !sameThing || l.PeriodEnd > credit.PeriodEnd || credit.invoice.created() < l.invoice.created() {
 		return false
 	}
 	// A change credits the old and charges the new from the same second. It does not credit its own charge.
-	return credit.PeriodStart > l.PeriodStart || credit.PeriodStart == l.PeriodStart && credit.invoice != l.invoice &&
-		credit.Price == l.Price && (!l.Proration || credit.Quantity == l.Quantity)
+	return credit.PeriodStart > l.PeriodStart ||
+		credit.PeriodStart == l.PeriodStart && l.PeriodEnd == credit.PeriodEnd && !l.Proration && credit.invoice != l.invoice
 }
 
 // bought returns the plan and quantity that a line paid for, but no more than the item now holds.

@@ -25,6 +25,8 @@ type Subscription struct {
 	// GoodAt is the time of the newest active or trialing snapshot, which ends a run of past_due ones.
 	GoodAt    schema.Time         `json:"good_at,omitzero"`
 	Checkouts map[string]Checkout `json:"checkouts,omitempty"`
+	// Proposals holds the ids, sorted, of the invoices of pending updates. One that goes unpaid is no debt.
+	Proposals []string `json:"proposals,omitempty"`
 
 	// An operator sets these; no event does.
 	Protection *Protection `json:"protection,omitzero"`
@@ -60,6 +62,9 @@ func SubscriptionFacts(event *schema.StripeEvent) Subscription {
 	case PaidOrOnTrial(status):
 		facts.GoodAt = event.Created
 	}
+	if id := event.Subscription.PendingInvoice; id != "" {
+		facts.Proposals = []string{id}
+	}
 	return facts
 }
 
@@ -79,6 +84,9 @@ func (s *Subscription) Merge(other Subscription) {
 		delete(s.PastDue, slices.Min(slices.Collect(maps.Keys(s.PastDue))))
 	}
 	mergeMap(&s.Checkouts, other.Checkouts, (*Checkout).Merge)
+	if len(other.Proposals) > 0 {
+		s.Proposals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Proposals, other.Proposals))))
+	}
 }
 
 func (s *Subscription) keep(snapshot Snapshot) {

@@ -95,13 +95,14 @@ func (c claim) endBy(t time.Time) {
 // owedForPayments is the first promise: whoever paid for a day, and kept neither refund nor credit, has that day.
 func (l ledger) owedForPayments(item stripesim.Item) (owed claim) {
 	// Paying for a new period, as on a move from monthly to yearly, replaces all that came before.
+	all := l
 	l = l.since(func(e entry) bool { return e.opensPeriod() && e.bill.money.paid() })
 	var period entry
 	for i, e := range l {
 		if e.opensPeriod() {
 			period = e
 		}
-		if !e.isCharge() || e.bill.money != kept {
+		if !e.isCharge() || e.bill.money != kept || all.billedAgain(e) {
 			continue
 		}
 		// A change only pays the difference. It does not make up for a chargeback of the period, and if it
@@ -114,9 +115,18 @@ func (l ledger) owedForPayments(item stripesim.Item) (owed claim) {
 	return owed
 }
 
+// billedAgain reports whether an entry only charges again for time that an unpaid bill charged for, as a
+// restart of the billing cycle does. Stripe credits the first charge, so no money is paid for the second.
+func (l ledger) billedAgain(e entry) bool {
+	return slices.ContainsFunc(l[:slices.Index(l, e)], func(first entry) bool {
+		return first.isCharge() && first.bill.money != kept && first.Item.Price == e.Item.Price &&
+			first.Item.Quantity == e.Item.Quantity && first.Start.Equal(e.Start) && first.End.Equal(e.End)
+	})
+}
+
 // owedOnTrust covers a trial, and a customer in good standing whose next invoice Stripe has not collected yet.
 func (l ledger) owedOnTrust(s stripesim.Subscription, item stripesim.Item) claim {
-	recent := l.since(func(e entry) bool { return e.opensPeriod() && e.bill.money == kept })
+	recent := l.since(func(e entry) bool { return e.opensPeriod() && e.bill.money == kept && !l.billedAgain(e) })
 	troubled := slices.ContainsFunc(recent, func(e entry) bool {
 		return e.bill.inDebt() || e.bill.money == returned || e.bill.money == returning
 	})

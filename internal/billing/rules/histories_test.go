@@ -1,0 +1,110 @@
+package rules_test
+
+import (
+	"testing"
+	"time"
+
+	sim "github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/testkit/convergence"
+)
+
+// teller tells the history of one subscription on the simulated Stripe. Day 0 is 1 January of a leap year.
+type teller struct {
+	*sim.Account
+	start time.Time
+}
+
+const told = "sub_A"
+
+func (s teller) on(day int) teller {
+	s.SetTime(s.start.AddDate(0, 0, day))
+	return s
+}
+
+func (s teller) subscribe(price string, addOns ...string) {
+	sim.Must(s.Subscribe(sim.Order{ID: told, Price: price, AddOns: addOns}))
+}
+
+func (s teller) change(change sim.Change) { sim.Must(s.ChangePlan(told, change)) }
+func (s teller) add(change sim.Change)    { sim.Must(s.AddItem(told, change)) }
+func (s teller) latest() sim.Invoice      { return s.Invoice(s.Subscription(told).LatestInvoice) }
+
+// These are small forms of histories in which the simulator's books once showed the rules to be wrong.
+func TestHistoriesThatTheSimulatorFound(t *testing.T) {
+	for name, test := range map[string]struct {
+		tell func(teller)
+		day  int
+		want string
+	}{
+		"a paid year beside a monthly add-on is a year": {
+			func(s teller) { s.subscribe("price_pro_year", "price_storage_month") }, 365, "pro map[seats:1]",
+		},
+		"a year beside a monthly add-on is written off": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_pro_year", AddOns: []string{"price_storage_month"}, TrialDays: 7}))
+			sim.Must(s.MarkUncollectible(sim.Must(s.on(7).FailRenewal(told)).LatestInvoice))
+			sim.Must(s.on(38).Renew(told))
+		}, 39, "free map[seats:0 storage:1]"},
+		"an expired pending update is no debt when the change is made after all": {func(s teller) {
+			s.subscribe("price_basic_year")
+			s.on(3).change(sim.Change{Price: "price_pro_year", Behavior: sim.PendingIfIncomplete, Declined: true})
+			sim.Must(s.on(4).VoidInvoice(s.latest().ID))
+			s.on(20).change(sim.Change{Price: "price_pro_year", Proration: sim.InvoiceLater})
+		}, 21, "pro map[seats:1]"},
+		"an invoice that is waived during an older debt is no debt": {func(s teller) {
+			s.subscribe("price_pro_month")
+			debt := sim.Must(s.on(31).FailRenewal(told)).LatestInvoice
+			sim.Must(s.on(40).PauseCollection(told, true))
+			sim.Must(s.on(60).EndPeriod(told))
+			sim.Must(s.on(61).PayInvoice(debt))
+		}, 90, "pro map[seats:1]"},
+		"a change that is undone in its second keeps the paid time": {func(s teller) {
+			s.subscribe("price_pro_year")
+			s.on(9).change(sim.Change{Price: "price_basic_year"})
+			s.change(sim.Change{Price: "price_pro_year", Replace: true})
+			s.on(20).change(sim.Change{Quantity: 2, Declined: true})
+		}, 365, "pro map[seats:1]"},
+		"time that one invoice both charges and credits is not paid for": {func(s teller) {
+			s.subscribe("price_basic_year")
+			s.on(9).change(sim.Change{Price: "price_pro_year", Proration: sim.InvoiceLater})
+			s.change(sim.Change{Price: "price_pro_month"})
+		}, 50, "free map[seats:0]"},
+		"a credit spends the time of the item that was replaced": {func(s teller) {
+			s.subscribe("price_basic_year")
+			s.on(9).change(sim.Change{Price: "price_pro_year", Replace: true, Proration: sim.NoProration})
+			s.on(20).change(sim.Change{Price: "price_pro_month"})
+			sim.Must(s.on(51).CancelFor(told, sim.PaymentFailed))
+		}, 60, "free map[seats:0]"},
+		"a credit for an unpaid charge of the same invoice proves no payment": {func(s teller) {
+			s.subscribe("price_pro_month")
+			s.on(1).add(sim.Change{Price: "price_storage_month", Proration: sim.InvoiceLater})
+			s.change(sim.Change{Price: "price_pro_year", Declined: true})
+		}, 20, "pro map[seats:1]"},
+		"a refunded year does not revoke the month that replaced it in the same second": {func(s teller) {
+			s.subscribe("price_pro_year")
+			sim.Must(s.Refund(s.latest().Charge, 0))
+			s.change(sim.Change{Price: "price_pro_month"})
+			s.on(9).add(sim.Change{Price: "price_support_year"})
+		}, 10, "pro map[seats:1 support:1]"},
+		"a month that was replaced in its second does not save a refunded year": {func(s teller) {
+			s.subscribe("price_pro_year", "price_support_year")
+			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})
+			s.change(sim.Change{Price: "price_pro_year"})
+			sim.Must(s.on(10).Refund(s.latest().Charge, 0))
+		}, 11, "free map[seats:0 support:1]"},
+	} {
+		for _, shape := range []sim.Shape{sim.Basil, sim.BeforeBasil} {
+			t.Run(name+"/"+shape.APIVersion(), func(t *testing.T) {
+				stripe, m := convergence.NewWorkload(convergence.Config{Seed: 1}).Stripe, newModel(t)
+				stripe.SetFormat(sim.Format{Shape: shape})
+				s := teller{stripe, stripe.Now()}
+				test.tell(s)
+				for _, event := range s.TakeEvents() {
+					m.Deliver(convergence.Delivery{User: "user_1", Event: event})
+				}
+				if got := m.Answers("user_1", []time.Time{s.on(test.day).Now()}).Future[0]; got.String() != test.want {
+					t.Errorf("on day %d the user has %v, want %s", test.day, got, test.want)
+				}
+			})
+		}
+	}
+}
