@@ -1,15 +1,13 @@
-package status_test
+package status
 
 import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/schema"
 )
@@ -18,30 +16,31 @@ func TestConcerns(t *testing.T) {
 	now := time.Now()
 	ago := func(seconds time.Duration) *time.Time { return new(now.Add(-seconds * time.Second)) }
 	for name, test := range map[string]struct {
-		partitions    []status.Partition
+		partitions    []Partition
 		bytes, rivals int64
 		databaseErr   error
-		want          []string
+		want          []Kind
 	}{
-		"just within every limit": {partitions: []status.Partition{{Owner: "a", OldestPendingAt: ago(30)}}, bytes: 80},
+		"just within every limit": {partitions: []Partition{{Owner: "a", OldestPendingAt: ago(30)}}, bytes: 80},
 		"the oldest partition counts": {
-			partitions: []status.Partition{{Owner: "a", OldestPendingAt: ago(5)}, {Owner: "a", OldestPendingAt: ago(90)}, {Owner: "a"}},
-			want:       []string{"is 1m30s behind"},
+			partitions: []Partition{{Owner: "a", OldestPendingAt: ago(5)}, {Owner: "a", OldestPendingAt: ago(90)}, {Owner: "a"}},
+			want:       []Kind{BacklogOld},
 		},
-		"several at once": {
-			partitions: []status.Partition{{Owner: "a"}, {}}, bytes: 81, rivals: 1,
-			want: []string{"Nobody applies 1 of the stripe stream's 2", "81% full", "Another stripe stream"},
+		"several, the gravest first": {
+			partitions: []Partition{{Owner: "a"}, {}}, bytes: 81, rivals: 1,
+			want: []Kind{RivalStreams, NoConsumer, StreamNearlyFull},
 		},
 		"owners are unknown, not missing, in an outage": {
-			partitions: []status.Partition{{}}, bytes: 95, databaseErr: errors.New("refused"),
-			want: []string{"PostgreSQL does not answer", "95% full"},
+			partitions: []Partition{{}}, bytes: 95, databaseErr: errors.New("refused"),
+			want: []Kind{DatabaseDown, StreamNearlyFull},
 		},
 	} {
-		got := status.Status{DatabaseErr: test.databaseErr, Streams: []status.Stream{
+		s := Status{DatabaseErr: test.databaseErr, Streams: []Stream{
 			{Kind: schema.StreamStripe, Bytes: test.bytes, MaxBytes: 100, Rivals: test.rivals, Partitions: test.partitions},
-		}}.Concerns(now)
-		if !slices.EqualFunc(got, test.want, strings.Contains) {
-			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}}
+		s.judge(now)
+		if !slices.EqualFunc(s.Concerns, test.want, func(c Concern, kind Kind) bool { return c.Kind == kind }) {
+			t.Errorf("%s: got %q, want %q", name, s.Concerns, test.want)
 		}
 	}
 }
@@ -53,7 +52,7 @@ func TestAnotherServersAnswerIsNotTakenForAStatus(t *testing.T) {
 			w.WriteHeader(code)
 			_, _ = w.Write([]byte(body))
 		}))
-		_, err := status.Fetch(t.Context(), server.URL, "token")
+		_, err := Fetch(t.Context(), server.URL, "token")
 		server.Close()
 		if _, fromPawl := errors.AsType[*httpjson.Problem](err); err == nil || fromPawl {
 			t.Errorf("%d %s: got %v", code, body, err)
