@@ -14,7 +14,7 @@ import (
 
 func TestConcerns(t *testing.T) {
 	now := time.Now()
-	ago := func(seconds time.Duration) *time.Time { return new(now.Add(-seconds * time.Second)) }
+	ago := func(seconds int) *time.Time { return new(now.Add(-time.Duration(seconds) * time.Second)) }
 	for name, test := range map[string]struct {
 		partitions    []Partition
 		bytes, rivals int64

@@ -64,6 +64,6 @@ func writeFailure(running *server.Server) error {
 // checkRoom writes a file, because free space alone does not show a quota or a read-only disk.
 func (b *Broker) checkRoom() error {
 	path := filepath.Join(b.Dir(), "probe")
-	defer os.Remove(path) //nolint:errcheck // The next probe overwrites it.
+	defer os.Remove(path) // If this fails, the next probe overwrites it.
 	return os.WriteFile(path, make([]byte, RoomToWrite), 0o600)
 }
