@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -41,6 +42,11 @@ type batch struct {
 	derived []*subscription
 	users   map[string]*user
 
+	// outbox holds what the application is to be told, and payments what awaits its subscription's user.
+	outbox   notices.Outbox
+	payments []notices.Payment
+	noticed  func()
+
 	// preferred holds the subscriptions that an operator wants to be current.
 	preferred map[string]bool
 	// thorough checks a subscription's user and workspace even if the subscription is right.
@@ -53,7 +59,7 @@ type batch struct {
 
 func (w *Writer) newBatch(tx *db.Tx, source store.Source, events []*event) *batch {
 	return &batch{
-		tx: tx, source: source, metrics: w.metrics, events: events,
+		tx: tx, source: source, metrics: w.metrics, events: events, noticed: w.config.Noticed,
 		charges: rowSet[rules.Payment]{}, intents: rowSet[rules.Payment]{}, invoices: rowSet[rules.Invoice]{},
 		checkouts: rowSet[rules.Checkout]{}, customers: rowSet[rules.Customer]{}, subscriptions: rowSet[rules.Subscription]{},
 		purchases: rowSet[rules.Purchase]{}, users: map[string]*user{},
@@ -63,7 +69,7 @@ func (w *Writer) newBatch(tx *db.Tx, source store.Source, events []*event) *batc
 func (b *batch) run(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		b.fileEvents, b.mergeCharges, b.mergeIntents, b.mergeInvoices, b.mergeCheckouts,
-		b.mergeCustomers, b.deriveSubscriptions, b.derivePurchases, b.settleUsers, b.markStale,
+		b.mergeCustomers, b.deriveSubscriptions, b.derivePurchases, b.settleUsers, b.markStale, b.storeNotices,
 	} {
 		if err := step(ctx); err != nil {
 			return err

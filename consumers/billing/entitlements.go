@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -24,6 +25,7 @@ type entitlement struct {
 	version int64
 	// otherGrants are those of purchases and the manual ones, encoded.
 	otherGrants []byte
+	endings     notices.Endings
 	due         schema.Time
 	// unwritten is true for a row that this batch has only just inserted.
 	unwritten bool
@@ -49,7 +51,8 @@ func (b *batch) entitle(stored db.PawlUser, now schema.Time) (_ *entitlement, er
 	if e.is = rules.Entitle(b.policy, e.held, now); !e.is.Shows(e.was) {
 		e.version++
 	}
-	e.due = nextLook(schema.TimeOf(stored.DueAt), e.is, now)
+	e.endings = notices.EndingsOf(e.is, e.held.Subscriptions, now)
+	e.due = e.nextLook(now)
 	e.otherGrants, err = json.Marshal(e.held.OtherGrants(b.policy))
 	return e, err
 }
@@ -63,16 +66,16 @@ func (e *entitlement) needsSaving() bool {
 		!slices.EqualFunc(e.is.Phases, e.was.Phases, func(a, b rules.Phase) bool { return a.Until == b.Until && a.Same(b) })
 }
 
-// nextLook returns when the sweep must look at the user again. A look that is
+// nextLook returns when the sweep must look at the user again: when their phase ends, or a warning is due.
+// Warnings count without a URL too, so that one added later gets them. A look that is
 // still to come is never put off: that would cost each renewal an index write.
-func nextLook(due schema.Time, t rules.Timeline, now schema.Time) schema.Time {
-	switch {
-	case len(t.Phases) > 1 && (due <= now || t.Phases[0].Until < due):
-		return t.Phases[0].Until
-	case due > now:
-		return due
+func (e *entitlement) nextLook(now schema.Time) (next schema.Time) {
+	for _, at := range []schema.Time{schema.TimeOf(e.stored.DueAt), e.is.Phases[0].Until, e.endings.NextWarning(now)} {
+		if now < at && at < schema.MaxTime && (next == 0 || at < next) {
+			next = at
+		}
 	}
-	return 0
+	return next
 }
 
 func (e *entitlement) appendChange(feed *db.AppendChangesParams, causeIDs []string) error {

@@ -66,7 +66,7 @@ func (b *batch) fileInvoice(e *event, by causes) {
 	b.invoices.edit(e.Invoice.ID, by, func(known *rules.Invoice) {
 		e.staleIf(known.Outdates(facts))
 		b.subscriptions.touch(known.Subscription, nil) // should the invoice move to another
-		known.Merge(facts)
+		b.mergeInvoice(e, known, facts)
 	})
 	for _, payment := range e.Invoice.Payments {
 		b.fileLink(payment, by)

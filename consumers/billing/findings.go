@@ -30,6 +30,11 @@ func (l *findingList) save(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
+	if b.notifying() {
+		if err := b.outbox.Findings(ctx, b.tx, l.params); err != nil {
+			return err
+		}
+	}
 	l.params.Scope = l.scope
 	return b.tx.Later.ReplaceFindings(ctx, l.params)
 }

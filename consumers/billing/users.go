@@ -68,6 +68,7 @@ func (b *batch) settleUsers(ctx context.Context) error {
 				return err
 			}
 		}
+		b.tellUser(e, feed, now)
 		// A user who has never had anything needs no workspace, unless they own a team.
 		if e.visible() || b.thorough && (e.version > 0 || e.facts.OwnsTeam) {
 			workspaces = append(workspaces, e.is.Entitlement(e.id, e.version))

@@ -32,6 +32,8 @@ type Config struct {
 	Pool db.Database
 	// CanFetch says that there is a Stripe API key. Without one, a thin event is a dead letter.
 	CanFetch bool
+	// Noticed, if set, is called after a commit that may have stored notices.
+	Noticed func()
 	// Registry may be nil.
 	Registry prometheus.Registerer
 }

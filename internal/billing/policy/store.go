@@ -64,7 +64,7 @@ func (c *Cache) Share(ctx context.Context, tx *db.Tx) (*rules.Policy, error) {
 	}
 
 	policy := &rules.Policy{
-		Livemode: row.Livemode, KeepOnRefund: row.KeepOnRefund, UserKeys: row.UserKeys,
+		Livemode: row.Livemode, KeepOnRefund: row.KeepOnRefund, UserKeys: row.UserKeys, Notify: row.Notify,
 		Leeway: time.Duration(row.LeewaySeconds) * time.Second, Grace: time.Duration(row.GraceSeconds) * time.Second,
 	}
 	if policy.Catalog, err = readCatalog(ctx, tx.Queries, row); err != nil {

@@ -35,6 +35,8 @@ type Policy struct {
 	// LookupKeys holds, by price, the newest lookup key that any subscription showed it with.
 	// Stripe takes the key off a price when it moves to a new one, and shows none on an invoice.
 	LookupKeys map[string]string
+	// Notify says that some URL takes notices. No rule reads it, but it changes under the same lock.
+	Notify bool
 }
 
 // FactsVersion rises when the facts gain something that older code would drop. The

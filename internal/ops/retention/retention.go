@@ -48,6 +48,9 @@ func New(queries *db.Queries, keep time.Duration, registry prometheus.Registerer
 		{name: "usage_requests", keep: max(keep, shortestMemory), prune: queries.PruneUsageRequests},
 		{name: "usage_counts", keep: keep, prune: queries.PruneUsageCounts},
 		{name: "checkout_sessions", keep: max(keep, shortestMemory), prune: queries.PruneCheckoutSessions},
+		{name: "delivered_notices", keep: keep, prune: queries.PruneDeliveredNotices},
+		{name: "undelivered_notices", keep: max(keep, shortestMemory), prune: queries.PruneUndeliveredNotices},
+		{name: "notice_marks", keep: max(keep, shortestMemory), prune: queries.PruneNoticeMarks},
 		{name: "erasures", keep: max(keep, shortestMemory), prune: queries.PruneErasures},
 	} {
 		if c.pruned = pruned.WithLabelValues(c.name); keep > 0 {

@@ -36,12 +36,14 @@ const (
 	HeldEvents        Kind = "held_events"
 	HeldRows          Kind = "held_rows"
 	DeadLetters       Kind = "dead_letters"
+	NoticesWaiting    Kind = "notices_waiting"
+	NoticesGivenUp    Kind = "notices_given_up"
 )
 
 // Kinds lists every Kind, the gravest first.
 var Kinds = []Kind{
 	NATSDown, CannotStore, DatabaseDown, LostEvents, RefusedSignatures, WrongMode, RivalStreams,
-	NoConsumer, OlderInstance, JobFailing, BacklogOld, StreamNearlyFull, HeldEvents, HeldRows, DeadLetters,
+	NoConsumer, OlderInstance, JobFailing, BacklogOld, StreamNearlyFull, HeldEvents, HeldRows, DeadLetters, NoticesWaiting, NoticesGivenUp,
 }
 
 // A Concern is one thing that is wrong with the pipeline. With none, every event that reached Pawl is applied or about to be.

@@ -61,6 +61,27 @@ type PawlFinding struct {
 	OpenedAt       time.Time
 }
 
+type PawlNotice struct {
+	ID          string
+	URL         string
+	Number      int64
+	UserID      string
+	Type        string
+	OccurredAt  time.Time
+	StoredAt    time.Time
+	State       string
+	Place       *int64
+	Attempts    int32
+	AttemptedAt *time.Time
+	LastError   string
+	Data        []byte
+}
+
+type PawlNoticeURL struct {
+	URL      string
+	PausedAt *time.Time
+}
+
 type PawlPayment struct {
 	ID    string
 	Facts []byte
@@ -91,6 +112,7 @@ type PawlPolicy struct {
 	IgnoreOtherPrices bool
 	Resets            []byte
 	DefaultPhase      []byte
+	Notify            bool
 }
 
 type PawlPurchase struct {

@@ -44,7 +44,7 @@ func (q *Queries) FinishRecomputation(ctx context.Context) error {
 }
 
 const getPolicy = `-- name: GetPolicy :one
-SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets, default_phase FROM pawl.policy
+SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets, default_phase, notify FROM pawl.policy
 `
 
 func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
@@ -62,6 +62,7 @@ func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
 		&i.IgnoreOtherPrices,
 		&i.Resets,
 		&i.DefaultPhase,
+		&i.Notify,
 	)
 	return i, err
 }

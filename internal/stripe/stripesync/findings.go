@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -105,7 +106,7 @@ func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Fin
 }
 
 // replaceFindings opens the given findings and closes the rest of reconciliation'r.
-func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding) (err error) {
+func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding, notify bool) (err error) {
 	p := db.ReplaceFindingsParams{Scope: FindingScope}
 	if p.Subjects, err = tx.ListFindingSubjects(ctx, FindingScope); err != nil {
 		return err
@@ -115,7 +116,13 @@ func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding) (err er
 		p.UserIds, p.SubscriptionIds = append(p.UserIds, *cmp.Or(f.UserID, new(""))), append(p.SubscriptionIds, *cmp.Or(f.SubscriptionID, new("")))
 		p.Details = append(p.Details, db.Text(f.Detail, maxDetailBytes))
 	}
-	return tx.Later.ReplaceFindings(ctx, p)
+	var outbox notices.Outbox
+	if notify {
+		if err := outbox.Findings(ctx, tx, p); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(tx.Later.ReplaceFindings(ctx, p), outbox.Store(ctx, tx))
 }
 
 // openFindings returns the findings of every scope, sorted.

@@ -72,7 +72,7 @@ func (s *Syncer) Reconcile(ctx context.Context, options ReconcileOptions) (repor
 		if err := tx.Later.EndReconciliation(ctx, capped); err != nil {
 			return err
 		}
-		return replaceFindings(ctx, tx, found)
+		return replaceFindings(ctx, tx, found, r.policy.Notify)
 	})
 	if err != nil {
 		return report, fmt.Errorf("record the findings: %w", err)

@@ -1,0 +1,107 @@
+package notices
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// recent is how old a payment may be and still be told. Stripe retries a webhook for as long,
+// so anything older comes from an import or a replay.
+const recent = 72 * time.Hour
+
+// A Payment is a failed attempt to pay an invoice, or the payment that ends its debt.
+type Payment struct {
+	Subscription string
+	kind         Type
+	at           schema.Time
+	data         paymentData
+}
+
+type paymentData struct {
+	UserID         string     `json:"user_id"`
+	SubscriptionID string     `json:"subscription_id"`
+	InvoiceID      string     `json:"invoice_id"`
+	BillingReason  *string    `json:"billing_reason"`
+	At             *time.Time `json:"at"`
+	NextAttemptAt  *time.Time `json:"next_attempt_at"`
+}
+
+func newPayment(kind Type, id string, invoice *rules.Invoice, at schema.Time) Payment {
+	data := paymentData{
+		SubscriptionID: invoice.Subscription, InvoiceID: id, BillingReason: rules.OrNil(invoice.Reason),
+		At: at.UTC(),
+	}
+	if kind == PaymentFailed {
+		data.NextAttemptAt = invoice.NextAttempt().UTC()
+	}
+	return Payment{invoice.Subscription, kind, at, data}
+}
+
+// PaymentOf returns what an invoice event has to tell, given whether the invoice was in debt
+// before it and the facts after it. A failure that arrives once the invoice is paid or void tells nothing.
+// Nor does a fetched invoice tell of a failure, since it does not say when the attempt was.
+func PaymentOf(event *schema.StripeEvent, wasInDebt bool, invoice *rules.Invoice) (_ Payment, ok bool) {
+	switch {
+	case event.Type == "invoice.payment_failed" && invoice.State == schema.InvoiceOpen:
+		return newPayment(PaymentFailed, event.Invoice.ID, invoice, event.Created), true
+	case wasInDebt && invoice.State == schema.InvoicePaid:
+		return newPayment(PaymentRecovered, event.Invoice.ID, invoice, invoice.PaidAt), true
+	}
+	return Payment{}, false
+}
+
+// InDebt reports whether an attempt to pay an invoice has failed, and it has not been paid since.
+func InDebt(invoice *rules.Invoice) bool { return len(invoice.Failures) > 0 || invoice.Retry.At != 0 }
+
+// EarlierFailures returns the failed attempts on the subscriptions' open invoices, the oldest first.
+// They could not be told while nobody knew whose the subscriptions were.
+func EarlierFailures(ctx context.Context, q *db.Queries, subscriptions []string) ([]Payment, error) {
+	if len(subscriptions) == 0 {
+		return nil, nil
+	}
+	rows, err := q.ListInvoicesOfSubscriptions(ctx, subscriptions)
+	if err != nil {
+		return nil, fmt.Errorf("read invoices: %w", err)
+	}
+	byEvent := map[string]Payment{}
+	var events []string
+	for _, row := range rows {
+		invoice, err := store.Facts[rules.Invoice](row.ID, row.Facts)
+		if err != nil {
+			return nil, err
+		}
+		for at, failure := range invoice.Failures {
+			if invoice.State == schema.InvoiceOpen {
+				byEvent[failure.Event], events = newPayment(PaymentFailed, row.ID, invoice, schema.Time(at)), append(events, failure.Event)
+			}
+		}
+	}
+	if len(events) == 0 {
+		return nil, nil
+	}
+	if events, err = q.ListPaymentFailedEventIDs(ctx, events); err != nil {
+		return nil, fmt.Errorf("read the failures' events: %w", err)
+	}
+	payments := make([]Payment, len(events))
+	for i, id := range events {
+		payments[i] = byEvent[id]
+	}
+	slices.SortFunc(payments, func(a, b Payment) int { return cmp.Compare(a.at, b.at) })
+	return payments, nil
+}
+
+// Payment tells a user of a payment, once, unless it is long past.
+func (o *Outbox) Payment(user string, p Payment, now schema.Time) {
+	if p.at.Add(recent) >= now {
+		p.data.UserID = user
+		add(o, p.kind, user, p.data.InvoiceID+" "+p.at.String(), p.data)
+	}
+}

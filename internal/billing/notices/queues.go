@@ -1,0 +1,138 @@
+package notices
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/internal/platform/db"
+)
+
+// A State says how far a notice has come at one URL.
+type State string
+
+// The states.
+const (
+	Waiting   State = "waiting"
+	Delivered State = "delivered"
+	GivenUp   State = "given_up"
+)
+
+// A Share names the queues at a URL whose last attempt failed, or the others.
+type Share struct {
+	URL     string
+	Failing bool
+}
+
+// A Claim is the sole right, for a time, to send the first notice in a user's queue.
+type Claim struct {
+	Share
+	User string
+	// ID is empty if the queue has no notice left, which happens when its last one is pruned.
+	ID   string
+	Body []byte
+	// Attempts counts those made before this one, and Age is how long ago the notice was stored.
+	Attempts int
+	Age      time.Duration
+
+	token string
+}
+
+// An Outcome is what came of a Claim.
+type Outcome struct {
+	Claim
+	// State is the notice's new state, or empty if no attempt was completed.
+	State State
+	Error string
+	// Wait is the time until the next attempt, for a notice that still waits.
+	Wait time.Duration
+	// Pause stops all sending to the URL.
+	Pause bool
+}
+
+// ClaimDue claims queues that are due, up to a number for each share, until the lease has passed.
+func ClaimDue(ctx context.Context, tx *db.Tx, room map[Share]int, lease time.Duration) ([]Claim, error) {
+	params := db.ClaimNoticeQueuesParams{LeaseSeconds: lease.Seconds(), Claim: rand.Text()}
+	for share, count := range room {
+		params.Urls, params.Failing, params.Counts = append(params.Urls, share.URL), append(params.Failing, share.Failing), append(params.Counts, int32(count))
+	}
+	queues, err := tx.ClaimNoticeQueues(ctx, params)
+	if err != nil || len(queues) == 0 {
+		return nil, err
+	}
+	claims := make([]Claim, len(queues))
+	byQueue := make(map[[2]string]*Claim, len(queues))
+	urls, users := make([]string, len(queues)), make([]string, len(queues))
+	for i, q := range queues {
+		claims[i] = Claim{Share: Share{q.URL, q.Failing}, User: q.UserID, token: params.Claim}
+		byQueue[[2]string{q.URL, q.UserID}], urls[i], users[i] = &claims[i], q.URL, q.UserID
+	}
+	// A statement of its own, so that it sees what each queue's last holder committed.
+	firsts, err := tx.ListFirstNotices(ctx, urls, users)
+	if err != nil {
+		return nil, fmt.Errorf("read the notices: %w", err)
+	}
+	for _, n := range firsts {
+		c := byQueue[[2]string{n.URL, n.UserID}]
+		c.ID, c.Attempts, c.Age = n.ID, int(n.Attempts), time.Duration(n.AgeSeconds*float64(time.Second))
+		if c.Body, err = json.Marshal(body{Type(n.Type), n.OccurredAt, n.Data}); err != nil {
+			return nil, fmt.Errorf("encode the notice %s: %w", n.ID, err)
+		}
+	}
+	return claims, nil
+}
+
+type body struct {
+	Type      Type           `json:"type"`
+	Timestamp time.Time      `json:"timestamp"`
+	Data      jsontext.Value `json:"data"`
+}
+
+// Release records the outcomes and gives up their claims.
+func Release(ctx context.Context, tx *db.Tx, outcomes []Outcome) error {
+	if len(outcomes) == 0 {
+		return nil
+	}
+	var attempts db.RecordNoticeAttemptsParams
+	var queues db.ReleaseNoticeQueuesParams
+	var paused []string
+	for _, o := range slices.SortedFunc(slices.Values(outcomes), func(a, b Outcome) int {
+		return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.User, b.User))
+	}) {
+		queues.Urls, queues.UserIds = append(queues.Urls, o.URL), append(queues.UserIds, o.User)
+		queues.Claims, queues.WaitSeconds = append(queues.Claims, o.token), append(queues.WaitSeconds, o.Wait.Seconds())
+		if o.State != "" {
+			attempts.Ids, attempts.Urls = append(attempts.Ids, o.ID), append(attempts.Urls, o.URL)
+			attempts.States, attempts.Errors = append(attempts.States, string(o.State)), append(attempts.Errors, o.Error)
+		}
+		if o.Pause {
+			paused = append(paused, o.URL)
+		}
+	}
+	for _, url := range slices.Compact(paused) {
+		if err := tx.Later.PauseNoticeURL(ctx, url); err != nil {
+			return err
+		}
+	}
+	// The locks come first, in a statement of their own, so that the release sees a notice that a writer was adding.
+	return cmp.Or(tx.Later.LockNoticeQueues(ctx, queues.Urls, queues.UserIds),
+		tx.Later.RecordNoticeAttempts(ctx, attempts), tx.Later.ReleaseNoticeQueues(ctx, queues))
+}
+
+// Erase deletes a user's notices, sent or not, and returns how many there were.
+func Erase(ctx context.Context, pool *pgxpool.Pool, user string) (erased int64, err error) {
+	err = db.InTx(ctx, pool, func(tx *db.Tx) (err error) {
+		if err = tx.Later.EraseNoticeQueues(ctx, user); err == nil {
+			erased, err = tx.EraseNotices(ctx, user)
+		}
+		return err
+	})
+	return erased, err
+}
