@@ -55,6 +55,9 @@ func ParsePlans(text []byte) (rules.Catalog, error) {
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+		if bytes.HasPrefix(text, []byte("```")) { // The library's message names neither the line nor the cause.
+			err = errors.New("line 1: ``` is Markdown, not YAML; remove it, and the one at the end")
+		}
 		if indentedWithTab.Match(text) { // The library's message does not say so.
 			err = fmt.Errorf("%w; indent with spaces, since YAML does not allow tabs", err)
 		}

@@ -43,6 +43,7 @@ func TestABadPlansFileNamesItsFault(t *testing.T) {
 		"plans:\n  pro: {limits: {a: many}}":     "line 2: limit a of plan pro must be a plain number",
 		"plans: {pro: {}}\ndefault_plan: gratis": `default_plan is "gratis"`,
 		"plans:\n\tpro: {}":                      "indent with spaces",
+		"```yaml\nplans: {pro: {}}\n```":         "line 1: ```",
 
 		"plans: {pro: {}}\nother_prices: deny":                      "line 2: other_prices must be access or ignore",
 		"plans: {pro: {}}\nadd_ons:\n  pro: {}":                     `line 3: "pro" is both a plan and an add-on`,

@@ -91,6 +91,10 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		return err
 	}
 
+	if err := t.refuseIfHeld(ctx, q, user); err != nil {
+		return err
+	}
+
 	// The payloads go last, because they lead a second try to the rest.
 	for _, step := range []struct {
 		count  *int64
@@ -103,6 +107,7 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		{&removed.Checkouts, func() (int64, error) { return q.EraseCheckoutSessions(ctx, user) }},
 		{&removed.Usage, func() (int64, error) { return q.EraseUsage(ctx, user) }},
 		{&removed.Memberships, func() (int64, error) { return q.EraseMemberships(ctx, user) }},
+		{&removed.GrantNotes, func() (int64, error) { return t.forgetNotes(ctx, e.Writer, user) }},
 		{&removed.Changes, func() (int64, error) { return q.BlankChanges(ctx, t.changes) }},
 		{&removed.Payloads, func() (int64, error) { return q.ErasePayloads(ctx, t.subjects) }},
 	} {
@@ -110,6 +115,9 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		if *step.count += count; err != nil {
 			return err
 		}
+	}
+	if err := e.Writer.ForgetPurchaseMetadata(ctx, t.purchases); err != nil {
+		return err
 	}
 	return e.Writer.ForgetMetadata(ctx, t.customers, t.checkouts, t.subscriptions)
 }

@@ -30,6 +30,7 @@ type Removed struct {
 	Checkouts      int64 `json:"checkout_sessions"`
 	Usage          int64 `json:"usage_records"`
 	Memberships    int64 `json:"memberships"`
+	GrantNotes     int64 `json:"grant_notes"`
 }
 
 // Progress is how far a request has come.

@@ -2,15 +2,18 @@ package erasure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/s2"
 	"github.com/tidwall/gjson"
 
+	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/ops/userdata"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -23,7 +26,9 @@ const payloadsAtOnce = 50
 
 // traces are the ids of all that is to be erased.
 type traces struct {
-	customers, checkouts, subscriptions []string
+	customers, checkouts, subscriptions, purchases []string
+	// notes counts the manual grants that have one.
+	notes int64
 	// subjects are the ids under which events are filed, in the database and on the stream. keys is the same, as a set.
 	subjects         []string
 	keys             map[string]bool
@@ -43,6 +48,10 @@ func findTraces(ctx context.Context, pool *pgxpool.Pool, user string) (*traces, 
 		return nil, err
 	}
 	t := &traces{customers: f.Customers, checkouts: slices.Collect(maps.Keys(f.Checkouts)), keys: map[string]bool{}}
+	t.purchases, t.checkouts = f.Purchases, append(t.checkouts, f.Purchases...)
+	if t.notes, err = q.CountGrantNotes(ctx, user); err != nil {
+		return nil, err
+	}
 	for _, s := range f.Subscriptions {
 		t.subscriptions, t.checkouts = append(t.subscriptions, s.ID), slices.AppendSeq(t.checkouts, maps.Keys(s.Facts.Checkouts))
 	}
@@ -115,4 +124,31 @@ func (t *traces) followPayloads(ctx context.Context, q *db.Queries) error {
 		}
 	}
 	return nil
+}
+
+var errHeld = errors.New("an event of the user's is held, and would bring their data back; `pawl status` says what it waits for")
+
+// refuseIfHeld looks for events that have left the streams and are not applied yet.
+func (t *traces) refuseIfHeld(ctx context.Context, q *db.Queries, user string) error {
+	keys := [][]byte{[]byte(user)}
+	for _, subject := range t.subjects {
+		keys = append(keys, []byte(subject))
+	}
+	// The first event of a new subscription has a key that leads to nobody, so the bodies are searched too.
+	quoted, _ := json.Marshal(user) // A user's id is valid UTF-8.
+	held, err := q.HasHeldEventsOfUser(ctx, keys, quoted)
+	if held {
+		return errHeld
+	}
+	return err
+}
+
+func (t *traces) forgetNotes(ctx context.Context, writer *billing.Writer, user string) (int64, error) {
+	if t.notes == 0 {
+		return 0, nil
+	}
+	if err := writer.ForgetGrantNotes(ctx, user); err != nil {
+		return 0, err
+	}
+	return t.notes, nil
 }

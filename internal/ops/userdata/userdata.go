@@ -26,6 +26,8 @@ type Records struct {
 	Subscriptions []Subscription
 	// Checkouts holds, by id, the sessions that name the user and led to none of these subscriptions.
 	Checkouts map[string]*rules.Checkout
+	// Purchases holds the session ids of the user's one-time purchases, paid or not.
+	Purchases []string
 	// Subjects are the ids under which their events are filed.
 	Subjects []string
 
@@ -56,7 +58,27 @@ func Gather(ctx context.Context, q *db.Queries, policy *rules.Policy, start IDs)
 	if err := r.gatherCheckouts(ctx, q); err != nil {
 		return nil, fmt.Errorf("read checkouts: %w", err)
 	}
+	if err := r.gatherPurchases(ctx, q); err != nil {
+		return nil, err
+	}
 	return r, nil
+}
+
+// gatherPurchases also finds those that are the user's by a link or by their customer, and so name nobody themselves.
+func (r *Records) gatherPurchases(ctx context.Context, q *db.Queries) error {
+	if r.User == "" {
+		return nil
+	}
+	owned, err := store.Purchases(ctx, q, []string{r.User})
+	r.Purchases = slices.Sorted(maps.Keys(owned[r.User]))
+	for id, purchase := range owned[r.User] {
+		for _, subject := range slices.AppendSeq([]string{id, purchase.PaymentIntent}, maps.Keys(purchase.Returns)) {
+			if subject != "" && !slices.Contains(r.Subjects, subject) {
+				r.Subjects = append(r.Subjects, subject)
+			}
+		}
+	}
+	return err
 }
 
 func (r *Records) gatherSubscriptions(ctx context.Context, q *db.Queries, start IDs) error {

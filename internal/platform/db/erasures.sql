@@ -28,3 +28,9 @@ WHERE id = ANY(ARRAY(SELECT e.id FROM pawl.stripe_events e WHERE e.about = ANY(@
 
 -- name: ListChangeIDsOfUser :many
 SELECT id FROM pawl.changes WHERE user_id = @user_id;
+
+-- name: CountGrantNotes :one
+SELECT count(note) FROM pawl.grants WHERE user_id = @user_id::text;
+
+-- name: HasHeldEventsOfUser :one
+SELECT EXISTS (SELECT FROM pawl.held_events WHERE key = ANY(@keys::bytea[]) OR position(@quoted_id::bytea IN body) > 0);

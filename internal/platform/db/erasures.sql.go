@@ -42,6 +42,17 @@ func (q *Queries) ClaimErasure(ctx context.Context, seconds int32) ([]PawlErasur
 	return items, nil
 }
 
+const countGrantNotes = `-- name: CountGrantNotes :one
+SELECT count(note) FROM pawl.grants WHERE user_id = $1::text
+`
+
+func (q *Queries) CountGrantNotes(ctx context.Context, userID string) (int64, error) {
+	row := q.db.QueryRow(ctx, countGrantNotes, userID)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const erasePayloads = `-- name: ErasePayloads :execrows
 UPDATE pawl.stripe_events SET payload = NULL
 WHERE id = ANY(ARRAY(SELECT e.id FROM pawl.stripe_events e WHERE e.about = ANY($1::text[]) AND e.payload IS NOT NULL ORDER BY e.id FOR UPDATE))
@@ -73,6 +84,17 @@ func (q *Queries) GetErasure(ctx context.Context, id int64) (PawlErasure, error)
 		&i.Removed,
 	)
 	return i, err
+}
+
+const hasHeldEventsOfUser = `-- name: HasHeldEventsOfUser :one
+SELECT EXISTS (SELECT FROM pawl.held_events WHERE key = ANY($1::bytea[]) OR position($2::bytea IN body) > 0)
+`
+
+func (q *Queries) HasHeldEventsOfUser(ctx context.Context, keys [][]byte, quotedID []byte) (bool, error) {
+	row := q.db.QueryRow(ctx, hasHeldEventsOfUser, keys, quotedID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const listChangeIDsOfUser = `-- name: ListChangeIDsOfUser :many

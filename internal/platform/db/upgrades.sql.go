@@ -8,7 +8,7 @@ import (
 )
 
 const countOlderInstances = `-- name: CountOlderInstances :one
-SELECT count(DISTINCT id) FROM pawl.instances WHERE NOT counts AND expires_at > now()
+SELECT count(*) FROM pawl.instances i JOIN pawl.streams s ON s.id = i.stream_id WHERE s.kind = 'stripe' AND NOT i.counts AND i.expires_at > now()
 `
 
 func (q *Queries) CountOlderInstances(ctx context.Context) (int64, error) {
