@@ -63,9 +63,10 @@ func (f fixture) catalog(plans string) *rules.Catalog {
 	return &catalog
 }
 
-// set changes the policy and works the change through.
+// set changes the policy, however drastically, and works the change through.
 func (f fixture) set(settings policy.Settings) {
 	f.t.Helper()
+	settings.AllowModeChange, settings.AllowDroppedPlans = true, true
 	_, _, err := policy.Store(f.t.Context(), f.pool, settings)
 	f.check(err)
 	f.check(f.Recompute(f.t.Context()))
