@@ -43,9 +43,9 @@ func (c *eraseCommand) Run(ctx context.Context) error {
 	case removed == erasure.Removed{}:
 		fmt.Printf("Pawl held no payloads and no work days of %s.\n", plain(c.User))
 	default:
-		fmt.Printf("Erased %s. Payloads: %d. Stream messages: %d. Dead letters: %d. Changes: %d. Work days: %d. "+
+		fmt.Printf("Erased %s. Payloads: %d. Stream messages: %d. Dead letters: %d. Changes: %d. Notices: %d. Work days: %d. "+
 			"Checkout sessions: %d. Usage records: %d. Memberships: %d. Notes of grants: %d.\n",
-			plain(c.User), removed.Payloads, removed.StreamMessages, removed.DeadLetters, removed.Changes, removed.WorkDays, removed.Checkouts,
+			plain(c.User), removed.Payloads, removed.StreamMessages, removed.DeadLetters, removed.Changes, removed.Notices, removed.WorkDays, removed.Checkouts,
 			removed.Usage, removed.Memberships, removed.GrantNotes)
 	}
 	if err == nil && !progress.Done {

@@ -21,26 +21,22 @@ type metrics struct {
 	delay    prometheus.Histogram
 }
 
-func newMetrics(registry prometheus.Registerer, q *db.Queries, urls []string) metrics {
+func newMetrics(registry prometheus.Registerer, q *db.Queries) metrics {
 	with := promauto.With(registry)
 	m := metrics{
 		attempts: with.NewCounterVec(prometheus.CounterOpts{
-			Name: "pawl_notice_attempts_total", Help: "Attempts to send a notice, by URL and outcome.",
-		}, []string{"url", "outcome"}),
+			Name: "pawl_notice_attempts_total", Help: "Attempts to send a notice, by outcome.",
+		}, []string{"outcome"}),
 		delay: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "pawl_notice_delay_seconds", Help: "Time from storing a notice until its receiver took it.",
 			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 10, 60, 600, 3600},
 		}),
 	}
-	for _, url := range urls {
-		for _, outcome := range outcomeLabels {
-			m.attempts.WithLabelValues(url, outcome)
-		}
+	for _, outcome := range outcomeLabels {
+		m.attempts.WithLabelValues(outcome)
 	}
-
-	waiting := prometheus.NewDesc("pawl_notices_waiting", "Notices that are still to be delivered.", nil, nil)
-	if registry != nil && len(urls) > 0 {
-		registry.MustRegister(gauge{waiting, q})
+	if registry != nil {
+		registry.MustRegister(gauge{prometheus.NewDesc("pawl_notices_waiting", "Notices that are still to be delivered.", nil, nil), q})
 	}
 	return m
 }

@@ -81,7 +81,7 @@ func New(config Config, pool *pgxpool.Pool, registry prometheus.Registerer) (_ *
 		s.room[notices.Share{URL: name}], s.room[notices.Share{URL: name, Failing: true}] = firstAttempts, retries
 	}
 	s.finished = make(chan notices.Outcome, len(s.names)*(firstAttempts+retries))
-	s.metrics = newMetrics(registry, db.New(pool), s.names)
+	s.metrics = newMetrics(registry, db.New(pool))
 	return s, nil
 }
 
@@ -202,7 +202,7 @@ func (s *Sender) attempt(ctx context.Context, claim notices.Claim, deadline time
 	}
 
 	outcome := judge(claim, r)
-	s.metrics.attempts.WithLabelValues(claim.URL, outcomeLabels[outcome.State]).Inc()
+	s.metrics.attempts.WithLabelValues(outcomeLabels[outcome.State]).Inc()
 	if outcome.State == notices.Delivered {
 		s.metrics.delay.Observe((claim.Age + time.Since(began)).Seconds())
 	} else {

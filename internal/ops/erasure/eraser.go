@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/platform/stream"
@@ -108,6 +109,7 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		{&removed.Usage, func() (int64, error) { return q.EraseUsage(ctx, user) }},
 		{&removed.Memberships, func() (int64, error) { return q.EraseMemberships(ctx, user) }},
 		{&removed.GrantNotes, func() (int64, error) { return t.forgetNotes(ctx, e.Writer, user) }},
+		{&removed.Notices, func() (int64, error) { return notices.Erase(ctx, e.Pool, user) }},
 		{&removed.Changes, func() (int64, error) { return q.BlankChanges(ctx, t.changes) }},
 		{&removed.Payloads, func() (int64, error) { return q.ErasePayloads(ctx, t.subjects) }},
 	} {

@@ -26,6 +26,7 @@ type Removed struct {
 	StreamMessages int64 `json:"stream_messages"`
 	DeadLetters    int64 `json:"dead_letters"`
 	Changes        int64 `json:"changes"`
+	Notices        int64 `json:"notices"`
 	WorkDays       int64 `json:"work_days"`
 	Checkouts      int64 `json:"checkout_sessions"`
 	Usage          int64 `json:"usage_records"`
