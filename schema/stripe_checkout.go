@@ -33,6 +33,7 @@ type Purchase struct {
 	// PaymentIntent is empty if nothing was due.
 	PaymentIntent string
 	Amount        int64
+	Currency      string
 }
 
 // A Customer is a Stripe customer.
@@ -56,6 +57,7 @@ func decodeCheckout(raw []byte, eventType string) (*Checkout, *Purchase, error) 
 		Created           Time         `json:"created"`
 		PaymentIntent     ref          `json:"payment_intent"`
 		AmountTotal       int64        `json:"amount_total"`
+		Currency          shownText    `json:"currency"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, nil, err
@@ -90,7 +92,9 @@ func decodeCheckout(raw []byte, eventType string) (*Checkout, *Purchase, error) 
 		checkout.State = CheckoutPending
 	}
 	if purchase {
-		return nil, &Purchase{Checkout: *checkout, Created: w.Created, PaymentIntent: string(w.PaymentIntent), Amount: w.AmountTotal}, nil
+		return nil, &Purchase{
+			Checkout: *checkout, Created: w.Created, PaymentIntent: string(w.PaymentIntent), Amount: w.AmountTotal, Currency: string(w.Currency),
+		}, nil
 	}
 	if checkout.State == CheckoutPaid && checkout.Subscription == "" {
 		return nil, nil, errors.New("it is paid but subscription is missing")

@@ -36,7 +36,12 @@ type Invoice struct {
 	// Attempted reports that Stripe has tried to collect it, whatever came of that.
 	Attempted   bool
 	NextAttempt Time
-	AmountPaid  int64
+	Currency    string
+	// AmountDue is what the invoice asks for, with discounts and tax, after the customer's balance.
+	AmountDue  int64
+	AmountPaid int64
+	// PayURL is Stripe's page for an open invoice. Whoever has it can see the customer's details.
+	PayURL string
 	// Lines are those that bill the subscription's items. One-off charges are left out.
 	Lines []Line
 	// PeriodEnd is how far the invoice pays: the latest end among its
@@ -71,17 +76,19 @@ type InvoicePayment struct {
 }
 
 type wireInvoice struct {
-	ID           ref    `json:"id"`
-	Customer     ref    `json:"customer"`
-	Status       string `json:"status"`
-	Created      Time   `json:"created"`
-	Date         Time   `json:"date"` // before there was created
-	AmountDue    int64  `json:"amount_due"`
-	AmountPaid   *int64 `json:"amount_paid"`
-	AttemptCount int64  `json:"attempt_count"`
-	NextAttempt  Time   `json:"next_payment_attempt"`
-	DueDate      Time   `json:"due_date"`
-	Reason       string `json:"billing_reason"`
+	ID           ref       `json:"id"`
+	Customer     ref       `json:"customer"`
+	Status       string    `json:"status"`
+	Created      Time      `json:"created"`
+	Date         Time      `json:"date"` // before there was created
+	Currency     shownText `json:"currency"`
+	HostedURL    shownURL  `json:"hosted_invoice_url"`
+	AmountDue    int64     `json:"amount_due"`
+	AmountPaid   *int64    `json:"amount_paid"`
+	AttemptCount int64     `json:"attempt_count"`
+	NextAttempt  Time      `json:"next_payment_attempt"`
+	DueDate      Time      `json:"due_date"`
+	Reason       string    `json:"billing_reason"`
 	Transitions  struct {
 		VoidedAt        Time `json:"voided_at"`
 		UncollectibleAt Time `json:"marked_uncollectible_at"`
@@ -201,6 +208,7 @@ func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
 		PaidAt: w.Transitions.PaidAt, FinalizedAt: w.Transitions.FinalizedAt, NextAttempt: w.NextAttempt,
 		WrittenOffAt: cmp.Or(w.Transitions.UncollectibleAt, w.Transitions.VoidedAt), DueAt: w.DueDate,
 		BillingReason: label(w.Reason), Attempted: w.AttemptCount > 0, Cut: w.Lines.HasMore,
+		Currency: string(w.Currency), AmountDue: w.AmountDue,
 	}
 	if invoice.Subscription == "" {
 		return nil, nil
@@ -223,6 +231,7 @@ func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
 		invoice.State = InvoiceWrittenOff
 	default:
 		invoice.Failed = news == "invoice.payment_failed" || w.AttemptCount > 0
+		invoice.PayURL = string(w.HostedURL)
 	}
 
 	for _, wire := range w.Lines.Data {

@@ -9,11 +9,14 @@ import (
 
 // wirePrice is a price or its forerunner, a plan, either whole or as an id.
 type wirePrice struct {
-	ID            ref    `json:"id"`
-	LookupKey     string `json:"lookup_key"`
-	Product       ref    `json:"product"`
-	Interval      string `json:"interval"`
-	IntervalCount int    `json:"interval_count"`
+	ID            ref         `json:"id"`
+	LookupKey     string      `json:"lookup_key"`
+	Product       ref         `json:"product"`
+	Interval      string      `json:"interval"`
+	IntervalCount int         `json:"interval_count"`
+	Currency      shownText   `json:"currency"`
+	UnitAmount    shownNumber `json:"unit_amount"`
+	Packaged      present     `json:"transform_quantity"`
 	Recurring     struct {
 		Interval      string `json:"interval"`
 		IntervalCount int    `json:"interval_count"`
@@ -34,5 +37,16 @@ func priceOf(price, plan wirePrice) Item {
 		LookupKey: label(price.LookupKey),
 		Product:   string(cmp.Or(price.Product, plan.Product)),
 		Interval:  label(cmp.Or(price.Recurring.Interval, plan.Interval)),
+	}
+}
+
+// setCost notes what the item costs in a subscription that is billed in the given currency. A price
+// shows only its default currency's amount, none if it is tiered, and a package's if it sells packages.
+func (i *Item) setCost(price, plan wirePrice, currency shownText) {
+	if count := cmp.Or(price.Recurring.IntervalCount, plan.IntervalCount); count > 1 {
+		i.IntervalCount = int64(count)
+	}
+	if price.UnitAmount.known && !bool(price.Packaged) && price.Currency == currency {
+		i.UnitAmount, i.PerUnit = price.UnitAmount.value, true
 	}
 }

@@ -31,12 +31,21 @@ type Subscription struct {
 	// BillingAnchor is billing_cycle_anchor, which sets the day of the month on which periods begin.
 	BillingAnchor Time `json:"billing_anchor,omitzero"`
 	// PendingInvoice is the invoice of a pending update: a change that takes effect only if that is paid.
+	// The update gives the subscription PendingItems, and is dropped at PendingUntil.
 	PendingInvoice string `json:"pending_invoice,omitzero"`
+	PendingItems   []Item `json:"pending_items,omitempty"`
+	PendingUntil   Time   `json:"pending_until,omitzero"`
+	// Schedule is the id of the subscription schedule that manages it, if any.
+	Schedule string `json:"schedule,omitzero"`
+	Currency string `json:"currency,omitzero"`
 	// PauseBehavior and PauseResumesAt are the fields of pause_collection.
 	PauseBehavior  string   `json:"pause_behavior,omitzero"`
 	PauseResumesAt Time     `json:"pause_resumes_at,omitzero"`
 	Metadata       Metadata `json:"metadata,omitempty"`
 }
+
+// PeriodEndOf returns when the period of one of the subscription's items ends.
+func (s *Subscription) PeriodEndOf(item Item) Time { return cmp.Or(item.PeriodEnd, s.PeriodEnd) }
 
 // An Item is a price on a subscription or an invoice.
 type Item struct {
@@ -52,7 +61,16 @@ type Item struct {
 	// On a subscription, PeriodStart and PeriodEnd are set only if they differ from the subscription's.
 	PeriodStart Time `json:"period_start,omitzero"`
 	PeriodEnd   Time `json:"period_end,omitzero"`
+
+	// The rest is kept only of a subscription's own items. IntervalCount is zero for a single interval.
+	IntervalCount int64 `json:"interval_count,omitzero"`
+	// PerUnit reports that each unit costs UnitAmount, before discounts and tax. Otherwise the cost is not known.
+	PerUnit    bool  `json:"per_unit,omitzero"`
+	UnitAmount int64 `json:"unit_amount,omitzero"`
 }
+
+// Metered reports whether the item has no quantity, because it is billed by use.
+func (i Item) Metered() bool { return i.Quantity == 0 && !i.ZeroQuantity }
 
 func (i *Item) setQuantity(quantity *int64) {
 	if quantity != nil {
@@ -73,13 +91,15 @@ type wireSubscription struct {
 	PeriodStart Time      `json:"current_period_start"`
 	PeriodEnd   Time      `json:"current_period_end"`
 
-	TrialEnd          Time      `json:"trial_end"`
-	CancelAt          Time      `json:"cancel_at"`
-	CancelAtPeriodEnd bool      `json:"cancel_at_period_end"`
-	EndedAt           Time      `json:"ended_at"`
-	BillingAnchor     Time      `json:"billing_cycle_anchor"`
-	LatestInvoice     ref       `json:"latest_invoice"`
-	PendingUpdate     *struct{} `json:"pending_update"`
+	TrialEnd          Time               `json:"trial_end"`
+	CancelAt          Time               `json:"cancel_at"`
+	CancelAtPeriodEnd bool               `json:"cancel_at_period_end"`
+	EndedAt           Time               `json:"ended_at"`
+	BillingAnchor     Time               `json:"billing_cycle_anchor"`
+	LatestInvoice     ref                `json:"latest_invoice"`
+	PendingUpdate     *wirePendingUpdate `json:"pending_update"`
+	Schedule          ref                `json:"schedule"`
+	Currency          shownText          `json:"currency"`
 	Cancellation      struct {
 		Reason string `json:"reason"`
 	} `json:"cancellation_details"`
@@ -88,6 +108,11 @@ type wireSubscription struct {
 		ResumesAt Time   `json:"resumes_at"`
 	} `json:"pause_collection"`
 	Metadata wireMetadata `json:"metadata"`
+}
+
+type wirePendingUpdate struct {
+	ExpiresAt Time       `json:"expires_at"`
+	Items     []wireItem `json:"subscription_items"`
 }
 
 type wireItem struct {
@@ -161,8 +186,13 @@ func (w wireSubscription) narrow() *Subscription {
 		CancelReason: label(w.Cancellation.Reason), BillingAnchor: w.BillingAnchor,
 	}
 	if w.PendingUpdate != nil {
-		s.PendingInvoice = string(w.LatestInvoice)
+		s.PendingInvoice, s.PendingItems, s.PendingUntil = string(w.LatestInvoice), laterItems(w.PendingUpdate.Items), w.PendingUpdate.ExpiresAt
 	}
+	currency := w.Currency
+	if len(w.Items.Data) > 0 { // Older versions show it only on the prices.
+		currency = cmp.Or(currency, w.Items.Data[0].Price.Currency)
+	}
+	s.Currency, s.Schedule = string(currency), string(w.Schedule)
 	items := w.itemsWithPeriods()
 	for _, item := range items {
 		if item.PeriodEnd > s.PeriodEnd || item.PeriodEnd == s.PeriodEnd && item.PeriodStart > s.PeriodStart {
@@ -176,6 +206,7 @@ func (w wireSubscription) narrow() *Subscription {
 		}
 		priced.ID = string(item.ID)
 		priced.setQuantity(item.Quantity)
+		priced.setCost(item.Price, item.Plan, currency)
 		if item.PeriodEnd != 0 && (item.PeriodEnd != s.PeriodEnd || item.PeriodStart != 0 && item.PeriodStart != s.PeriodStart) {
 			priced.PeriodStart, priced.PeriodEnd = item.PeriodStart, item.PeriodEnd
 		}
@@ -186,4 +217,15 @@ func (w wireSubscription) narrow() *Subscription {
 		s.Items[0].Quantity = w.Quantity
 	}
 	return s
+}
+
+// laterItems reads the prices and quantities that a subscription is yet to have.
+func laterItems(wire []wireItem) (items []Item) {
+	for _, item := range wire {
+		if priced := priceOf(item.Price, item.Plan); priced.Price != "" {
+			priced.setQuantity(item.Quantity)
+			items = append(items, priced)
+		}
+	}
+	return items
 }

@@ -34,8 +34,17 @@ func (w *Writer) ForgetMetadata(ctx context.Context, customers, checkouts, subsc
 				}
 			})
 		}
-		return nil
+		return b.forgetPayURLs(ctx, subscriptions)
 	})
+}
+
+// forgetPayURLs drops the addresses of Stripe's pages for open invoices, which show the customer's name and address.
+func (b *batch) forgetPayURLs(ctx context.Context, subscriptions []string) error {
+	invoices, err := b.tx.ListInvoicesOfSubscriptions(ctx, subscriptions)
+	for _, invoice := range invoices {
+		b.invoices.edit(invoice.ID, nil, func(known *rules.Invoice) { known.PayURL = "" })
+	}
+	return err
 }
 
 // ForgetPurchaseMetadata is ForgetMetadata for one-time purchases.

@@ -37,6 +37,10 @@ type Bill struct {
 	Lines        []schema.Line       `json:"lines,omitempty"`
 	Cut          bool                `json:"cut,omitzero"`
 	AmountPaid   int64               `json:"amount_paid,omitzero"`
+	Currency     string              `json:"currency,omitzero"`
+	// AmountDue is kept until the invoice is paid, and PayURL while it is open. The URL is private to the customer.
+	AmountDue int64  `json:"amount_due,omitzero"`
+	PayURL    string `json:"pay_url,omitzero"`
 	// ID is kept of an unpaid invoice for a change, which may be that of a pending update.
 	ID string `json:"id,omitzero"`
 	// Attempted and DueAt are kept of an invoice that was written off, to tell a debt from a gift.
@@ -79,7 +83,11 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 	facts := Invoice{FirstSeen: event.Created, Bill: Bill{
 		Version: FactsVersion, Event: event.ID, State: in.State, Subscription: in.Subscription, Customer: in.Customer,
 		Created: in.Created, Reason: in.BillingReason, Lines: in.Lines, Cut: in.Cut, AmountPaid: in.AmountPaid,
+		Currency: in.Currency, PayURL: in.PayURL,
 	}}
+	if in.State != schema.InvoicePaid {
+		facts.AmountDue = in.AmountDue
+	}
 	if in.State != schema.InvoicePaid && in.BillingReason == reasonUpdate {
 		facts.ID = in.ID
 	}
@@ -114,7 +122,9 @@ func PaidBy(payment schema.InvoicePayment) Invoice {
 
 // Merge adds the facts that other holds.
 func (i *Invoice) Merge(other Invoice) {
-	if cmp.Or(compareProgress(other.Bill, i.Bill), cmp.Compare(other.Version, i.Version), compareBool(i.Cut, other.Cut), cmp.Compare(other.Event, i.Event)) > 0 {
+	// A draft has no URL yet, and its amount may still change.
+	if cmp.Or(compareProgress(other.Bill, i.Bill), cmp.Compare(other.Version, i.Version), compareBool(i.Cut, other.Cut),
+		compareBool(other.PayURL != "", i.PayURL != ""), cmp.Compare(other.Event, i.Event)) > 0 {
 		i.Bill = other.Bill
 	}
 	i.FirstSeen = earliest(i.FirstSeen, other.FirstSeen)

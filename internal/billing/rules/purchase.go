@@ -17,6 +17,7 @@ type Purchase struct {
 	PaidAt        schema.Time `json:"paid_at,omitzero"`
 	PaymentIntent string      `json:"payment_intent,omitzero"`
 	Amount        int64       `json:"amount,omitzero"`
+	Currency      string      `json:"currency,omitzero"`
 	Returns       Returns     `json:"returns,omitempty"`
 	// LinkedUser is set by an operator; no event sets it.
 	LinkedUser string `json:"linked_user,omitzero"`
@@ -25,7 +26,7 @@ type Purchase struct {
 // PurchaseFacts returns what an event about a session in payment mode says.
 func PurchaseFacts(event *schema.StripeEvent) Purchase {
 	p := event.Purchase
-	facts := Purchase{Session: CheckoutFacts(event), Created: p.Created, PaymentIntent: p.PaymentIntent, Amount: p.Amount}
+	facts := Purchase{Session: CheckoutFacts(event), Created: p.Created, PaymentIntent: p.PaymentIntent, Amount: p.Amount, Currency: p.Currency}
 	if p.State == schema.CheckoutPaid && !event.Fetched() {
 		facts.PaidAt = event.Created
 	}
@@ -37,6 +38,7 @@ func (p *Purchase) Merge(other Purchase) {
 	p.Session.Merge(other.Session)
 	p.Created, p.PaidAt = earliest(p.Created, other.Created), earliest(p.PaidAt, other.PaidAt)
 	p.PaymentIntent, p.Amount = max(p.PaymentIntent, other.PaymentIntent), max(p.Amount, other.Amount)
+	p.Currency = max(p.Currency, other.Currency)
 	p.Returns.merge(other.Returns)
 }
 

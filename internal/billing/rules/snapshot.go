@@ -63,6 +63,8 @@ var compared = map[string]func(*schema.Subscription) string{
 	"cancel_at_period_end": func(s *schema.Subscription) string { return strconv.FormatBool(s.CancelAtPeriodEnd) },
 	"ended_at":             func(s *schema.Subscription) string { return timeText(s.EndedAt) },
 	"pause_collection":     func(s *schema.Subscription) string { return s.PauseBehavior + timeText(s.PauseResumesAt) },
+	"pending_update":       func(s *schema.Subscription) string { return s.PendingInvoice },
+	"schedule":             func(s *schema.Subscription) string { return s.Schedule },
 	"customer":             func(s *schema.Subscription) string { return s.Customer },
 }
 
@@ -128,6 +130,11 @@ func interchangeable(a, b *Snapshot) bool {
 // agree reports whether it makes no difference which of two snapshots wins.
 func (p *Policy) agree(a, b *Snapshot) bool {
 	return sameFields(a, b) && p.User(a.Metadata) == p.User(b.Metadata)
+}
+
+// Shows reports whether a snapshot, which may be nil, says the same as a subscription that was just read from Stripe.
+func (p *Policy) Shows(snapshot *Snapshot, s *schema.Subscription) bool {
+	return snapshot != nil && p.agree(snapshot, &Snapshot{Subscription: *s})
 }
 
 // describes reports whether later's previous_attributes show a change from the state in earlier.

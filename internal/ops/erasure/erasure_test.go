@@ -35,6 +35,7 @@ func live(p *pawltest.Pawl, name string) {
 		event("charge", "charge.succeeded", `"id":"ch_NAME","customer":"cus_NAME"`),
 		event("dispute", "charge.dispute.created", `"id":"dp_NAME","charge":"ch_NAME","status":"needs_response"`),
 		event("expired", "checkout.session.expired", `"id":"cs_NAME","mode":"subscription","status":"expired","client_reference_id":"NAME","metadata":{"note":"private-NAME"}`),
+		event("invoice", "invoice.payment_failed", `"id":"in_NAME","subscription":"sub_NAME","hosted_invoice_url":"https://invoice.test/private-NAME"`),
 		event("dead", "customer.subscription.created", `"id":"sub_dead_NAME","status":7,"metadata":{"user_id":"NAME"}`),
 	)
 	p.Must(http.MethodPost, "/v1/tasks/events", `{"id":"r1","type":"task.switch","user_id":"`+name+`","day":"2026-10-01","task":"private-`+name+`"}`)
@@ -80,14 +81,14 @@ func TestErasureLeavesNoMarkAndTouchesNobodyElse(t *testing.T) {
 	live(p, "u2")
 	live(p, "u1")
 	p.Settle()
-	everywhere := strings.Fields("checkouts customers dead_letters stripe_events subscriptions task_requests task_suggestions work_entries PAWL_STRIPE PAWL_TASKS")
+	everywhere := strings.Fields("checkouts customers dead_letters invoices stripe_events subscriptions task_requests task_suggestions work_entries PAWL_STRIPE PAWL_TASKS")
 	if diff := cmp.Diff(everywhere, marks(t, p, "u1")); diff != "" {
 		t.Fatal(diff)
 	}
 	entitlement, cursor := p.Entitlement("u1"), p.Get("/v1/changes?after=latest").Get("next").Str
 
 	progress, err := request(t, p, "u1")(pawltest.Patience)
-	if want := (erasure.Removed{Payloads: 6, StreamMessages: 7, DeadLetters: 1, Changes: 1, WorkDays: 1}); err != nil || !progress.Done || progress.Removed != want {
+	if want := (erasure.Removed{Payloads: 7, StreamMessages: 8, DeadLetters: 1, Changes: 1, WorkDays: 1}); err != nil || !progress.Done || progress.Removed != want {
 		t.Fatalf("got %+v, %v", progress, err)
 	}
 	if left := marks(t, p, "u1"); len(left) > 0 {
@@ -126,7 +127,7 @@ func TestErasureWaitsForWhatIsUnapplied(t *testing.T) {
 	for range 2 {
 		pawltest.Start(t, pawltest.Like(p), func(c *service.Config) { c.Roles = service.AllRoles })
 	}
-	if progress, err := leaving(pawltest.Patience); err != nil || progress.Removed.StreamMessages != 8 || len(marks(t, p, "u1")) > 0 {
+	if progress, err := leaving(pawltest.Patience); err != nil || progress.Removed.StreamMessages != 9 || len(marks(t, p, "u1")) > 0 {
 		t.Errorf("got %+v, %v, and marks in %v", progress, err, marks(t, p, "u1"))
 	}
 	_, late := billed(pawltest.Patience)
@@ -136,7 +137,7 @@ func TestErasureWaitsForWhatIsUnapplied(t *testing.T) {
 			t.Errorf("a user who is billed: %v", err)
 		}
 	}
-	if got := p.Ask("SELECT count(payload) FROM pawl.stripe_events"); got != "7" {
+	if got := p.Ask("SELECT count(payload) FROM pawl.stripe_events"); got != "8" {
 		t.Errorf("%s payloads of the others are left", got)
 	}
 }
