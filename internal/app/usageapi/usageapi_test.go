@@ -2,6 +2,7 @@ package usageapi_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -159,6 +160,16 @@ func TestCounting(t *testing.T) {
 		if len(answers) != 51 || answers["null"] != 150 || answers["50"] != 1 {
 			s.t.Errorf("got the counts %v", answers)
 		}
+	})
+	s.run("a bad call fails alone, among many that are counted together", func(s shop) {
+		answers := s.atOnce(120, func(n int) string {
+			limit := []string{"projects", "projects", "nothing", "seats"}[n%4]
+			return limit + s.use(fmt.Sprint("crowd", n/4), limit, ``).Get("[allowed,status]").Raw
+		})
+		if want := map[string]int{"projects[true]": 60, "nothing[404]": 30, "seats[400]": 30}; !maps.Equal(answers, want) {
+			s.t.Errorf("got %v", answers)
+		}
+		s.expectSQL("30", "SELECT count(*) FROM pawl.usage_counts WHERE user_id LIKE 'crowd%' AND used = 2")
 	})
 	s.run("ids that are repeated at once count once", func(s shop) {
 		answers := s.atOnce(100, func(n int) string {

@@ -1,32 +1,42 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/internal/platform/db"
 )
 
 const (
-	// maxWaiting is the most uses of one user's limit that wait for their turn, and so the largest batch.
-	maxWaiting = 1000
-	// batchTimeout bounds one transaction.
-	batchTimeout = 8 * time.Second
+	// maxWorkers is the most batches that run at once. With two, one works while the other waits for its commit.
+	maxWorkers = 2
+	// batchUses is the size at which a batch takes no further queue.
+	batchUses = 250
+	// maxQueues and maxQueueUses bound what may wait.
+	maxQueues    = 10_000
+	maxQueueUses = 1000
+	// transactionTimeout bounds one try at a batch.
+	transactionTimeout = 8 * time.Second
 )
 
 // A Counter counts uses. It is safe for concurrent use.
 //
-// Uses of one user's limit must take turns at its row, and each turn waits for a commit. So
-// those that arrive during a turn go together in the next one. A busy user then gets many
-// uses for each commit, and holds one connection of the pool instead of all of them.
+// A transaction costs more than the counting in it, and the uses of one user's limit
+// must take turns at its row. So the uses that arrive while the workers are busy wait,
+// in a queue for each user and limit, and are then counted together in one transaction.
 type Counter struct {
 	pool *pgxpool.Pool
 
 	mu sync.Mutex
-	// queues has an entry while a goroutine serves that limit of that user.
-	queues map[queueKey][]*waiter
+	// queues has an entry for each key that is either in ready or being counted.
+	queues  map[queueKey][]*waiter
+	ready   []queueKey
+	workers int
 }
 
 type queueKey struct{ user, limit string }
@@ -39,13 +49,19 @@ type waiter struct {
 	err     error
 }
 
+// A turn is the uses that were taken from one queue. No other turn of that queue runs meanwhile.
+type turn struct {
+	queueKey
+	waiters []*waiter
+}
+
 // NewCounter returns a Counter.
 func NewCounter(pool *pgxpool.Pool) *Counter {
 	return &Counter{pool: pool, queues: map[queueKey][]*waiter{}}
 }
 
-// Consume counts a use if the limit allows it, and returns once that is committed. The use's ids
-// must pass schema.CheckID. If ctx ends or the connection breaks, the use may still have been counted.
+// Consume counts a use if the limit allows it, and returns once that is committed.
+// If ctx ends or the connection breaks, the use may still have been counted.
 func (c *Counter) Consume(ctx context.Context, use Use) (Figures, error) {
 	key, w := queueKey{use.User, use.Limit}, &waiter{use: use, done: make(chan struct{})}
 	if !c.join(key, w) {
@@ -63,13 +79,12 @@ func (c *Counter) Consume(ctx context.Context, use Use) (Figures, error) {
 func (c *Counter) join(key queueKey, w *waiter) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	queue, served := c.queues[key]
-	if len(queue) == maxWaiting {
+	queue, known := c.queues[key]
+	if len(queue) == maxQueueUses || !known && len(c.queues) == maxQueues {
 		return false
 	}
-	c.queues[key] = append(queue, w)
-	if !served {
-		go c.serve(key)
+	if c.queues[key] = append(queue, w); !known {
+		c.schedule(key)
 	}
 	return true
 }
@@ -83,32 +98,78 @@ func (c *Counter) leave(key queueKey, w *waiter) {
 	}
 }
 
-// take empties a queue. If it was empty already, the queue is removed.
-func (c *Counter) take(key queueKey) []*waiter {
+// schedule puts a queue in line for a worker. The caller holds the lock.
+func (c *Counter) schedule(key queueKey) {
+	if c.ready = append(c.ready, key); c.workers < maxWorkers {
+		c.workers++
+		go c.work()
+	}
+}
+
+// nextBatch empties the queues that have waited longest. If it returns none, the worker must end.
+func (c *Counter) nextBatch() (batch []turn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	batch := c.queues[key]
-	if c.queues[key] = nil; len(batch) == 0 {
-		delete(c.queues, key)
+	for uses := 0; uses < batchUses && len(c.ready) > 0; c.ready = c.ready[1:] {
+		key := c.ready[0]
+		batch, uses = append(batch, turn{key, c.queues[key]}), uses+len(c.queues[key])
+		c.queues[key] = nil
+	}
+	if len(batch) == 0 {
+		c.workers--
 	}
 	return batch
 }
 
-func (c *Counter) serve(key queueKey) {
-	for batch := c.take(key); len(batch) > 0; batch = c.take(key) {
-		uses := make([]Use, len(batch))
-		for i, w := range batch {
-			uses[i] = w.use
+func (c *Counter) work() {
+	for batch := c.nextBatch(); len(batch) > 0; batch = c.nextBatch() {
+		// All instances lock rows in the same order, so their batches cannot deadlock.
+		slices.SortFunc(batch, func(a, b turn) int { return cmp.Or(cmp.Compare(a.user, b.user), cmp.Compare(a.limit, b.limit)) })
+		err := c.count(batch, false)
+		if verdict, _ := db.Judge(err); err == nil || verdict == db.Outage {
+			c.answer(batch, err)
+			continue
 		}
-		// The context is no caller's, because one who hangs up must not fail the others.
-		ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
-		answers, err := consume(ctx, c.pool, uses)
-		cancel()
-		for i, w := range batch {
-			if w.err = err; err == nil {
-				w.figures = answers[i]
-			}
+		// Nothing was committed, and one queue may be to blame: its limit is unknown, or an application
+		// holds its row. Each now goes alone, outside the workers, so that only that one fails or waits.
+		for alone := range slices.Chunk(batch, 1) {
+			go func() { c.answer(alone, c.count(alone, true)) }()
+		}
+	}
+}
+
+// count runs one transaction, and gives each waiter its figures.
+func (c *Counter) count(batch []turn, patient bool) error {
+	var waiters []*waiter
+	var uses []Use
+	for _, t := range batch {
+		for _, w := range t.waiters {
+			waiters, uses = append(waiters, w), append(uses, w.use)
+		}
+	}
+	// The context is no caller's, because one who hangs up must not fail the others.
+	ctx, cancel := context.WithTimeout(context.Background(), transactionTimeout)
+	defer cancel()
+	answers, err := consume(ctx, c.pool, uses, patient)
+	for i, figures := range answers {
+		waiters[i].figures = figures
+	}
+	return err
+}
+
+// answer ends the turns, and puts the queues that have filled meanwhile in line again.
+func (c *Counter) answer(batch []turn, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range batch {
+		for _, w := range t.waiters {
+			w.err = asRefusal(err)
 			close(w.done)
+		}
+		if len(c.queues[t.queueKey]) > 0 {
+			c.schedule(t.queueKey)
+		} else {
+			delete(c.queues, t.queueKey)
 		}
 	}
 }

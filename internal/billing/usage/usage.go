@@ -19,7 +19,7 @@ import (
 var (
 	ErrUnknownLimit = errors.New("no plan or add-on has this limit")
 	ErrSeats        = errors.New("seats are taken by the members of a team")
-	ErrBusy         = errors.New("too many uses of this limit are waiting; try again")
+	ErrBusy         = errors.New("too many uses are waiting to be counted; try again")
 )
 
 // A Use is a request to count.
@@ -64,22 +64,19 @@ func Read(ctx context.Context, q *db.Queries, user string) (map[string]Figures, 
 	return all, nil
 }
 
-// The SQLSTATEs with which pawl.consume refuses a name.
-const (
-	noDataFound     = "P0002"
-	wrongObjectType = "42809"
-)
-
-// consume counts uses of one user's limit in one transaction, in their order.
-func consume(ctx context.Context, pool *pgxpool.Pool, uses []Use) ([]Figures, error) {
-	params := db.ConsumeParams{UserID: uses[0].User, Name: uses[0].Limit}
+// consume counts the uses in one transaction, in their order. Unless it is patient, it hardly waits for a lock.
+func consume(ctx context.Context, pool *pgxpool.Pool, uses []Use, patient bool) ([]Figures, error) {
+	var params db.ConsumeParams
 	for _, use := range uses {
+		params.UserIds, params.Names = append(params.UserIds, use.User), append(params.Names, use.Limit)
 		params.Amounts, params.Ids = append(params.Amounts, use.Amount), append(params.Ids, use.ID)
 	}
 	answers := make([]Figures, len(uses))
-	err := db.InTx(ctx, pool, func(tx *db.Tx) error {
-		if err := tx.Later.LimitWaitForApplication(ctx); err != nil {
-			return err
+	err := db.InTx(db.Impatiently(ctx), pool, func(tx *db.Tx) error {
+		if patient {
+			if err := tx.Later.LimitWaitForApplication(ctx); err != nil {
+				return err
+			}
 		}
 		rows, err := tx.Consume(ctx, params)
 		for i, row := range rows {
@@ -90,13 +87,25 @@ func consume(ctx context.Context, pool *pgxpool.Pool, uses []Use) ([]Figures, er
 		}
 		return err
 	})
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		switch pgErr.Code {
-		case noDataFound:
-			return nil, ErrUnknownLimit
-		case wrongObjectType:
-			return nil, ErrSeats
-		}
+	if err != nil {
+		return nil, err
 	}
-	return answers, err
+	return answers, nil
+}
+
+// The SQLSTATEs with which pawl.consume refuses a name.
+const (
+	noDataFound     = "P0002"
+	wrongObjectType = "42809"
+)
+
+// asRefusal turns those into this package's errors, and leaves any other as it is.
+func asRefusal(err error) error {
+	switch pgErr, ok := errors.AsType[*pgconn.PgError](err); {
+	case ok && pgErr.Code == noDataFound:
+		return ErrUnknownLimit
+	case ok && pgErr.Code == wrongObjectType:
+		return ErrSeats
+	}
+	return err
 }

@@ -4,8 +4,8 @@ SELECT set_config('lock_timeout', '2s', true);
 
 -- name: Consume :many
 -- The uses are counted in their order. An empty id is none.
-SELECT to_json(pawl.consume(@user_id::text, @name::text, (@amounts::bigint[])[n], nullif((@ids::text[])[n], '')))::json
-FROM generate_series(1, cardinality(@amounts::bigint[])) n;
+SELECT to_json(pawl.consume(uses.user_id, uses.name, uses.amount, nullif(uses.id, '')))::json
+FROM (SELECT unnest(@user_ids::text[]) AS user_id, unnest(@names::text[]) AS name, unnest(@amounts::bigint[]) AS amount, unnest(@ids::text[]) AS id) uses;
 
 -- name: GetUsage :one
 SELECT pawl.usage_by_name(@user_id::text)::json;

@@ -9,13 +9,13 @@ import (
 )
 
 const consume = `-- name: Consume :many
-SELECT to_json(pawl.consume($1::text, $2::text, ($3::bigint[])[n], nullif(($4::text[])[n], '')))::json
-FROM generate_series(1, cardinality($3::bigint[])) n
+SELECT to_json(pawl.consume(uses.user_id, uses.name, uses.amount, nullif(uses.id, '')))::json
+FROM (SELECT unnest($1::text[]) AS user_id, unnest($2::text[]) AS name, unnest($3::bigint[]) AS amount, unnest($4::text[]) AS id) uses
 `
 
 type ConsumeParams struct {
-	UserID  string
-	Name    string
+	UserIds []string
+	Names   []string
 	Amounts []int64
 	Ids     []string
 }
@@ -23,8 +23,8 @@ type ConsumeParams struct {
 // The uses are counted in their order. An empty id is none.
 func (q *Queries) Consume(ctx context.Context, arg ConsumeParams) ([][]byte, error) {
 	rows, err := q.db.Query(ctx, consume,
-		arg.UserID,
-		arg.Name,
+		arg.UserIds,
+		arg.Names,
 		arg.Amounts,
 		arg.Ids,
 	)
