@@ -23,6 +23,7 @@ import (
 type commands struct {
 	Run      runCommand      `cmd:"" help:"Measure Pawl under one load."`
 	Compare  compareCommand  `cmd:"" help:"Measure Pawl and other handlers in turns."`
+	Count    countCommand    `cmd:"" help:"Measure how fast Pawl counts uses against a limit."`
 	Faults   faultCommands   `embed:""`
 	Baseline baselineCommand `cmd:"" hidden:""`
 }

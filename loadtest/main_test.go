@@ -69,6 +69,12 @@ func TestSmallRuns(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 	})
+	t.Run("of counted uses", func(t *testing.T) {
+		t.Parallel()
+		if got := result[[]bench.Counting](t, "count", "--pawl", pawl, "--users=7", "--uses=200"); len(got) != 1 || got[0].Uses != 200 {
+			t.Errorf("got %+v", got)
+		}
+	})
 	t.Run("of tasks", func(t *testing.T) {
 		t.Parallel()
 		if got := result[bench.Measurement](t, "run", "--pawl", pawl, "--tasks", "--users=20", "--events=200"); got.Events != 200 {

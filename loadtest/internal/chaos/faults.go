@@ -21,6 +21,7 @@ type Fault struct {
 var faults = []Fault{
 	{Name: "kill-pawl", About: "SIGKILL of a Pawl in the middle of its batches", strike: losePawl(syscall.SIGKILL)},
 	{Name: "freeze-pawl", About: "SIGSTOP of a Pawl in the middle of its batches", strike: losePawl(syscall.SIGSTOP)},
+	{Name: "kill-while-counting", About: "SIGKILL of each Pawl, then of PostgreSQL, while uses are counted", strike: (*trial).killWhileCounting},
 	{Name: "kill-nats-leader", About: "SIGKILL of a stream's leader", strike: loseNATS(syscall.SIGKILL, true)},
 	{Name: "freeze-nats-leader", About: "SIGSTOP of a stream's leader", strike: loseNATS(syscall.SIGSTOP, true)},
 	{Name: "kill-nats-follower", About: "SIGKILL of a stream's follower", strike: loseNATS(syscall.SIGKILL, false)},

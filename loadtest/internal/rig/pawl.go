@@ -20,7 +20,15 @@ const (
 const Plans = `plans:
   basic: {prices: [prod_basic], limits: {monthly: 100}}
   pro: {prices: [prod_pro], limits: {monthly: 10000}}
+  counted: {prices: [price_counted], limits: {calls: unlimited}}
+resets: {calls: month}
 `
+
+// The price and the limit of the plan whose uses are counted.
+const (
+	CountedPrice = "price_counted"
+	CountedLimit = "calls"
+)
 
 // A Pawl is a `pawl serve` in test mode, with [Plans].
 type Pawl struct {
