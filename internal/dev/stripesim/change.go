@@ -119,7 +119,10 @@ func (a *Account) updateItems(s *Subscription, items []Item, change Change) erro
 		s.Prorations = nil
 		invoice := a.draft(s, "subscription_update", q.lines)
 		s.Prorations = before.Prorations
-		expires := slices.MinFunc([]time.Time{a.now().Add(pendingUpdateLife), s.PeriodEnd}, time.Time.Compare)
+		expires := a.now().Add(pendingUpdateLife)
+		for _, item := range slices.Concat(s.Items, q.items) {
+			expires = clamp(expires, a.now(), item.PeriodEnd)
+		}
 		s.PendingUpdate = PendingUpdate{Invoice: invoice.ID, Items: q.items, Anchor: q.anchor, ExpiresAt: expires}
 		a.emitUpdate(before, s)
 		a.fail(invoice)
