@@ -11,14 +11,26 @@ import (
 type Catalog struct {
 	DefaultPlan string `json:"default_plan"`
 	Plans       []Plan `json:"plans"`
+	AddOns      []Plan `json:"add_ons"`
 }
 
-// A Plan is one of the plans file's, with its prices that are on sale.
+// A Plan is a plan or an add-on from the plans file, with its prices that are on sale.
 type Plan struct {
 	Name     string             `json:"name"`
+	Title    string             `json:"title"`
 	Features []string           `json:"features"`
 	Limits   map[string]float64 `json:"limits"`
-	Prices   []Price            `json:"prices"`
+	PerUnit  map[string]float64 `json:"per_unit"`
+	// OneTime is nil unless it is sold as a one-time purchase.
+	OneTime   *Term   `json:"one_time"`
+	TrialDays int     `json:"trial_days"`
+	Prices    []Price `json:"prices"`
+}
+
+// A Term is how long a one-time purchase lasts.
+type Term struct {
+	// Seconds is nil for one that never ends.
+	Seconds *int64 `json:"seconds"`
 }
 
 // A Price is one of Stripe's.
@@ -31,6 +43,7 @@ type Price struct {
 	Interval      string `json:"interval"`
 	IntervalCount int64  `json:"interval_count"`
 	Metered       bool   `json:"metered"`
+	OneTime       bool   `json:"one_time"`
 }
 
 // Plans returns the plans in the order of the plans file.
@@ -63,6 +76,8 @@ type Checkout struct {
 	URL       string    `json:"url"`
 	SessionID string    `json:"session_id"`
 	ExpiresAt time.Time `json:"expires_at"`
+	// TrialDropped says that a trial was asked for, and that the Checkout has none.
+	TrialDropped bool `json:"trial_dropped"`
 }
 
 // Checkout returns where to send a buyer. The same order again gets the same URL.

@@ -377,14 +377,15 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [kind, url, session_id, expires_at]
+                required: [kind, url, session_id, expires_at, trial_dropped]
                 properties:
                   kind: {type: string, enum: [checkout, portal]}
                   url: {type: string}
                   session_id: {type: [string, "null"], description: Null for the portal.}
+                  trial_dropped: {type: boolean, description: "A trial was asked for, and the Checkout has none."}
                   expires_at: {type: string, format: date-time}
         "400": {description: "`invalid_request`, or `stripe_refused` for a parameter that Stripe does not take.", content: *problem}
-        "409": {description: "`checkout_open`: a different purchase is open. `replace` expires it.", content: *problem}
+        "409": {description: "`checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `not_customer_owner`: another user's customer pays for their subscription.", content: *problem}
         "422": {description: "`history_too_long`: the user has too much in Stripe to check.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}
@@ -403,7 +404,7 @@ paths:
           description: The buyer's entitlement.
           content: {application/json: {schema: {$ref: "#/components/schemas/Entitlement"}}}
         "404": {description: "`not_found`: Stripe has no such session.", content: *problem}
-        "422": {description: "`not_a_subscription`, or `no_user` when the session names none.", content: *problem}
+        "422": {description: "`not_a_subscription` when the session is neither a subscription nor a purchase from the plans file, or `no_user` when it names none.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}
         "503": {$ref: "#/components/responses/StripeUnavailable"}
@@ -429,7 +430,7 @@ paths:
         "200":
           description: Redirect the user to `url`.
           content: {application/json: {schema: {type: object, required: [url], properties: {url: {type: string}}}}}
-        "404": {description: "`no_customer`: the user has never bought.", content: *problem}
+        "404": {description: "`no_customer`: the user has no Stripe customer of their own.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}
         "503": {$ref: "#/components/responses/StripeUnavailable"}
@@ -447,10 +448,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [default_plan, plans]
+                required: [default_plan, plans, add_ons]
                 properties:
                   default_plan: {type: [string, "null"]}
                   plans: {type: array, items: {$ref: "#/components/schemas/Plan"}}
+                  add_ons: {type: array, items: {$ref: "#/components/schemas/Plan"}}
         "502": {$ref: "#/components/responses/StripeRefused"}
         "503": {$ref: "#/components/responses/StripeUnavailable"}
         default: {$ref: "#/components/responses/Error"}
@@ -856,21 +858,30 @@ components:
       required: [user_id, success_url]
       properties:
         user_id: {type: string, minLength: 1, maxLength: 200}
-        plan: {type: string, description: Buys the plan's first price.}
+        plan: {type: string, description: A plan or an add-on. Buys its first price.}
         price: {type: string}
         success_url: {type: string, maxLength: 5000}
         cancel_url: {type: string, maxLength: 5000}
         email: {type: string, maxLength: 800}
-        quantity: {type: integer, minimum: 1, maximum: 999999, default: 1}
-        trial_days: {type: integer, minimum: 0, maximum: 730, description: For a first subscription only.}
+        quantity: {type: integer, minimum: 1, maximum: 999999, default: 1, description: Must be 1 for a one-time purchase.}
+        trial_days: {type: integer, minimum: 0, maximum: 730, description: For a first subscription only. By default the plan's.}
         stripe_params: {type: object, description: "Further parameters of the session, such as tax, promotion codes and locale."}
         replace: {type: boolean, description: Expire a different purchase that is open.}
 
     Plan:
       type: object
-      required: [name, features, limits, prices]
+      required: [name, title, features, limits, per_unit, one_time, trial_days, prices]
       properties:
         name: {type: string}
+        title: {type: string, description: By default the name.}
+        per_unit: {$ref: "#/components/schemas/Limits"}
+        one_time:
+          description: Null unless it is sold as a one-time purchase.
+          type: [object, "null"]
+          required: [seconds]
+          properties:
+            seconds: {type: [integer, "null"], description: How long a purchase lasts. Null if it never ends.}
+        trial_days: {type: integer}
         features: {$ref: "#/components/schemas/Features"}
         limits: {$ref: "#/components/schemas/Limits"}
         prices:
@@ -878,16 +889,17 @@ components:
           type: array
           items:
             type: object
-            required: [id, lookup_key, product, currency, unit_amount, interval, interval_count, metered]
+            required: [id, lookup_key, product, currency, unit_amount, interval, interval_count, metered, one_time]
             properties:
               id: {type: string}
               lookup_key: {type: [string, "null"]}
               product: {type: string}
               currency: {type: string}
               unit_amount: {type: [integer, "null"], description: In the currency's smallest unit.}
-              interval: {type: string}
+              interval: {type: string, description: Empty for a one-time price.}
               interval_count: {type: integer}
               metered: {type: boolean}
+              one_time: {type: boolean}
 
     TaskEvent:
       type: object

@@ -17,6 +17,11 @@ type Charge struct {
 	// AmountRefunded is a running total.
 	AmountRefunded int64
 	RefundedInFull bool
+	Currency       string
+	// Disputed reports that the charge has a dispute, in any status.
+	Disputed bool
+	// Failed reports that the attempt took no money.
+	Failed bool
 	// Refunds and LastRefundAt are set if the charge lists its refunds.
 	Refunds      []Refund
 	LastRefundAt Time
@@ -80,6 +85,9 @@ func decodeCharge(raw []byte) (*Charge, error) {
 		AmountCaptured int64            `json:"amount_captured"`
 		AmountRefunded int64            `json:"amount_refunded"`
 		Refunded       bool             `json:"refunded"`
+		Currency       string           `json:"currency"`
+		Disputed       bool             `json:"disputed"`
+		Status         string           `json:"status"`
 		Refunds        list[wireRefund] `json:"refunds"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
@@ -92,6 +100,7 @@ func decodeCharge(raw []byte) (*Charge, error) {
 	charge := &Charge{
 		ID: string(w.ID), PaymentIntent: string(w.PaymentIntent), Customer: string(w.Customer), Invoice: string(w.Invoice),
 		Amount: taken, AmountRefunded: w.AmountRefunded, RefundedInFull: w.Refunded || taken > 0 && w.AmountRefunded >= taken,
+		Currency: label(w.Currency), Disputed: w.Disputed, Failed: w.Status == "failed",
 	}
 	for _, refund := range w.Refunds.Data {
 		charge.LastRefundAt = max(charge.LastRefundAt, refund.Created)

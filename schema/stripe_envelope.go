@@ -12,9 +12,9 @@ import (
 
 // envelope is the part of an event that is the same for every type. Its values point into the body.
 type envelope struct {
-	id, eventType, account, relatedID string
-	livemode, thin                    bool
-	created, object, previous         jsontext.Value
+	id, eventType, account, context, relatedID string
+	livemode, thin                             bool
+	created, object, previous                  jsontext.Value
 }
 
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
@@ -49,12 +49,9 @@ func readEnvelope(body []byte) (env envelope, err error) {
 	}
 	text := func(value jsontext.Value) string { return gjson.ParseBytes(value).Str }
 	env.id, env.eventType, env.account, env.relatedID = text(id), text(eventType), text(account), gjson.GetBytes(related, "id").Str
-	env.livemode, env.thin = livemode.Kind() == 't', text(kind) == "v2.core.event"
+	env.livemode, env.thin, env.context = livemode.Kind() == 't', text(kind) == "v2.core.event", text(context)
 	if env.id == "" || env.eventType == "" {
 		return envelope{}, errors.New("the body is not a Stripe event: it needs an id and a type")
-	}
-	if env.thin && text(context) != "" {
-		env.account = text(context) // where a thin event names a connected account
 	}
 	return env, nil
 }

@@ -18,6 +18,8 @@ type StripeEvent struct {
 	Livemode bool
 	// Account is the connected account that the event is from, if any.
 	Account string
+	// Context is the account that the event is from, if it came through an organization's event destination.
+	Context string
 	// Ignored says why no rule concerns the event.
 	Ignored string
 
@@ -84,7 +86,7 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 	if err := CheckID(env.id); err != nil {
 		return StripeEvent{}, fmt.Errorf("the event's id %w", err)
 	}
-	event := StripeEvent{ID: env.id, Type: label(env.eventType), Livemode: env.livemode, Account: label(env.account)}
+	event := StripeEvent{ID: env.id, Type: label(env.eventType), Livemode: env.livemode, Account: label(env.account), Context: label(env.context)}
 	timeErr := unmarshal(env.created, &event.Created)
 
 	kind := objectKind(env.eventType)

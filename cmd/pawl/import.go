@@ -42,7 +42,7 @@ func printImport(r stripesync.ImportReport) {
 	if r.Resumed {
 		fmt.Println("Carried on from an unfinished import.")
 	}
-	fmt.Printf("Subscriptions: %d (%d live, %d new to Pawl). Checkout sessions: %d.\n", r.Subscriptions, r.Live, r.New, r.Checkouts)
+	fmt.Printf("Subscriptions: %d (%d live, %d new to Pawl). Checkout sessions: %d. Purchases: %d.\n", r.Subscriptions, r.Live, r.New, r.Checkouts, r.Purchases)
 	if r.Unnamed > 0 {
 		fmt.Printf("Live subscriptions that no metadata gives an owner: %d. Unless its Checkout session names one, each gets an unowned_subscription finding.\n", r.Unnamed)
 	}

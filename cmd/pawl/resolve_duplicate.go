@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/pawl/pawl/internal/stripe/duplicates"
 	"github.com/pawl/pawl/schema"
@@ -53,7 +54,7 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	}
 	switch {
 	case len(plan.Cancels)+len(plan.Refunds) == 0:
-		fmt.Println("The user has no other subscription to cancel.")
+		fmt.Println("The user has no duplicate subscription to cancel.")
 	case !c.Apply:
 		fmt.Println("Nothing was changed. Add --apply to carry this out.")
 	}
@@ -63,6 +64,13 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 func printResolution(r *duplicates.Resolution) error {
 	state := map[bool]string{false: "to do", true: "done"}
 	rows := [][]string{{"STEP", "SUBSCRIPTION", "STATE", "DETAIL"}, {"keep", r.Keep, state[r.Applied], "as the current subscription of " + r.User}}
+	for _, move := range r.Protections {
+		detail := "its protection moves to " + r.Keep
+		if move.Until != nil {
+			detail += ", which is then protected until " + move.Until.Format(time.RFC3339)
+		}
+		rows = append(rows, []string{"protect", move.From, state[move.Done], detail})
+	}
 	for _, refund := range r.Refunds {
 		row := []string{"refund", refund.Subscription, "skipped", refund.Invoice + ": " + refund.Skipped}
 		if refund.Skipped == "" {
@@ -72,6 +80,9 @@ func printResolution(r *duplicates.Resolution) error {
 	}
 	for _, c := range r.Cancels {
 		rows = append(rows, []string{"cancel", c.Subscription, state[c.Done], c.Status + " on " + c.Plan})
+	}
+	for _, id := range r.Untouched {
+		rows = append(rows, []string{"leave", id, "skipped", "it is no duplicate"})
 	}
 	return printTable(rows...)
 }

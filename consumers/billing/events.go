@@ -34,14 +34,17 @@ func decode(message schema.Message) *event {
 	return &event{StripeEvent: decoded, message: message, undecodable: err}
 }
 
-// judge decides whether a rule takes the event.
-func (e *event) judge(policy *rules.Policy, canFetch bool) {
+// judge decides whether a rule takes the event. account is the one that the database follows, if that is known.
+func (e *event) judge(policy *rules.Policy, account string, canFetch bool) {
 	outcome, detail, err := schema.OutcomeIgnored, "", e.undecodable
 	switch {
 	case e.ID == "":
 		outcome, detail = schema.OutcomeDead, err.Error()
 	case e.Account != "":
 		detail = "it is from the connected account " + e.Account
+	case e.Context != "" && e.Context != account && (account != "" || e.Related != nil):
+		// A thin event has a context only if it is from a connected account or an organization.
+		detail = "it is from the account " + e.Context + ", which is not the one that --stripe-account sets"
 	case e.Livemode != policy.Livemode:
 		e.wrongMode = true
 		detail = fmt.Sprintf("its livemode is %t, which is not the mode that --stripe-mode sets", e.Livemode)
@@ -51,6 +54,8 @@ func (e *event) judge(policy *rules.Policy, canFetch bool) {
 		detail = e.Ignored
 	case e.Purchase != nil && !policy.Catalog.SellsOnce(e.Purchase.Metadata["plan"]):
 		detail = "the session's mode is payment, and its metadata.plan names no plan or add-on with one_time"
+	case e.Context != account && e.Context != "":
+		outcome, detail = schema.OutcomeDead, "it is from "+e.Context+" in a Stripe organization: name your own account with --stripe-account, and retry"
 	case e.Related != nil && !canFetch:
 		outcome, detail = schema.OutcomeDead, "it is a thin event: choose snapshot payloads for the endpoint in Stripe, or set --stripe-api-key"
 	default:

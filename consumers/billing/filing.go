@@ -39,14 +39,12 @@ func (b *batch) file(e *event, by causes) {
 	case e.Purchase != nil:
 		b.filePurchase(e, by)
 	case e.Charge != nil:
-		b.fileCharge(e, e.Charge.ID, rules.RefundFacts(&e.StripeEvent), by)
+		b.fileReturn(e, by)
 		if e.Charge.Invoice != "" {
 			b.fileLink(schema.InvoicePayment{Invoice: e.Charge.Invoice, Charge: e.Charge.ID, PaymentIntent: e.Charge.PaymentIntent}, by)
 		}
-	case e.Refund != nil:
-		b.fileCharge(e, e.Refund.Charge, rules.RefundFacts(&e.StripeEvent), by)
-	case e.Dispute != nil:
-		b.fileCharge(e, e.Dispute.Charge, rules.DisputeFacts(&e.StripeEvent), by)
+	case e.Refund != nil, e.Dispute != nil:
+		b.fileReturn(e, by)
 	case e.Customer != nil:
 		b.fileNames(e, e.Customer.ID, e.Customer.Metadata, by)
 	}
@@ -83,12 +81,15 @@ func (b *batch) fileLink(link schema.InvoicePayment, by causes) {
 	b.intents.edit(link.PaymentIntent, by, merge)
 }
 
-func (b *batch) fileCharge(e *event, id string, facts rules.Charge, by causes) {
-	b.charges.edit(id, by, func(known *rules.Payment) {
-		charge := known.Charges[id]
-		e.staleIf(charge.Outdates(facts))
-		known.Merge(rules.Payment{Charges: map[string]rules.Charge{id: facts}})
-	})
+func (b *batch) fileReturn(e *event, by causes) {
+	facts := rules.ReturnFacts(&e.StripeEvent)
+	for id, charge := range facts.Charges {
+		b.charges.edit(id, by, func(known *rules.Payment) {
+			stored := known.Charges[id]
+			e.staleIf(stored.Outdates(charge))
+			known.Merge(facts)
+		})
+	}
 }
 
 func (b *batch) fileCheckout(e *event, session *schema.Checkout, by causes) {

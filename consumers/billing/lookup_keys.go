@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -39,8 +40,12 @@ func sightings(events []*event, counts func(*event) bool) map[string]sighting {
 func (w *Writer) lockPolicy(ctx context.Context, b *batch) (err error) {
 	share := func() (err error) {
 		b.policy, err = w.policy.Share(ctx, b.tx)
+		var account db.GetStripeAccountRow
+		if err == nil && slices.ContainsFunc(b.events, func(e *event) bool { return e.Context != "" }) {
+			account, err = b.tx.GetStripeAccount(ctx, b.policy.Livemode)
+		}
 		for i := 0; err == nil && i < len(b.events); i++ {
-			b.events[i].judge(b.policy, w.config.CanFetch)
+			b.events[i].judge(b.policy, account.ID, w.config.CanFetch)
 		}
 		return err
 	}

@@ -5,16 +5,12 @@ package billing
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
-	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/store"
@@ -120,42 +116,16 @@ func (w *Writer) ApplyEvents(ctx context.Context, source store.Source, bodies []
 
 // ApplyFetched applies objects read from Stripe's API. Each becomes an event of
 // Pawl's own, stamped with the time of its request, and competes like any other.
-func (w *Writer) ApplyFetched(ctx context.Context, source store.Source, objects []store.Fetched) ([]schema.Receipt, error) {
+func (w *Writer) ApplyFetched(ctx context.Context, source store.Source, objects []schema.Fetched) ([]schema.Receipt, error) {
 	stored, err := policy.Load(ctx, w.config.Pool)
 	if err != nil {
 		return nil, err
 	}
 	bodies := make([][]byte, len(objects))
 	for i, object := range objects {
-		if bodies[i], err = fetchedEvent(source, object, stored.Livemode); err != nil {
+		if bodies[i], err = object.Event(string(source), stored.Livemode); err != nil {
 			return nil, fmt.Errorf("a fetched object is not JSON: %w", err)
 		}
 	}
 	return w.ApplyEvents(ctx, source, bodies)
-}
-
-func fetchedEvent(source store.Source, object store.Fetched, livemode bool) ([]byte, error) {
-	var event struct {
-		ID       string `json:"id"`
-		Object   string `json:"object"`
-		Type     string `json:"type"`
-		Created  int64  `json:"created"`
-		Livemode bool   `json:"livemode"`
-		Data     struct {
-			Object jsontext.Value `json:"object"`
-		} `json:"data"`
-	}
-	event.Object, event.Type, event.Created, event.Data.Object = "event", object.Type, object.At.Unix(), object.JSON
-
-	fields := gjson.GetManyBytes(object.JSON, "object", "livemode")
-	if event.Livemode = livemode; fields[1].IsBool() { // A deleted customer has no livemode.
-		event.Livemode = fields[1].Bool()
-	}
-	if kind := fields[0].Str; event.Type == "" {
-		event.Type = map[string]string{"subscription": "customer.", "dispute": "charge."}[kind] + kind + ".fetched"
-	}
-	// The same answer in the same second is the same event.
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s%s", event.Type, object.JSON))
-	event.ID = fmt.Sprintf("%s_%d_%x", source, event.Created, digest[:10])
-	return json.Marshal(event, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }

@@ -741,15 +741,18 @@ export interface components {
         /** @description It needs `plan` or `price`. */
         Order: {
             user_id: string;
-            /** @description Buys the plan's first price. */
+            /** @description A plan or an add-on. Buys its first price. */
             plan?: string;
             price?: string;
             success_url: string;
             cancel_url?: string;
             email?: string;
-            /** @default 1 */
+            /**
+             * @description Must be 1 for a one-time purchase.
+             * @default 1
+             */
             quantity?: number;
-            /** @description For a first subscription only. */
+            /** @description For a first subscription only. By default the plan's. */
             trial_days?: number;
             /** @description Further parameters of the session, such as tax, promotion codes and locale. */
             stripe_params?: Record<string, unknown>;
@@ -758,6 +761,15 @@ export interface components {
         };
         Plan: {
             name: string;
+            /** @description By default the name. */
+            title: string;
+            per_unit: components["schemas"]["Limits"];
+            /** @description Null unless it is sold as a one-time purchase. */
+            one_time: {
+                /** @description How long a purchase lasts. Null if it never ends. */
+                seconds: number | null;
+            } | null;
+            trial_days: number;
             features: components["schemas"]["Features"];
             limits: components["schemas"]["Limits"];
             /** @description Those on sale. Without an API key there are none. */
@@ -768,9 +780,11 @@ export interface components {
                 currency: string;
                 /** @description In the currency's smallest unit. */
                 unit_amount: number | null;
+                /** @description Empty for a one-time price. */
                 interval: string;
                 interval_count: number;
                 metered: boolean;
+                one_time: boolean;
             }[];
         };
         /** @description At most 16 KiB. task_event.json, beside this file, says which fields each type needs. */
@@ -1542,6 +1556,8 @@ export interface operations {
                         url: string;
                         /** @description Null for the portal. */
                         session_id: string | null;
+                        /** @description A trial was asked for, and the Checkout has none. */
+                        trial_dropped: boolean;
                         /** Format: date-time */
                         expires_at: string;
                     };
@@ -1556,7 +1572,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description `checkout_open`: a different purchase is open. `replace` expires it. */
+            /** @description `checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `not_customer_owner`: another user's customer pays for their subscription. */
             409: {
                 headers: {
                     [name: string]: unknown;
@@ -1609,7 +1625,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description `not_a_subscription`, or `no_user` when the session names none. */
+            /** @description `not_a_subscription` when the session is neither a subscription nor a purchase from the plans file, or `no_user` when it names none. */
             422: {
                 headers: {
                     [name: string]: unknown;
@@ -1651,7 +1667,7 @@ export interface operations {
                     };
                 };
             };
-            /** @description `no_customer`: the user has never bought. */
+            /** @description `no_customer`: the user has no Stripe customer of their own. */
             404: {
                 headers: {
                     [name: string]: unknown;
@@ -1684,6 +1700,7 @@ export interface operations {
                     "application/json": {
                         default_plan: string | null;
                         plans: components["schemas"]["Plan"][];
+                        add_ons: components["schemas"]["Plan"][];
                     };
                 };
             };

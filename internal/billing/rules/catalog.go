@@ -86,18 +86,6 @@ func listing(plans []Plan, names ...string) (Plan, bool) {
 	})
 }
 
-// Match returns the first plan that one of the items buys, and that item.
-func (c Catalog) Match(items []schema.Item) (Plan, schema.Item, bool) {
-	for _, plan := range c.Plans {
-		for _, item := range items {
-			if sold, _ := c.Sold(item); sold.Name == plan.Name {
-				return plan, item, true
-			}
-		}
-	}
-	return Plan{}, schema.Item{}, false
-}
-
 // rank orders plans by name, the best first. A name that the file lacks comes last.
 func (c Catalog) rank(name string) int {
 	if i := slices.IndexFunc(c.Plans, func(p Plan) bool { return p.Name == name }); i >= 0 {

@@ -18,6 +18,19 @@ type Payment struct {
 	Charges map[string]Charge `json:"charges,omitempty"`
 }
 
+// ReturnFacts returns what an event about a charge, a refund or a dispute says of a payment. Any other event says nothing.
+func ReturnFacts(event *schema.StripeEvent) Payment {
+	switch {
+	case event.Charge != nil:
+		return Payment{Charges: map[string]Charge{event.Charge.ID: RefundFacts(event)}}
+	case event.Refund != nil:
+		return Payment{Charges: map[string]Charge{event.Refund.Charge: RefundFacts(event)}}
+	case event.Dispute != nil:
+		return Payment{Charges: map[string]Charge{event.Dispute.Charge: DisputeFacts(event)}}
+	}
+	return Payment{}
+}
+
 // Merge adds the facts that other holds.
 func (p *Payment) Merge(other Payment) {
 	p.Purchase = max(p.Purchase, other.Purchase)
@@ -69,6 +82,9 @@ type Reversal struct {
 	// Disputed is true if a lost dispute took the money, and false for a refund.
 	Disputed bool
 }
+
+// Refunded reports whether the money went back by a refund, which can still be canceled.
+func (r Reversal) Refunded() bool { return r.At != 0 && !r.Disputed }
 
 func (r Reversal) orLater(other Reversal) Reversal {
 	if cmp.Or(cmp.Compare(other.At, r.At), cmp.Compare(other.Charge, r.Charge)) > 0 {

@@ -53,6 +53,9 @@ func (p *Purchase) Reversal(policy *Policy) Reversal {
 	return p.Returns.reversal(policy, p.Amount, nil)
 }
 
+// Kept reports whether the purchase was paid for, and its money has not gone back.
+func (p *Purchase) Kept(policy *Policy) bool { return p.Paid() && p.Reversal(policy).At == 0 }
+
 // Owner returns the user who made the purchase, if any is named.
 func (p *Purchase) Owner(policy *Policy, customer *Customer) string {
 	return cmp.Or(p.LinkedUser, customer.LinkedUser, policy.User(p.Session.Metadata), customer.Owner(policy))
@@ -62,7 +65,7 @@ func (p *Purchase) paidAt() schema.Time { return cmp.Or(p.PaidAt, p.Created, p.S
 
 // Findings returns what an operator must do about the purchase with this id and owner.
 func (p *Purchase) Findings(policy *Policy, id, owner string) (findings []Finding) {
-	if owner == "" && p.Paid() && p.Reversal(policy).At == 0 {
+	if owner == "" && p.Kept(policy) {
 		findings = append(findings, Finding{Kind: UnownedPurchase, Detail: fmt.Sprintf(
 			"No event names the user who bought %s in %s, so nobody has it. Link it with `pawl link`.", p.Plan(), id)})
 	}

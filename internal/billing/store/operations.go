@@ -12,15 +12,7 @@ import (
 )
 
 // Fetched is an object read from Stripe's API.
-type Fetched struct {
-	// JSON is the object as Stripe sent it, in any API version.
-	JSON []byte
-	// At is when the request began, on Stripe's clock.
-	At time.Time
-	// Type, if set, is the type of the event that told of the object, for the
-	// news that the object alone does not show: a Checkout's failed payment.
-	Type string
-}
+type Fetched = schema.Fetched
 
 // An Override is an operator's word about one subscription, customer, purchase or user.
 type Override struct {

@@ -94,6 +94,8 @@ func TestBesideARunningPawl(t *testing.T) {
 		"ok endpoint: http://127.0.0.1:1/hook gets":       func(s *shop) { s.endpoint.URL = "http://user:secret@127.0.0.1:1/hook?token=secret" },
 		"failed endpoint: /webhooks/stripe is disabled":   func(s *shop) { s.endpoint.Disabled = true },
 		"failed endpoint: does not get invoice_payment":   func(s *shop) { s.endpoint.Types = without("invoice_payment.paid") },
+		"warning endpoint: does not get refund.updated":   func(s *shop) { s.endpoint.Types = without("refund.updated") },
+		"warning prices: basic has no price on sale":      func(s *shop) { s.prices[1].Interval = stripesim.OneTime },
 		"ok endpoint: every type":                         func(s *shop) { s.endpoint.Types, s.shape = without("invoice_payment.paid"), stripesim.BeforeBasil },
 		"failed prices: basic lists price_basic":          func(s *shop) { s.prices = s.prices[:1] },
 		"warning prices: pro has no price on sale":        func(s *shop) { s.prices[0].Archived = true },

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
@@ -16,18 +15,30 @@ const (
 	basil = "2025-03-31"
 )
 
+// An endpoint is a webhook endpoint in Stripe.
+type endpoint struct {
+	URL        string   `json:"url"`
+	Status     string   `json:"status"`
+	APIVersion string   `json:"api_version"`
+	Events     []string `json:"enabled_events"`
+}
+
+func (e endpoint) sends(eventType string) bool {
+	return slices.Contains(e.Events, eventType) || slices.Contains(e.Events, "*")
+}
+
 func (r *Report) examineEndpoint(ctx context.Context, stripe *stripeapi.Client, webhookURL string) {
 	t := r.section("endpoint")
-	all, err := stripe.FirstPage(ctx, stripeapi.WebhookEndpoint, nil)
+	all, err := firstPage[endpoint](ctx, stripe, stripeapi.WebhookEndpoint, nil)
 	if err != nil {
 		t.unchecked("Webhook Endpoints", err)
 		return
 	}
-	endpoints := slices.DeleteFunc(slices.Clone(all), func(e store.Fetched) bool {
+	endpoints := slices.DeleteFunc(slices.Clone(all), func(e endpoint) bool {
 		if webhookURL != "" {
-			return address(stripeapi.Text(e, "url")) != address(webhookURL)
+			return address(e.URL) != address(webhookURL)
 		}
-		return !strings.HasSuffix(address(stripeapi.Text(e, "url")), webhookPath)
+		return !strings.HasSuffix(address(e.URL), webhookPath)
 	})
 	if len(endpoints) == 0 && len(all) == 1 && webhookURL == "" { // A proxy may give it another path.
 		endpoints = all
@@ -43,26 +54,31 @@ func (r *Report) examineEndpoint(ctx context.Context, stripe *stripeapi.Client, 
 
 	// While one replaces another, the old one stays listed as disabled.
 	first := endpoints[0]
-	if endpoints = slices.DeleteFunc(endpoints, func(e store.Fetched) bool { return stripeapi.Text(e, "status") == "disabled" }); len(endpoints) == 0 {
-		t.add(Failed, "Enable it in the Dashboard, then run `pawl catch-up`.", "%s is disabled.", address(stripeapi.Text(first, "url")))
+	if endpoints = slices.DeleteFunc(endpoints, func(e endpoint) bool { return e.Status == "disabled" }); len(endpoints) == 0 {
+		t.add(Failed, "Enable it in the Dashboard, then run `pawl catch-up`.", "%s is disabled.", address(first.URL))
 		return
 	}
-	for _, endpoint := range endpoints {
-		t.judgeEndpoint(endpoint)
+	for _, e := range endpoints {
+		t.judgeEndpoint(e)
 	}
-	t.okIfSilent("%s gets every type of event that Pawl needs.", address(stripeapi.Text(endpoints[0], "url")))
+	t.okIfSilent("%s gets every type of event that Pawl needs.", address(endpoints[0].URL))
 }
 
-func (t section) judgeEndpoint(endpoint store.Fetched) {
-	name, types, version := address(stripeapi.Text(endpoint, "url")), texts(endpoint, "enabled_events"), stripeapi.Text(endpoint, "api_version")
-	sends := func(eventType string) bool { return slices.Contains(types, eventType) || slices.Contains(types, "*") }
-	missing := slices.DeleteFunc(slices.Clone(stripeapi.NeededEventTypes), func(needed string) bool {
-		return sends(needed) || needed == "invoice_payment.paid" && version != "" && version < basil
-	})
-	if len(missing) > 0 {
-		t.add(Failed, "Add them to the endpoint in the Dashboard, then run `pawl catch-up --since 30d`.", "%s does not get %s.", name, strings.Join(missing, ", "))
+func (t section) judgeEndpoint(e endpoint) {
+	const fix = "Add them to the endpoint in the Dashboard, then run `pawl catch-up --since 30d`."
+	name := address(e.URL)
+	missing := func(types []string) string {
+		return strings.Join(slices.DeleteFunc(slices.Clone(types), func(needed string) bool {
+			return e.sends(needed) || needed == "invoice_payment.paid" && e.APIVersion != "" && e.APIVersion < basil
+		}), ", ")
 	}
-	if sends("invoice.created") {
+	if types := missing(stripeapi.EssentialEventTypes); types != "" {
+		t.add(Failed, fix, "%s does not get %s.", name, types)
+	}
+	if types := missing(stripeapi.CorrectingEventTypes); types != "" {
+		t.add(Warning, fix, "%s does not get %s. Without them, a canceled refund still revokes access, and grace may not follow Stripe's retries.", name, types)
+	}
+	if e.sends("invoice.created") {
 		t.add(Warning, "Select only the types that Pawl needs.", "%s gets invoice.created, so while Pawl is unreachable Stripe delays charging for up to 72 hours.", name)
 	}
 }

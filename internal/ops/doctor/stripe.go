@@ -7,10 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
@@ -96,37 +93,56 @@ func (t section) unchecked(permission string, err error) {
 	t.add(Warning, "See that the key may read "+permission+", and run this again.", "Not checked: %v", err)
 }
 
-// examinePrices returns the ids of the plans' prices that are on sale.
+// examinePrices returns the ids of the prices that a subscriber may want to change to.
 func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, catalog rules.Catalog) (onSale []string) {
 	t := r.section("prices")
 	if len(catalog.Plans) == 0 {
 		t.add(Skipped, "Give `pawl serve` a --plans file, for features and limits.", "No plans are stored.")
 	}
-	for _, plan := range catalog.Plans {
-		before, anyKnown := len(onSale), false
+	for _, plan := range slices.Concat(catalog.Plans, catalog.AddOns) {
+		var all []prices.Price
 		for _, name := range plan.Prices {
-			ids, known, err := prices.NewList(stripe).LookUp(ctx, name)
+			found, err := prices.NewList(stripe).LookUp(ctx, name)
 			if err != nil {
 				t.unchecked("Prices", err)
 				return onSale
 			}
-			if !known {
+			if all = append(all, found...); len(found) == 0 {
 				t.add(Failed, "Correct the plans file. Price ids differ between live and test mode; lookup keys need not.",
 					"The plan %s lists %s, which is no price, lookup key or product of this account.", plan.Name, name)
 			}
-			onSale, anyKnown = append(onSale, ids...), anyKnown || known
 		}
-		if anyKnown && len(onSale) == before {
-			t.add(Warning, "If it is still sold, list an active recurring price for it.", "The plan %s has no price on sale.", plan.Name)
+		switch {
+		case len(all) == 0:
+		case !slices.ContainsFunc(all, func(p prices.Price) bool { return p.Sells(plan) }):
+			t.add(Warning, "If it is still sold, list an active price for it. A one-time price needs one_time in the plans file.", "The plan %s has no price on sale.", plan.Name)
+		case plan.OneTime != 0 && !slices.ContainsFunc(all, func(p prices.Price) bool { return p.OneTime }):
+			t.add(Warning, "List a one-time price for it, or take one_time out.", "The plan %s has one_time, but only recurring prices.", plan.Name)
+		}
+		for _, p := range all {
+			if p.Sells(plan) && !p.OneTime && !plan.AddOn {
+				onSale = append(onSale, p.ID)
+			}
 		}
 	}
 	t.okIfSilent("Stripe knows every price in the plans file.")
 	return onSale
 }
 
+type portalConfiguration struct {
+	Features struct {
+		Update struct {
+			Enabled  bool `json:"enabled"`
+			Products []struct {
+				Prices []string `json:"prices"`
+			} `json:"products"`
+		} `json:"subscription_update"`
+	} `json:"features"`
+}
+
 func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, onSale []string) {
 	t := r.section("portal")
-	configurations, err := stripe.FirstPage(ctx, stripeapi.PortalConfiguration, url.Values{
+	configurations, err := firstPage[portalConfiguration](ctx, stripe, stripeapi.PortalConfiguration, url.Values{
 		"is_default": {"true"}, "active": {"true"}, "expand[]": {"data.features.subscription_update.products"},
 	})
 	switch {
@@ -137,10 +153,12 @@ func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, on
 		t.add(Failed, "Save its settings once, "+portalSettings, "The portal is not configured, so subscribers cannot be sent to it.")
 		return
 	}
-	offered := texts(configurations[0], "features.subscription_update.products.#.prices|@flatten")
-	missing := slices.DeleteFunc(onSale, func(id string) bool { return slices.Contains(offered, id) })
+	update, missing := configurations[0].Features.Update, onSale
+	for _, product := range update.Products {
+		missing = slices.DeleteFunc(missing, func(id string) bool { return slices.Contains(product.Prices, id) })
+	}
 	switch {
-	case !gjson.GetBytes(configurations[0].JSON, "features.subscription_update.enabled").Bool():
+	case !update.Enabled:
 		t.add(Warning, "Let customers switch plans, "+portalSettings, "Subscribers cannot change their plan.")
 	case len(missing) > 0:
 		t.add(Warning, "Add them to the products "+portalSettings, "Subscribers cannot change to %s.", strings.Join(missing, ", "))
@@ -148,10 +166,12 @@ func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, on
 	t.okIfSilent("Subscribers can change to every price on sale.")
 }
 
-// texts returns the array of strings at a path.
-func texts(object store.Fetched, path string) (all []string) {
-	for _, entry := range gjson.GetBytes(object.JSON, path).Array() {
-		all = append(all, entry.Str)
+// firstPage returns the newest objects of a kind, decoded.
+func firstPage[T any](ctx context.Context, stripe *stripeapi.Client, kind stripeapi.Kind, filter url.Values) ([]T, error) {
+	page, err := stripe.FirstPage(ctx, kind, filter)
+	all := make([]T, len(page))
+	for i := 0; err == nil && i < len(page); i++ {
+		all[i], err = stripeapi.Read[T](page[i])
 	}
-	return all
+	return all, err
 }

@@ -8,8 +8,8 @@ FROM pawl.checkout_sessions s LEFT JOIN pawl.checkouts c ON c.id = s.session_id
 WHERE s.user_id = @user_id ORDER BY s.id DESC LIMIT 1;
 
 -- name: InsertCheckoutSession :one
-INSERT INTO pawl.checkout_sessions (user_id, plan, purchase, params, expires_at)
-VALUES (@user_id, @plan, @purchase, @params, @expires_at) RETURNING id, idempotency_key;
+INSERT INTO pawl.checkout_sessions (user_id, plan, purchase, params, expires_at, one_time, trial_dropped)
+VALUES (@user_id, @plan, @purchase, @params, @expires_at, @one_time, @trial_dropped) RETURNING id, idempotency_key;
 
 -- name: OpenCheckoutSession :execrows
 -- Everyone who repeats the stored call gets the same session, and may say so.

@@ -53,7 +53,7 @@ func (q *Queries) EraseCheckoutSessions(ctx context.Context, userID string) (int
 }
 
 const getLastCheckoutSession = `-- name: GetLastCheckoutSession :one
-SELECT s.id, s.user_id, s.state, s.plan, s.purchase, s.idempotency_key, s.params, s.session_id, s.url, s.expires_at, s.customer_id, s.subscription_id, s.changed_at, extract(epoch FROM clock_timestamp() - s.changed_at)::float8 AS age_seconds, coalesce(c.facts, '{}')::json AS reported
+SELECT s.id, s.user_id, s.state, s.plan, s.purchase, s.idempotency_key, s.params, s.session_id, s.url, s.expires_at, s.customer_id, s.subscription_id, s.changed_at, s.one_time, s.trial_dropped, extract(epoch FROM clock_timestamp() - s.changed_at)::float8 AS age_seconds, coalesce(c.facts, '{}')::json AS reported
 FROM pawl.checkout_sessions s LEFT JOIN pawl.checkouts c ON c.id = s.session_id
 WHERE s.user_id = $1 ORDER BY s.id DESC LIMIT 1
 `
@@ -72,6 +72,8 @@ type GetLastCheckoutSessionRow struct {
 	CustomerID     string
 	SubscriptionID string
 	ChangedAt      time.Time
+	OneTime        bool
+	TrialDropped   bool
 	AgeSeconds     float64
 	Reported       []byte
 }
@@ -94,6 +96,8 @@ func (q *Queries) GetLastCheckoutSession(ctx context.Context, userID string) (Ge
 		&i.CustomerID,
 		&i.SubscriptionID,
 		&i.ChangedAt,
+		&i.OneTime,
+		&i.TrialDropped,
 		&i.AgeSeconds,
 		&i.Reported,
 	)
@@ -116,16 +120,18 @@ func (q *Queries) HasCheckoutExpiryArrived(ctx context.Context, sessionID string
 }
 
 const insertCheckoutSession = `-- name: InsertCheckoutSession :one
-INSERT INTO pawl.checkout_sessions (user_id, plan, purchase, params, expires_at)
-VALUES ($1, $2, $3, $4, $5) RETURNING id, idempotency_key
+INSERT INTO pawl.checkout_sessions (user_id, plan, purchase, params, expires_at, one_time, trial_dropped)
+VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id, idempotency_key
 `
 
 type InsertCheckoutSessionParams struct {
-	UserID    string
-	Plan      string
-	Purchase  string
-	Params    string
-	ExpiresAt time.Time
+	UserID       string
+	Plan         string
+	Purchase     string
+	Params       string
+	ExpiresAt    time.Time
+	OneTime      bool
+	TrialDropped bool
 }
 
 type InsertCheckoutSessionRow struct {
@@ -140,6 +146,8 @@ func (q *Queries) InsertCheckoutSession(ctx context.Context, arg InsertCheckoutS
 		arg.Purchase,
 		arg.Params,
 		arg.ExpiresAt,
+		arg.OneTime,
+		arg.TrialDropped,
 	)
 	var i InsertCheckoutSessionRow
 	err := row.Scan(&i.ID, &i.IdempotencyKey)

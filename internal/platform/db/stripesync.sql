@@ -47,7 +47,7 @@ SELECT * FROM pawl.subscriptions WHERE id = ANY(@ids::text[]);
 -- name: PageRunningSubscriptionIDs :many
 -- Those that Stripe has told of, and that count as paid for or still give access.
 SELECT id FROM pawl.subscriptions
-WHERE id > @after_id AND since IS NOT NULL AND (live OR reason = 'grace' AND access_until > now())
+WHERE id > @after_id AND since IS NOT NULL AND (live OR reason IN ('grace', 'payment') AND access_until > now())
 ORDER BY id LIMIT @page_size;
 
 -- name: ListCustomerIDsOfUser :many
@@ -59,3 +59,6 @@ SELECT s.customer_id FROM pawl.subscriptions s WHERE s.user_id = @user_id AND s.
 SELECT current_setting('server_version')::text AS version, current_setting('server_version_num')::integer AS version_number,
        current_setting('fsync')::boolean AS fsync, (current_setting('synchronous_commit') <> 'off')::boolean AS synchronous_commit,
        current_setting('transaction_read_only')::boolean AS read_only;
+
+-- name: ListPurchasesByID :many
+SELECT * FROM pawl.purchases WHERE id = ANY(@ids::text[]);

@@ -198,6 +198,35 @@ func (q *Queries) ListFindingSubjects(ctx context.Context, scope string) ([]stri
 	return items, nil
 }
 
+const listPurchasesByID = `-- name: ListPurchasesByID :many
+SELECT id, facts, user_id, customer_id FROM pawl.purchases WHERE id = ANY($1::text[])
+`
+
+func (q *Queries) ListPurchasesByID(ctx context.Context, ids []string) ([]PawlPurchase, error) {
+	rows, err := q.db.Query(ctx, listPurchasesByID, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PawlPurchase
+	for rows.Next() {
+		var i PawlPurchase
+		if err := rows.Scan(
+			&i.ID,
+			&i.Facts,
+			&i.UserID,
+			&i.CustomerID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listSubscriptionsByID = `-- name: ListSubscriptionsByID :many
 SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor FROM pawl.subscriptions WHERE id = ANY($1::text[])
 `
@@ -251,7 +280,7 @@ func (q *Queries) ListSubscriptionsByID(ctx context.Context, ids []string) ([]Pa
 
 const pageRunningSubscriptionIDs = `-- name: PageRunningSubscriptionIDs :many
 SELECT id FROM pawl.subscriptions
-WHERE id > $1 AND since IS NOT NULL AND (live OR reason = 'grace' AND access_until > now())
+WHERE id > $1 AND since IS NOT NULL AND (live OR reason IN ('grace', 'payment') AND access_until > now())
 ORDER BY id LIMIT $2
 `
 

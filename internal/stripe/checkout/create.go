@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
@@ -27,23 +26,27 @@ const (
 	cleanupTimeout = 5 * time.Second
 )
 
-// begin is the step for a free slot. Stripe is asked only now that the last
-// session is closed, so that no payment can slip in behind its answer.
+// begin is the step for a free slot. It reads the user's history only now that their last session
+// is closed. Read any sooner, the history could miss a payment that was made a moment later.
 func (c *checkoutRequest) begin(ctx context.Context, last session) (destination, error) {
-	history, err := c.history(ctx, c.policy, c.UserID, last)
+	if err := c.refuseIfPurchased(ctx); err != nil {
+		return destination{}, err
+	}
+	history, err := c.history(ctx, last)
 	if err != nil {
 		return destination{}, err
 	}
 	if history.blocking != nil {
 		return c.sendToPortal(ctx, history.blocking)
 	}
-	if !c.price.OnSale {
+	if !c.price.Sells(c.plan) {
 		return destination{}, c.notOnSale()
 	}
 	customers := slices.DeleteFunc(history.customers, func(id string) bool { return slices.Contains(c.deletedCustomers, id) })
 
-	next := session{Plan: c.plan, Purchase: c.purchase, ExpiresAt: c.now().Add(sessionLife).Truncate(time.Second)}
-	next.Params = c.sessionParams(first(customers), !history.hasSubscribed, next.ExpiresAt).Encode()
+	next := session{Plan: c.plan.Name, OneTime: c.price.OneTime, Purchase: c.purchase, ExpiresAt: c.now().Add(sessionLife).Truncate(time.Second)}
+	next.TrialDropped = c.trialDays() > 0 && (history.hasSubscribed || c.price.OneTime)
+	next.Params = c.sessionParams(first(customers), !next.TrialDropped, next.ExpiresAt).Encode()
 	err = db.InTx(ctx, c.pool, func(tx *db.Tx) error {
 		if err := tx.Later.LockCheckoutSlot(ctx, c.UserID); err != nil {
 			return err
@@ -57,6 +60,7 @@ func (c *checkoutRequest) begin(ctx context.Context, last session) (destination,
 		}
 		row, err := tx.InsertCheckoutSession(ctx, db.InsertCheckoutSessionParams{
 			UserID: c.UserID, Plan: next.Plan, Purchase: next.Purchase, Params: next.Params, ExpiresAt: next.ExpiresAt,
+			OneTime: next.OneTime, TrialDropped: next.TrialDropped,
 		})
 		next.ID, next.IdempotencyKey = row.ID, row.IdempotencyKey
 		return err
@@ -70,7 +74,8 @@ func (c *checkoutRequest) begin(ctx context.Context, last session) (destination,
 	return next.destination(resultCreated), nil
 }
 
-// resume is the step for a session that another request began, and may have died over.
+// resume is the step for a session that is being created. The request that began it may still be
+// running, or may have died. Either way, repeating its stored call is safe.
 func (c *checkoutRequest) resume(ctx context.Context, last session) (destination, error) {
 	if last.AgeSeconds > creatingLife.Seconds() {
 		return destination{}, c.abandon(ctx, last, errSlotChanged)
@@ -104,7 +109,7 @@ func (c *checkoutRequest) create(ctx context.Context, s *session) error {
 		return err // The row stays, and the next request repeats the call.
 	}
 
-	s.SessionID, s.URL = stripeapi.Text(created, "id"), stripeapi.Text(created, "url")
+	s.SessionID, s.URL = created.ID, created.URL
 	if s.SessionID == "" || s.URL == "" {
 		return c.abandon(ctx, *s, errors.New("the Checkout session came from Stripe without an id or a URL"))
 	}
@@ -124,7 +129,7 @@ func (c *checkoutRequest) create(ctx context.Context, s *session) error {
 }
 
 // call waits out another request that has the same key in flight.
-func (c *checkoutRequest) call(ctx context.Context, key string, params url.Values) (store.Fetched, error) {
+func (c *checkoutRequest) call(ctx context.Context, key string, params url.Values) (stripeapi.Session, error) {
 	for {
 		created, err := c.stripe.CreateCheckout(ctx, key, params)
 		if failure, ok := errors.AsType[*stripeapi.Error](err); !ok || failure.Status != http.StatusConflict {

@@ -14,7 +14,7 @@
 //
 // The second is the user's history. With the slot free, Pawl asks Stripe for the
 // user's subscriptions, since webhooks can lag. A user who already has what the
-// order would buy is sent to the Billing Portal instead.
+// order would buy is sent to the Billing Portal instead, or refused if they bought it for good.
 package checkout
 
 import (
@@ -100,6 +100,8 @@ type destination struct {
 	// SessionID is null for the portal, which leaves nothing to sync.
 	SessionID *string   `json:"session_id"`
 	ExpiresAt time.Time `json:"expires_at"`
+	// TrialDropped says that a trial was asked for, and that the Checkout has none.
+	TrialDropped bool `json:"trial_dropped"`
 
 	result result
 }

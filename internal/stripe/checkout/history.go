@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
@@ -25,106 +21,98 @@ const (
 	maxSubscriptions = 2000
 )
 
-// A history is what a user has at Stripe.
+// A history is what a user has at Stripe, as far as it bears on one order.
 type history struct {
-	// blocking is a subscription beside which a Checkout would be a second one.
+	// blocking is a subscription beside which the order would be paid for twice.
 	blocking *subscription
 	// customers may be reused, the best first.
-	customers     []string
+	customers []string
+	// hasSubscribed says that the user has had such a subscription before, so a trial is not offered again.
 	hasSubscribed bool
 }
 
+// A subscription is one of the user's, as the database or Stripe shows it.
 type subscription struct {
-	id, customer, status string
-	// bought says that it is paid for, or that the money is on its way, whatever its status shows yet.
-	bought bool
-	// stored is the price and quantity that the database has.
-	stored item
+	id, customer string
+	rules.Holding
 	// items are known only if Stripe has just shown them.
-	items []item
+	items []schema.Item
+	// storedItems are those that the database has.
+	storedItems []schema.Item
 }
 
-type item struct {
-	id, price string
-	quantity  int64
-}
-
-// blocks is true of active, trialing, past_due, unpaid and paused, and of any status that Stripe may add.
-func (s *subscription) blocks() bool { return !rules.Final(s.status) && s.began() }
-
-// began is false of the remains of a declined card.
-func (s *subscription) began() bool {
-	return s.bought || !slices.Contains([]string{"", rules.StatusIncomplete, rules.StatusIncompleteExpired}, s.status)
-}
-
-// update lays Stripe's present word over what was known.
-func (s *subscription) update(fetched store.Fetched) {
-	s.status, s.customer = cmp.Or(stripeapi.Text(fetched, "status"), s.status), cmp.Or(stripeapi.ID(fetched, "customer"), s.customer)
-	s.items = nil
-	for _, entry := range gjson.GetBytes(fetched.JSON, "items.data").Array() {
-		s.items = append(s.items, item{entry.Get("id").Str, entry.Get("price.id").Str, entry.Get("quantity").Int()})
+// update replaces what was known with what Stripe shows now. An object that cannot be decoded changes nothing.
+func (s *subscription) update(policy *rules.Policy, fetched schema.Fetched) {
+	event, _ := fetched.Decode()
+	if now := event.Subscription; now != nil {
+		s.Status, s.Sells = now.Status, policy.Sells(now.Items)
+		s.customer, s.items = cmp.Or(now.Customer, s.customer), now.Items
 	}
 }
 
-// history errs on the side of the portal: the database's word that a user has a
-// subscription stands unless Stripe denies it, and its word that they have none
-// counts only if Stripe confirms it.
-func (g *Guard) history(ctx context.Context, policy *rules.Policy, user string, last session) (history, error) {
-	known, err := g.knownSubscriptions(ctx, policy, user, last)
-	if err != nil {
-		return history{}, err
+// history errs on the side of not selling. If the database says that the user is subscribed,
+// that stands unless Stripe denies it. If it says that they are not, Stripe must confirm that.
+func (c *checkoutRequest) history(ctx context.Context, last session) (found history, err error) {
+	var known []*subscription
+	if !c.price.OneTime {
+		if known, err = c.knownSubscriptions(ctx, last); err != nil {
+			return found, err
+		}
 	}
 	for _, s := range known {
-		if s.blocks() && s.id != "" {
-			if err := g.confirm(ctx, s); err != nil {
-				return history{}, err
+		if s.Blocks(c.plan) && s.id != "" {
+			if err := c.confirm(ctx, s); err != nil {
+				return found, err
 			}
 		}
-		if s.blocks() {
+		if s.Blocks(c.plan) {
 			return history{blocking: s}, nil
 		}
 	}
 
-	customers, err := g.queries.ListOwnCustomerIDs(ctx, user, "", maxCustomers+1)
-	if err != nil {
-		return history{}, err
+	customers, err := c.queries.ListOwnCustomerIDs(ctx, c.UserID, "", maxCustomers+1)
+	switch {
+	case err != nil:
+		return found, err
+	case c.price.OneTime: // No subscription stands in the way of a purchase.
+		return history{customers: customers}, nil
+	case len(customers) > maxCustomers:
+		return found, tooLong("%d customers", maxCustomers)
 	}
-	if len(customers) > maxCustomers {
-		return history{}, tooLong("%d customers", maxCustomers)
-	}
-	var found history
 	for _, customer := range customers {
-		listed, err := g.listSubscriptions(ctx, user, customer, known)
+		listed, err := c.listSubscriptions(ctx, customer, known)
 		if stripeapi.Missing(err) {
 			continue
 		}
 		if err != nil {
-			return history{}, err
+			return found, err
 		}
-		if i := slices.IndexFunc(listed, (*subscription).blocks); i >= 0 {
+		if i := slices.IndexFunc(listed, func(s *subscription) bool { return s.Blocks(c.plan) }); i >= 0 {
 			return history{blocking: listed[i]}, nil
 		}
 		found.customers, known = append(found.customers, customer), append(known, listed...)
 	}
-	found.hasSubscribed = slices.ContainsFunc(known, (*subscription).began)
+	found.hasSubscribed = slices.ContainsFunc(known, func(s *subscription) bool { return s.Had(c.plan) })
 	return found, nil
 }
 
 // knownSubscriptions returns what the database has of a user's, the current one first.
-func (g *Guard) knownSubscriptions(ctx context.Context, policy *rules.Policy, user string, last session) (known []*subscription, err error) {
-	rows, err := g.queries.ListSubscriptionsOfUsers(ctx, []string{user}, []string{})
+func (c *checkoutRequest) knownSubscriptions(ctx context.Context, last session) (known []*subscription, err error) {
+	rows, err := c.queries.ListSubscriptionsOfUsers(ctx, []string{c.UserID}, []string{})
 	if err != nil {
 		return nil, err
 	}
-	entitlement, err := store.Entitlement(ctx, g.queries, user)
+	entitlement, err := store.Entitlement(ctx, c.queries, c.UserID)
 	if err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
-		s, err := subscriptionOf(row)
+		facts, err := store.Facts[rules.Subscription](row.ID, row.Facts)
 		if err != nil {
 			return nil, err
 		}
+		s := &subscription{id: row.ID, customer: row.CustomerID}
+		s.Holding, s.storedItems = c.policy.Holding(store.State(row), facts)
 		if current := entitlement.SubscriptionID; current != nil && *current == s.id {
 			known = slices.Insert(known, 0, s)
 		} else {
@@ -133,88 +121,80 @@ func (g *Guard) knownSubscriptions(ctx context.Context, policy *rules.Policy, us
 	}
 
 	// A complete session counts even if the writer could make nothing of it.
-	if last.State == stateComplete && last.AgeSeconds < policy.Grace.Seconds() && find(known, last.SubscriptionID) == nil {
-		theirs, err := g.ownedByAnother(ctx, user, last.SubscriptionID)
+	if last.State == stateComplete && !last.OneTime && last.AgeSeconds < c.policy.Grace.Seconds() && find(known, last.SubscriptionID) == nil {
+		theirs, err := c.ownedByAnother(ctx, last.SubscriptionID)
 		if err != nil {
 			return nil, err
 		}
 		if !theirs {
-			known = append(known, &subscription{id: last.SubscriptionID, customer: last.CustomerID, bought: true})
+			bought := rules.Holding{Bought: true, Sells: []rules.Plan{last.plan(c.policy)}}
+			known = append(known, &subscription{id: last.SubscriptionID, customer: last.CustomerID, Holding: bought})
 		}
 	}
 	return known, nil
 }
 
-func subscriptionOf(row db.PawlSubscription) (*subscription, error) {
-	facts, err := store.Facts[rules.Subscription](row.ID, row.Facts)
-	if err != nil {
-		return nil, err
-	}
-	completed := slices.ContainsFunc(slices.Collect(maps.Values(facts.Checkouts)), func(c rules.Checkout) bool {
-		return c.State == schema.CheckoutPaid || c.State == schema.CheckoutPending
-	})
-	return &subscription{
-		id: row.ID, customer: row.CustomerID, status: row.Status, bought: row.Live || completed,
-		stored: item{price: row.PriceID, quantity: row.Quantity},
-	}, nil
-}
-
 // confirm asks Stripe about one subscription, and applies any news. Without an answer it stays as it is.
-func (g *Guard) confirm(ctx context.Context, s *subscription) error {
-	fetched, err := g.stripe.Get(ctx, stripeapi.Subscription, s.id)
+func (c *checkoutRequest) confirm(ctx context.Context, s *subscription) error {
+	fetched, err := c.stripe.Get(ctx, stripeapi.Subscription, s.id)
 	// Stripe's 404 alone is not enough: the key may be another account's.
-	if s.status == rules.StatusMissing && stripeapi.NotFound(err) {
-		s.status = rules.StatusCanceled
+	if s.Status == rules.StatusMissing && stripeapi.NotFound(err) {
+		s.Status = rules.StatusCanceled
 		return nil
 	}
 	if err != nil {
 		warn(ctx, err, "could not ask Stripe about a subscription; it is taken to go on")
 		return nil
 	}
-	was := s.status
-	s.update(fetched)
-	if s.status == was && slices.ContainsFunc(s.items, func(i item) bool { return i.price == s.stored.price && i.quantity == s.stored.quantity }) {
+	was := s.Status
+	if s.update(c.policy, fetched); s.Status == was && samePrices(s.items, s.storedItems) {
 		return nil
 	}
-	return g.apply(ctx, fetched)
+	return c.apply(ctx, fetched)
+}
+
+func samePrices(a, b []schema.Item) bool {
+	return slices.EqualFunc(a, b, func(a, b schema.Item) bool { return a.Price == b.Price && a.Quantity == b.Quantity })
 }
 
 // listSubscriptions asks Stripe for a customer's subscriptions, and applies those that are news.
 // It returns the user's among these: one customer may pay for several users.
-func (g *Guard) listSubscriptions(ctx context.Context, user, customer string, known []*subscription) ([]*subscription, error) {
-	var news []store.Fetched
+func (c *checkoutRequest) listSubscriptions(ctx context.Context, customer string, known []*subscription) (own []*subscription, _ error) {
+	var news []schema.Fetched
+	var changed []*subscription
 	count := 0
-	for fetched, err := range g.stripe.List(ctx, stripeapi.Subscription, url.Values{"customer": {customer}, "status": {"all"}}) {
+	for fetched, err := range c.stripe.List(ctx, stripeapi.Subscription, url.Values{"customer": {customer}, "status": {"all"}}) {
 		if err != nil {
 			return nil, err
 		}
 		if count++; count > maxSubscriptions {
 			return nil, tooLong("%d subscriptions on one customer", maxSubscriptions)
 		}
-		if s := find(known, stripeapi.Text(fetched, "id")); s == nil || s.status != stripeapi.Text(fetched, "status") {
-			news = append(news, fetched)
+		s := &subscription{id: fetched.ID(), customer: customer}
+		s.update(c.policy, fetched)
+		s.Bought = s.Status == "" // One that cannot be decoded must still block.
+		if was := find(known, s.id); was == nil || was.Status != s.Status || !samePrices(s.items, was.storedItems) {
+			news, changed = append(news, fetched), append(changed, s)
 		}
 	}
-	if err := g.apply(ctx, news...); err != nil {
+	if err := c.apply(ctx, news...); err != nil {
 		return nil, err
 	}
-	var own []*subscription
-	for _, fetched := range news {
-		s := &subscription{id: stripeapi.Text(fetched, "id"), customer: customer}
-		theirs, err := g.ownedByAnother(ctx, user, s.id)
+	for _, s := range changed {
+		theirs, err := c.ownedByAnother(ctx, s.id)
 		if err != nil {
 			return nil, err
 		}
-		if s.update(fetched); !theirs {
+		if !theirs {
 			own = append(own, s)
 		}
 	}
 	return own, nil
 }
 
-func (g *Guard) ownedByAnother(ctx context.Context, user, id string) (bool, error) {
-	owner, err := g.owner(ctx, id)
-	return owner != "" && owner != user, err
+func (c *checkoutRequest) ownedByAnother(ctx context.Context, id string) (bool, error) {
+	owner, err := c.owner(ctx, id)
+	return owner != "" && owner != c.UserID, err
 }
 
 // owner returns the user of a subscription, if it is known and has one.

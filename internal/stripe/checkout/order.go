@@ -39,7 +39,7 @@ type requestBody struct {
 	CancelURL    string         `json:"cancel_url"`
 	Email        string         `json:"email"`
 	Quantity     *int64         `json:"quantity"`
-	TrialDays    int            `json:"trial_days"`
+	TrialDays    *int           `json:"trial_days"`
 	StripeParams jsontext.Value `json:"stripe_params,omitzero"`
 	Replace      bool           `json:"replace"`
 }
@@ -60,7 +60,7 @@ func (r *requestBody) check() error {
 		return httpjson.Invalid("email", "is not an email address")
 	case r.Quantity != nil && (*r.Quantity < 1 || *r.Quantity > maxQuantity):
 		return httpjson.Invalid("quantity", "must be from 1 to %d", maxQuantity)
-	case r.TrialDays < 0 || r.TrialDays > maxTrialDays:
+	case r.TrialDays != nil && (*r.TrialDays < 0 || *r.TrialDays > maxTrialDays):
 		return httpjson.Invalid("trial_days", "must be from 0 to %d", maxTrialDays)
 	case r.Price != "":
 		return httpjson.CheckID("price", r.Price)
@@ -80,7 +80,7 @@ func checkURL(field, address string) error {
 type order struct {
 	requestBody
 	policy *rules.Policy
-	plan   string
+	plan   rules.Plan
 	price  prices.Price
 	extra  url.Values
 	// purchase is the same for two orders that would cost the same.
@@ -98,19 +98,24 @@ func (g *Guard) newOrder(ctx context.Context, r requestBody) (o order, err error
 	if o.plan, o.price, err = g.prices.Choose(ctx, o.policy.Catalog, r.Plan, r.Price); err != nil {
 		return o, err
 	}
+	if o.price.OneTime && o.seats() != 1 {
+		return o, httpjson.Invalid("quantity", "must be 1 for a one-time purchase")
+	}
 	terms := maps.Clone(o.extra)
 	maps.DeleteFunc(terms, func(name string, _ []string) bool { return name == "locale" || strings.Contains(name, "metadata") })
-	o.purchase = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %d %d %s", o.price.ID, o.seats(), r.TrialDays, terms.Encode())))
+	o.purchase = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %d %d %s", o.price.ID, o.seats(), o.trialDays(), terms.Encode())))
 	return o, nil
 }
 
 func (o *order) seats() int64 { return *cmp.Or(o.Quantity, new(int64(1))) }
 
+func (o *order) trialDays() int { return *cmp.Or(o.TrialDays, &o.plan.TrialDays) }
+
 func (o *order) notOnSale() error {
 	if o.Price == "" {
-		return httpjson.Invalid("plan", "has no price that is active and recurring in Stripe")
+		return httpjson.Invalid("plan", "has no price that is active in Stripe, and recurring unless the plan has one_time")
 	}
-	return httpjson.Invalid("price", "is archived or not recurring in Stripe")
+	return httpjson.Invalid("price", "is archived in Stripe, or is a one-time price of a plan without one_time")
 }
 
 // labels name the user and the plan on the session and on the subscription, wherever the policy looks for them.
@@ -121,7 +126,7 @@ func (o *order) labels() url.Values {
 	}
 	labels := url.Values{"client_reference_id": {o.UserID}}
 	for _, metadata := range []string{"metadata", "subscription_data[metadata]"} {
-		labels.Set(metadata+"[plan]", o.plan)
+		labels.Set(metadata+"[plan]", o.plan.Name)
 		for _, key := range keys {
 			labels.Set(metadata+"["+key+"]", o.UserID)
 		}
@@ -138,23 +143,34 @@ func (o *order) sessionParams(customer string, mayTrial bool, expiry time.Time) 
 			params.Set(name, value)
 		}
 	}
+	set("mode", "payment", o.price.OneTime)
 	set("mode", "subscription", true)
 	set("success_url", o.SuccessURL, true)
 	set("cancel_url", o.CancelURL, true)
 	set("expires_at", strconv.FormatInt(expiry.Unix(), 10), true)
 	set("line_items[0][price]", o.price.ID, true)
 	set("line_items[0][quantity]", strconv.FormatInt(o.seats(), 10), !o.price.Metered)
-	set("subscription_data[trial_period_days]", strconv.Itoa(o.TrialDays), mayTrial && o.TrialDays > 0)
+	set("subscription_data[trial_period_days]", strconv.Itoa(o.trialDays()), mayTrial && o.trialDays() > 0)
 	set("customer", customer, true)
 	set("customer_email", o.Email, customer == "")
+	// A payment makes no customer unless asked to, and the portal and later orders need one.
+	set("customer_creation", "always", o.price.OneTime)
 
 	// Stripe needs customer_update to tax an existing customer and refuses it for a new one. Only Pawl knows which this is.
 	taxID := params.Get("tax_id_collection[enabled]") == "true"
 	set("customer_update[name]", "auto", taxID)
 	set("customer_update[address]", "auto", taxID || params.Get("automatic_tax[enabled]") == "true")
-	maps.DeleteFunc(params, func(name string, _ []string) bool {
-		return customer == "" && within(name, "customer_update") ||
-			!params.Has("subscription_data[trial_period_days]") && within(name, "subscription_data[trial_settings]")
-	})
+
+	// An application sends the same stripe_params with every order, so those that do not fit this one are dropped.
+	drop := func(when bool, wholes ...string) {
+		maps.DeleteFunc(params, func(name string, _ []string) bool {
+			return when && slices.ContainsFunc(wholes, func(whole string) bool { return within(name, whole) })
+		})
+	}
+	drop(customer == "", "customer_update")
+	drop(customer != "", "customer_creation")
+	drop(!params.Has("subscription_data[trial_period_days]"), "subscription_data[trial_settings]")
+	drop(o.price.OneTime, "subscription_data", "payment_method_collection")
+	drop(!o.price.OneTime, "payment_intent_data", "invoice_creation", "customer_creation")
 	return params
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/stripe/prices"
+	"github.com/pawl/pawl/schema"
 )
 
 func TestThePortalIsNeverGivenThePlaceholder(t *testing.T) {
@@ -30,7 +31,7 @@ func TestAMeteredPriceIsSentNoQuantity(t *testing.T) {
 	if session.Get("line_items[0][price]") != "price_calls" || session.Has("line_items[0][quantity]") {
 		t.Errorf("the session: %v", session)
 	}
-	if change := o.change(&subscription{items: []item{{"si_1", "price_flat", 3}}}, ""); change.Price != "price_calls" || change.Quantity != 0 {
+	if change := o.change(&subscription{items: []schema.Item{{ID: "si_1", Price: "price_flat", Quantity: 3}}}, ""); change.Price != "price_calls" || change.Quantity != 0 {
 		t.Errorf("the portal's change: %+v", change)
 	}
 }

@@ -46,11 +46,11 @@ func (o *order) change(blocking *subscription, done string) *portal.Change {
 	}
 	current := blocking.items[0]
 	// An upgrade that names no quantity keeps its seats.
-	quantity := *cmp.Or(o.Quantity, &current.quantity)
-	if current.price == o.price.ID && quantity == current.quantity {
+	quantity := *cmp.Or(o.Quantity, &current.Quantity)
+	if current.Price == o.price.ID && quantity == current.Quantity {
 		return nil
 	}
-	change := &portal.Change{Subscription: blocking.id, Item: current.id, Price: o.price.ID, DoneURL: done}
+	change := &portal.Change{Subscription: blocking.id, Item: current.ID, Price: o.price.ID, DoneURL: done}
 	if !o.price.Metered {
 		change.Quantity = max(quantity, 1)
 	}

@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"github.com/go-json-experiment/json"
-	"github.com/tidwall/gjson"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
@@ -94,13 +94,17 @@ func (g *Guard) postSync(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if stripeapi.Text(fetched, "mode") != "subscription" {
-		return httpjson.Errorf(http.StatusUnprocessableEntity, "not_a_subscription", "the session's mode is not subscription, the only one that Pawl handles")
+	policy, err := g.currentPolicy(ctx)
+	if err != nil {
+		return err
+	}
+	if event, _ := fetched.Decode(); event.Purchase != nil && !policy.Catalog.SellsOnce(event.Purchase.Metadata["plan"]) {
+		return errOtherSession
 	}
 	if _, err := g.settle(ctx, fetched); err != nil {
 		return err
 	}
-	user, err := g.buyer(ctx, fetched)
+	user, err := g.buyer(ctx, policy, fetched)
 	if err != nil {
 		return err
 	}
@@ -111,22 +115,22 @@ func (g *Guard) postSync(w http.ResponseWriter, r *http.Request) error {
 	return httpjson.JSON(w, http.StatusOK, entitlement)
 }
 
-// buyer returns the owner of a session's subscription or, before there is one, the user that the session names.
-func (g *Guard) buyer(ctx context.Context, session store.Fetched) (string, error) {
-	if owner, err := g.owner(ctx, stripeapi.ID(session, "subscription")); owner != "" || err != nil {
-		return owner, err
-	}
-	policy, err := g.currentPolicy(ctx)
+// buyer returns the owner of what a session bought or, before it is paid, the user that the session names.
+func (g *Guard) buyer(ctx context.Context, policy *rules.Policy, fetched schema.Fetched) (string, error) {
+	session, err := decodeSession(fetched)
 	if err != nil {
 		return "", err
 	}
-	names := schema.Metadata{}
-	for key, value := range gjson.GetBytes(session.JSON, "metadata").Map() {
-		names[key] = value.Str
+	user, err := g.owner(ctx, session.Subscription)
+	if err != nil {
+		return "", err
 	}
-	names[schema.ClientReferenceID] = stripeapi.Text(session, "client_reference_id")
-	if user := policy.User(names); schema.CheckID(user) == nil {
-		return user, nil
+	purchases, err := g.queries.ListPurchasesByID(ctx, []string{session.ID})
+	if len(purchases) > 0 {
+		user = purchases[0].UserID
+	}
+	if user = cmp.Or(user, policy.User(session.Metadata)); user != "" || err != nil {
+		return user, err
 	}
 	return "", httpjson.Errorf(http.StatusUnprocessableEntity, "no_user", "the session names no user; link its customer with PUT /v1/customers/{id}/owner")
 }

@@ -142,7 +142,7 @@ func TestPlansComeWithTheirPrices(t *testing.T) {
 	want(t, "their prices", answer.Get("plans.#.prices.#.id").Raw, `[["price_pro","price_pro_year"],["price_basic"],["price_team","price_team_year"],[],[]]`)
 	want(t, "a plan", answer.Get("plans.0.[features,limits]").Raw, `[["export"],{"monthly":10000}]`)
 	want(t, "a price", answer.Get("plans.0.prices.1").Raw,
-		`{"id":"price_pro_year","lookup_key":"pro_yearly","product":"prod_pro","currency":"usd","unit_amount":20000,"interval":"year","interval_count":1,"metered":false}`)
+		`{"id":"price_pro_year","lookup_key":"pro_yearly","product":"prod_pro","currency":"usd","unit_amount":20000,"interval":"year","interval_count":1,"metered":false,"one_time":false}`)
 
 	calls := s.api.Calls(stripesim.AnyRoute)
 	want(t, "the second answer", s.Get("/v1/plans").Body, answer.Body)

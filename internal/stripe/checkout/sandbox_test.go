@@ -8,6 +8,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
@@ -40,7 +42,7 @@ func TestSandbox(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		price = stripeapi.Text(listed, "id")
+		price = listed.ID()
 		break
 	}
 	if price == "" {
@@ -56,7 +58,7 @@ func TestSandbox(t *testing.T) {
 	}
 	shown := func(id string) string {
 		session := stripesim.Must(stripe.Get(t.Context(), stripeapi.CheckoutSession, id))
-		return fmt.Sprintln(stripeapi.Text(session, "status"), stripeapi.Text(session, "client_reference_id"), stripeapi.Text(session, "metadata.plan"))
+		return fmt.Sprintln(gjson.GetBytes(session.JSON, "status").Str, gjson.GetBytes(session.JSON, "client_reference_id").Str, gjson.GetBytes(session.JSON, "metadata.plan").Str)
 	}
 
 	want(t, "the plan's price", p.Get("/v1/plans").Get("plans.0.prices.0.id").Str, price)

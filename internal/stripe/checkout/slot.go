@@ -18,7 +18,7 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// A stored session goes from creating to open, and ends as Stripe says, under Stripe's own name for it.
+// The states of a stored session. It goes from creating to open, and then to complete or expired.
 const (
 	stateCreating = "creating"
 	stateOpen     = "open"
@@ -39,7 +39,13 @@ func lastSession(ctx context.Context, q *db.Queries, user string) (session, erro
 }
 
 func (s session) destination(result result) destination {
-	return destination{Kind: "checkout", URL: s.URL, SessionID: &s.SessionID, ExpiresAt: s.ExpiresAt, result: result}
+	return destination{Kind: "checkout", URL: s.URL, SessionID: &s.SessionID, ExpiresAt: s.ExpiresAt, TrialDropped: s.TrialDropped, result: result}
+}
+
+// plan returns what the session sells. One that has left the plans file counts as a plan.
+func (s session) plan(policy *rules.Policy) rules.Plan {
+	plan, _ := policy.Catalog.PlanOrAddOn(s.Plan)
+	return plan
 }
 
 // reuseOrReplace is the step for an open session.
@@ -55,11 +61,21 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (des
 	usable := err == nil || c.now().Before(open.ExpiresAt)
 	warn(ctx, err, "could not ask Stripe about an open Checkout session")
 
-	history, err := c.history(ctx, c.policy, c.UserID, open)
+	// The user may have bought the same thing elsewhere. Then the open session must not stay payable.
+	const notExpired = "could not expire the Checkout session of a user who has bought the same some other way"
+	if err := c.refuseIfPurchased(ctx); err != nil {
+		if open.Plan == c.plan.Name {
+			warn(ctx, c.expire(ctx, open), notExpired)
+		}
+		return destination{}, err
+	}
+	history, err := c.history(ctx, open)
 	warn(ctx, err, "could not ask for the subscriptions of a user with an open Checkout session")
 	switch {
 	case history.blocking != nil:
-		warn(ctx, c.expire(ctx, open), "could not expire the Checkout session of a user who has subscribed some other way")
+		if !open.OneTime && history.blocking.Blocks(open.plan(c.policy)) {
+			warn(ctx, c.expire(ctx, open), notExpired)
+		}
 		return c.sendToPortal(ctx, history.blocking)
 	case usable && open.Purchase == c.purchase:
 		return open.destination(resultReused), nil
@@ -67,7 +83,7 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (des
 		return destination{}, httpjson.Errorf(http.StatusConflict, "checkout_open",
 			"this user has a different checkout open, for the plan %s, until %s; send replace: true to expire it first",
 			open.Plan, open.ExpiresAt.Format(time.RFC3339))
-	case !c.price.OnSale:
+	case !c.price.Sells(c.plan):
 		return destination{}, c.notOnSale()
 	}
 	return destination{}, cmp.Or(c.expire(ctx, open), errSlotChanged)
@@ -115,13 +131,19 @@ func (g *Guard) expire(ctx context.Context, open session) error {
 
 // settle takes in a session as Stripe shows it. What a complete one bought is
 // applied before its slot is freed, so that no request finds neither.
-func (g *Guard) settle(ctx context.Context, fetched store.Fetched) (closed bool, err error) {
-	end := db.CloseCheckoutSessionParams{SessionID: stripeapi.Text(fetched, "id"), State: stripeapi.Text(fetched, "status")}
-	switch end.State {
-	case stateExpired:
-	case stateComplete:
-		end.CustomerID, end.SubscriptionID = stripeapi.ID(fetched, "customer"), stripeapi.ID(fetched, "subscription")
-		objects := []store.Fetched{fetched}
+func (g *Guard) settle(ctx context.Context, fetched schema.Fetched) (closed bool, err error) {
+	shown, err := decodeSession(fetched)
+	if err != nil {
+		return false, err
+	}
+	end := db.CloseCheckoutSessionParams{SessionID: shown.ID, State: stateExpired}
+	switch shown.State {
+	case schema.CheckoutOpen:
+		return false, nil
+	case schema.CheckoutExpired:
+	default:
+		end.State, end.CustomerID, end.SubscriptionID = stateComplete, shown.Customer, shown.Subscription
+		objects := []schema.Fetched{fetched}
 		if end.SubscriptionID != "" {
 			subscription, err := g.stripe.Get(ctx, stripeapi.Subscription, end.SubscriptionID)
 			if err == nil {
@@ -132,14 +154,28 @@ func (g *Guard) settle(ctx context.Context, fetched store.Fetched) (closed bool,
 		if err := g.apply(ctx, objects...); err != nil {
 			return false, err
 		}
-	default:
-		return false, nil
 	}
 	err = g.queries.CloseCheckoutSession(ctx, end)
 	return err == nil, err
 }
 
-func (g *Guard) apply(ctx context.Context, objects ...store.Fetched) error {
+var errOtherSession = httpjson.Errorf(http.StatusUnprocessableEntity, "not_a_subscription",
+	"the session is neither a subscription nor a payment whose metadata.plan names a plan or add-on with one_time")
+
+// decodeSession reads a session of either mode.
+func decodeSession(fetched schema.Fetched) (*schema.Checkout, error) {
+	switch event, err := fetched.Decode(); {
+	case err != nil:
+		return nil, fmt.Errorf("read %s: %w", fetched.ID(), err)
+	case event.Purchase != nil:
+		return &event.Purchase.Checkout, nil
+	case event.Checkout != nil:
+		return event.Checkout, nil
+	}
+	return nil, errOtherSession
+}
+
+func (g *Guard) apply(ctx context.Context, objects ...schema.Fetched) error {
 	if len(objects) == 0 {
 		return nil
 	}

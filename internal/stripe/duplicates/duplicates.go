@@ -1,4 +1,6 @@
-// Package duplicates leaves a user who pays several times with one subscription.
+// Package duplicates leaves a user who pays for the same thing several times with one
+// subscription. It first makes a plan, which changes nothing, and then carries it out:
+// it moves protections, refunds, and cancels, in that order. Each step is safe to repeat.
 package duplicates
 
 import (
@@ -6,10 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -20,6 +24,7 @@ import (
 
 // A Resolver is safe for concurrent use.
 type Resolver struct {
+	pool    *pgxpool.Pool
 	queries *db.Queries
 	writer  *billing.Writer
 	stripe  *stripeapi.Client
@@ -28,7 +33,7 @@ type Resolver struct {
 
 // New returns a Resolver.
 func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *Resolver {
-	return &Resolver{queries: db.New(pool), writer: writer, stripe: stripe.Background(), syncer: stripesync.New(pool, writer, stripe)}
+	return &Resolver{pool: pool, queries: db.New(pool), writer: writer, stripe: stripe.Background(), syncer: stripesync.New(pool, writer, stripe)}
 }
 
 // Options say how to resolve a user's duplicate subscriptions.
@@ -42,16 +47,21 @@ type Options struct {
 
 // A Resolution is a plan and, once applied, how far it came.
 type Resolution struct {
-	User    string         `json:"user_id"`
-	Keep    string         `json:"keep"`
-	Refunds []Refund       `json:"refunds"`
-	Cancels []Cancellation `json:"cancellations"`
+	User        string           `json:"user_id"`
+	Keep        string           `json:"keep"`
+	Protections []ProtectionMove `json:"protections"`
+	Refunds     []Refund         `json:"refunds"`
+	Cancels     []Cancellation   `json:"cancellations"`
+	// Untouched lists the user's other subscriptions that go on, because they are no duplicates.
+	Untouched []string `json:"untouched"`
 	// Warnings tell of ways in which the plan may cost the user money or access.
 	Warnings []string `json:"warnings"`
 	Applied  bool     `json:"applied"`
 
 	// read holds the user's subscriptions as they were when the plan was made.
-	read []store.Fetched
+	read []schema.Fetched
+	// protection is the kept subscription's, once the others' have moved.
+	protection *rules.Protection
 }
 
 // A Cancellation is a subscription to end.
@@ -74,64 +84,68 @@ func (s *Resolver) Plan(ctx context.Context, options Options) (*Resolution, erro
 		return nil, fmt.Errorf("%q has no subscription in Stripe that Pawl knows of; check the id, or run `pawl import`", options.User)
 	case !ok:
 		return nil, fmt.Errorf("--keep: %q is not a subscription of %q, who has %q", options.Keep, options.User, slices.Sorted(maps.Keys(owned)))
+	case kept.InStripe.Kind == rules.KindOtherProduct:
+		return nil, fmt.Errorf("--keep: %s has no price from the plans file, so it belongs to another product", options.Keep)
 	case !kept.InStripe.Live:
 		return nil, notWorthKeeping(kept)
 	}
+	stored, err := policy.Load(ctx, s.pool)
+	if err != nil {
+		return nil, err
+	}
 
-	r := &Resolution{User: options.User, Keep: options.Keep}
-	var invoices []store.Fetched
-	var canceled []stripesync.Comparison
+	r := &Resolution{User: options.User, Keep: options.Keep, read: kept.Fetched.Objects()}
+	duplicates := duplicatesOf(stored, kept.InStripe.State, owned)
+	var others, canceled []stripesync.Comparison
 	for _, id := range slices.Sorted(maps.Keys(owned)) {
 		c := owned[id]
-		if r.read = append(r.read, c.Fetched...); id == options.Keep || rules.Final(c.InStripe.Status) {
+		if id == options.Keep {
 			continue
 		}
-		canceled = append(canceled, c)
-		r.Cancels = append(r.Cancels, Cancellation{Subscription: id, Status: c.InStripe.Status, Plan: c.InStripe.Plan})
-		if options.Refund && len(options.Invoices) == 0 {
-			latest, err := s.latestPaidInvoice(ctx, c.Fetched)
-			if err != nil {
-				return nil, err
-			}
-			invoices = append(invoices, latest...)
+		others, r.read = append(others, c), append(r.read, c.Fetched.Objects()...)
+		switch {
+		case slices.Contains(duplicates, id):
+			canceled = append(canceled, c)
+			r.Cancels = append(r.Cancels, Cancellation{Subscription: id, Status: c.InStripe.Status, Plan: c.InStripe.Plan})
+		case !rules.Final(c.InStripe.Status):
+			r.Untouched = append(r.Untouched, id)
 		}
 	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(options.Invoices))) {
-		invoice, err := s.stripe.Get(ctx, stripeapi.Invoice, id)
-		if err != nil {
-			return nil, fmt.Errorf("--invoice: %w", err)
-		}
-		if _, ok := owned[stripeapi.SubscriptionOf(invoice)]; !ok || stripeapi.SubscriptionOf(invoice) == options.Keep {
-			return nil, fmt.Errorf("--invoice: %s is not of one of the user's other subscriptions", id)
-		}
-		invoices = append(invoices, invoice)
+	switch {
+	case len(options.Invoices) > 0:
+		r.Refunds, err = s.refundNamed(ctx, options.Invoices, others)
+	case options.Refund:
+		r.Refunds, err = s.refundLatest(ctx, kept, canceled)
 	}
-	for _, invoice := range invoices {
-		if len(options.Invoices) == 0 && usedUpBy(invoice, kept.InStripe.Since) {
-			r.Refunds = append(r.Refunds, Refund{
-				Subscription: stripeapi.SubscriptionOf(invoice), Invoice: stripeapi.Text(invoice, "id"), paid: []store.Fetched{invoice},
-				Skipped: "its period was over before " + r.Keep + " began; to refund it all the same, name it with --invoice",
-			})
-			continue
-		}
-		refunds, err := s.planRefunds(ctx, invoice)
-		if err != nil {
-			return nil, err
-		}
-		r.Refunds = append(r.Refunds, refunds...)
+	if err != nil {
+		return nil, err
 	}
+	r.planProtection(kept, others, time.Now())
 	r.warn(kept, canceled)
 	return r, nil
 }
 
-func notWorthKeeping(c stripesync.Comparison) error {
-	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.Stored.ID, stripesync.DescribeStatus(c.InStripe.State))
+// duplicatesOf returns the subscriptions that the kept one makes needless. Those are the ones that the finding
+// names, and also plans that are not paid for now and could be billed again. Keeping an add-on cancels no plan.
+func duplicatesOf(policy *rules.Policy, kept rules.State, owned map[string]stripesync.Comparison) []string {
+	var states []rules.State
+	for _, c := range owned {
+		state := c.InStripe.State
+		if state.Kind == rules.KindPlan {
+			state.Live = kept.Kind == rules.KindPlan && !rules.Final(state.Status)
+		}
+		states = append(states, state)
+	}
+	return rules.Duplicates(policy, states, kept.ID)
 }
 
-// usedUpBy reports whether the period that an invoice paid for was over by then.
-func usedUpBy(invoice store.Fetched, then schema.Time) bool {
-	event, err := stripesync.Decode(invoice, "invoice.fetched")
-	return err == nil && event.Invoice != nil && event.Invoice.PeriodEnd != 0 && event.Invoice.PeriodEnd <= then
+// refunds reports whether the plan gives back money of a subscription.
+func (r *Resolution) refunds(subscription string) bool {
+	return slices.ContainsFunc(r.Refunds, func(refund Refund) bool { return refund.Subscription == subscription && refund.Skipped == "" })
+}
+
+func notWorthKeeping(c stripesync.Comparison) error {
+	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.Stored.ID, stripesync.DescribeStatus(c.InStripe.State))
 }
 
 // Resolve carries out a plan, and notes in it what was done. It refunds before it
@@ -146,6 +160,9 @@ func (s *Resolver) Resolve(ctx context.Context, r *Resolution) error {
 	// First, so that the user never passes through a plan that is about to go.
 	if _, err := s.writer.ApplyOverrides(ctx, []store.Override{{Subscription: r.Keep, MakeCurrent: true}}, false); err != nil {
 		return fmt.Errorf("make %s current: %w", r.Keep, err)
+	}
+	if err := s.moveProtections(ctx, r); err != nil {
+		return err
 	}
 	for i := range r.Refunds {
 		if err := s.refund(ctx, &r.Refunds[i]); err != nil {
@@ -182,7 +199,8 @@ func (s *Resolver) cancel(ctx context.Context, id string) error {
 	if refusal != nil {
 		// It may have ended all the same: earlier, or by an attempt whose answer was lost.
 		var err error
-		if subscription, err = s.stripe.Get(ctx, stripeapi.Subscription, id); err != nil || !rules.Final(stripeapi.Text(subscription, "status")) {
+		subscription, err = s.stripe.Get(ctx, stripeapi.Subscription, id)
+		if event, _ := subscription.Decode(); err != nil || event.Subscription == nil || !rules.Final(event.Subscription.Status) {
 			return refusal
 		}
 	}

@@ -3,10 +3,10 @@ package duplicates
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/schema"
 )
@@ -29,29 +29,42 @@ func (r *Resolution) warn(kept stripesync.Comparison, canceled []stripesync.Comp
 	}
 	for _, c := range canceled {
 		id := c.Stored.ID
+		if lost := addOnsLost(kept.InStripe.State, c.InStripe.State); len(lost) > 0 {
+			add("%s also sells %s, which %s does not.", id, strings.Join(lost, ", "), r.Keep)
+		}
 		if invoice := openInvoice(c.Fetched); invoice != "" {
 			add("The invoice %s of %s is open. If a payment on its way still settles it, refund it with --refund --invoice.", invoice, id)
 			continue
 		}
-		refunded := slices.ContainsFunc(r.Refunds, func(refund Refund) bool { return refund.Subscription == id && refund.Skipped == "" })
-		if !refunded && c.InStripe.Live && c.InStripe.Status == rules.StatusActive && c.InStripe.PeriodEnd > kept.InStripe.PeriodEnd.Add(slack) {
+		if !r.refunds(id) && c.InStripe.Live && c.InStripe.Status == rules.StatusActive && c.InStripe.PeriodEnd > kept.InStripe.PeriodEnd.Add(slack) {
 			add("%s is paid for until %s, which is longer than %s, and is not refunded.", id, c.InStripe.PeriodEnd, r.Keep)
 		}
 	}
 	for _, refund := range r.Refunds {
-		if billed := schema.Time(stripeapi.Number(refund.paid[0], "created")); refund.Skipped == "" && billed != 0 && billed.Add(slack) < kept.InStripe.Since {
+		if refund.Skipped != "" {
+			continue
+		}
+		if billed := refund.invoice.Created; billed != 0 && billed.Add(slack) < kept.InStripe.Since {
 			add("%s is refunded in full, though it dates from %s and %s began only at %s.", refund.Invoice, billed, r.Keep, kept.InStripe.Since)
 		}
 	}
 }
 
 // openInvoice returns the id of the latest invoice, if it awaits payment.
-func openInvoice(d stripesync.FetchedSubscription) string {
-	latest := stripeapi.ID(d[0], "latest_invoice")
-	for _, object := range d[1:] {
-		if stripeapi.Text(object, "id") == latest && stripeapi.Text(object, "status") == "open" {
-			return latest
-		}
+func openInvoice(f stripesync.FetchedSubscription) string {
+	if latest := f.LatestInvoice; latest != nil && latest.State == schema.InvoiceOpen && latest.FinalizedAt != 0 {
+		return latest.ID
 	}
 	return ""
+}
+
+// addOnsLost returns the add-ons of a canceled subscription that the kept one lacks.
+func addOnsLost(kept, canceled rules.State) (names []string) {
+	for _, g := range canceled.Grants {
+		if g.AddOn && canceled.Kind == rules.KindPlan && !slices.ContainsFunc(kept.Grants, func(k rules.Grant) bool { return k.Plan == g.Plan }) {
+			names = append(names, g.Plan)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -12,14 +12,13 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
 )
 
 // Life is how long Stripe keeps a portal's URL that nobody has opened.
@@ -79,12 +78,11 @@ func (o Opener) refreshOwner(ctx context.Context, policy *rules.Policy, visit Vi
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(policy.UserKeys, func(key string) bool {
-		return !slices.Contains([]string{"", visit.User}, stripeapi.Text(fetched, "metadata."+gjson.Escape(key)))
-	}) {
-		return nil
+	event, err := fetched.Decode()
+	if event.Customer == nil || slices.Contains([]string{"", visit.User}, policy.User(event.Customer.Metadata)) {
+		return err
 	}
-	_, err = o.Writer.ApplyFetched(ctx, store.SourceSync, []store.Fetched{fetched})
+	_, err = o.Writer.ApplyFetched(ctx, store.SourceSync, []schema.Fetched{fetched})
 	return err
 }
 

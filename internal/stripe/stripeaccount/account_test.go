@@ -1,9 +1,11 @@
 package stripeaccount_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/service"
@@ -11,6 +13,7 @@ import (
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
+	"github.com/pawl/pawl/schema"
 )
 
 // moveTo gives the world another Stripe account, which has a subscriber of its own.
@@ -84,4 +87,24 @@ func TestAnOrganizationsKeyCallsTheChosenAccount(t *testing.T) {
 	w.Check(stripeaccount.Choose(w.Ctx, db.New(w.Pool), false, "acct_ours"))
 	w.Check(reconcile(w))
 	w.WantPlan("bob", "pro")
+}
+
+func TestOnlyTheChosenAccountsEventsCountInAnOrganization(t *testing.T) {
+	t.Parallel()
+	w := stripetest.New(t)
+	send := func(user, account string) schema.Outcome {
+		w.Subscribe(user, user, "price_pro")
+		var bodies [][]byte
+		for _, event := range w.Stripe.TakeEvents() {
+			bodies = append(bodies, fmt.Appendf(nil, `{"context": %q,%s`, account, event.Payload()[1:]))
+		}
+		return stripesim.Must(w.Writer.ApplyEvents(w.Ctx, store.SourceWebhook, bodies))[0].Outcome
+	}
+	stripetest.Equal(t, "while no account is known", send("early", "acct_ours"), schema.OutcomeDead)
+	w.Check(stripeaccount.Choose(w.Ctx, db.New(w.Pool), false, "acct_ours"))
+	stripetest.Equal(t, "our own", send("ann", "acct_ours"), schema.OutcomeApplied)
+	stripetest.Equal(t, "a sibling's", send("olga", "acct_theirs"), schema.OutcomeIgnored)
+	for user, plan := range map[string]string{"early": "", "ann": "pro", "olga": ""} {
+		w.WantPlan(user, plan)
+	}
 }

@@ -56,7 +56,7 @@ func (c *Client) KeyAccount(ctx context.Context) (string, error) {
 	if Status(err) == http.StatusForbidden || NotServed(err) {
 		return "", nil
 	}
-	return Text(account, "id"), err
+	return account.ID(), err
 }
 
 // HasOrganizationKey reports whether the key serves all accounts of an organization.

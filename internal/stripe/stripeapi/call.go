@@ -16,8 +16,8 @@ import (
 	"github.com/stripe/stripe-go/v76/form"
 	"github.com/tidwall/gjson"
 
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/schema"
 )
 
 const (
@@ -48,7 +48,7 @@ type request struct {
 }
 
 // do makes a call, with retries.
-func (c *Client) do(ctx context.Context, r request) (store.Fetched, error) {
+func (c *Client) do(ctx context.Context, r request) (schema.Fetched, error) {
 	attempts := backgroundAttempts
 	if !c.background {
 		attempts = interactiveAttempts
@@ -58,7 +58,7 @@ func (c *Client) do(ctx context.Context, r request) (store.Fetched, error) {
 	}
 	account, err := c.Account(ctx)
 	if err != nil {
-		return store.Fetched{}, err
+		return schema.Fetched{}, err
 	}
 	header := c.header(r, account)
 	mayHaveActed := false
@@ -74,11 +74,11 @@ func (c *Client) do(ctx context.Context, r request) (store.Fetched, error) {
 			attempts = rateLimitedAttempts
 		}
 		if attempt == attempts || !r.worthRepeating(failure) {
-			return store.Fetched{}, failure
+			return schema.Fetched{}, failure
 		}
 		pause := firstPause << (attempt - 1)
 		if periodic.Sleep(ctx, pause*3/4+rand.N(pause/2)) != nil {
-			return store.Fetched{}, failure
+			return schema.Fetched{}, failure
 		}
 	}
 }
@@ -106,10 +106,10 @@ func (r request) worthRepeating(failure *Error) bool {
 	return failure.Status > http.StatusInternalServerError
 }
 
-func (c *Client) attempt(ctx context.Context, r request, header http.Header) (store.Fetched, *Error) {
+func (c *Client) attempt(ctx context.Context, r request, header http.Header) (schema.Fetched, *Error) {
 	call := r.method + " " + r.path
 	if err := c.limits.wait(ctx, r, c.background); err != nil {
-		return store.Fetched{}, &Error{Call: call, Refused: true, cause: err}
+		return schema.Fetched{}, &Error{Call: call, Refused: true, cause: err}
 	}
 	body := &form.Values{}
 	for _, name := range slices.Sorted(maps.Keys(r.params)) {
@@ -125,7 +125,7 @@ func (c *Client) attempt(ctx context.Context, r request, header http.Header) (st
 	var reply stripe.APIResource
 	stamp := c.clock.start()
 	err := c.backend.CallRaw(r.method, r.path, c.key, body, params, &reply)
-	var object store.Fetched
+	var object schema.Fetched
 	if err == nil {
 		object.JSON = reply.LastResponse.RawJSON
 		if object.At, err = stamp(reply.LastResponse.Header); !gjson.GetBytes(object.JSON, "object").Exists() {
@@ -149,5 +149,5 @@ func (c *Client) attempt(ctx context.Context, r request, header http.Header) (st
 		failure.cause = fmt.Errorf("it took over %s", requestTimeout)
 	}
 	c.requests.WithLabelValues(r.operation, result).Inc()
-	return store.Fetched{}, failure
+	return schema.Fetched{}, failure
 }

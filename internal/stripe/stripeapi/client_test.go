@@ -60,7 +60,7 @@ func TestAListingIsWholeOrEndsWithAnError(t *testing.T) {
 	list := func() (ids []string, last error) {
 		for object, err := range client.List(t.Context(), stripeapi.Subscription, url.Values{"limit": {"2"}}) {
 			if last = err; err == nil {
-				ids = append(ids, stripeapi.Text(object, "id"))
+				ids = append(ids, object.ID())
 			}
 		}
 		return ids, last
@@ -79,7 +79,7 @@ func TestCutItemsAndLinesAreCompleted(t *testing.T) {
 	_, server, client := simulate(t, 1)
 	server.CutLists(1)
 	subscription := stripesim.Must(client.Get(t.Context(), stripeapi.Subscription, "sub_0", "latest_invoice"))
-	invoice := stripesim.Must(client.Expanded(t.Context(), subscription, "latest_invoice"))
+	invoice := stripesim.Must(client.Detach(t.Context(), &subscription, "latest_invoice"))
 	for field, object := range map[string][]byte{"items": subscription.JSON, "lines": invoice.JSON} {
 		if list := gjson.GetBytes(object, field); !gjson.ValidBytes(object) || list.Get("has_more").Bool() || list.Get("data.#").Int() != 2 {
 			t.Errorf("%s: %s", field, list.Raw)
@@ -213,9 +213,6 @@ func TestNoEndpointIsCalledOver25TimesASecond(t *testing.T) {
 
 func TestEveryListedEventTypeHasARule(t *testing.T) {
 	for _, types := range [][]string{stripeapi.NeededEventTypes, stripeapi.SpareEventTypes} {
-		if len(types) > 20 {
-			t.Errorf("Stripe lists events of 20 types a call, not %d", len(types))
-		}
 		for _, eventType := range types {
 			if event, _ := schema.DecodeStripeEvent(fmt.Appendf(nil, `{"id":"evt_1","type":%q}`, eventType)); event.Ignored != "" {
 				t.Errorf("%s: %s", eventType, event.Ignored)

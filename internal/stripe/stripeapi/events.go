@@ -1,13 +1,22 @@
 package stripeapi
 
-// NeededEventTypes are those that a webhook endpoint must send for Pawl to miss nothing.
-var NeededEventTypes = []string{
+import "slices"
+
+// EssentialEventTypes are those without which Pawl misses payments, cancellations or owners.
+var EssentialEventTypes = []string{
 	"customer.subscription.created", "customer.subscription.updated", "customer.subscription.deleted",
 	"checkout.session.completed", "checkout.session.async_payment_succeeded", "checkout.session.async_payment_failed", "checkout.session.expired",
 	"invoice.paid", "invoice.payment_failed", "invoice.voided", "invoice.marked_uncollectible", "invoice_payment.paid",
 	"charge.refunded", "charge.dispute.created", "charge.dispute.updated", "charge.dispute.closed",
 	"customer.created", "customer.updated", "customer.deleted",
 }
+
+// CorrectingEventTypes tell that a refund was canceled or has failed, and when a
+// failed payment is tried again if Stripe's automations are on.
+var CorrectingEventTypes = []string{"invoice.updated", "refund.created", "refund.updated", "refund.failed", "charge.refund.updated"}
+
+// NeededEventTypes are those that a webhook endpoint must send for Pawl to miss nothing.
+var NeededEventTypes = slices.Concat(EssentialEventTypes, CorrectingEventTypes)
 
 // SpareEventTypes are those that Pawl also applies, but that only repeat what the needed ones say.
 var SpareEventTypes = []string{

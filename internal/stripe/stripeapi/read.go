@@ -1,7 +1,6 @@
 package stripeapi
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -12,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/schema"
 )
 
 // A Kind is Stripe's name for a type of object.
@@ -27,7 +26,6 @@ const (
 	Event               Kind = "event"
 	Invoice             Kind = "invoice"
 	InvoicePayment      Kind = "invoice_payment"
-	PaymentIntent       Kind = "payment_intent"
 	PortalConfiguration Kind = "billing_portal.configuration"
 	Price               Kind = "price"
 	Refund              Kind = "refund"
@@ -43,7 +41,6 @@ var paths = map[Kind]string{
 	Event:               "/v1/events",
 	Invoice:             "/v1/invoices",
 	InvoicePayment:      "/v1/invoice_payments",
-	PaymentIntent:       "/v1/payment_intents",
 	PortalConfiguration: "/v1/billing_portal/configurations",
 	Price:               "/v1/prices",
 	Refund:              "/v1/refunds",
@@ -56,13 +53,10 @@ func (k Kind) path(id string) string { return paths[k] + "/" + url.PathEscape(id
 // Stripe's own limits are 20 items on a subscription and 250 on an invoice.
 const maxParts = 2500
 
-// Text returns the string at a dotted path of an object, or "".
-func Text(object store.Fetched, path string) string { return gjson.GetBytes(object.JSON, path).Str }
-
 // Get reads one object, with all of its items or lines.
-func (c *Client) Get(ctx context.Context, kind Kind, id string, expand ...string) (store.Fetched, error) {
+func (c *Client) Get(ctx context.Context, kind Kind, id string, expand ...string) (schema.Fetched, error) {
 	if id == "" { // The path would be the list's.
-		return store.Fetched{}, fmt.Errorf("the id of the %s to get is empty", kind)
+		return schema.Fetched{}, fmt.Errorf("the id of the %s to get is empty", kind)
 	}
 	object, err := c.do(ctx, request{operation: "get", method: http.MethodGet, path: kind.path(id), params: url.Values{"expand[]": expand}})
 	if err != nil {
@@ -71,28 +65,13 @@ func (c *Client) Get(ctx context.Context, kind Kind, id string, expand ...string
 	return c.complete(ctx, object)
 }
 
-// ID returns the id at a dotted path of an object, whether or not it was expanded there.
-func ID(object store.Fetched, path string) string {
-	return cmp.Or(Text(object, path), Text(object, path+".id"))
-}
-
-// Expanded returns the object that was expanded at a dotted path of another,
-// with all of its items or lines. If none is there, its JSON is nil.
-func (c *Client) Expanded(ctx context.Context, parent store.Fetched, path string) (store.Fetched, error) {
-	child := gjson.GetBytes(parent.JSON, path)
-	if !child.IsObject() {
-		return store.Fetched{}, nil
-	}
-	return c.complete(ctx, store.Fetched{JSON: []byte(child.Raw), At: parent.At})
-}
-
 // List yields objects, newest first, holding one page at a time. A listing
 // that breaks off ends with an error.
-func (c *Client) List(ctx context.Context, kind Kind, filter url.Values) iter.Seq2[store.Fetched, error] {
-	return func(yield func(store.Fetched, error) bool) {
+func (c *Client) List(ctx context.Context, kind Kind, filter url.Values) iter.Seq2[schema.Fetched, error] {
+	return func(yield func(schema.Fetched, error) bool) {
 		for page, err := range c.Pages(ctx, kind, filter) {
 			if err != nil {
-				yield(store.Fetched{}, err)
+				yield(schema.Fetched{}, err)
 				return
 			}
 			for _, object := range page {
@@ -105,7 +84,7 @@ func (c *Client) List(ctx context.Context, kind Kind, filter url.Values) iter.Se
 }
 
 // FirstPage returns the newest objects: 100 at most, or the filter's limit.
-func (c *Client) FirstPage(ctx context.Context, kind Kind, filter url.Values) ([]store.Fetched, error) {
+func (c *Client) FirstPage(ctx context.Context, kind Kind, filter url.Values) ([]schema.Fetched, error) {
 	for page, err := range c.Pages(ctx, kind, filter) {
 		return page, err
 	}
@@ -114,16 +93,16 @@ func (c *Client) FirstPage(ctx context.Context, kind Kind, filter url.Values) ([
 
 // Pages is [Client.List] by the page, none of them empty. The filter may hold
 // starting_after, to resume, and a limit below 100.
-func (c *Client) Pages(ctx context.Context, kind Kind, filter url.Values) iter.Seq2[[]store.Fetched, error] {
+func (c *Client) Pages(ctx context.Context, kind Kind, filter url.Values) iter.Seq2[[]schema.Fetched, error] {
 	return c.pages(ctx, paths[kind], filter)
 }
 
-func (c *Client) pages(ctx context.Context, path string, filter url.Values) iter.Seq2[[]store.Fetched, error] {
-	return func(yield func([]store.Fetched, error) bool) {
+func (c *Client) pages(ctx context.Context, path string, filter url.Values) iter.Seq2[[]schema.Fetched, error] {
+	return func(yield func([]schema.Fetched, error) bool) {
 		params := url.Values{"limit": {"100"}}
 		maps.Copy(params, filter)
 		for listed, more := 0, true; more; {
-			var page []store.Fetched
+			var page []schema.Fetched
 			var err error
 			page, more, err = c.page(ctx, path, params)
 			if err != nil && listed > 0 {
@@ -137,35 +116,35 @@ func (c *Client) pages(ctx context.Context, path string, filter url.Values) iter
 				return
 			}
 			listed += len(page)
-			params.Set("starting_after", Text(page[len(page)-1], "id"))
+			params.Set("starting_after", page[len(page)-1].ID())
 		}
 	}
 }
 
-func (c *Client) page(ctx context.Context, path string, params url.Values) (page []store.Fetched, more bool, err error) {
+func (c *Client) page(ctx context.Context, path string, params url.Values) (page []schema.Fetched, more bool, err error) {
 	list, err := c.do(ctx, request{operation: "list", method: http.MethodGet, path: path, params: params})
 	if err != nil {
 		return nil, false, err
 	}
 	data, more := gjson.GetBytes(list.JSON, "data"), gjson.GetBytes(list.JSON, "has_more").Bool()
 	for _, entry := range data.Array() {
-		object, err := c.complete(ctx, store.Fetched{JSON: []byte(entry.Raw), At: list.At})
+		object, err := c.complete(ctx, schema.Fetched{JSON: []byte(entry.Raw), At: list.At})
 		if err != nil {
 			return nil, false, err
 		}
 		page = append(page, object)
 	}
-	if !data.IsArray() || more && (len(page) == 0 || Text(page[len(page)-1], "id") == params.Get("starting_after")) {
+	if !data.IsArray() || more && (len(page) == 0 || page[len(page)-1].ID() == params.Get("starting_after")) {
 		return nil, false, &Error{Call: "GET " + path, cause: errUnreadable}
 	}
 	return page, more, nil
 }
 
 // complete fills in a subscription's items or an invoice's lines, if Stripe cut them short.
-func (c *Client) complete(ctx context.Context, object store.Fetched) (store.Fetched, error) {
+func (c *Client) complete(ctx context.Context, object schema.Fetched) (schema.Fetched, error) {
 	var field, path string
 	var filter url.Values
-	switch id := Text(object, "id"); Kind(Text(object, "object")) {
+	switch id := object.ID(); Kind(gjson.GetBytes(object.JSON, "object").Str) {
 	case Subscription:
 		field, path, filter = "items", "/v1/subscription_items", url.Values{"subscription": {id}}
 	case Invoice:
@@ -181,7 +160,7 @@ func (c *Client) complete(ctx context.Context, object store.Fetched) (store.Fetc
 	whole, count := []byte(`{"object":"list","has_more":false,"data":[`), 0
 	for page, err := range c.pages(ctx, path, filter) {
 		if err != nil {
-			return store.Fetched{}, err
+			return schema.Fetched{}, err
 		}
 		for _, part := range page {
 			if count++; count > 1 {
@@ -190,29 +169,9 @@ func (c *Client) complete(ctx context.Context, object store.Fetched) (store.Fetc
 			whole = append(whole, part.JSON...)
 		}
 		if count > maxParts {
-			return store.Fetched{}, fmt.Errorf("%s has over %d %s", Text(object, "id"), maxParts, field)
+			return schema.Fetched{}, fmt.Errorf("%s has over %d %s", object.ID(), maxParts, field)
 		}
 	}
 	object.JSON = slices.Concat(object.JSON[:cut.Index], whole, []byte("]}"), object.JSON[cut.Index+len(cut.Raw):])
 	return object, nil
-}
-
-// Number returns the number at a dotted path of an object, or 0.
-func Number(object store.Fetched, path string) int64 { return gjson.GetBytes(object.JSON, path).Int() }
-
-// Flag returns the boolean at a dotted path of an object.
-func Flag(object store.Fetched, path string) bool { return gjson.GetBytes(object.JSON, path).Bool() }
-
-// SubscriptionOf returns the id of an invoice's subscription.
-func SubscriptionOf(invoice store.Fetched) string {
-	return cmp.Or(ID(invoice, "subscription"), ID(invoice, "parent.subscription_details.subscription"))
-}
-
-// InvoicePayments returns those that were paid.
-func (c *Client) InvoicePayments(ctx context.Context, filter url.Values) ([]store.Fetched, error) {
-	payments, err := c.FirstPage(ctx, InvoicePayment, filter)
-	if NotServed(err) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(payments, func(p store.Fetched) bool { return Text(p, "status") != "paid" }), err
 }

@@ -16,6 +16,9 @@ import (
 // EventLife is how long Stripe lists an event.
 const EventLife = 30 * 24 * time.Hour
 
+// typesPerCall is the most event types that Stripe lets one listing ask for.
+const typesPerCall = 20
+
 // A CatchUpReport counts the listed events by what became of them.
 type CatchUpReport struct {
 	Listed int `json:"listed"`
@@ -39,8 +42,7 @@ func (s *Syncer) CatchUp(ctx context.Context, since time.Time, progress func(eve
 }
 
 func (s *Syncer) applyListed(ctx context.Context, since time.Time, progress func(events int)) (report CatchUpReport, err error) {
-	// Stripe takes 20 types a call.
-	for _, types := range [][]string{stripeapi.NeededEventTypes, stripeapi.SpareEventTypes} {
+	for types := range slices.Chunk(slices.Concat(stripeapi.NeededEventTypes, stripeapi.SpareEventTypes), typesPerCall) {
 		filter := url.Values{"created[gte]": {strconv.FormatInt(max(since.Unix(), 0), 10)}, "types[]": types}
 		for page, err := range s.stripe.Pages(ctx, stripeapi.Event, filter) {
 			if err != nil {
@@ -48,10 +50,10 @@ func (s *Syncer) applyListed(ctx context.Context, since time.Time, progress func
 			}
 			var bodies [][]byte
 			for _, event := range page {
-				if err := s.checkMode(event); err != nil {
+				if err := s.stripe.CheckMode(event); err != nil {
 					return report, err
 				}
-				if slices.Contains(types, stripeapi.Text(event, "type")) {
+				if route, _ := schema.RouteStripeEvent(event.JSON); slices.Contains(types, route.Type) {
 					bodies = append(bodies, event.JSON)
 				}
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
-	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -19,29 +18,33 @@ type Comparison struct {
 	Fetched  FetchedSubscription
 	Stored   rules.State
 	InStripe rules.Derivation
-	// storedIsNewer says that the stored snapshot is no older than the FetchedSubscription, which may then be the one that is behind.
+	// Protection is the one that an operator gave it, if any.
+	Protection *rules.Protection
+
+	// storedIsNewer says that the stored snapshot is no older than the fetched one, which may then be the one that is behind.
 	storedIsNewer bool
-	// customersUser is whom the customer's metadata names today, unless an operator has overruled it.
-	customersUser string
-	// unreadable says why the subscription could not be decoded. Then stripe is the same as here.
-	unreadable error
+	// customerOwner holds the user whom its customer belongs to, on each side.
+	customerOwner struct{ stored, inStripe string }
 }
 
-// compare lays subscriptions over the stored facts, in memory, and derives what they would give.
-func (s *Syncer) compare(ctx context.Context, policy *rules.Policy, subscriptions []FetchedSubscription) ([]Comparison, error) {
+// compare merges fetched subscriptions into their stored facts, in memory, and derives what they would give.
+// A subscription that cannot be decoded is the same on both sides.
+func (r reader) compare(ctx context.Context, subscriptions []FetchedSubscription) ([]Comparison, error) {
 	ids, customerIDs := make([]string, len(subscriptions)), make([]string, len(subscriptions))
-	for i, d := range subscriptions {
-		ids[i], customerIDs[i] = d.ID(), stripeapi.ID(d[0], "customer")
+	for i, f := range subscriptions {
+		if ids[i] = f.ID; f.unreadable == nil {
+			customerIDs[i] = f.event.Subscription.Customer
+		}
 	}
-	rows, err := s.subscriptionRows(ctx, ids)
+	rows, err := r.subscriptionRows(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	invoices, err := s.invoiceFacts(ctx, ids)
+	invoices, err := r.storedInvoices(ctx, ids)
 	if err != nil {
-		return nil, fmt.Errorf("read invoices: %w", err)
+		return nil, err
 	}
-	customerRows, err := s.queries.ListCustomers(ctx, storable(customerIDs))
+	customerRows, err := r.queries.ListCustomers(ctx, storable(customerIDs))
 	if err != nil {
 		return nil, fmt.Errorf("read customers: %w", err)
 	}
@@ -52,24 +55,55 @@ func (s *Syncer) compare(ctx context.Context, policy *rules.Policy, subscription
 
 	comparisons := make([]Comparison, len(subscriptions))
 	for i, id := range ids {
-		f := facts{invoices: invoices[id]}
-		if f.subscription, err = factsOrNone[rules.Subscription](id, rows[id].Facts); err != nil {
+		facts, err := factsOrNone[rules.Subscription](id, rows[id].Facts)
+		if err != nil {
 			return nil, err
 		}
-		if f.customer, err = factsOrNone[rules.Customer](customerIDs[i], customers[customerIDs[i]]); err != nil {
+		customer, err := factsOrNone[rules.Customer](customerIDs[i], customers[customerIDs[i]])
+		if err != nil {
 			return nil, err
 		}
-		comparisons[i] = f.compare(policy, store.State(rows[id]), subscriptions[i])
+		c := Comparison{Fetched: subscriptions[i], Stored: store.State(rows[id]), Protection: facts.Protection}
+		c.Stored.ID = id
+		if c.InStripe.State = c.Stored; c.Fetched.unreadable == nil {
+			c.storedIsNewer = len(facts.Snapshots) > 0 && facts.Snapshots[0].At >= c.Fetched.event.Created
+			c.customerOwner.stored = customer.Owner(r.policy)
+			c.InStripe = c.Fetched.derive(r.policy, facts, invoices[id], customer)
+			c.customerOwner.inStripe = customer.Owner(r.policy)
+		}
+		comparisons[i] = c
 	}
 	return comparisons, nil
 }
 
-func (s *Syncer) compareOne(ctx context.Context, policy *rules.Policy, d FetchedSubscription) (Comparison, error) {
-	comparisons, err := s.compare(ctx, policy, []FetchedSubscription{d})
+func (r reader) compareOne(ctx context.Context, f FetchedSubscription) (Comparison, error) {
+	comparisons, err := r.compare(ctx, []FetchedSubscription{f})
 	if err != nil {
 		return Comparison{}, err
 	}
 	return comparisons[0], nil
+}
+
+// derive merges what was fetched into the given facts. The fetched snapshot wins whatever its age.
+func (f FetchedSubscription) derive(policy *rules.Policy, facts *rules.Subscription, invoices invoicesByID, customer *rules.Customer) rules.Derivation {
+	facts.Snapshots = nil
+	facts.Merge(rules.SubscriptionFacts(f.event))
+	customer.Merge(rules.CustomerFacts(f.event, f.event.Subscription.Metadata))
+	if event, _ := f.customer.Decode(); event.Customer != nil {
+		customer.Merge(rules.CustomerFacts(event, event.Customer.Metadata))
+	}
+	for _, fetched := range f.invoices {
+		if fetched.event.Invoice == nil {
+			continue
+		}
+		id := fetched.event.Invoice.ID
+		invoices[id] = cmp.Or(invoices[id], &rules.Invoice{})
+		invoices[id].Merge(rules.InvoiceFacts(fetched.event))
+		for _, returns := range fetched.returns {
+			invoices[id].Merge(returns.facts().InvoiceFacts(id))
+		}
+	}
+	return rules.Derive(policy, f.ID, facts, slices.Collect(maps.Values(invoices)), customer)
 }
 
 // subscriptionRows returns the rows that exist, by id.
@@ -85,26 +119,6 @@ func (s *Syncer) subscriptionRows(ctx context.Context, ids []string) (map[string
 	return byID, nil
 }
 
-// invoiceFacts returns a map for each of the subscriptions, of its invoices by id.
-func (s *Syncer) invoiceFacts(ctx context.Context, subscriptions []string) (map[string]map[string]*rules.Invoice, error) {
-	rows, err := s.queries.ListInvoicesOfSubscriptions(ctx, storable(subscriptions))
-	if err != nil {
-		return nil, err
-	}
-	invoices := make(map[string]map[string]*rules.Invoice, len(subscriptions))
-	for _, id := range subscriptions {
-		invoices[id] = map[string]*rules.Invoice{}
-	}
-	for _, row := range rows {
-		invoice, err := store.Facts[rules.Invoice](row.ID, row.Facts)
-		if err != nil {
-			return nil, err
-		}
-		invoices[invoice.Subscription][row.ID] = invoice
-	}
-	return invoices, nil
-}
-
 func storable(ids []string) []string {
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return schema.CheckID(id) != nil })
 }
@@ -114,75 +128,4 @@ func factsOrNone[F any](id string, stored []byte) (*F, error) {
 		return new(F), nil
 	}
 	return store.Facts[F](id, stored)
-}
-
-// facts are all that one subscription's state is derived from.
-type facts struct {
-	subscription *rules.Subscription
-	customer     *rules.Customer
-	invoices     map[string]*rules.Invoice
-}
-
-func (f facts) compare(policy *rules.Policy, here rules.State, d FetchedSubscription) Comparison {
-	here.ID = d.ID()
-	c := Comparison{Fetched: d, Stored: here, InStripe: rules.Derivation{State: here}}
-	event, err := Decode(d[0], "customer.subscription.fetched")
-	if c.unreadable = err; err != nil {
-		return c
-	}
-	c.storedIsNewer = len(f.subscription.Snapshots) > 0 && f.subscription.Snapshots[0].At >= event.Created
-	f.subscription.Snapshots = nil
-	f.subscription.Merge(rules.SubscriptionFacts(event))
-	f.customer.Merge(rules.CustomerFacts(event, event.Subscription.Metadata))
-
-	// A charge and its disputes follow the invoice that they are about.
-	paid := &rules.Invoice{}
-	var payments []schema.InvoicePayment
-	for _, object := range d[1:] {
-		kind := stripeapi.Text(object, "object")
-		if kind == string(stripeapi.Dispute) {
-			kind = "charge.dispute"
-		}
-		switch event, err := Decode(object, kind+".fetched"); {
-		case err != nil: // It would be a dead letter, and change nothing.
-		case event.Customer != nil:
-			f.customer.Merge(rules.CustomerFacts(event, event.Customer.Metadata))
-			if cmp.Or(f.subscription.LinkedUser, f.customer.LinkedUser) == "" {
-				c.customersUser = policy.User(event.Customer.Metadata)
-			}
-		case event.Invoice != nil:
-			paid, payments = f.invoice(event.Invoice.ID), event.Invoice.Payments
-			paid.Merge(rules.InvoiceFacts(event))
-		case event.Charge != nil:
-			paid.Merge(returned(payments, event.Charge.ID, rules.RefundFacts(event)))
-		case event.Dispute != nil:
-			paid.Merge(returned(payments, event.Dispute.Charge, rules.DisputeFacts(event)))
-		}
-	}
-	c.InStripe = rules.Derive(policy, here.ID, f.subscription, slices.Collect(maps.Values(f.invoices)), f.customer)
-	return c
-}
-
-func (f facts) invoice(id string) *rules.Invoice {
-	if f.invoices[id] == nil {
-		f.invoices[id] = &rules.Invoice{}
-	}
-	return f.invoices[id]
-}
-
-// returned counts a charge for its share of an invoice, which several payments may have paid.
-func returned(payments []schema.InvoicePayment, id string, charge rules.Charge) rules.Invoice {
-	r := rules.Return{Charge: charge}
-	for _, p := range payments {
-		if p.Charge == id || p.PaymentIntent != "" && p.PaymentIntent == charge.PaymentIntent {
-			r.Share = max(r.Share, p.Amount)
-		}
-	}
-	return rules.Invoice{Returns: map[string]rules.Return{id: r}}
-}
-
-// Decode reads an object as the writer would.
-func Decode(object store.Fetched, eventType string) (*schema.StripeEvent, error) {
-	event, err := schema.DecodeStripeEvent(fmt.Appendf(nil, `{"id":"fetched","type":%q,"created":%d,"data":{"object":%s}}`, eventType, object.At.Unix(), object.JSON))
-	return &event, err
 }

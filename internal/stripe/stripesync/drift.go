@@ -23,8 +23,8 @@ func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
 		})
 	}
 	switch runsHere, runsInStripe := runs(here, now), runs(stripe, now); {
-	case c.unreadable != nil:
-		add(rules.SubscriptionDrift, "cannot be read as Stripe sends it: %v.", c.unreadable)
+	case c.Fetched.unreadable != nil:
+		add(rules.SubscriptionDrift, "cannot be read as Stripe sends it: %v.", c.Fetched.unreadable)
 		return findings
 	case !runsHere && !runsInStripe:
 		return nil
@@ -49,18 +49,44 @@ func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
 		}
 		return len(parts) > 0
 	}
-	differ(rules.PlanMismatch, "plan", "price_id", "quantity")
-	differ(rules.SubscriptionDrift, "status", "access_until", "period_end", "trial_end", "cancel_at", "pause_behavior")
-	if !differ(rules.OwnershipMismatch, "user_id", "customer_id") && c.customersUser != "" && c.customersUser != stripe.User {
-		add(rules.OwnershipMismatch, "belongs to %s, but its customer %s names %s in Stripe. Correct the metadata, or settle it with `pawl link`.",
-			stripe.User, stripe.Customer, c.customersUser)
+	// The columns describe the main item. An add-on's differences show only in the grants.
+	held, owed := runningGrants(here, now), runningGrants(stripe, now)
+	sameThing := func(a, b rules.Grant) bool { return a.Plan == b.Plan && a.Quantity == b.Quantity }
+	sameEnd := func(a, b rules.Grant) bool { return a.Until == b.Until }
+	planDiffers := differ(rules.PlanMismatch, "plan", "price_id", "quantity")
+	switch timeDiffers := differ(rules.SubscriptionDrift, "status", "access_until", "period_end", "trial_end", "cancel_at", "pause_behavior"); {
+	case planDiffers || timeDiffers:
+	case !slices.EqualFunc(held, owed, sameThing):
+		add(rules.PlanMismatch, "gives %s here, and %s in Stripe."+mendAdvice, describeGrants(held), describeGrants(owed))
+	case !slices.EqualFunc(held, owed, sameEnd):
+		add(rules.SubscriptionDrift, "gives %s here, and %s in Stripe."+mendAdvice, describeGrants(held), describeGrants(owed))
+	}
+	if owner := c.customerOwner; !differ(rules.OwnershipMismatch, "user_id", "customer_id") && owner.stored != "" && owner.stored != owner.inStripe {
+		add(rules.OwnershipMismatch, "has the customer %s, which belongs to %s here and to %s in Stripe."+mendAdvice, stripe.Customer, owner.stored, cmp.Or(owner.inStripe, "nobody"))
 	}
 	return findings
 }
 
-// runs reports whether a subscription is live, or in a grace that has not run out.
+// runs reports whether a subscription is live, or still has grace or paid time left.
 func runs(s rules.State, now time.Time) bool {
-	return s.Live || s.Reason == rules.ReasonGrace && givesAccess(s.Until, now)
+	return s.Live || (s.Reason == rules.ReasonGrace || s.Reason == rules.ReasonPayment) && givesAccess(s.Until, now)
+}
+
+// runningGrants returns what a subscription gives now, in an order that does not depend on its items' ids.
+func runningGrants(s rules.State, now time.Time) []rules.Grant {
+	grants := slices.DeleteFunc(slices.Clone(s.Grants), func(g rules.Grant) bool { return !givesAccess(g.Until, now) })
+	slices.SortFunc(grants, func(a, b rules.Grant) int {
+		return cmp.Or(cmp.Compare(a.Plan, b.Plan), cmp.Compare(a.Quantity, b.Quantity), cmp.Compare(a.Until, b.Until))
+	})
+	return grants
+}
+
+func describeGrants(grants []rules.Grant) string {
+	parts := make([]string, len(grants))
+	for i, g := range grants {
+		parts[i] = fmt.Sprintf("%d of %s until %s", g.Quantity, g.Plan, g.Until)
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
 }
 
 func givesAccess(until schema.Time, now time.Time) bool { return int64(until) > now.Unix() }
@@ -70,6 +96,7 @@ func (c Comparison) revokes(now time.Time) bool {
 	return givesAccess(c.Stored.Until, now) && (!givesAccess(c.InStripe.Until, now) || c.Stored.User != "" && c.Stored.User != c.InStripe.User)
 }
 
+// DescribeStatus completes "the subscription is".
 func DescribeStatus(s rules.State) string {
 	switch {
 	case s.RevokedAt != 0:
@@ -91,7 +118,7 @@ func wrongValueFinding(d store.Difference) (_ rules.Finding, ok bool) {
 		f.Subscription = d.ID
 	case "users", "workspaces":
 		f.User = d.ID
-	case "customers":
+	case "customers", "purchases":
 	default: // The published entitlement and the findings follow from the others.
 		return f, false
 	}
@@ -108,11 +135,8 @@ func wrongValueFinding(d store.Difference) (_ rules.Finding, ok bool) {
 	return f, true
 }
 
-// shortens reports whether mending a difference would end access.
-func shortens(d store.Difference, now time.Time) bool {
-	ahead := func(text string) bool {
-		t, err := time.Parse(time.RFC3339, text)
-		return err == nil && t.After(now)
-	}
-	return d.Table == "subscriptions" && d.Field == "access_until" && ahead(d.Stored) && !ahead(d.Derived)
+// endsAccess reports whether mending a stored value would end access.
+func endsAccess(d store.Difference, now time.Time) bool {
+	ownDeadline := d.Table == "subscriptions" && d.Field == "access_until"
+	return ownDeadline && givesAccess(d.StoredTime, now) && !givesAccess(d.DerivedTime, now)
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pawl/pawl/internal/billing/store"
@@ -102,34 +101,51 @@ func targetOf(request db.PawlFetch) target {
 func (s *Syncer) fetch(ctx context.Context, t target) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchLease*3/4)
 	defer cancel()
-	object, err := s.stripe.Get(ctx, t.kind, t.id)
+	r, err := s.newReader(ctx, nil)
 	if err != nil {
 		return err
 	}
-	var related []store.Fetched
-	switch {
-	case t.reason == failedDebit:
-		object.Type = failedDebit
-	case t.kind == stripeapi.Charge && !gjson.GetBytes(object.JSON, "invoice").Exists():
-		related, err = s.paymentsByIntent(ctx, stripeapi.ID(object, "payment_intent"))
-	case t.reason == store.FetchNoInvoice && stripeapi.SubscriptionOf(object) != "":
-		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
-		related, err = s.paidInvoices(ctx, stripeapi.SubscriptionOf(object), nil)
-	}
+	objects, err := r.readTarget(ctx, t)
 	if err != nil {
 		return err
 	}
-	receipts, err := s.writer.ApplyFetched(ctx, store.SourceFetch, append([]store.Fetched{object}, related...))
+	receipts, err := s.writer.ApplyFetched(ctx, store.SourceFetch, objects)
 	if err == nil && t.kind == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
 		return errStale
 	}
 	return err
 }
 
-// paymentsByIntent returns the invoice payments that, from basil on, are all that ties a charge to its invoices.
-func (s *Syncer) paymentsByIntent(ctx context.Context, intent string) ([]store.Fetched, error) {
-	if intent == "" {
-		return nil, nil
+// readTarget returns the object first, and then whatever the writer needs to make sense of it.
+func (r reader) readTarget(ctx context.Context, t target) ([]schema.Fetched, error) {
+	if t.kind == stripeapi.Subscription {
+		subscription, err := r.getSubscription(ctx, t.id)
+		return subscription.Objects(), err
 	}
-	return s.stripe.InvoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
+	object, err := r.stripe.Get(ctx, t.kind, t.id)
+	if err != nil {
+		return nil, err
+	}
+	var related []schema.Fetched
+	switch event, _ := object.Decode(); {
+	case t.reason == failedDebit:
+		object.Type = failedDebit
+	case event.Charge != nil && event.Charge.Invoice == "" && event.Charge.PaymentIntent != "":
+		related, err = r.paidWith(ctx, event.Charge.PaymentIntent)
+	case event.Invoice != nil && t.reason == store.FetchNoInvoice:
+		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
+		var others []fetchedInvoice
+		others, err = r.listInvoices(ctx, event.Invoice.Subscription, nil, "")
+		related = invoiceObjects(others)
+	}
+	return append([]schema.Fetched{object}, related...), err
+}
+
+// paidWith returns what ties a payment intent to what it bought: its invoice payments, else its Checkout session.
+func (r reader) paidWith(ctx context.Context, intent string) ([]schema.Fetched, error) {
+	payments, err := r.stripe.InvoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
+	if err != nil || len(payments) > 0 || !r.policy.Catalog.SellsAnyOnce() {
+		return payments, err
+	}
+	return r.stripe.FirstPage(ctx, stripeapi.CheckoutSession, url.Values{"payment_intent": {intent}})
 }

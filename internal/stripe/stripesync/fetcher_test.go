@@ -71,7 +71,7 @@ func TestFetcherSettlesATie(t *testing.T) {
 	fetchAll(w)
 	w.WantPlan("ann", "basic")
 	stripetest.Equal(t, "settled by a fetch", w.Count("pawl.subscriptions WHERE event_id LIKE 'fetch%'"), 1)
-	stripetest.Equal(t, "calls", w.Server.Calls(stripesim.AnyRoute), 1)
+	stripetest.Equal(t, "reads of it", w.Server.Calls(stripesim.GetSubscription), 1)
 }
 
 func TestFetcherCompletesCutLists(t *testing.T) {

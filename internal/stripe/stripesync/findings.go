@@ -59,6 +59,9 @@ func (r *reconciliation) findings(ctx context.Context) ([]Finding, error) {
 			all = append(all, newFinding(id, f))
 		}
 	}
+	for id, c := range r.driftedPurchases {
+		all = append(all, newFinding(id, c.finding()))
+	}
 	var ids []string
 	for _, d := range r.wrongValues {
 		ids = append(ids, d.ID)
@@ -93,7 +96,7 @@ func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Fin
 	}
 	known := map[string]string{}
 	for _, row := range rows {
-		if byUser[row.UserID] = append(byUser[row.UserID], store.State(row)); row.Live {
+		if byUser[row.UserID] = append(byUser[row.UserID], store.State(row)); row.Live && rules.Kind(row.Kind) == rules.KindPlan {
 			known[row.UserID] = row.ID
 		}
 	}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
 )
 
 // ImportOptions configure an import.
@@ -37,6 +37,8 @@ type ImportReport struct {
 	// Unnamed counts the live ones that had no owner before the Checkout sessions were read.
 	Unnamed   int `json:"unnamed"`
 	Checkouts int `json:"checkouts"`
+	// Purchases counts the one-time purchases of plans and add-ons.
+	Purchases int `json:"purchases"`
 	// NoCheckoutList says that the server at --stripe-api-url lists no Checkout sessions.
 	NoCheckoutList bool `json:"no_checkout_list"`
 	// Unreadable counts the objects that became dead letters, or would.
@@ -44,13 +46,16 @@ type ImportReport struct {
 }
 
 // Import reads every subscription with its customer and latest invoice, and then
-// the Checkout sessions, which may be all that names an owner. It holds one page
+// the Checkout sessions, which are the purchases and may name an owner. It holds one page
 // at a time and notes its position after each, for the next run to carry on from.
 func (s *Syncer) Import(ctx context.Context, options ImportOptions) (ImportReport, error) {
-	run := importRun{Syncer: s, ImportOptions: options, report: ImportReport{DryRun: options.DryRun}}
+	reader, err := s.newReader(ctx, &refundIndex{})
+	if err != nil {
+		return ImportReport{}, err
+	}
+	run := importRun{reader: reader, ImportOptions: options, report: ImportReport{DryRun: options.DryRun}}
 	var from db.GetImportPositionRow
 	if !options.DryRun && !options.Restart {
-		var err error
 		if from, err = s.queries.GetImportPosition(ctx); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return run.report, fmt.Errorf("read the last import's position: %w", err)
 		}
@@ -74,25 +79,21 @@ func (s *Syncer) Import(ctx context.Context, options ImportOptions) (ImportRepor
 }
 
 type importRun struct {
-	*Syncer
+	reader
 	ImportOptions
 	report ImportReport
 }
 
 func (r *importRun) subscriptions(ctx context.Context, filter url.Values) error {
-	stored, err := policy.Load(ctx, r.pool)
-	if err != nil {
-		return err
-	}
 	for page, err := range r.listSubscriptions(ctx, filter) {
 		if err != nil {
 			return err
 		}
-		comparisons, err := r.compare(ctx, stored, page)
+		comparisons, err := r.compare(ctx, page)
 		if err != nil {
 			return err
 		}
-		if err := r.store(ctx, stripeapi.Subscription, page[len(page)-1].ID(), slices.Concat(page...)); err != nil {
+		if err := r.store(ctx, stripeapi.Subscription, page[len(page)-1].ID, objectsOf(page)); err != nil {
 			return err
 		}
 		for _, c := range comparisons {
@@ -114,7 +115,7 @@ func (r *importRun) count(c Comparison) {
 	if c.InStripe.Live && c.InStripe.User == "" {
 		r.report.Unnamed++
 	}
-	if r.DryRun && c.unreadable != nil {
+	if r.DryRun && c.Fetched.unreadable != nil {
 		r.report.Unreadable++
 	}
 }
@@ -132,10 +133,19 @@ func (r *importRun) checkouts(ctx context.Context, filter url.Values) error {
 		if err != nil {
 			return err
 		}
-		if err := r.store(ctx, stripeapi.CheckoutSession, stripeapi.Text(page[len(page)-1], "id"), sessions); err != nil {
+		purchases, err := r.readPurchases(ctx, page)
+		if err != nil {
+			return err
+		}
+		objects := slices.Clip(sessions)
+		for _, p := range purchases {
+			objects = append(objects, p.objects()...)
+		}
+		if err := r.store(ctx, stripeapi.CheckoutSession, page[len(page)-1].ID(), objects); err != nil {
 			return err
 		}
 		r.report.Checkouts += len(sessions)
+		r.report.Purchases += len(purchases)
 		r.progress(len(page))
 	}
 	return nil
@@ -143,10 +153,12 @@ func (r *importRun) checkouts(ctx context.Context, filter url.Values) error {
 
 // ofKnownSubscriptions leaves out the sessions whose subscription has no snapshot.
 // However old, such a session would pass for a payment just made, and give access.
-func (r *importRun) ofKnownSubscriptions(ctx context.Context, sessions []store.Fetched) (kept []store.Fetched, err error) {
+func (r *importRun) ofKnownSubscriptions(ctx context.Context, sessions []schema.Fetched) (kept []schema.Fetched, err error) {
 	ids := make([]string, len(sessions))
 	for i, session := range sessions {
-		ids[i] = stripeapi.ID(session, "subscription")
+		if event, _ := session.Decode(); event.Checkout != nil {
+			ids[i] = event.Checkout.Subscription
+		}
 	}
 	rows, err := r.subscriptionRows(ctx, ids)
 	for i, id := range ids {
@@ -158,7 +170,7 @@ func (r *importRun) ofKnownSubscriptions(ctx context.Context, sessions []store.F
 }
 
 // store applies a page and then notes it. After a crash in between, the page is applied again, to no effect.
-func (r *importRun) store(ctx context.Context, listing stripeapi.Kind, lastID string, objects []store.Fetched) error {
+func (r *importRun) store(ctx context.Context, listing stripeapi.Kind, lastID string, objects []schema.Fetched) error {
 	if r.DryRun {
 		return nil
 	}

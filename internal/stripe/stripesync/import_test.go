@@ -24,7 +24,7 @@ func TestImportFindsOwnersWhereverTheyAreNamed(t *testing.T) {
 		buy("cat", stripesim.Order{Price: "price_pro"})
 		stripesim.Must(w.Stripe.Cancel(buy("dan", stripesim.Order{Price: "price_pro"})))
 		buy("eve", stripesim.Order{Price: "price_pro", TestClock: true})
-		w.Subscribe("f", "fay", "price_pro")
+		w.Stripe.SetTime(w.Subscribe("f", "fay", "price_pro").PeriodEnd)
 		failing := w.Stripe.Invoice(stripesim.Must(w.Stripe.FailRenewal("sub_f")).LatestInvoice)
 		w.Lose()
 
@@ -126,12 +126,12 @@ func TestCatchUpAppliesWhatNeverCame(t *testing.T) {
 	stripesim.Must(w.Stripe.Cancel("sub_0"))
 	stripesim.Must(w.Stripe.Refund(w.LatestCharge("sub_1"), 0))
 
-	// Each subscription has five events that Pawl reads, and the first snapshot of sub_0 comes after its last.
-	stripetest.Equal(t, "report", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 152, Applied: 151, Stale: 1})
+	// Each subscription has five events that Pawl reads, a refund has two, and the first snapshot of sub_0 comes after its last.
+	stripetest.Equal(t, "report", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 153, Applied: 152, Stale: 1})
 	stripetest.Equal(t, "users with access", w.Count("pawl.entitlements WHERE has_access"), 28)
 	w.WantPlan("olga", "")
 	stripetest.Equal(t, "changes from elsewhere", w.Count("pawl.changes WHERE id > 0 AND source <> 'catch_up'"), 0)
-	stripetest.Equal(t, "again", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 152, Known: 152})
+	stripetest.Equal(t, "again", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 153, Known: 153})
 }
 
 func BenchmarkImport(b *testing.B) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
 )
@@ -40,15 +39,15 @@ type ReconcileReport struct {
 
 // Reconcile compares every subscription with Stripe's, and every derived row with
 // its facts, and records what differs. Nothing is mended or recorded before all
-// has been read, so a run that is stopped on the way leaves everything as it was.
+// has been read, so a run that stops on the way changes no entitlement and no finding.
 // Past the cap on revocations, it returns the findings along with its error.
 func (s *Syncer) Reconcile(ctx context.Context, options ReconcileOptions) (report ReconcileReport, err error) {
-	r := reconciliation{Syncer: s, ReconcileOptions: options}
-	if r.policy, err = policy.Load(ctx, s.pool); err != nil {
+	r := reconciliation{ReconcileOptions: options}
+	if r.reader, err = s.newReader(ctx, &refundIndex{}); err != nil {
 		return report, err
 	}
 	if err := r.read(ctx); err != nil {
-		return report, fmt.Errorf("reconciliation stopped, and changed nothing: %w", err)
+		return report, fmt.Errorf("reconciliation stopped, and changed no entitlement: %w", err)
 	}
 	report.Subscriptions, report.Revocations = r.listed, r.revocations()
 	found, err := r.findings(ctx)
@@ -91,7 +90,12 @@ func (s *Syncer) Reconcile(ctx context.Context, options ReconcileOptions) (repor
 // mend applies what the reconciliation read, and leaves it holding what still differs.
 func (r *reconciliation) mend(ctx context.Context) error {
 	for page := range slices.Chunk(r.driftedSubscriptions(), pageSize/5) {
-		if _, err := r.Syncer.Apply(ctx, store.SourceReconcile, slices.Concat(page...)...); err != nil {
+		if _, err := r.Syncer.Apply(ctx, store.SourceReconcile, objectsOf(page)...); err != nil {
+			return err
+		}
+	}
+	for _, c := range r.driftedPurchases {
+		if _, err := r.Syncer.Apply(ctx, store.SourceReconcile, c.fetched.objects()...); err != nil {
 			return err
 		}
 	}

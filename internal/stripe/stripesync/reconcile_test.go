@@ -70,15 +70,15 @@ func TestEachKindOfDriftIsFoundAndCleared(t *testing.T) {
 		"live_only_in_stripe unheard", "live_only_in_stripe twice", "duplicate_subscription twice", "live_only_here canceled",
 		"live_only_here refunded", "revoked_but_billing refunded", "plan_mismatch upgraded", "subscription_drift leaving",
 		"subscription_drift failing", "ownership_mismatch moved", "ownership_mismatch renamed", "limit_mismatch limited",
-		"below_floor floored", "derived_mismatch floored", "subscription_drift floored", "derived_mismatch edited")
+		"below_floor floored", "derived_mismatch floored", "derived_mismatch floored", "subscription_drift floored", "derived_mismatch edited")
 	stripetest.Equal(t, "revocations", report.Revocations, 3)
 	stripetest.Equal(t, "changes without --apply", w.Count("pawl.changes"), changes)
 	w.WantPlan("canceled", "basic")
 
 	report = stripesim.Must(reconcile(w, true))
-	stripetest.Equal(t, "mended", len(report.Mended), 12)
+	stripetest.Equal(t, "mended", len(report.Mended), 13)
 	wantFindings(w, report.Findings, "duplicate_subscription twice", "revoked_but_billing refunded", "ownership_mismatch heir", "ownership_mismatch renamed")
-	for user, plan := range map[string]string{"unheard": "pro", "canceled": "", "refunded": "", "upgraded": "pro", "moved": "", "heir": "basic", "unlisted": "pro", "twice": "basic"} {
+	for user, plan := range map[string]string{"unheard": "pro", "canceled": "", "refunded": "", "upgraded": "pro", "moved": "", "heir": "basic", "unlisted": "pro", "twice": "pro"} {
 		w.WantPlan(user, plan)
 	}
 	stripetest.Equal(t, "the floor", w.Entitlement("floored").Reason, rules.ReasonProtected)

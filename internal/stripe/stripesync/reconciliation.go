@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/periodic"
@@ -26,24 +24,36 @@ const (
 	nextStamp = 2 * time.Second
 )
 
-// A reconciliation is one look at both sides. It changes nothing.
+// A reconciliation compares Stripe with the database, in five steps:
+//
+//  1. It lists Stripe's subscriptions, merges each into its stored facts in memory,
+//     and notes those that then give something else than the stored row does.
+//  2. It asks by id for each subscription that runs here and was not listed.
+//  3. It compares one-time purchases likewise.
+//  4. It waits, and compares again what differed. Both sides change during a run,
+//     so a difference may only be a webhook that is on its way.
+//  5. It derives each stored row again from its facts, to find edits by hand.
+//
+// None of these changes an entitlement. That is left to mend, which runs only once all has been
+// read and the revocations are counted, so that a wrong key or a broken listing takes nobody's access.
 type reconciliation struct {
-	*Syncer
+	reader
 	ReconcileOptions
-	policy *rules.Policy
 
 	listed int
 	// shared holds the subscriptions that Stripe lists and Pawl knows.
 	shared map[string]struct{}
 	// drifted holds the subscriptions that differ, by id.
 	drifted map[string]Comparison
+	// driftedPurchases holds the purchases that count on one side only, by id.
+	driftedPurchases map[string]purchaseComparison
 	// wrongValues holds the stored values that their own facts contradict.
 	wrongValues []store.Difference
 }
 
 func (r *reconciliation) read(ctx context.Context) error {
-	r.shared, r.drifted = map[string]struct{}{}, map[string]Comparison{}
-	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.lookAgain, r.checkRows} {
+	r.shared, r.drifted, r.driftedPurchases = map[string]struct{}{}, map[string]Comparison{}, map[string]purchaseComparison{}
+	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.listPurchases, r.lookAgain, r.checkRows} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -68,7 +78,7 @@ func (r *reconciliation) list(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		comparisons, err := r.compare(ctx, r.policy, page)
+		comparisons, err := r.compare(ctx, page)
 		if err != nil {
 			return err
 		}
@@ -80,11 +90,30 @@ func (r *reconciliation) list(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := r.fillGaps(ctx, comparisons...); err != nil {
+			return err
+		}
 		if r.listed += len(page); r.Progress != nil {
 			r.Progress(len(page))
 		}
 	}
 	return nil
+}
+
+// fillGaps stores what the facts lack, such as the invoice lines that an older Pawl did not keep. It
+// takes only subscriptions that give the same on both sides, so it changes no entitlement.
+func (r *reconciliation) fillGaps(ctx context.Context, comparisons ...Comparison) error {
+	var objects []schema.Fetched
+	for _, c := range comparisons {
+		if _, drifted := r.drifted[c.Stored.ID]; c.Fetched.fillsGaps && !drifted && !c.storedIsNewer && !c.revokes(time.Now()) {
+			objects = append(objects, c.Fetched.Objects()...)
+		}
+	}
+	if len(objects) == 0 {
+		return nil
+	}
+	_, err := r.Syncer.Apply(ctx, store.SourceReconcile, objects...)
+	return err
 }
 
 // lookUpUnlisted asks for each subscription that runs here and was not listed.
@@ -125,6 +154,9 @@ func (r *reconciliation) lookUpUnlisted(ctx context.Context) error {
 			if err := r.note(c); err != nil {
 				return err
 			}
+			if err := r.fillGaps(ctx, c); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -137,53 +169,13 @@ func (r *reconciliation) lookUp(ctx context.Context, id string) (Comparison, err
 	if err != nil {
 		return Comparison{}, err
 	}
-	return r.compareOne(ctx, r.policy, d)
-}
-
-// tombstone returns a snapshot that ends a subscription and leaves it with its owner and its prices, whose plan a protection may hold.
-func (r *reconciliation) tombstone(ctx context.Context, id string) (FetchedSubscription, error) {
-	rows, err := r.subscriptionRows(ctx, []string{id})
-	if err != nil {
-		return nil, err
-	}
-	stored, err := factsOrNone[rules.Subscription](id, rows[id].Facts)
-	if err != nil {
-		return nil, err
-	}
-	type price struct {
-		ID      string `json:"id"`
-		Product string `json:"product"`
-	}
-	type item struct {
-		ID       string `json:"id"`
-		Price    price  `json:"price"`
-		Quantity int64  `json:"quantity,omitzero"`
-	}
-	snapshot := struct {
-		Items    []item          `json:"items"`
-		ID       string          `json:"id"`
-		Object   stripeapi.Kind  `json:"object"`
-		Status   string          `json:"status"`
-		Customer string          `json:"customer"`
-		Created  schema.Time     `json:"created"`
-		Metadata schema.Metadata `json:"metadata"`
-	}{ID: id, Object: stripeapi.Subscription, Status: rules.StatusMissing, Customer: rows[id].CustomerID, Created: schema.TimeOf(rows[id].Since)}
-	for _, known := range stored.Snapshots {
-		if known.Event == rows[id].EventID {
-			snapshot.Metadata = known.Metadata
-			for _, it := range known.Items {
-				snapshot.Items = append(snapshot.Items, item{it.ID, price{it.Price, it.Product}, it.Quantity})
-			}
-		}
-	}
-	text, err := json.Marshal(snapshot, json.Deterministic(true))
-	return FetchedSubscription{{JSON: text, At: r.stripe.Now()}}, err
+	return r.compareOne(ctx, d)
 }
 
 // lookAgain clears the subscriptions that only seemed to differ because they
 // changed during the run: a webhook was on its way, or came after the page was read.
 func (r *reconciliation) lookAgain(ctx context.Context) error {
-	if len(r.drifted) == 0 {
+	if len(r.drifted)+len(r.driftedPurchases) == 0 {
 		return nil
 	}
 	if err := periodic.Sleep(ctx, r.Patience); err != nil {
@@ -220,7 +212,7 @@ func (r *reconciliation) lookAgain(ctx context.Context) error {
 // compareAgain compares the subscriptions at hand with what is stored now.
 func (r *reconciliation) compareAgain(ctx context.Context) error {
 	for page := range slices.Chunk(r.driftedSubscriptions(), pageSize) {
-		comparisons, err := r.compare(ctx, r.policy, page)
+		comparisons, err := r.compare(ctx, page)
 		for i := 0; err == nil && i < len(comparisons); i++ {
 			err = r.note(comparisons[i])
 		}
@@ -228,7 +220,11 @@ func (r *reconciliation) compareAgain(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	var purchases []fetchedPurchase
+	for _, c := range r.driftedPurchases {
+		purchases = append(purchases, c.fetched)
+	}
+	return r.notePurchases(ctx, purchases)
 }
 
 func (r *reconciliation) driftedSubscriptions() (subscriptions []FetchedSubscription) {
@@ -251,7 +247,7 @@ func (r *reconciliation) checkRows(ctx context.Context) error {
 	return err
 }
 
-// revocations counts the subscriptions that mending would take access from.
+// revocations counts the subscriptions and purchases that mending would take access from.
 func (r *reconciliation) revocations() int {
 	now, ids := time.Now(), map[string]bool{}
 	for id, c := range r.drifted {
@@ -259,8 +255,13 @@ func (r *reconciliation) revocations() int {
 			ids[id] = true
 		}
 	}
+	for id, c := range r.driftedPurchases {
+		if c.stored {
+			ids[id] = true
+		}
+	}
 	for _, d := range r.wrongValues {
-		if shortens(d, now) {
+		if endsAccess(d, now) {
 			ids[d.ID] = true
 		}
 	}

@@ -1,7 +1,12 @@
-// Package stripesync keeps Pawl level with a Stripe account where webhooks alone
-// cannot: it fetches what events leave open, imports, catches up, reconciles and
-// resolves duplicates. All that it reads goes through the one writer, and
-// competes there with webhooks by Stripe's clock.
+// Package stripesync reads from Stripe's API what webhooks did not deliver.
+//
+//   - The fetcher reads single objects that an event left incomplete.
+//   - Import reads a whole account, for one that had customers before Pawl.
+//   - Catch-up applies the events in Stripe's own list, after an outage.
+//   - Reconciliation compares a whole account with the database, and reports the differences.
+//
+// Whatever is read goes through the same writer as a webhook, stamped with the time of
+// its request on Stripe's clock. So a slow read can never overwrite a newer event.
 package stripesync
 
 import (
@@ -9,7 +14,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/store"
@@ -32,7 +36,7 @@ func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *
 }
 
 // Apply writes fetched objects, and returns how many of them became dead letters.
-func (s *Syncer) Apply(ctx context.Context, source store.Source, objects ...store.Fetched) (dead int, err error) {
+func (s *Syncer) Apply(ctx context.Context, source store.Source, objects ...schema.Fetched) (dead int, err error) {
 	receipts, err := s.writer.ApplyFetched(ctx, source, objects)
 	if err != nil {
 		return 0, fmt.Errorf("store what Stripe sent: %w", err)
@@ -43,13 +47,4 @@ func (s *Syncer) Apply(ctx context.Context, source store.Source, objects ...stor
 		}
 	}
 	return dead, nil
-}
-
-// checkMode refuses an object of the other mode, which the writer would quietly ignore.
-func (s *Syncer) checkMode(object store.Fetched) error {
-	if live := gjson.GetBytes(object.JSON, "livemode"); live.IsBool() && live.Bool() != s.stripe.Livemode() {
-		return fmt.Errorf("the API answers in %s mode, but Pawl is in %s mode; check --stripe-api-key and --stripe-api-url",
-			stripeapi.ModeName(live.Bool()), stripeapi.ModeName(s.stripe.Livemode()))
-	}
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -15,7 +14,7 @@ import (
 // CompareUser returns a user's subscriptions as Stripe has them, by id: those
 // that Pawl knows, the one named, and any others of the user's customers.
 func (s *Syncer) CompareUser(ctx context.Context, user, named string) (map[string]Comparison, error) {
-	stored, err := policy.Load(ctx, s.pool)
+	r, err := s.newReader(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -30,33 +29,33 @@ func (s *Syncer) CompareUser(ctx context.Context, user, named string) (map[strin
 
 	read := map[string]FetchedSubscription{}
 	for _, customer := range customers {
-		for page, err := range s.listSubscriptions(ctx, url.Values{"customer": {customer}}) {
+		for page, err := range r.listSubscriptions(ctx, url.Values{"customer": {customer}}) {
 			if err != nil && !stripeapi.Missing(err) {
 				return nil, err
 			}
 			for _, d := range page {
-				read[d.ID()] = d
+				read[d.ID] = d
 			}
 		}
 	}
 	for _, row := range append(rows, db.PawlSubscription{ID: named}) {
-		if read[row.ID] != nil {
+		if _, listed := read[row.ID]; listed {
 			continue
 		}
-		if d, err := s.getSubscription(ctx, row.ID); err == nil {
+		if d, err := r.getSubscription(ctx, row.ID); err == nil {
 			read[row.ID] = d
 		} else if !stripeapi.NotFound(err) {
 			return nil, err
 		}
 	}
 
-	comparisons, err := s.compare(ctx, stored, slices.Collect(maps.Values(read)))
+	comparisons, err := r.compare(ctx, slices.Collect(maps.Values(read)))
 	owned := map[string]Comparison{}
 	for _, c := range comparisons {
 		switch {
 		case c.InStripe.User != user:
-		case c.unreadable != nil:
-			return nil, fmt.Errorf("read %s: %w", c.Stored.ID, c.unreadable)
+		case c.Fetched.unreadable != nil:
+			return nil, fmt.Errorf("read %s: %w", c.Stored.ID, c.Fetched.unreadable)
 		default:
 			owned[c.Stored.ID] = c
 		}
@@ -66,13 +65,13 @@ func (s *Syncer) CompareUser(ctx context.Context, user, named string) (map[strin
 
 // CompareSubscription reads one subscription from Stripe and compares it with what is stored.
 func (s *Syncer) CompareSubscription(ctx context.Context, id string) (Comparison, error) {
-	stored, err := policy.Load(ctx, s.pool)
+	r, err := s.newReader(ctx, nil)
 	if err != nil {
 		return Comparison{}, err
 	}
-	d, err := s.getSubscription(ctx, id)
+	d, err := r.getSubscription(ctx, id)
 	if err != nil {
 		return Comparison{}, err
 	}
-	return s.compareOne(ctx, stored, d)
+	return r.compareOne(ctx, d)
 }

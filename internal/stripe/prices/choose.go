@@ -1,0 +1,99 @@
+package prices
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/schema"
+)
+
+// Choose returns the plan or add-on that a request asks to buy, and its price, which may be no longer on sale.
+// Without a plans file any price sells, and the plan is named after it.
+func (l *List) Choose(ctx context.Context, catalog rules.Catalog, planName, priceName string) (rules.Plan, Price, error) {
+	plan, listed := catalog.PlanOrAddOn(planName)
+	switch {
+	case planName != "" && !listed:
+		return plan, Price{}, httpjson.Invalid("plan", "is not in the plans file")
+	case priceName == "" && len(plan.Prices) == 0:
+		return plan, Price{}, httpjson.Invalid("plan", "has no price in the plans file, so there is nothing to buy")
+	case priceName == "":
+		chosen, err := l.firstOnSale(ctx, catalog, plan, plan.Prices...)
+		if err == nil && chosen.ID == "" {
+			err = httpjson.Invalid("plan", "has no price that this Stripe account knows; check the plans file and the key's mode")
+		}
+		return plan, chosen, err
+	}
+
+	named, _ := catalog.Sold(schema.Item{Price: priceName, Product: priceName})
+	chosen, err := l.firstOnSale(ctx, catalog, named, priceName)
+	if err != nil {
+		return plan, Price{}, err
+	}
+	item := chosen.item()
+	plan, listed = catalog.Sold(item)
+	switch {
+	case chosen.ID == "":
+		err = httpjson.Invalid("price", "is no price id, lookup key or product id that this Stripe account knows")
+	case !listed && len(catalog.Plans) > 0:
+		_, unread := l.get(ctx, priceName) // A plan may list it by a lookup key or a product that Stripe failed to show.
+		err = cmp.Or(unread, error(httpjson.Invalid("price", "is in no plan of the plans file, so it would buy nothing")))
+	case planName != "" && planName != plan.Name:
+		err = httpjson.Invalid("price", "belongs to the plan %s, not to the one given", plan.Name)
+	}
+	plan.Name = cmp.Or(plan.Name, item.LookupKey, item.Price)
+	return plan, chosen, err
+}
+
+// firstOnSale returns the first price that sells the plan, else the first of any kind, else the zero
+// price. A sale need not wait for a price's details, so an id that cannot be read is left for Stripe to judge.
+func (l *List) firstOnSale(ctx context.Context, catalog rules.Catalog, plan rules.Plan, names ...string) (fallback Price, _ error) {
+	for _, name := range names {
+		prices, err := l.get(ctx, name)
+		if onSale := selling(catalog, plan, prices); len(onSale) > 0 {
+			return onSale[0], nil
+		}
+		if len(prices) == 0 && looksLikeID(name) {
+			prices = []Price{{ID: name, OneTime: plan.OneTime != 0}}
+		}
+		if err != nil {
+			if !looksLikeID(name) {
+				return Price{}, err
+			}
+			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not read a price; its id is used as it stands")
+			return prices[0], nil
+		}
+		if len(prices) > 0 {
+			fallback = cmp.Or(fallback, prices[0])
+		}
+	}
+	return fallback, nil
+}
+
+// selling keeps the prices that buy a plan. A product that the plan lists whole may also hold an add-on's price.
+func selling(catalog rules.Catalog, plan rules.Plan, prices []Price) []Price {
+	return slices.DeleteFunc(slices.Clone(prices), func(p Price) bool {
+		sold, _ := catalog.Sold(p.item())
+		return !p.Sells(plan) || plan.Name != "" && sold.Name != "" && sold.Name != plan.Name
+	})
+}
+
+// onSale returns each of a plan's prices once, in the order of the plans file.
+func (l *List) onSale(ctx context.Context, catalog rules.Catalog, plan rules.Plan) (all []Price, _ error) {
+	for _, name := range plan.Prices {
+		prices, err := l.get(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range selling(catalog, plan, prices) {
+			if !slices.ContainsFunc(all, func(listed Price) bool { return listed.ID == p.ID }) {
+				all = append(all, p)
+			}
+		}
+	}
+	return all, nil
+}

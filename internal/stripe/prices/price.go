@@ -1,0 +1,55 @@
+package prices
+
+import (
+	"cmp"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
+)
+
+// A Price is a Stripe price as a pricing page needs it.
+type Price struct {
+	ID        string  `json:"id"`
+	LookupKey *string `json:"lookup_key"`
+	Product   string  `json:"product"`
+	Currency  string  `json:"currency"`
+	// UnitAmount is in the currency's smallest unit, and null for a tiered price.
+	UnitAmount *int64 `json:"unit_amount"`
+	// Interval is empty for a one-time price.
+	Interval      string `json:"interval"`
+	IntervalCount int64  `json:"interval_count"`
+	Metered       bool   `json:"metered"`
+	OneTime       bool   `json:"one_time"`
+
+	archived bool
+}
+
+// Sells reports whether the price can be used to buy a plan: it is active and, unless the plan has one_time, recurring.
+func (p Price) Sells(plan rules.Plan) bool { return !p.archived && (!p.OneTime || plan.OneTime != 0) }
+
+func (p Price) item() schema.Item {
+	return schema.Item{Price: p.ID, LookupKey: *cmp.Or(p.LookupKey, new(string)), Product: p.Product}
+}
+
+func readPrice(fetched schema.Fetched) (Price, error) {
+	wire, err := stripeapi.Read[struct {
+		ID         string `json:"id"`
+		LookupKey  string `json:"lookup_key"`
+		Product    string `json:"product"`
+		Currency   string `json:"currency"`
+		UnitAmount *int64 `json:"unit_amount"`
+		Active     *bool  `json:"active"`
+		Type       string `json:"type"`
+		Recurring  struct {
+			Interval      string `json:"interval"`
+			IntervalCount int64  `json:"interval_count"`
+			UsageType     string `json:"usage_type"`
+		} `json:"recurring"`
+	}](fetched)
+	return Price{
+		ID: wire.ID, LookupKey: rules.OrNil(wire.LookupKey), Product: wire.Product, Currency: wire.Currency, UnitAmount: wire.UnitAmount,
+		Interval: wire.Recurring.Interval, IntervalCount: max(wire.Recurring.IntervalCount, 1), Metered: wire.Recurring.UsageType == "metered",
+		OneTime: wire.Type == "one_time", archived: wire.Active != nil && !*wire.Active,
+	}, err
+}
