@@ -51,7 +51,7 @@ func (c *checkoutRequest) begin(ctx context.Context, last session) (destination,
 		if err := tx.Later.LockCheckoutSlot(ctx, c.UserID); err != nil {
 			return err
 		}
-		// A session that came while Stripe was asked may have been paid already, even if it is closed by now.
+		// Another request may have opened a session while the history was read. It could be paid by now, so start again.
 		switch now, err := lastSession(ctx, tx.Queries, c.UserID); {
 		case err != nil:
 			return err
@@ -81,8 +81,8 @@ func (c *checkoutRequest) resume(ctx context.Context, last session) (destination
 		return destination{}, c.abandon(ctx, last, errSlotChanged)
 	}
 	err := c.create(ctx, &last)
-	// Stripe replays its first answer, though the session may have been expired since, so the next step looks.
-	// A refusal is of the other request's parameters, and this one's may be good.
+	// Start again after a success, since Stripe replays its first answer even if the session has expired since.
+	// Start again after a refusal too: it was of the other request's parameters, and this one's may be good.
 	if failure, ok := errors.AsType[*stripeapi.Error](err); err == nil || ok && failure.Final() {
 		err = errSlotChanged
 	}

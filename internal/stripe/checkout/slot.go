@@ -54,7 +54,7 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (des
 	if closed {
 		return destination{}, errSlotChanged
 	}
-	// While Stripe cannot say, the session counts as open: it can be paid only once.
+	// If Stripe does not answer, the session counts as open. Handing its URL out again is safe, since it can be paid only once.
 	if _, fromStripe := errors.AsType[*stripeapi.Error](err); err != nil && !fromStripe {
 		return destination{}, err
 	}
@@ -129,8 +129,8 @@ func (g *Guard) expire(ctx context.Context, open session) error {
 	return cmp.Or(err, refusal, error(httpjson.Unavailable("Stripe has not closed the open checkout; try again")))
 }
 
-// settle takes in a session as Stripe shows it. What a complete one bought is
-// applied before its slot is freed, so that no request finds neither.
+// settle frees the slot of a session that Stripe shows as closed. It first applies what a complete session
+// bought. In the other order, a request could find a free slot and no purchase, and sell the same again.
 func (g *Guard) settle(ctx context.Context, fetched schema.Fetched) (closed bool, err error) {
 	shown, err := decodeSession(fetched)
 	if err != nil {

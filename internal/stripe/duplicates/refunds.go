@@ -124,7 +124,7 @@ func (s *Resolver) planRefunds(ctx context.Context, in invoice) (refunds []Refun
 			return nil, err
 		}
 		for _, object := range charges {
-			charge, err := r.weigh(object)
+			charge, err := r.setAmount(object)
 			if err != nil {
 				return nil, err
 			}
@@ -139,8 +139,8 @@ func (s *Resolver) planRefunds(ctx context.Context, in invoice) (refunds []Refun
 	return refunds, nil
 }
 
-// weigh sets what is left to refund of a charge, or why nothing is.
-func (r *Refund) weigh(object schema.Fetched) (*schema.Charge, error) {
+// setAmount sets what is left to refund of a charge, or why nothing is.
+func (r *Refund) setAmount(object schema.Fetched) (*schema.Charge, error) {
 	event, err := object.Decode()
 	charge := event.Charge
 	if charge == nil {
@@ -163,11 +163,11 @@ func (s *Resolver) rereadCharge(ctx context.Context, r *Refund) (object schema.F
 	if object, err = s.stripe.Get(ctx, stripeapi.Charge, r.Charge); err != nil {
 		return object, false, err
 	}
-	charge, err := r.weigh(object)
+	charge, err := r.setAmount(object)
 	return object, err == nil && charge.RefundedInFull, err
 }
 
-// refund names no amount, so it asks for what is left, which Stripe cannot give twice.
+// refund sends no amount. Stripe then refunds whatever is left of the charge, so it cannot be refunded twice.
 func (s *Resolver) refund(ctx context.Context, r *Refund) error {
 	if r.Charge == "" {
 		return nil
@@ -176,8 +176,8 @@ func (s *Resolver) refund(ctx context.Context, r *Refund) error {
 	if err != nil {
 		return err
 	}
-	// The first key makes two runs at once into one. But Stripe replays a key's answer for
-	// a day, so after an answer that left the money in place, a fresh one is used.
+	// The fixed idempotency key joins two runs that happen at once. But Stripe replays a key's
+	// answer for a day, a failure too, so if the money has not moved, try once more with a fresh key.
 	for _, key := range []string{"pawl-duplicate-" + r.Charge, ""} {
 		if r.Skipped != "" || r.Done {
 			break

@@ -29,8 +29,8 @@ const (
 	fruitlessFetches = 4
 )
 
-// errStale reports an answer that lost to what was known. A stamp errs on the
-// early side, so the answer may have been the newer of the two.
+// errStale reports that a stored snapshot was newer than the fetched one. A fetch is stamped
+// with the earliest time that it may be from, so it may really have been newer, and is tried again.
 var errStale = errors.New("the answer was stale")
 
 // FetchDue reads the objects that the writer has asked for, until none is due or
@@ -81,10 +81,10 @@ func (s *Syncer) finishFetch(ctx context.Context, request db.PawlFetch, failure 
 	return fmt.Errorf("%s: %w", request.ObjectID, failure)
 }
 
-// failedDebit is news that a session does not show: it looks as it did while its payment was pending.
+// failedDebit is the one event whose news cannot be fetched: after a failed debit, a session looks as it did while the debit was pending.
 const failedDebit = "checkout.session.async_payment_failed"
 
-// A target is an object to read, with the reason only if that changes how.
+// A target is an object to read. Its reason is set only if that changes how it is read, so that equal reads can be joined.
 type target struct {
 	kind       stripeapi.Kind
 	id, reason string

@@ -15,7 +15,7 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// FindingScope keeps reconciliation's findings apart from the writer'r.
+// FindingScope keeps reconciliation's findings apart from the writer's.
 const FindingScope = "reconcile"
 
 const maxDetailBytes = 2000
@@ -54,7 +54,7 @@ func (r *reconciliation) findings(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	for id, c := range r.drifted {
-		// The second kind are those that the writer would open if it knew.
+		// Beside the drift, report what the writer would find once it had Stripe's version.
 		for _, f := range slices.Concat(c.drift(time.Now()), c.InStripe.Findings) {
 			all = append(all, newFinding(id, f))
 		}
@@ -108,7 +108,7 @@ func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Fin
 	return findings, nil
 }
 
-// replaceFindings opens the given findings and closes the rest of reconciliation'r.
+// replaceFindings opens the given findings and closes the rest of reconciliation's.
 func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding, notify bool) (err error) {
 	p := db.ReplaceFindingsParams{Scope: FindingScope}
 	if p.Subjects, err = tx.ListFindingSubjects(ctx, FindingScope); err != nil {

@@ -18,16 +18,16 @@ import (
 
 const (
 	pageSize = 500
-	// maxDrift bounds the subscriptions, and apart from them the rows, whose differences one run holds.
+	// maxDrift is the most differing subscriptions that one run holds in memory. Purchases and stored values each have the same limit.
 	maxDrift = 10_000
-	// nextStamp is how long it takes until a request is sure to be stamped with a later second than an event of now.
+	// nextStamp is how long to wait so that a request is stamped with a later second than any event so far.
 	nextStamp = 2 * time.Second
 )
 
 // A reconciliation compares Stripe with the database, in five steps:
 //
 //  1. It lists Stripe's subscriptions, merges each into its stored facts in memory,
-//     and notes those that then give something else than the stored row does.
+//     and notes those that then give a different result from the stored row.
 //  2. It asks by id for each subscription that runs here and was not listed.
 //  3. It compares one-time purchases likewise.
 //  4. It waits, and compares again what differed. Both sides change during a run,
@@ -117,7 +117,7 @@ func (r *reconciliation) fillGaps(ctx context.Context, comparisons ...Comparison
 }
 
 // lookUpUnlisted asks for each subscription that runs here and was not listed.
-// A list is no snapshot, and leaves out those on test clocks.
+// Stripe's list can miss one that is made while it is read, and leaves out those on test clocks.
 func (r *reconciliation) lookUpUnlisted(ctx context.Context) error {
 	account, err := r.stripe.Account(ctx)
 	if err != nil {

@@ -31,7 +31,7 @@ func (s *Syncer) ReconcileIfDue(ctx context.Context, every time.Duration) error 
 	var holder sync.WaitGroup
 	holder.Go(func() {
 		periodic.Run(running, *log, "renew the reconciliation's lease", reconcileLease/3, func(context.Context) error {
-			// Not cut short when the run ends, or it could land after the release.
+			// This uses the outer context. A renewal that was canceled could still reach the database after the lease is released.
 			return s.queries.HoldReconciliation(ctx, reconcileLease.Seconds())
 		})
 	})
