@@ -24,6 +24,7 @@ type commands struct {
 	Explain     explainCommand     `cmd:"" group:"Operate" help:"Say why a user, customer, subscription or event stands as it does."`
 	DeadLetters deadLettersCommand `cmd:"" group:"Operate" help:"List, show, retry or discard the events that could not be applied."`
 	Dismiss     dismissCommand     `cmd:"" group:"Operate" help:"Stop reporting a loss of events that no catch-up can or need make good."`
+	Notices     noticesCommand     `cmd:"" group:"Operate" help:"List, resend or discard the notices to the application."`
 	Erase       eraseCommand       `cmd:"" group:"Operate" help:"Remove a user's payloads and task history."`
 	Restore     restoreCommand     `cmd:"" group:"Operate" help:"Check a backup, or put its rows back, keeping what the application has built on them."`
 

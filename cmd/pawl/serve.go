@@ -11,6 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/pawl/pawl/internal/app/notify"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/service"
@@ -43,6 +44,9 @@ type serveCommand struct {
 	JWTIssuer   string `name:"jwt-issuer" group:"Access" placeholder:"ISS" help:"The issuer that a JWT must have."`
 	JWTAudience string `name:"jwt-audience" group:"Access" placeholder:"AUD" help:"The audience that a JWT must have."`
 
+	NotifyURL    list `name:"notify-url" group:"Notices" placeholder:"URL,..." help:"Where to send notices, or none to stop. If it is not given, the stored URLs stay."`
+	NotifySecret list `group:"Notices" placeholder:"SECRET,..." help:"Their signing secret, whsec_ and then base64, or several while one is rotated."`
+
 	Policy    policyFlags `embed:"" group:"Policy (stored in the database; one that is not given stays as it is)"`
 	Retention duration    `default:"90d" help:"How long payloads and the change feed are kept, or 0 for good."`
 	Log       logFlags    `embed:""`
@@ -74,6 +78,7 @@ func (c *serveCommand) config(log zerolog.Logger) (config service.Config, err er
 		Retention: time.Duration(c.Retention), ReconcileEvery: time.Duration(c.ReconcileEvery), Version: version(), Log: log,
 	}
 	config.StripeAccount = string(c.Policy.StripeAccount)
+	config.Notify = notify.Config{URLs: c.NotifyURL, Secrets: c.NotifySecret}
 	config.NATS.Listen, config.NATS.ProducerPassword = c.NATSListen, c.NATSProducerPassword
 	switch {
 	case c.PrivateListen == "":

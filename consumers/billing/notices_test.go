@@ -111,6 +111,13 @@ func TestNoticesOfPayments(t *testing.T) {
 	s.told("")
 	f.apply(s.invoice("paid", 0))
 	s.told("payment.recovered 01-01")
+
+	s = f.story("owing")
+	f.apply(s.snapshot("past_due", 0, 30, 0), scenario.Event(s.nextID(), "invoice.payment_failed", scenario.Day(0), `{"id":"in_9","subscription":"sub_owing",`+
+		`"billing_reason":"subscription_cycle","amount_due":2900,"currency":"eur","hosted_invoice_url":"https://invoice.stripe.com/i/9"}`))
+	f.expect(`{"user_id":"owing","subscription_id":"sub_owing","invoice_id":"in_9","billing_reason":"subscription_cycle","amount":2900,"currency":"eur",`+
+		`"at":"2040-01-01T00:00:00Z","next_attempt_at":null,"pay_url":"https://invoice.stripe.com/i/9"}`,
+		"SELECT data FROM pawl.notices WHERE user_id = 'owing' AND type = 'payment.failed'")
 }
 
 func TestNoticesOfEndings(t *testing.T) {

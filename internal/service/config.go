@@ -6,6 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/pawl/pawl/internal/app/notify"
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/broker"
@@ -44,6 +45,8 @@ type Config struct {
 	// StripeAccount, if set, becomes the account that the database follows.
 	StripeAccount string
 	Policy        policy.Settings
+
+	Notify notify.Config
 
 	// Retention is how long payloads and changes are kept. Zero keeps them for good.
 	Retention time.Duration

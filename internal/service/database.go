@@ -36,7 +36,10 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	}
 	s.onClose(func() { db.Close(s.pool) })
 	s.queries = db.New(s.pool)
-	s.writer = billing.New(billing.Config{Pool: s.pool, CanFetch: s.config.StripeKey != "", Registry: s.registry})
+	if err := s.wireNotices(); err != nil {
+		return err
+	}
+	s.writer = billing.New(billing.Config{Pool: s.pool, Noticed: s.sender.Wake, CanFetch: s.config.StripeKey != "", Registry: s.registry})
 	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
 	s.status.Unrecorded = s.losses
 	s.registry.MustRegister(s.status)
@@ -93,6 +96,9 @@ func (s *Service) prepare(ctx context.Context) error {
 		return fmt.Errorf("store the policy: %w", err)
 	}
 	if err := stripeaccount.Choose(ctx, s.queries, is.Livemode, s.config.StripeAccount); err != nil {
+		return err
+	}
+	if err := s.sender.StoreURLs(ctx, s.log); err != nil {
 		return err
 	}
 	briefly, cancel := context.WithTimeout(ctx, recomputeAtStart)

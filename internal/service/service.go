@@ -19,6 +19,7 @@ import (
 
 	"github.com/pawl/pawl/consumers"
 	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/app/notify"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/broker"
@@ -55,6 +56,7 @@ type Service struct {
 	queries *db.Queries
 	writer  *billing.Writer
 	status  *status.Reader
+	sender  *notify.Sender
 	// stripe is also nil without an API key.
 	stripe *stripeapi.Client
 	// prepared is set once the database has this version's schema and the given policy.

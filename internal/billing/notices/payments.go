@@ -30,17 +30,20 @@ type paymentData struct {
 	SubscriptionID string     `json:"subscription_id"`
 	InvoiceID      string     `json:"invoice_id"`
 	BillingReason  *string    `json:"billing_reason"`
+	Amount         int64      `json:"amount"`
+	Currency       *string    `json:"currency"`
 	At             *time.Time `json:"at"`
 	NextAttemptAt  *time.Time `json:"next_attempt_at"`
+	PayURL         *string    `json:"pay_url"`
 }
 
 func newPayment(kind Type, id string, invoice *rules.Invoice, at schema.Time) Payment {
 	data := paymentData{
 		SubscriptionID: invoice.Subscription, InvoiceID: id, BillingReason: rules.OrNil(invoice.Reason),
-		At: at.UTC(),
+		Amount: invoice.AmountPaid, Currency: rules.OrNil(invoice.Currency), At: at.UTC(),
 	}
 	if kind == PaymentFailed {
-		data.NextAttemptAt = invoice.NextAttempt().UTC()
+		data.Amount, data.NextAttemptAt, data.PayURL = invoice.AmountDue, invoice.NextAttempt().UTC(), rules.OrNil(invoice.PayURL)
 	}
 	return Payment{invoice.Subscription, kind, at, data}
 }

@@ -1,0 +1,21 @@
+package service
+
+import (
+	"time"
+
+	"github.com/pawl/pawl/internal/app/notify"
+)
+
+// noticeRestartPause is how soon the sender tries again after the database has failed it.
+const noticeRestartPause = 500 * time.Millisecond
+
+// wireNotices comes before the writer is made, since that wakes the sender.
+func (s *Service) wireNotices() (err error) {
+	if s.sender, err = notify.New(s.config.Notify, s.pool, s.registry); err != nil {
+		return err
+	}
+	if s.config.Roles.Consumers && s.sender.HasURLs() {
+		s.repeat("send notices", noticeRestartPause, s.sender.Run)
+	}
+	return nil
+}
