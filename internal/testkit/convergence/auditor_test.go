@@ -246,3 +246,20 @@ func TestFeedAuditCatchesBrokenPromises(t *testing.T) {
 		}
 	}
 }
+
+func TestAThirdSubscriptionCanShowThatTheCurrentOneRanOut(t *testing.T) {
+	for day, allowed := range map[int]bool{20: false, 40: true} {
+		s := newStory()
+		second := termsOf(must(s.on(4).Subscribe(stripesim.Order{Price: "price_pro_year"})))
+		must(s.on(day).Subscribe(stripesim.Order{Price: "price_pro_month"}))
+		earlier := len(s.events)
+		var causes []string
+		for _, d := range s.on(day).events[earlier:] {
+			causes = append(causes, d.Event.ID)
+		}
+		move := Change{Before: Entitlement{Terms: termsOf(s.first)}, After: Entitlement{Terms: second}, Causes: causes}
+		if err := newFeedAudit(s.auditor, s.events, nil).checkMove(move); (err == nil) != allowed {
+			t.Errorf("with a third subscription from day %d: %v", day, err)
+		}
+	}
+}

@@ -75,8 +75,8 @@ func (f *feedAudit) checkFloors(c Change) error {
 	return nil
 }
 
-// checkMove lets a user leave a live subscription only on news of that subscription, or for one whose
-// period began after all that was known of it had run out.
+// checkMove lets a user leave a live subscription only on news of that subscription, or once another
+// is known whose period began after all that was known of it had run out.
 func (f *feedAudit) checkMove(c Change) error {
 	from := f.auditor.subscriptions[c.Before.Subscription]
 	if from == nil || !wasLive(c.Before, from) ||
@@ -93,6 +93,19 @@ func (f *feedAudit) checkMove(c Change) error {
 		// Known only by its payments, it shows no period. It cannot have begun after the last of them.
 		for _, b := range f.auditor.billsOf(to) {
 			began = latest(began, b.ClosedAt)
+		}
+	}
+	// The news may be of a third subscription, and not of the one that becomes current.
+	for _, id := range c.Causes {
+		switch object := f.events[id].Object.(type) {
+		case stripesim.Subscription:
+			if item, ok := planItem(object); ok && (object.Status == stripesim.Active || object.Status == stripesim.Trialing) {
+				began = latest(began, item.PeriodStart)
+			}
+		case stripesim.Invoice:
+			if object.Status == stripesim.InvoicePaid && object.Subscription != c.After.Subscription {
+				began = latest(began, object.ClosedAt)
+			}
 		}
 	}
 	if c.After.Subscription != from.id && !began.After(ranOut) {
