@@ -25,7 +25,8 @@ properties:
 	@seed=$(or $(SEED),$$(( $$(od -An -N4 -tu4 /dev/urandom) + 1 ))); \
 	  echo "To repeat this run: make properties SEED=$$seed"; \
 	  go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/pgregory.net\/rapid/ {print $$1}') -rapid.seed=$$seed && \
-	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed
+	  go test ./internal/billing/rules -run SimulatorsBooks -seed=$$seed -steps=50000 && \
+	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed -steps=10000
 
 # Needs Chromium, Prometheus, PgBouncer, strace, pg_dump and Node.
 tagged: client/typescript/node_modules
