@@ -237,6 +237,111 @@ paths:
         "204": {description: The user has no manual grant with this key.}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/users/{id}/billing:
+    get:
+      operationId: getBilling
+      tags: [Billing]
+      summary: What a billing page shows
+      description: It makes no call to Stripe. An unknown user has no subscription.
+      security: *tokenOrJWT
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: The user's billing.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Billing"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/subscription/cancel:
+    post:
+      operationId: cancelSubscription
+      tags: [Billing]
+      summary: Cancel the user's subscription
+      description: It refunds nothing, and is safe to repeat.
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                at: {type: string, enum: [period_end, now], default: period_end}
+                subscription_id: {$ref: "#/components/schemas/ChosenSubscription"}
+      responses:
+        "200": {$ref: "#/components/responses/Changed"}
+        "404": {$ref: "#/components/responses/NoSubscription"}
+        "409": {description: "`several_subscriptions`: the user has two plans, so ending one now needs `subscription_id`.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/subscription/resume:
+    post:
+      operationId: resumeSubscription
+      tags: [Billing]
+      summary: Undo a scheduled cancellation
+      description: It is safe to repeat.
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                subscription_id: {$ref: "#/components/schemas/ChosenSubscription"}
+      responses:
+        "200": {$ref: "#/components/responses/Changed"}
+        "404": {$ref: "#/components/responses/NoSubscription"}
+        "409": {description: "`subscription_ended`, or `not_customer_owner` if somebody else pays for it.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/subscription/items/{name}:
+    put:
+      operationId: putSubscriptionItem
+      tags: [Billing]
+      summary: Change the plan or its seats, or add or remove an add-on
+      description: The difference is charged or credited at once. It is safe to repeat.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: name, in: path, required: true, description: A plan or an add-on., schema: {type: string}}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                quantity: {type: integer, minimum: 0, maximum: 999999, description: "0 removes an add-on. By default the present quantity, or 1."}
+                price: {type: string, description: "A price id or lookup key. By default the present price, or the first with the plan's present interval."}
+                preview: {type: boolean, description: "Answer with the cost, and change nothing."}
+                subscription_id: {$ref: "#/components/schemas/ChosenSubscription"}
+      responses:
+        "200":
+          description: The user's entitlement after the change or, with `preview`, its cost.
+          content:
+            application/json:
+              schema:
+                oneOf: [{$ref: "#/components/schemas/Entitlement"}, {$ref: "#/components/schemas/Preview"}]
+        "400": {description: "`invalid_request`, or `stripe_refused` for a change that Stripe does not take.", content: *problem}
+        "402":
+          description: |
+            The user keeps what they had. With `payment_pending`, the change takes effect if they pay at the
+            billing page's `pending_change.pay_url`. With `payment_declined`, nothing waits.
+          content: *problem
+        "404": {$ref: "#/components/responses/NoSubscription"}
+        "409":
+          description: "`subscription_ended`, `not_paid_up`, `not_customer_owner`, `several_subscriptions` or `several_plan_items`."
+          content: *problem
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/subscriptions/{id}:
     get:
       operationId: getSubscription
@@ -648,6 +753,10 @@ components:
     NoStripeKey: {description: "`no_stripe_key`: Pawl runs without --stripe-api-key.", content: *problem}
     StripeRefused: {description: "`stripe_refused`: the fault is in the key or the account's settings.", content: *problem}
     StripeUnavailable: {description: "`stripe_unavailable` or `unavailable`. Trying again is safe.", content: *problem}
+    NoSubscription: {description: "`no_subscription`: send the user to checkout.", content: *problem}
+    Changed:
+      description: The user's entitlement after the change.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Entitlement"}}}
     OK:
       description: It does.
       content: {application/json: {schema: {type: object, required: [status], properties: {status: {type: string, enum: [ok]}}}}}
@@ -779,6 +888,113 @@ components:
         protected_until: {$ref: "#/components/schemas/TimeOrNull"}
         revoked_at: {$ref: "#/components/schemas/TimeOrNull"}
         pause_collection: {type: [string, "null"]}
+
+    Billing:
+      description: Every amount is in its currency's smallest unit.
+      type: object
+      required: [user_id, plan, title, has_access, access_until, reason, subscription, other_subscriptions]
+      properties:
+        user_id: {type: string}
+        plan: {type: [string, "null"], description: "The plan in effect now: without access, the default one."}
+        title: {type: [string, "null"], description: "The plan's title, else its name."}
+        has_access: {type: boolean}
+        access_until: {$ref: "#/components/schemas/TimeOrNull"}
+        reason: {$ref: "#/components/schemas/Reason"}
+        subscription:
+          description: The current subscription, even if it has ended.
+          oneOf: [{$ref: "#/components/schemas/BilledSubscription"}, {type: "null"}]
+        other_subscriptions:
+          description: Those of add-ons, and duplicates, that have not ended. The newest 20.
+          type: array
+          items: {$ref: "#/components/schemas/BilledSubscription"}
+
+    BilledSubscription:
+      type: object
+      required: [
+        id, status, owns_customer, items, currency, amount, interval, interval_count, trial_end, renews_at, ends_at,
+        scheduled_change, pending_change, failed_payment, last_payment]
+      properties:
+        id: {type: string}
+        status: {type: [string, "null"], description: Stripe's own.}
+        owns_customer: {type: boolean, description: "False if somebody else pays for it. Every `pay_url` is null then."}
+        items: {type: array, items: {$ref: "#/components/schemas/BilledItem"}, description: The plan comes first.}
+        currency: {type: [string, "null"]}
+        amount: {type: [integer, "null"], description: "What the items that renew next cost, before discounts, tax and usage."}
+        interval: {type: [string, "null"], description: Of the items that renew next.}
+        interval_count: {type: [integer, "null"]}
+        trial_end: {$ref: "#/components/schemas/TimeOrNull"}
+        renews_at: {$ref: "#/components/schemas/TimeOrNull"}
+        ends_at: {$ref: "#/components/schemas/TimeOrNull"}
+        scheduled_change:
+          description: The next phase of a subscription schedule.
+          type: [object, "null"]
+          required: [at, items]
+          properties:
+            at: {type: string, format: date-time}
+            items: {type: array, items: {$ref: "#/components/schemas/Holding"}}
+        pending_change:
+          description: A change that takes effect if its invoice is paid in time.
+          type: [object, "null"]
+          required: [items, expires_at, amount_due, currency, pay_url]
+          properties:
+            items: {type: array, items: {$ref: "#/components/schemas/Holding"}}
+            expires_at: {type: string, format: date-time}
+            amount_due: {type: [integer, "null"]}
+            currency: {type: [string, "null"]}
+            pay_url: {type: [string, "null"]}
+        failed_payment:
+          description: The newest invoice that failed and is still open.
+          type: [object, "null"]
+          required: [amount_due, currency, pay_url, next_attempt]
+          properties:
+            amount_due: {type: [integer, "null"]}
+            currency: {type: [string, "null"]}
+            pay_url: {type: [string, "null"]}
+            next_attempt: {$ref: "#/components/schemas/TimeOrNull"}
+        last_payment:
+          description: What was last paid, with discounts and tax.
+          type: [object, "null"]
+          required: [amount, currency, paid_at]
+          properties:
+            amount: {type: integer}
+            currency: {type: [string, "null"]}
+            paid_at: {type: string, format: date-time}
+
+    Holding:
+      type: object
+      required: [plan, title, add_on, price_id, quantity]
+      properties:
+        plan: {type: [string, "null"], description: The plan or add-on. Null if the plans file does not list the price.}
+        title: {type: [string, "null"]}
+        add_on: {type: boolean}
+        price_id: {type: string}
+        quantity: {type: [integer, "null"], description: Null for a metered price.}
+
+    BilledItem:
+      type: object
+      required: [plan, title, add_on, price_id, quantity, unit_amount, amount, interval, interval_count, period_end]
+      properties:
+        plan: {type: [string, "null"], description: The plan or add-on. Null if the plans file does not list the price.}
+        title: {type: [string, "null"]}
+        add_on: {type: boolean}
+        price_id: {type: string}
+        quantity: {type: [integer, "null"], description: Null for a metered price.}
+        unit_amount: {type: [integer, "null"], description: "Null for tiers, packages, and a currency other than the price's default."}
+        amount: {type: [integer, "null"], description: "`unit_amount` times `quantity`."}
+        interval: {type: [string, "null"]}
+        interval_count: {type: [integer, "null"]}
+        period_end: {$ref: "#/components/schemas/TimeOrNull"}
+
+    ChosenSubscription: {type: string, description: One of the user's subscriptions. By default the current one or the one that bills the add-on.}
+
+    Preview:
+      type: object
+      required: [total, amount_due, currency, drops_schedule]
+      properties:
+        total: {type: integer, description: "The change's invoice, with discounts and tax. Negative for a credit."}
+        amount_due: {type: integer, description: "What would be charged now, after the customer's balance."}
+        currency: {type: string}
+        drops_schedule: {type: boolean, description: Whether the change would drop what is scheduled for later.}
 
     Change:
       type: object

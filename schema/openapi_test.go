@@ -143,6 +143,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 	c.billing()
 	c.grants()
 	c.checkout(account)
+	c.billingPage(account)
 	c.usageAndTeams()
 	c.tasks()
 	for _, path := range []string{"/v1/status", "/healthz", "/readyz", "/metrics"} {
@@ -223,6 +224,39 @@ func (c *contract) checkout(account *stripesim.Account) {
 	c.expect(404, "POST /v1/checkout/cs_none/sync", "")
 	c.expect(200, "POST /v1/checkout", order+`"plan": "pro"}`)
 	c.expect(200, "POST /v1/portal", `{"user_id": "buyer", "return_url": "https://app.test"}`)
+}
+
+func (c *contract) billingPage(account *stripesim.Account) {
+	const page, change = "GET /v1/users/member/billing", " /v1/users/member/subscription/"
+	c.expect(200, page, "")
+	c.expect(404, "POST"+change+"cancel", "")
+	s := stripesim.Must(account.Subscribe(stripesim.Order{Price: "price_pro", Metadata: stripesim.Metadata{"user_id": "member"}}))
+	deliver := func() {
+		for _, event := range account.TakeEvents() {
+			c.pawl.Deliver(event.Payload())
+		}
+		c.pawl.Settle()
+		account.Advance(time.Minute)
+	}
+	deliver()
+	c.expect(200, "PUT"+change+"items/pro", `{"quantity": 2, "price": "pro_monthly", "preview": true}`)
+	c.expect(200, "PUT"+change+"items/pro", `{"quantity": 2, "subscription_id": "`+s.ID+`"}`)
+	c.expect(400, "PUT"+change+"items/gold", `{}`)
+	deliver()
+	c.expect(200, "POST"+change+"cancel", `{"at": "period_end"}`)
+	deliver()
+	c.expect(200, "POST"+change+"resume", `{}`)
+
+	stripesim.Must(account.ScheduleChange(s.ID, stripesim.Change{Price: "price_basic"}))
+	stripesim.Must(account.SetDeclining(s.Customer, true))
+	deliver()
+	c.expect(402, "PUT"+change+"items/pro", `{"quantity": 3}`)
+	c.expect(200, page, "").Expect(c.t, 200, "subscription.scheduled_change.items.#", "1", "subscription.pending_change.items.#", "1")
+	deliver()
+	stripesim.Must(account.FailRenewal(s.ID))
+	deliver()
+	c.expect(200, page, "").Expect(c.t, 200, "subscription.failed_payment.currency", `"usd"`)
+	c.expect(409, "PUT"+change+"items/pro", `{}`)
 }
 
 func (c *contract) tasks() {

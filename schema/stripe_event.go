@@ -26,6 +26,7 @@ type StripeEvent struct {
 	Subscription *Subscription
 	// Previous is the subscription with the event's previous_attributes put back.
 	Previous       *Subscription
+	Schedule       *Schedule
 	Invoice        *Invoice
 	InvoicePayment *InvoicePayment
 	Checkout       *Checkout
@@ -66,6 +67,8 @@ func objectKind(eventType string) string {
 		return "refund"
 	case "customer.created", "customer.updated", "customer.deleted", "customer.fetched":
 		return "customer"
+	case "subscription_schedule.created", "subscription_schedule.updated", "subscription_schedule.fetched":
+		return "subscription_schedule"
 	}
 	switch {
 	case strings.HasPrefix(eventType, "customer.subscription."):
@@ -91,7 +94,10 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 
 	kind := objectKind(env.eventType)
 	if env.thin {
-		kind = objectKind(strings.TrimPrefix(env.eventType, "v1."))
+		// A schedule decides no access, so it is not worth a fetch.
+		if kind = objectKind(strings.TrimPrefix(env.eventType, "v1.")); kind == "subscription_schedule" {
+			kind = ""
+		}
 	}
 	switch {
 	case kind == "":
@@ -120,6 +126,10 @@ func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
 	switch kind {
 	case "subscription":
 		e.Subscription, e.Previous, err = decodeSubscription(env.object, env.previous)
+	case "subscription_schedule":
+		if e.Schedule, err = decodeSchedule(env.object); e.Schedule == nil {
+			e.Ignored = "the schedule manages no subscription"
+		}
 	case "invoice":
 		if e.Invoice, err = decodeInvoice(env.object, e.Type); errors.Is(err, errNoRetry) {
 			e.Ignored, err = err.Error(), nil

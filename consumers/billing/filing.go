@@ -29,6 +29,8 @@ func (b *batch) file(e *event, by causes) {
 	switch {
 	case e.Subscription != nil:
 		b.fileSnapshot(e, by)
+	case e.Schedule != nil:
+		b.subscriptions.edit(e.Schedule.Subscription, by, func(known *rules.Subscription) { known.Merge(rules.ScheduleFacts(&e.StripeEvent)) })
 	case e.Invoice != nil:
 		b.fileInvoice(e, by)
 	case e.InvoicePayment != nil:

@@ -26,7 +26,8 @@ type Subscription struct {
 	GoodAt    schema.Time         `json:"good_at,omitzero"`
 	Checkouts map[string]Checkout `json:"checkouts,omitempty"`
 	// Proposals holds the ids, sorted, of the invoices of pending updates. One that goes unpaid is no debt.
-	Proposals []string `json:"proposals,omitempty"`
+	Proposals []string  `json:"proposals,omitempty"`
+	Schedule  *Schedule `json:"schedule,omitzero"`
 
 	// An operator sets these; no event does.
 	Protection *Protection `json:"protection,omitzero"`
@@ -83,6 +84,7 @@ func (s *Subscription) Merge(other Subscription) {
 	for len(s.PastDue) > maxPastDue {
 		delete(s.PastDue, slices.Min(slices.Collect(maps.Keys(s.PastDue))))
 	}
+	s.Schedule = newerSchedule(s.Schedule, other.Schedule)
 	mergeMap(&s.Checkouts, other.Checkouts, (*Checkout).Merge)
 	if len(other.Proposals) > 0 {
 		s.Proposals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Proposals, other.Proposals))))

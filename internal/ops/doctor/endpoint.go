@@ -78,6 +78,9 @@ func (t section) judgeEndpoint(e endpoint) {
 	if types := missing(stripeapi.CorrectingEventTypes); types != "" {
 		t.add(Warning, fix, "%s does not get %s. Without them, a canceled refund still revokes access, and grace may not follow Stripe's retries.", name, types)
 	}
+	if types := missing(stripeapi.ScheduleEventTypes); types != "" {
+		t.add(Warning, fix, "%s does not get %s. Without them, the billing page does not show a scheduled downgrade.", name, types)
+	}
 	if e.sends("invoice.created") {
 		t.add(Warning, "Select only the types that Pawl needs.", "%s gets invoice.created, so while Pawl is unreachable Stripe delays charging for up to 72 hours.", name)
 	}

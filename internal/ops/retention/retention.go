@@ -51,6 +51,7 @@ func New(queries *db.Queries, keep time.Duration, registry prometheus.Registerer
 		{name: "delivered_notices", keep: keep, prune: queries.PruneDeliveredNotices},
 		{name: "undelivered_notices", keep: max(keep, shortestMemory), prune: queries.PruneUndeliveredNotices},
 		{name: "notice_marks", keep: max(keep, shortestMemory), prune: queries.PruneNoticeMarks},
+		{name: "item_changes", keep: max(keep, shortestMemory), prune: queries.PruneItemChanges},
 		{name: "erasures", keep: max(keep, shortestMemory), prune: queries.PruneErasures},
 	} {
 		if c.pruned = pruned.WithLabelValues(c.name); keep > 0 {

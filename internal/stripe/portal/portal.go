@@ -26,7 +26,7 @@ const Life = 5 * time.Minute
 
 // ErrNotOwner answers a user whose subscription is paid for by somebody else's customer.
 var ErrNotOwner = httpjson.Errorf(http.StatusConflict, "not_customer_owner",
-	"this user's subscription is billed to a Stripe customer that is not theirs alone, and only a customer's owner may open its portal")
+	"this user's subscription is billed to a Stripe customer that is not theirs alone, and only a customer's owner may manage its billing")
 
 // An Opener is safe for concurrent use.
 type Opener struct {
@@ -55,23 +55,31 @@ type Change struct {
 
 // Open returns the URL of a new portal session, or ErrNotOwner.
 func (o Opener) Open(ctx context.Context, policy *rules.Policy, visit Visit) (string, error) {
-	if err := o.refreshOwner(ctx, policy, visit); err != nil {
+	if err := o.CheckOwner(ctx, policy, visit.User, visit.Customer); err != nil {
 		return "", err
-	}
-	own, err := o.Queries.ListOwnCustomerIDs(ctx, visit.User, visit.Customer, 1)
-	if err != nil {
-		return "", fmt.Errorf("read the customer's owner: %w", err)
-	}
-	if len(own) == 0 {
-		return "", ErrNotOwner
 	}
 	return o.Stripe.CreatePortal(ctx, visit.params())
 }
 
+// CheckOwner returns ErrNotOwner unless the customer is the user's own.
+func (o Opener) CheckOwner(ctx context.Context, policy *rules.Policy, user, customer string) error {
+	if err := o.refreshOwner(ctx, policy, user, customer); err != nil {
+		return err
+	}
+	own, err := o.Queries.ListOwnCustomerIDs(ctx, user, customer, 1)
+	if err != nil {
+		return fmt.Errorf("read the customer's owner: %w", err)
+	}
+	if len(own) == 0 {
+		return ErrNotOwner
+	}
+	return nil
+}
+
 // refreshOwner applies the customer if Stripe says that it is another user's. A customer
 // that is older than Pawl's endpoint is otherwise known only through its subscriptions.
-func (o Opener) refreshOwner(ctx context.Context, policy *rules.Policy, visit Visit) error {
-	fetched, err := o.Stripe.Get(ctx, stripeapi.Customer, visit.Customer)
+func (o Opener) refreshOwner(ctx context.Context, policy *rules.Policy, user, customer string) error {
+	fetched, err := o.Stripe.Get(ctx, stripeapi.Customer, customer)
 	if stripeapi.Status(err) == http.StatusForbidden || stripeapi.NotServed(err) || stripeapi.NotFound(err) {
 		return nil // A key that is restricted to selling leaves it to the stored owner.
 	}
@@ -79,7 +87,7 @@ func (o Opener) refreshOwner(ctx context.Context, policy *rules.Policy, visit Vi
 		return err
 	}
 	event, err := fetched.Decode()
-	if event.Customer == nil || slices.Contains([]string{"", visit.User}, policy.User(event.Customer.Metadata)) {
+	if event.Customer == nil || slices.Contains([]string{"", user}, policy.User(event.Customer.Metadata)) {
 		return err
 	}
 	_, err = o.Writer.ApplyFetched(ctx, store.SourceSync, []schema.Fetched{fetched})

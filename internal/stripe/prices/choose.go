@@ -82,8 +82,8 @@ func selling(catalog rules.Catalog, plan rules.Plan, prices []Price) []Price {
 	})
 }
 
-// onSale returns each of a plan's prices once, in the order of the plans file.
-func (l *List) onSale(ctx context.Context, catalog rules.Catalog, plan rules.Plan) (all []Price, _ error) {
+// OnSale returns each of a plan's prices once, in the order of the plans file.
+func (l *List) OnSale(ctx context.Context, catalog rules.Catalog, plan rules.Plan) (all []Price, _ error) {
 	for _, name := range plan.Prices {
 		prices, err := l.get(ctx, name)
 		if err != nil {

@@ -50,7 +50,7 @@ func (l *List) ServePlans(w http.ResponseWriter, r *http.Request, catalog rules.
 		}
 		if l.stripe != nil {
 			group.Go(func() (err error) {
-				offers[i].Prices, err = l.onSale(ctx, catalog, plan)
+				offers[i].Prices, err = l.OnSale(ctx, catalog, plan)
 				return err
 			})
 		}

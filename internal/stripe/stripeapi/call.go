@@ -36,8 +36,11 @@ const (
 
 // The metric's labels.
 var (
-	operations = []string{"get", "list", "create_checkout", "expire_checkout", "create_portal", "cancel_subscription", "create_refund"}
-	results    = []string{"ok", "refused", "rate_limited", "failed"}
+	operations = []string{
+		"get", "list", "create_checkout", "expire_checkout", "create_portal", "cancel_subscription", "create_refund",
+		"update_subscription", "update_schedule", "preview_invoice",
+	}
+	results = []string{"ok", "refused", "rate_limited", "failed"}
 )
 
 type request struct {
@@ -88,7 +91,9 @@ func (c *Client) header(r request, account string) http.Header {
 	if c.HasOrganizationKey() {
 		header.Set("Stripe-Context", account)
 	}
-	if strings.HasPrefix(r.path, paths[CheckoutSession]) {
+	if c.version != "" {
+		header.Set("Stripe-Version", c.version)
+	} else if strings.HasPrefix(r.path, paths[CheckoutSession]) {
 		header.Set("Stripe-Version", checkoutVersion)
 	}
 	return header

@@ -46,6 +46,8 @@ type Client struct {
 	limits       *limits
 	verification *verification
 	background   bool
+	// version, if set, replaces stripe-go's API version.
+	version string
 }
 
 // New returns a client for calls that somebody is waiting for. It calls nothing yet.

@@ -15,8 +15,11 @@ var EssentialEventTypes = []string{
 // failed payment is tried again if Stripe's automations are on.
 var CorrectingEventTypes = []string{"invoice.updated", "refund.created", "refund.updated", "refund.failed", "charge.refund.updated"}
 
+// ScheduleEventTypes tell of a change that is scheduled for later, which the billing page shows.
+var ScheduleEventTypes = []string{"subscription_schedule.created", "subscription_schedule.updated"}
+
 // NeededEventTypes are those that a webhook endpoint must send for Pawl to miss nothing.
-var NeededEventTypes = slices.Concat(EssentialEventTypes, CorrectingEventTypes)
+var NeededEventTypes = slices.Concat(EssentialEventTypes, CorrectingEventTypes, ScheduleEventTypes)
 
 // SpareEventTypes are those that Pawl also applies, but that only repeat what the needed ones say.
 var SpareEventTypes = []string{

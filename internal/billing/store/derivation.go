@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/platform/db"
+)
+
+// A Derived is a subscription's stored facts and all that the rules make of them.
+type Derived struct {
+	rules.Derivation
+	Facts *rules.Subscription
+	// Invoices holds the facts of its invoices, by id.
+	Invoices map[string]*rules.Invoice
+}
+
+// Derive reads the facts behind a subscription's row and derives its state again, with the reasons that the row lacks.
+func Derive(ctx context.Context, q *db.Queries, policy *rules.Policy, row db.PawlSubscription) (*Derived, error) {
+	facts, err := Facts[rules.Subscription](row.ID, row.Facts)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := q.ListInvoicesOfSubscriptions(ctx, []string{row.ID})
+	if err != nil {
+		return nil, fmt.Errorf("read invoices: %w", err)
+	}
+	d := &Derived{Facts: facts, Invoices: make(map[string]*rules.Invoice, len(rows))}
+	for _, invoice := range rows {
+		if d.Invoices[invoice.ID], err = Facts[rules.Invoice](invoice.ID, invoice.Facts); err != nil {
+			return nil, err
+		}
+	}
+	// The customer's facts only name the owner, whom the row already has.
+	d.Derivation = rules.Derive(policy, row.ID, facts, slices.Collect(maps.Values(d.Invoices)), &rules.Customer{})
+	d.User = row.UserID
+	return d, nil
+}
+
+// UnpaidButActive reports whether an item is in debt although Stripe calls the subscription active.
+func (d *Derived) UnpaidButActive() bool {
+	return slices.ContainsFunc(d.Items, func(v rules.Verdict) bool { return v.UnpaidSince != 0 })
+}
+
+// Ongoing reports whether a subscription sells a plan or an add-on, has begun, and has not ended.
+func Ongoing(row db.PawlSubscription) bool {
+	return rules.Kind(row.Kind) != rules.KindOtherProduct && (row.Live || rules.Billing(row.Status) || row.Status == rules.StatusPaused)
+}

@@ -1,0 +1,89 @@
+package subscriptions
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/schema"
+)
+
+// cancel ends the subscription now, or when its plan's period ends. It refunds nothing.
+func (r *request) cancel(ctx context.Context, now bool) error {
+	s, err := r.refresh(ctx)
+	if err != nil {
+		return err
+	}
+	return r.drive(ctx, s, func(s *subscription) call {
+		// A paused or incomplete subscription has no period running whose end could be waited for.
+		now := now || !rules.Billing(s.Status)
+		end := s.PeriodEndOf(s.mainItem())
+		switch {
+		case rules.Final(s.Status), !now && (s.CancelAtPeriodEnd || s.CancelAt != 0 && s.CancelAt <= end):
+			return nil
+		case s.Schedule != "":
+			return r.release(ctx, s, true)
+		case now:
+			return func() error {
+				_, err := r.stripe.CancelSubscription(ctx, s.ID)
+				return err
+			}
+		case end > s.firstPeriodEnd():
+			// cancel_at_period_end takes the earliest period, and would cut a paid year short at a monthly add-on's end.
+			return r.update(ctx, url.Values{"cancel_at": {strconv.FormatInt(int64(end), 10)}})
+		}
+		return r.update(ctx, url.Values{"cancel_at_period_end": {"true"}})
+	})
+}
+
+// resume undoes a scheduled cancellation. Stripe has three ways to schedule one, and each is undone in its own way.
+func (r *request) resume(ctx context.Context) error {
+	s, err := r.refresh(ctx)
+	switch {
+	case err != nil:
+		return err
+	case rules.Final(s.Status):
+		return errEnded
+	case !s.canceling() && s.Schedule == "":
+		return nil
+	}
+	if err := r.checkPayer(ctx, s); err != nil {
+		return err
+	}
+	// A schedule that ends in a cancellation does not show that on the subscription before its last phase.
+	if s.Schedule != "" {
+		if s, err = r.continueAfterSchedule(ctx, s); err != nil {
+			return err
+		}
+	}
+	return r.drive(ctx, s, func(s *subscription) call {
+		switch {
+		case !s.canceling():
+			return nil
+		case s.Schedule != "":
+			return r.release(ctx, s, false)
+		case s.CancelAtPeriodEnd:
+			return r.update(ctx, url.Values{"cancel_at_period_end": {"false"}})
+		}
+		return r.update(ctx, url.Values{"cancel_at": {""}})
+	})
+}
+
+func (s *subscription) canceling() bool { return s.CancelAtPeriodEnd || s.CancelAt != 0 }
+
+func (r *request) continueAfterSchedule(ctx context.Context, s *subscription) (*subscription, error) {
+	schedule, err := r.stripe.ContinueAfterSchedule(ctx, s.Schedule)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := r.writer.ApplyFetched(ctx, store.SourceSync, []schema.Fetched{schedule}); err != nil {
+		return nil, err
+	}
+	return r.refresh(ctx)
+}
+
+func (r *request) update(ctx context.Context, params url.Values) call {
+	return func() error { return r.stripe.UpdateSubscription(ctx, r.id, "", params) }
+}

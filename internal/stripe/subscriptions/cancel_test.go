@@ -1,0 +1,111 @@
+package subscriptions_test
+
+import (
+	"net/http"
+	"strconv"
+	"testing"
+
+	sim "github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/testkit/stripetest"
+)
+
+// cancelsAndResumes expects the subscription to be set to end with its first item's period, and then not to be.
+func cancelsAndResumes(s *shop) {
+	end := s.inStripe().Items[0].PeriodEnd
+	for range 2 {
+		s.post("cancel", "").Expect(s, 200, "has_access", "true", "cancel_at", stamp(end), "access_until", stamp(end))
+	}
+	stripetest.Equal(s, "cancel_at in Stripe", s.inStripe().CancelAt, end)
+	resumes(s)
+	stripetest.Equal(s, "updates", s.Server.Calls(sim.UpdateSubscription), 2)
+}
+
+func resumes(s *shop) {
+	for range 2 {
+		s.post("resume", "").Expect(s, 200, "has_access", "true", "cancel_at", "null")
+	}
+	s.Deliver()
+	stripetest.Equal(s, "cancel_at after the webhooks", s.Entitlement(s.user).CancelAt, nil)
+	stripetest.Equal(s, "the status after a renewal", sim.Must(s.Stripe.Renew(s.id)).Status, sim.Active)
+}
+
+func TestCancelAndResume(t *testing.T) {
+	inBothShapes(t, map[string]func(*shop){
+		"classic":  func(s *shop) { s.subscribe(sim.Order{Price: "price_pro"}); cancelsAndResumes(s) },
+		"flexible": func(s *shop) { s.subscribe(sim.Order{Price: "price_pro", Flexible: true}); cancelsAndResumes(s) },
+		"a paid year is kept beside a monthly add-on": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_pro_year", AddOns: []string{"price_support"}, Flexible: true})
+			cancelsAndResumes(s)
+		},
+		"a yearly add-on does not keep a monthly plan renewing": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_pro", AddOns: []string{"price_storage_year"}, Flexible: true})
+			cancelsAndResumes(s)
+		},
+		"with a scheduled downgrade": func(s *shop) {
+			sim.Must(s.Stripe.ScheduleChange(s.subscribe(sim.Order{Price: "price_pro"}).ID, sim.Change{Price: "price_basic"}))
+			cancelsAndResumes(s)
+		},
+		"a schedule's cancellation is undone": func(s *shop) {
+			sim.Must(s.Stripe.ScheduleEnd(s.subscribe(sim.Order{Price: "price_pro"}).ID))
+			resumes(s)
+		},
+		"a cancellation after a later phase is undone, and the phase stays": func(s *shop) {
+			sim.Must(s.Stripe.ScheduleChange(s.subscribe(sim.Order{Price: "price_pro"}).ID, sim.Change{Price: "price_basic"}))
+			sim.Must(s.Stripe.ScheduleEnd(s.id))
+			resumes(s)
+			s.wantItems("price_basic:1")
+			stripetest.Equal(s, "the status after the last phase", sim.Must(s.Stripe.Renew(s.id)).Status, sim.Active)
+		},
+		"now, with a schedule and a lost reply": func(s *shop) {
+			sim.Must(s.Stripe.ScheduleChange(s.subscribe(sim.Order{Price: "price_pro"}).ID, sim.Change{Price: "price_basic"}))
+			s.Server.LoseReply(sim.CancelSubscription, 1)
+			for range 2 {
+				s.post("cancel", `{"at": "now"}`).Expect(s, 200, "has_access", "false", "status", `"canceled"`, "plan", `"free"`)
+			}
+			s.post("resume", "").Expect(s, 409, "code", `"subscription_ended"`)
+			s.put("team", "").Expect(s, 409, "code", `"subscription_ended"`)
+		},
+	})
+}
+
+func TestWhatIsCanceled(t *testing.T) {
+	run(t, sim.Basil, map[string]func(*shop){
+		"each answer is current, also within one second": func(s *shop) {
+			end := stamp(s.subscribe(sim.Order{Price: "price_pro"}).PeriodEnd)
+			for range 2 {
+				ask(s.pawl, http.MethodPost, s.path("cancel"), "").Expect(s, 200, "cancel_at", end)
+				ask(s.pawl, http.MethodPost, s.path("resume"), "").Expect(s, 200, "cancel_at", "null")
+			}
+		},
+		"of two plans, only the one that is named": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_pro"})
+			second := s.subscribe(sim.Order{Price: "price_basic"})
+			s.post("cancel", `{"at": "now"}`).Expect(s, 409, "code", `"several_subscriptions"`)
+			for range 2 {
+				s.post("cancel", `{"at": "now", "subscription_id": "`+s.id+`"}`).Expect(s, 200, "plan", `"basic"`, "subscription_id", strconv.Quote(second.ID))
+			}
+		},
+		"a paused subscription ends at once": func(s *shop) {
+			sim.Must(s.Stripe.EndPeriod(s.subscribe(sim.Order{Price: "price_pro", TrialDays: 7, NoCard: true}).ID))
+			s.post("cancel", "").Expect(s, 200, "status", `"canceled"`)
+		},
+		"not one that has passed to another user": func(s *shop) {
+			sim.Must(s.Stripe.SetMetadata(s.subscribe(sim.Order{Price: "price_pro"}).ID, sim.Metadata{"user_id": "heir"}))
+			s.post("cancel", `{"at": "now"}`).Expect(s, 404, "code", `"no_subscription"`)
+			stripetest.Equal(s, "the status", s.inStripe().Status, sim.Active)
+		},
+		"a guest may cancel, and may not spend the payer's money": func(s *shop) {
+			payer := s.Stripe.AddCustomer(sim.Customer{Metadata: sim.Metadata{"user_id": "payer"}})
+			s.subscribe(sim.Order{Price: "price_basic", Customer: payer.ID})
+			s.put("pro", "").Expect(s, 409, "code", `"not_customer_owner"`)
+			s.post("cancel", "").Expect(s, 200)
+			s.post("resume", "").Expect(s, 409, "code", `"not_customer_owner"`)
+			s.wantCharges(1)
+		},
+		"a refusal is passed on": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_pro"})
+			s.Server.Forbid(sim.UpdateSubscription)
+			s.post("cancel", "").Expect(s, 502, "code", `"stripe_refused"`)
+		},
+	})
+}

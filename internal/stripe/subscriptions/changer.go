@@ -1,0 +1,115 @@
+// Package subscriptions cancels and resumes a user's subscription, and changes its plan, seats and add-ons.
+//
+// A request names the state that it wants, never a step such as "one more seat". Pawl reads the
+// subscription from Stripe, makes only the calls that are still needed, reads it again and applies
+// what it sees. Repeating a request is therefore harmless. The one call that charges money is also
+// stored before it is sent: see slot.go.
+package subscriptions
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/checkout"
+	"github.com/pawl/pawl/internal/stripe/portal"
+	"github.com/pawl/pawl/internal/stripe/prices"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+// Config configures a Changer.
+type Config struct {
+	Pool     *pgxpool.Pool
+	Writer   *billing.Writer
+	Checkout *checkout.Guard
+	// Stripe is nil without an API key.
+	Stripe *stripeapi.Client
+}
+
+// A Changer changes subscriptions in Stripe. Any number of them may share a database.
+type Changer struct {
+	pool     *pgxpool.Pool
+	queries  *db.Queries
+	writer   *billing.Writer
+	checkout *checkout.Guard
+	stripe   *stripeapi.Client
+	prices   *prices.List
+}
+
+// New returns a Changer.
+func New(config Config) *Changer {
+	c := &Changer{pool: config.Pool, queries: db.New(config.Pool), writer: config.Writer, checkout: config.Checkout}
+	if config.Stripe != nil {
+		c.stripe, c.prices = config.Stripe.ForChanges(), prices.NewList(config.Stripe)
+	}
+	return c
+}
+
+var (
+	errNoSubscription = httpjson.Errorf(http.StatusNotFound, "no_subscription", "this user has no subscription; send them to checkout")
+	errEnded          = conflict("subscription_ended", "the subscription has ended; send the user to checkout")
+	errSeveral        = conflict("several_subscriptions", "this user has several subscriptions that could be meant; name one in subscription_id")
+)
+
+func conflict(code, detail string) error {
+	return httpjson.Errorf(http.StatusConflict, code, "%s", detail)
+}
+
+// A request is one call of a route, on behalf of one user.
+type request struct {
+	*Changer
+	policy *rules.Policy
+	user   string
+	// id is the subscription's, once it is chosen.
+	id string
+}
+
+// choose sets the subscription to work on: the one that the caller named, else the only ongoing
+// one that is meant, else the user's current one. With a nil meant, none is preferred to the current one.
+func (r *request) choose(ctx context.Context, named string, meant func(rules.State) bool) error {
+	rows, err := r.queries.ListSubscriptionsOfUsers(ctx, []string{r.user}, []string{})
+	if err != nil {
+		return fmt.Errorf("read subscriptions: %w", err)
+	}
+	if named != "" {
+		if !slices.ContainsFunc(rows, func(row db.PawlSubscription) bool {
+			return row.ID == named && rules.Kind(row.Kind) != rules.KindOtherProduct
+		}) {
+			return httpjson.Invalid("subscription_id", "is not one of this user's subscriptions")
+		}
+		r.id = named
+		return nil
+	}
+	rows = slices.DeleteFunc(rows, func(row db.PawlSubscription) bool {
+		return meant == nil || !store.Ongoing(row) || !meant(store.State(row))
+	})
+	if len(rows) > 1 {
+		return errSeveral
+	}
+	if len(rows) == 1 {
+		r.id = rows[0].ID
+		return nil
+	}
+	entitlement, err := store.Entitlement(ctx, r.queries, r.user)
+	if err != nil {
+		return err
+	}
+	if entitlement.SubscriptionID == nil {
+		return errNoSubscription
+	}
+	r.id = *entitlement.SubscriptionID
+	return nil
+}
+
+// checkPayer refuses to commit the money of a customer that is not the user's own.
+func (r *request) checkPayer(ctx context.Context, s *subscription) error {
+	return portal.Opener{Queries: r.queries, Writer: r.writer, Stripe: r.stripe}.CheckOwner(ctx, r.policy, r.user, s.Customer)
+}

@@ -1,0 +1,143 @@
+package subscriptions_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pawl/pawl/internal/billing/policy"
+	sim "github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/stripe/checkout"
+	"github.com/pawl/pawl/internal/stripe/subscriptions"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/stripetest"
+)
+
+const plans = `
+default_plan: free
+plans:
+  team:  {prices: [price_team, price_team_year], per_unit: {seats: 1}}
+  pro:   {prices: [price_pro, price_pro_year]}
+  basic: {prices: [price_basic]}
+  free:  {}
+add_ons:
+  storage: {prices: [price_storage, price_storage_year], per_unit: {gigabytes: 50}}
+  support: {prices: [price_support]}
+`
+
+// A shop is one user and a Stripe account of their own, on a database that other shops share.
+type shop struct {
+	stripetest.World
+	t    *testing.T
+	user string
+	// id is the user's first subscription.
+	id   string
+	pawl http.Handler
+}
+
+// run runs each story in a shop of its own, with webhooks in the given shape.
+func run(t *testing.T, shape sim.Shape, stories map[string]func(*shop)) {
+	t.Parallel()
+	world := stripetest.New(t)
+	_, _, err := policy.Store(world.Ctx, world.Pool, policy.Settings{Catalog: pawltest.Catalog(t, plans)})
+	world.Check(err)
+	for name, story := range stories {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := &shop{World: *world, t: t, user: strings.NewReplacer(" ", "_", ",", "", "'", "").Replace(name)}
+			s.TB, s.Stripe = t, sim.New(sim.Config{Format: sim.Format{Shape: shape}})
+			s.Stripe.Advance(-time.Hour)
+			for name, amount := range map[string]int64{"team": 1000, "pro": 2000, "basic": 500, "storage": 300, "support": 900} {
+				s.Stripe.AddPrice(sim.Price{ID: "price_" + name, Amount: amount})
+				s.Stripe.AddPrice(sim.Price{ID: "price_" + name + "_year", LookupKey: name + "_yearly", Amount: 10 * amount, Interval: sim.Yearly})
+			}
+			s.Server = sim.Must(sim.Listen(s.Stripe))
+			t.Cleanup(s.Server.Close)
+			s.pawl = s.newInstance()
+			story(s)
+		})
+	}
+}
+
+func inBothShapes(t *testing.T, stories map[string]func(*shop)) {
+	t.Parallel()
+	for _, shape := range []sim.Shape{sim.BeforeBasil, sim.Basil} {
+		t.Run(shape.APIVersion(), func(t *testing.T) { run(t, shape, stories) })
+	}
+}
+
+// newInstance returns the routes of another process.
+func (s *shop) newInstance() http.Handler {
+	client := s.NewClient(s.Stripe.APIKey())
+	guard := checkout.New(checkout.Config{Pool: s.Pool, Writer: s.Writer, Stripe: client})
+	changer := subscriptions.New(subscriptions.Config{Pool: s.Pool, Writer: s.Writer, Stripe: client, Checkout: guard})
+	mux := http.NewServeMux()
+	for _, route := range append(changer.Routes(), guard.Routes()...) {
+		mux.Handle(route.Pattern, route.Handler)
+	}
+	return mux
+}
+
+// subscribe starts a subscription for the user, and delivers its events.
+func (s *shop) subscribe(order sim.Order) sim.Subscription {
+	order.Metadata = sim.Metadata{"user_id": s.user}
+	started := sim.Must(s.Stripe.Subscribe(order))
+	if s.Deliver(); s.id == "" {
+		s.id = started.ID
+	}
+	return started
+}
+
+func (s *shop) inStripe() sim.Subscription { return s.Stripe.Subscription(s.id) }
+
+func (s *shop) decline() { sim.Must(s.Stripe.SetDeclining(s.inStripe().Customer, true)) }
+
+func ask(pawl http.Handler, method, path, body string) pawltest.Answer {
+	recorder := httptest.NewRecorder()
+	pawl.ServeHTTP(recorder, httptest.NewRequest(method, path, strings.NewReader(body)))
+	return pawltest.Answer{Status: recorder.Code, Header: recorder.Header(), Body: recorder.Body.String()}
+}
+
+// call makes a request, and lets a few seconds pass. No webhook is delivered.
+func (s *shop) call(method, action, body string) pawltest.Answer {
+	defer s.Stripe.Advance(5 * time.Second)
+	return ask(s.pawl, method, s.path(action), body)
+}
+
+func (s *shop) path(action string) string { return "/v1/users/" + s.user + "/subscription/" + action }
+
+func (s *shop) post(action, body string) pawltest.Answer {
+	return s.call(http.MethodPost, action, body)
+}
+
+func (s *shop) put(name, body string) pawltest.Answer {
+	return s.call(http.MethodPut, "items/"+name, body)
+}
+
+// wantItems checks what Stripe bills, written as "price_pro:1 price_storage:2".
+func (s *shop) wantItems(want string) {
+	s.Helper()
+	var items []string
+	for _, item := range s.inStripe().Items {
+		items = append(items, fmt.Sprint(item.Price.ID, ":", item.Quantity))
+	}
+	stripetest.Equal(s, "the items in Stripe", strings.Join(items, " "), want)
+}
+
+// wantCharges checks how many times money was taken or is on its way, the first period's included.
+func (s *shop) wantCharges(want int) {
+	s.Helper()
+	got := 0
+	for _, charge := range s.Stripe.Charges() {
+		if charge.Status != sim.ChargeFailed {
+			got++
+		}
+	}
+	stripetest.Equal(s, "the number of charges", got, want)
+}
+
+func stamp(t time.Time) string { return strconv.Quote(t.UTC().Format(time.RFC3339)) }

@@ -1,0 +1,138 @@
+package subscriptions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+)
+
+// An itemRequest wants a subscription to have a plan or an add-on.
+type itemRequest struct {
+	*request
+	plan rules.Plan
+	// quantity is nil, and price is empty, to leave them as they are.
+	quantity *int64
+	price    string
+}
+
+func (r *itemRequest) removes() bool { return r.quantity != nil && *r.quantity == 0 }
+
+// chooseSubscription prefers the subscription that already bills an add-on, which may
+// have one of its own. Adding it to the current subscription too would bill it twice.
+func (r *itemRequest) chooseSubscription(ctx context.Context, named string) error {
+	if !r.plan.AddOn {
+		return r.choose(ctx, named, nil)
+	}
+	return r.choose(ctx, named, func(s rules.State) bool {
+		return s.Plan == r.plan.Name || slices.ContainsFunc(s.Grants, func(g rules.Grant) bool { return g.Plan == r.plan.Name })
+	})
+}
+
+// closeCheckout expires an open Checkout for the same add-on, so that the user cannot
+// buy it there as well. If that has just been paid, the purchase is applied instead.
+func (r *itemRequest) closeCheckout(ctx context.Context) error {
+	last, err := r.queries.GetLastCheckoutSession(ctx, r.user)
+	if errors.Is(err, pgx.ErrNoRows) || err == nil && (!r.plan.AddOn || last.Plan != r.plan.Name) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("read the user's checkout: %w", err)
+	}
+	_, err = r.checkout.ExpireOpenSession(ctx, r.user)
+	return err
+}
+
+// prepare reads the subscription, and returns the edits that it needs if they may be made.
+func (r *itemRequest) prepare(ctx context.Context) (*subscription, []edit, error) {
+	s, err := r.refresh(ctx)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case rules.Final(s.Status) && r.removes():
+		return s, nil, nil
+	case rules.Final(s.Status):
+		return nil, nil, errEnded
+	}
+	edits, err := r.edits(ctx, s)
+	if err != nil || len(edits) == 0 && !r.dropsSchedule(s, edits) {
+		return s, nil, err
+	}
+	// Stripe would credit the unused time of a period that nobody has paid for, and a small
+	// invoice that is paid would make the subscription active again.
+	if len(edits) > 0 && (!rules.PaidOrOnTrial(s.Status) || s.stored.UnpaidButActive() || s.stored.RevokedAt != 0 || s.PauseBehavior != "") {
+		return nil, nil, conflict("not_paid_up", "the subscription is unpaid, paused or refunded, so its items cannot be changed; it can still be canceled")
+	}
+	return s, edits, r.checkPayer(ctx, s)
+}
+
+// dropsSchedule reports whether the subscription's schedule has to go. Its next phase would put back the
+// items that it was made with. Asking for the present plan is also how a scheduled downgrade is undone.
+func (r *itemRequest) dropsSchedule(s *subscription, edits []edit) bool {
+	return s.Schedule != "" && (len(edits) > 0 || !r.removes())
+}
+
+// removesAll reports whether the edits leave no item. Stripe wants such a subscription canceled instead.
+func (r *itemRequest) removesAll(s *subscription, edits []edit) bool {
+	return r.removes() && len(edits) == len(s.Items)
+}
+
+// endWithCredit removes an add-on that has a subscription of its own.
+func (r *itemRequest) endWithCredit(ctx context.Context, s *subscription) error {
+	return r.drive(ctx, s, func(s *subscription) call {
+		switch {
+		case rules.Final(s.Status):
+			return nil
+		case s.Schedule != "":
+			return r.release(ctx, s, true)
+		}
+		return func() error { return r.stripe.CancelWithCredit(ctx, s.ID) }
+	})
+}
+
+// releaseSchedule comes after the change, so that a declined card costs the user nothing that was scheduled.
+func (r *itemRequest) releaseSchedule(ctx context.Context, s *subscription) error {
+	return r.drive(ctx, s, func(s *subscription) call {
+		if s.Schedule == "" || rules.Final(s.Status) {
+			return nil
+		}
+		return r.release(ctx, s, true)
+	})
+}
+
+// A preview says what a change would cost now. The amounts include discounts and tax.
+type preview struct {
+	// Total is negative for a credit. AmountDue is what is left to pay after the customer's balance.
+	Total         int64  `json:"total"`
+	AmountDue     int64  `json:"amount_due"`
+	Currency      string `json:"currency"`
+	DropsSchedule bool   `json:"drops_schedule"`
+}
+
+func (r *itemRequest) preview(ctx context.Context) (preview, error) {
+	s, edits, err := r.prepare(ctx)
+	if err != nil {
+		return preview{}, err
+	}
+	answer := preview{Currency: s.Currency, DropsSchedule: r.dropsSchedule(s, edits)}
+	if len(edits) == 0 {
+		return answer, nil
+	}
+	params := encode("subscription_details[items]", edits)
+	if r.removesAll(s, edits) {
+		clear(params)
+		params.Set("subscription_details[cancel_now]", "true")
+	}
+	params.Set("subscription", s.ID)
+	params.Set("subscription_details[proration_behavior]", invoiceAtOnce)
+	invoice, err := r.stripe.PreviewInvoice(ctx, params)
+	// For a change that brings no invoice of its own, as during a trial, Stripe shows the next renewal's.
+	if invoice.Created < s.firstPeriodEnd() {
+		answer.Total, answer.AmountDue = invoice.Total, invoice.AmountDue
+	}
+	return answer, err
+}
