@@ -3,6 +3,7 @@ package convergence
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +21,7 @@ const (
 	// callers is how many requests are in flight at once.
 	callers      = 128
 	pollInterval = 10 * time.Millisecond
+	maxTries     = 5
 	maxAnswer    = 64 << 20
 )
 
@@ -71,8 +73,21 @@ func NewClient() *http.Client {
 	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}, Timeout: 2 * time.Minute}
 }
 
-// Deliver makes one call.
+var errUnavailable = errors.New("unavailable for now")
+
+// Deliver makes one call. Like Stripe, it tries again after a 503, which Pawl may answer on a busy machine.
 func (p Pawl) Deliver(ctx context.Context, d Delivery) error {
+	for try := 1; ; try++ {
+		if err := p.deliverOnce(ctx, d); !errors.Is(err, errUnavailable) || try == maxTries {
+			return err
+		}
+		if err := periodic.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+}
+
+func (p Pawl) deliverOnce(ctx context.Context, d Delivery) error {
 	switch {
 	case d.Protection != nil:
 		return p.call(ctx, http.MethodPut, "/v1/subscriptions/"+d.Protection.Subscription+"/protection", must(json.Marshal(d.Protection)), nil)
@@ -161,6 +176,8 @@ func (p Pawl) send(ctx context.Context, method, address, header, credential stri
 	switch {
 	case err != nil:
 		return err
+	case response.StatusCode == http.StatusServiceUnavailable:
+		return fmt.Errorf("%s %s: %w: %s", method, address, errUnavailable, text)
 	case response.StatusCode/100 != 2:
 		return fmt.Errorf("%s %s: %s: %s", method, address, response.Status, text)
 	case answer == nil:
