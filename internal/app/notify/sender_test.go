@@ -290,6 +290,28 @@ func TestCorrectingAWrongURLLosesNothing(t *testing.T) {
 	}
 }
 
+func TestResendingAllRepeatsNoneThatIsDeliveredMeanwhile(t *testing.T) {
+	f := newFixture(t)
+	f.send(to(f.app.URL()))()
+	f.renew(1, "a")
+	delivery, err := f.pool.Begin(t.Context())
+	f.check(err)
+	defer delivery.Rollback(t.Context()) //nolint:errcheck // It has ended, unless the test failed.
+	_, err = delivery.Exec(t.Context(), "UPDATE pawl.notices SET state = 'delivered'")
+	f.check(err)
+
+	var resending errgroup.Group
+	resending.Go(func() error { _, err := notices.ResendAll(t.Context(), f.pool); return err })
+	pawltest.Eventually(t, "the resend to wait for the delivery", func() (waits bool) {
+		f.check(f.pool.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')").Scan(&waits))
+		return waits
+	})
+	f.check(errors.Join(delivery.Commit(t.Context()), resending.Wait()))
+	if waiting := f.list(notices.Waiting); len(waiting) > 0 {
+		t.Errorf("%+v waits again", waiting)
+	}
+}
+
 func TestAShutdownHandsBackWhatIsUnderWay(t *testing.T) {
 	f := newFixture(t)
 	f.app.Answer(func(w http.ResponseWriter, r *http.Request, n receiver.Notice) {

@@ -98,7 +98,7 @@ func requeue(ctx context.Context, tx *db.Tx, ids []string, repeat bool) (int, er
 	if err := tx.Later.HastenNoticeQueues(ctx, urls, users); err != nil {
 		return 0, err
 	}
-	return len(urls), cmp.Or(tx.Later.RequeueNotices(ctx, sendIDs, urls), tx.Later.DeleteNoticesOfRemovedURLs(ctx, ids))
+	return len(urls), cmp.Or(tx.Later.RequeueNotices(ctx, sendIDs, urls, repeat), tx.Later.DeleteNoticesOfRemovedURLs(ctx, ids))
 }
 
 // destinations returns where to send a notice again, given its state at each URL. One that a removed

@@ -38,14 +38,15 @@ SELECT id, url, user_id, state FROM pawl.notices WHERE id = ANY(@ids::text[]);
 
 -- name: RequeueNotices :exec
 -- A notice keeps its place among its user's. At a URL that does not have it yet, it gets the last.
-INSERT INTO pawl.notices (id, url, user_id, type, occurred_at, stored_at, data)
+-- One that has been delivered since it was chosen stays so, unless repeats are wanted.
+INSERT INTO pawl.notices AS present (id, url, user_id, type, occurred_at, stored_at, data)
 SELECT wanted.id, wanted.url, n.user_id, n.type, n.occurred_at, n.stored_at, n.data
 FROM (SELECT unnest(@ids::text[]) AS id, unnest(@urls::text[]) AS url) wanted
 CROSS JOIN LATERAL (
     SELECT known.user_id, known.type, known.occurred_at, known.stored_at, known.data, known.number
     FROM pawl.notices known WHERE known.id = wanted.id LIMIT 1) n
 ORDER BY n.number
-ON CONFLICT (id, url) DO UPDATE SET state = 'waiting', attempts = 0;
+ON CONFLICT (id, url) DO UPDATE SET state = 'waiting', attempts = 0 WHERE present.state <> 'delivered' OR @repeat::boolean;
 
 -- name: DeleteNoticesOfRemovedURLs :exec
 DELETE FROM pawl.notices n WHERE n.id = ANY(@ids::text[]) AND n.state <> 'delivered' AND n.url NOT IN (SELECT u.url FROM pawl.notice_urls u);

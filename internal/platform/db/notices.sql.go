@@ -311,19 +311,20 @@ func (q *Queries) PruneUndeliveredNotices(ctx context.Context, before time.Time,
 }
 
 const requeueNotices = `-- name: RequeueNotices :exec
-INSERT INTO pawl.notices (id, url, user_id, type, occurred_at, stored_at, data)
+INSERT INTO pawl.notices AS present (id, url, user_id, type, occurred_at, stored_at, data)
 SELECT wanted.id, wanted.url, n.user_id, n.type, n.occurred_at, n.stored_at, n.data
 FROM (SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS url) wanted
 CROSS JOIN LATERAL (
     SELECT known.user_id, known.type, known.occurred_at, known.stored_at, known.data, known.number
     FROM pawl.notices known WHERE known.id = wanted.id LIMIT 1) n
 ORDER BY n.number
-ON CONFLICT (id, url) DO UPDATE SET state = 'waiting', attempts = 0
+ON CONFLICT (id, url) DO UPDATE SET state = 'waiting', attempts = 0 WHERE present.state <> 'delivered' OR $3::boolean
 `
 
 // A notice keeps its place among its user's. At a URL that does not have it yet, it gets the last.
-func (q *Queries) RequeueNotices(ctx context.Context, ids []string, urls []string) error {
-	_, err := q.db.Exec(ctx, requeueNotices, ids, urls)
+// One that has been delivered since it was chosen stays so, unless repeats are wanted.
+func (q *Queries) RequeueNotices(ctx context.Context, ids []string, urls []string, repeat bool) error {
+	_, err := q.db.Exec(ctx, requeueNotices, ids, urls, repeat)
 	return err
 }
 
