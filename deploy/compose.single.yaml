@@ -22,6 +22,8 @@ services:
       PAWL_STRIPE_MODE: ${PAWL_STRIPE_MODE:-}
       PAWL_API_TOKEN: ${PAWL_API_TOKEN:?}
       PAWL_ADMIN_TOKEN: ${PAWL_ADMIN_TOKEN:?}
+      PAWL_NOTIFY_URL: ${PAWL_NOTIFY_URL:-}
+      PAWL_NOTIFY_SECRET: ${PAWL_NOTIFY_SECRET:-}
       PAWL_PLANS: /etc/pawl/plans.yaml
       PAWL_PUBLIC_API: "true"
     # Plain HTTP, for the proxy on this host that holds the certificate.

@@ -29,6 +29,8 @@ x-pawl: &pawl
     PAWL_STRIPE_MODE: ${PAWL_STRIPE_MODE:-}
     PAWL_API_TOKEN: ${PAWL_API_TOKEN:?}
     PAWL_ADMIN_TOKEN: ${PAWL_ADMIN_TOKEN:?}
+    PAWL_NOTIFY_URL: ${PAWL_NOTIFY_URL:-}
+    PAWL_NOTIFY_SECRET: ${PAWL_NOTIFY_SECRET:-}
     PAWL_PLANS: /etc/pawl/plans.yaml
 
 x-nats: &nats
