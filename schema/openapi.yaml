@@ -730,6 +730,28 @@ paths:
         "403": {description: "`forbidden`.", content: *problem}
         "404": {description: There is no such profile., content: {text/plain: {schema: {type: string}}}}
 
+webhooks:
+  notice:
+    post:
+      operationId: receiveNotice
+      tags: [Billing]
+      summary: Pawl tells the application of a change, a payment, an ending or a finding
+      description: A Standard Webhook, signed with --notify-secret. Each arrives at least once, and in order for its user.
+      security: []
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: {type: string}, description: The same in every attempt.}
+        - {name: webhook-timestamp, in: header, required: true, schema: {type: string}, description: "When this attempt was made, in Unix seconds."}
+        - {name: webhook-signature, in: header, required: true, schema: {type: string}, description: "One for each secret, with spaces between them."}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Notice"}
+      responses:
+        "2XX": {description: The notice was taken.}
+        "410": {description: Pawl pauses the URL.}
+        default: {description: "Pawl tries again for three days, and respects Retry-After."}
+
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: "One of --api-token, or --admin-token."}
@@ -1018,6 +1040,102 @@ components:
         detail: {type: string}
         opened_at: {type: string, format: date-time}
 
+    Notice:
+      description: What Pawl posts to --notify-url. More types may be added.
+      anyOf:
+        - $ref: "#/components/schemas/ChangeNotice"
+        - $ref: "#/components/schemas/PaymentNotice"
+        - $ref: "#/components/schemas/TrialNotice"
+        - $ref: "#/components/schemas/AccessNotice"
+        - $ref: "#/components/schemas/FindingNotice"
+
+    ChangeNotice:
+      description: An entry of the change feed.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [entitlement.changed]}
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          required: [user_id, version, source, causes, before, after]
+          properties:
+            user_id: {type: string}
+            version: {type: integer}
+            source: {type: string}
+            causes: {type: array, items: {type: string}}
+            before: {$ref: "#/components/schemas/Entitlement"}
+            after: {$ref: "#/components/schemas/Entitlement"}
+
+    PaymentNotice:
+      description: An attempt to pay a subscription's invoice failed, or an invoice that had failed was paid.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [payment.failed, payment.recovered]}
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          required: [user_id, subscription_id, invoice_id, billing_reason, amount, currency, at, next_attempt_at, pay_url]
+          properties:
+            user_id: {type: string}
+            subscription_id: {type: string}
+            invoice_id: {type: string}
+            billing_reason: {type: [string, "null"], description: "Stripe's, such as `subscription_cycle`."}
+            amount: {type: integer, description: "What is due, or was paid, in the currency's smallest unit."}
+            currency: {type: [string, "null"]}
+            at: {type: string, format: date-time}
+            next_attempt_at: {$ref: "#/components/schemas/TimeOrNull"}
+            pay_url: {type: [string, "null"], description: "Where the customer can pay. Show it to nobody else."}
+
+    TrialNotice:
+      description: A trial ends within three days.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [trial.ending]}
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          required: [user_id, subscription_id, plan, ends_at, cancel_at]
+          properties:
+            user_id: {type: string}
+            subscription_id: {type: string}
+            plan: {type: [string, "null"]}
+            ends_at: {type: string, format: date-time}
+            cancel_at: {$ref: "#/components/schemas/TimeOrNull"}
+
+    AccessNotice:
+      description: Access ends within three days, with no renewal to come.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [access.ending]}
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          required: [user_id, plan, ends_at]
+          properties:
+            user_id: {type: string}
+            plan: {type: [string, "null"]}
+            ends_at: {type: string, format: date-time}
+
+    FindingNotice:
+      description: Something needs an operator.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [finding.opened]}
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          required: [user_id, kind, subscription_id, detail]
+          properties:
+            user_id: {type: [string, "null"]}
+            kind: {type: string}
+            subscription_id: {type: [string, "null"]}
+            detail: {type: string}
+
     Status:
       type: object
       required: [pending, held, dead_letters, findings, recomputing, streams, concern_details]
@@ -1035,7 +1153,8 @@ components:
               kind:
                 type: string
                 enum: [nats_down, cannot_store, database_down, lost_events, refused_signatures, wrong_mode, rival_streams,
-                  no_consumer, older_instance, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters]
+                  no_consumer, older_instance, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters,
+                  notices_waiting, notices_given_up]
               stream: {type: string, enum: [stripe, tasks]}
               count: {type: integer}
               since: {type: string, format: date-time}

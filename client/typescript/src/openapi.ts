@@ -192,6 +192,86 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/users/{id}/billing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * What a billing page shows
+         * @description It makes no call to Stripe. An unknown user has no subscription.
+         */
+        get: operations["getBilling"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/users/{id}/subscription/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Cancel the user's subscription
+         * @description It refunds nothing, and is safe to repeat.
+         */
+        post: operations["cancelSubscription"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/users/{id}/subscription/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo a scheduled cancellation
+         * @description It is safe to repeat.
+         */
+        post: operations["resumeSubscription"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/users/{id}/subscription/items/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Change the plan or its seats, or add or remove an add-on
+         * @description The difference is charged or credited at once. It is safe to repeat.
+         */
+        put: operations["putSubscriptionItem"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/subscriptions/{id}": {
         parameters: {
             query?: never;
@@ -534,7 +614,28 @@ export interface paths {
         trace?: never;
     };
 }
-export type webhooks = Record<string, never>;
+export interface webhooks {
+    notice: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Pawl tells the application of a change, a payment, an ending or a finding
+         * @description A Standard Webhook, signed with --notify-secret. Each arrives at least once, and in order for its user.
+         */
+        post: operations["receiveNotice"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
 export interface components {
     schemas: {
         /** @description At most 255 bytes of UTF-8. */
@@ -675,6 +776,104 @@ export interface components {
             revoked_at: components["schemas"]["TimeOrNull"];
             pause_collection: string | null;
         };
+        /** @description Every amount is in its currency's smallest unit. */
+        Billing: {
+            user_id: string;
+            /** @description The plan in effect now: without access, the default one. */
+            plan: string | null;
+            /** @description The plan's title, else its name. */
+            title: string | null;
+            has_access: boolean;
+            access_until: components["schemas"]["TimeOrNull"];
+            reason: components["schemas"]["Reason"];
+            /** @description The current subscription, even if it has ended. */
+            subscription: components["schemas"]["BilledSubscription"] | null;
+            /** @description Those of add-ons, and duplicates, that have not ended. The newest 20. */
+            other_subscriptions: components["schemas"]["BilledSubscription"][];
+        };
+        BilledSubscription: {
+            id: string;
+            /** @description Stripe's own. */
+            status: string | null;
+            /** @description False if somebody else pays for it. Every `pay_url` is null then. */
+            owns_customer: boolean;
+            /** @description The plan comes first. */
+            items: components["schemas"]["BilledItem"][];
+            currency: string | null;
+            /** @description What the items that renew next cost, before discounts, tax and usage. */
+            amount: number | null;
+            /** @description Of the items that renew next. */
+            interval: string | null;
+            interval_count: number | null;
+            trial_end: components["schemas"]["TimeOrNull"];
+            renews_at: components["schemas"]["TimeOrNull"];
+            ends_at: components["schemas"]["TimeOrNull"];
+            /** @description The next phase of a subscription schedule. */
+            scheduled_change: {
+                /** Format: date-time */
+                at: string;
+                items: components["schemas"]["Holding"][];
+            } | null;
+            /** @description A change that takes effect if its invoice is paid in time. */
+            pending_change: {
+                items: components["schemas"]["Holding"][];
+                /** Format: date-time */
+                expires_at: string;
+                amount_due: number | null;
+                currency: string | null;
+                pay_url: string | null;
+            } | null;
+            /** @description The newest invoice that failed and is still open. */
+            failed_payment: {
+                amount_due: number | null;
+                currency: string | null;
+                pay_url: string | null;
+                next_attempt: components["schemas"]["TimeOrNull"];
+            } | null;
+            /** @description What was last paid, with discounts and tax. */
+            last_payment: {
+                amount: number;
+                currency: string | null;
+                /** Format: date-time */
+                paid_at: string;
+            } | null;
+        };
+        Holding: {
+            /** @description The plan or add-on. Null if the plans file does not list the price. */
+            plan: string | null;
+            title: string | null;
+            add_on: boolean;
+            price_id: string;
+            /** @description Null for a metered price. */
+            quantity: number | null;
+        };
+        BilledItem: {
+            /** @description The plan or add-on. Null if the plans file does not list the price. */
+            plan: string | null;
+            title: string | null;
+            add_on: boolean;
+            price_id: string;
+            /** @description Null for a metered price. */
+            quantity: number | null;
+            /** @description Null for tiers, packages, and a currency other than the price's default. */
+            unit_amount: number | null;
+            /** @description `unit_amount` times `quantity`. */
+            amount: number | null;
+            interval: string | null;
+            interval_count: number | null;
+            period_end: components["schemas"]["TimeOrNull"];
+        };
+        /** @description One of the user's subscriptions. By default the current one or the one that bills the add-on. */
+        ChosenSubscription: string;
+        Preview: {
+            /** @description The change's invoice, with discounts and tax. Negative for a credit. */
+            total: number;
+            /** @description What would be charged now, after the customer's balance. */
+            amount_due: number;
+            currency: string;
+            /** @description Whether the change would drop what is scheduled for later. */
+            drops_schedule: boolean;
+        };
         Change: {
             user_id: string;
             version: number;
@@ -695,6 +894,86 @@ export interface components {
             /** Format: date-time */
             opened_at: string;
         };
+        /** @description What Pawl posts to --notify-url. More types may be added. */
+        Notice: components["schemas"]["ChangeNotice"] | components["schemas"]["PaymentNotice"] | components["schemas"]["TrialNotice"] | components["schemas"]["AccessNotice"] | components["schemas"]["FindingNotice"];
+        /** @description An entry of the change feed. */
+        ChangeNotice: {
+            /** @enum {string} */
+            type: "entitlement.changed";
+            /** Format: date-time */
+            timestamp: string;
+            data: {
+                user_id: string;
+                version: number;
+                source: string;
+                causes: string[];
+                before: components["schemas"]["Entitlement"];
+                after: components["schemas"]["Entitlement"];
+            };
+        };
+        /** @description An attempt to pay a subscription's invoice failed, or an invoice that had failed was paid. */
+        PaymentNotice: {
+            /** @enum {string} */
+            type: "payment.failed" | "payment.recovered";
+            /** Format: date-time */
+            timestamp: string;
+            data: {
+                user_id: string;
+                subscription_id: string;
+                invoice_id: string;
+                /** @description Stripe's, such as `subscription_cycle`. */
+                billing_reason: string | null;
+                /** @description What is due, or was paid, in the currency's smallest unit. */
+                amount: number;
+                currency: string | null;
+                /** Format: date-time */
+                at: string;
+                next_attempt_at: components["schemas"]["TimeOrNull"];
+                /** @description Where the customer can pay. Show it to nobody else. */
+                pay_url: string | null;
+            };
+        };
+        /** @description A trial ends within three days. */
+        TrialNotice: {
+            /** @enum {string} */
+            type: "trial.ending";
+            /** Format: date-time */
+            timestamp: string;
+            data: {
+                user_id: string;
+                subscription_id: string;
+                plan: string | null;
+                /** Format: date-time */
+                ends_at: string;
+                cancel_at: components["schemas"]["TimeOrNull"];
+            };
+        };
+        /** @description Access ends within three days, with no renewal to come. */
+        AccessNotice: {
+            /** @enum {string} */
+            type: "access.ending";
+            /** Format: date-time */
+            timestamp: string;
+            data: {
+                user_id: string;
+                plan: string | null;
+                /** Format: date-time */
+                ends_at: string;
+            };
+        };
+        /** @description Something needs an operator. */
+        FindingNotice: {
+            /** @enum {string} */
+            type: "finding.opened";
+            /** Format: date-time */
+            timestamp: string;
+            data: {
+                user_id: string | null;
+                kind: string;
+                subscription_id: string | null;
+                detail: string;
+            };
+        };
         Status: {
             /** @description Events stored and not yet applied. A backlog that reaches back over 50000 events is estimated. */
             pending: number;
@@ -704,7 +983,7 @@ export interface components {
             /** @description What needs an operator, the gravest first. Empty if all is well. */
             concern_details: {
                 /** @enum {string} */
-                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "older_instance" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters";
+                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "older_instance" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters" | "notices_waiting" | "notices_given_up";
                 /** @enum {string} */
                 stream?: "stripe" | "tasks";
                 count?: number;
@@ -875,6 +1154,24 @@ export interface components {
             };
             content: {
                 "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `no_subscription`: send the user to checkout. */
+        NoSubscription: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description The user's entitlement after the change. */
+        Changed: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Entitlement"];
             };
         };
         /** @description It does. */
@@ -1319,6 +1616,173 @@ export interface operations {
                 };
                 content?: never;
             };
+            default: components["responses"]["Error"];
+        };
+    };
+    getBilling: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The user's billing. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Billing"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    cancelSubscription: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /**
+                     * @default period_end
+                     * @enum {string}
+                     */
+                    at?: "period_end" | "now";
+                    subscription_id?: components["schemas"]["ChosenSubscription"];
+                };
+            };
+        };
+        responses: {
+            200: components["responses"]["Changed"];
+            404: components["responses"]["NoSubscription"];
+            /** @description `several_subscriptions`: the user has two plans, so ending one now needs `subscription_id`. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            501: components["responses"]["NoStripeKey"];
+            502: components["responses"]["StripeRefused"];
+            503: components["responses"]["StripeUnavailable"];
+            default: components["responses"]["Error"];
+        };
+    };
+    resumeSubscription: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    subscription_id?: components["schemas"]["ChosenSubscription"];
+                };
+            };
+        };
+        responses: {
+            200: components["responses"]["Changed"];
+            404: components["responses"]["NoSubscription"];
+            /** @description `subscription_ended`, or `not_customer_owner` if somebody else pays for it. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            501: components["responses"]["NoStripeKey"];
+            502: components["responses"]["StripeRefused"];
+            503: components["responses"]["StripeUnavailable"];
+            default: components["responses"]["Error"];
+        };
+    };
+    putSubscriptionItem: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+                /** @description A plan or an add-on. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description 0 removes an add-on. By default the present quantity, or 1. */
+                    quantity?: number;
+                    /** @description A price id or lookup key. By default the present price, or the first with the plan's present interval. */
+                    price?: string;
+                    /** @description Answer with the cost, and change nothing. */
+                    preview?: boolean;
+                    subscription_id?: components["schemas"]["ChosenSubscription"];
+                };
+            };
+        };
+        responses: {
+            /** @description The user's entitlement after the change or, with `preview`, its cost. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Entitlement"] | components["schemas"]["Preview"];
+                };
+            };
+            /** @description `invalid_request`, or `stripe_refused` for a change that Stripe does not take. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /**
+             * @description The user keeps what they had. With `payment_pending`, the change takes effect if they pay at the
+             *     billing page's `pending_change.pay_url`. With `payment_declined`, nothing waits.
+             */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            404: components["responses"]["NoSubscription"];
+            /** @description `subscription_ended`, `not_paid_up`, `not_customer_owner`, `several_subscriptions` or `several_plan_items`. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            501: components["responses"]["NoStripeKey"];
+            502: components["responses"]["StripeRefused"];
+            503: components["responses"]["StripeUnavailable"];
             default: components["responses"]["Error"];
         };
     };
@@ -2019,6 +2483,49 @@ export interface operations {
                 content: {
                     "text/plain": string;
                 };
+            };
+        };
+    };
+    receiveNotice: {
+        parameters: {
+            query?: never;
+            header: {
+                /** @description The same in every attempt. */
+                "webhook-id": string;
+                /** @description When this attempt was made, in Unix seconds. */
+                "webhook-timestamp": string;
+                /** @description One for each secret, with spaces between them. */
+                "webhook-signature": string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Notice"];
+            };
+        };
+        responses: {
+            /** @description Pawl pauses the URL. */
+            410: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The notice was taken. */
+            "2XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Pawl tries again for three days, and respects Retry-After. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };
