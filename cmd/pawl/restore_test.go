@@ -47,8 +47,8 @@ func TestTheDocumentedBackupAndRestore(t *testing.T) {
 			t.Fatalf("the manual has no line like %s", start)
 		}
 		shell := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", string(line[1]))
-		shell.Dir = dir
-		shell.Env = append(pawl.Env, "PATH="+dir+":"+os.Getenv("PATH"), "PAWL_DATABASE_URL="+p.Config.DatabaseURL, "PGOPTIONS=-c role=pawl_owner")
+		shell.Dir, shell.Env = dir, pawl.Environ()
+		shell.Env = append(shell.Env, "PATH="+dir+":"+os.Getenv("PATH"), "PAWL_DATABASE_URL="+p.Config.DatabaseURL, "PGOPTIONS=-c role=pawl_owner")
 		return finish(t, shell)
 	}
 

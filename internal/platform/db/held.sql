@@ -18,9 +18,6 @@ DELETE FROM pawl.held_events WHERE id = ANY(@ids::bigint[]);
 -- name: HoldEventAgain :exec
 UPDATE pawl.held_events SET cause = @cause, tried_at = now() WHERE id = @id;
 
--- name: HasHeldEvents :one
-SELECT EXISTS (SELECT FROM pawl.held_events WHERE key = ANY(@keys::bytea[]));
-
 -- name: SummarizeHeldEvents :many
 -- A row for each stream that has any, with the key and the cause of the oldest.
 SELECT DISTINCT ON (stream) stream, key, cause, held_at, count(*) OVER (PARTITION BY stream) AS events

@@ -8,17 +8,6 @@ import (
 	"time"
 )
 
-const hasHeldEvents = `-- name: HasHeldEvents :one
-SELECT EXISTS (SELECT FROM pawl.held_events WHERE key = ANY($1::bytea[]))
-`
-
-func (q *Queries) HasHeldEvents(ctx context.Context, keys [][]byte) (bool, error) {
-	row := q.db.QueryRow(ctx, hasHeldEvents, keys)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const holdEvent = `-- name: HoldEvent :exec
 INSERT INTO pawl.held_events (stream, partition, key, body, stored_at, cause)
 VALUES ($1, $2, coalesce($3::bytea, ''), coalesce($4::bytea, ''), $5, $6)
