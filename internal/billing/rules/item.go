@@ -35,7 +35,7 @@ func (it *item) isPlan() bool { return it.listed && !it.holds.AddOn }
 
 // quantityOf returns an item's quantity. A metered price has none, and counts as one unit.
 func quantityOf(priced schema.Item) (quantity int64, known bool) {
-	if priced.Quantity == 0 && !priced.ZeroQuantity {
+	if priced.Metered() {
 		return 1, false
 	}
 	return priced.Quantity, true
