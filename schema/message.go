@@ -32,6 +32,8 @@ const (
 	OutcomeIgnored Outcome = "ignored"
 	// OutcomeDead means that the event could not be applied, and is kept as a dead letter.
 	OutcomeDead Outcome = "dead"
+	// OutcomeHeld means that an event of a catch-up or an import met an obstacle, and is applied once that is gone.
+	OutcomeHeld Outcome = "held"
 )
 
 // A Receipt is the committed result of one message.

@@ -3,6 +3,7 @@ package billing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -28,60 +29,74 @@ const (
 // maxSiblings bounds the subscriptions that join a page because their user has one on it.
 const maxSiblings = 4 * pageSize
 
-// fill puts the next page into the batch and returns the position after it.
-func (w walk) fill(ctx context.Context, b *batch) (walk, error) {
-	b.thorough = true
+// page returns the rows that follow the position, and the position after them.
+func (w walk) page(ctx context.Context, q *db.Queries) (rows []rowID, next walk, err error) {
 	var ids []string
-	var err error
 	switch w.stage {
 	case stageCustomers:
-		ids, err = b.tx.PageCustomerIDs(ctx, w.after, pageSize)
-		for _, id := range ids {
-			b.customers.touch(id, nil)
-		}
+		ids, err = q.PageCustomerIDs(ctx, w.after, pageSize)
+		rows = rowsOf(customerRow, ids)
 	case stageSubscriptions:
-		ids, err = b.tx.PageSubscriptionIDs(ctx, w.after, pageSize)
+		ids, err = q.PageSubscriptionIDs(ctx, w.after, pageSize)
 		// A user's subscriptions go together, or the feed would show a step between the old answer and the new.
-		siblings, siblingsErr := b.tx.ListSiblingSubscriptionIDs(ctx, ids, maxSiblings)
+		siblings, siblingsErr := q.ListSiblingSubscriptionIDs(ctx, ids, maxSiblings)
 		err = cmp.Or(err, siblingsErr)
-		for _, id := range slices.Concat(ids, siblings) {
-			b.subscriptions.touch(id, nil)
-		}
+		rows = rowsOf(subscriptionRow, slices.Compact(slices.Sorted(slices.Values(slices.Concat(ids, siblings)))))
 	case stagePurchases:
-		ids, err = b.tx.PagePurchaseIDs(ctx, w.after, pageSize)
-		for _, id := range ids {
-			b.purchases.touch(id, nil)
-		}
+		ids, err = q.PagePurchaseIDs(ctx, w.after, pageSize)
+		rows = rowsOf(purchaseRow, ids)
 	case stageUsers:
-		ids, err = b.tx.PageUserIDs(ctx, w.after, pageSize)
-		for _, id := range ids {
-			b.touchUser(id, nil)
-		}
+		ids, err = q.PageUserIDs(ctx, w.after, pageSize)
+		rows = rowsOf(userRow, ids)
 	}
 	if err != nil {
-		return w, fmt.Errorf("list the next rows: %w", err)
+		return nil, w, fmt.Errorf("list the next rows: %w", err)
 	}
 	if len(ids) < pageSize {
-		return walk{stage: w.stage + 1}, nil
+		return rows, walk{stage: w.stage + 1}, nil
 	}
-	return walk{w.stage, ids[len(ids)-1]}, nil
+	return rows, walk{w.stage, ids[len(ids)-1]}, nil
 }
 
 // Repair compares every derived row with what its facts give, a page at a time
 // beside live traffic, and hands each page's differences to found. With apply,
 // it mends them. Without, it may report a difference more than once.
+// It goes on past a row that meets an obstacle, and ends with an error that names such rows.
 func (w *Writer) Repair(ctx context.Context, apply bool, found func([]store.Difference)) error {
-	for at := (walk{}); at.stage != stageDone; {
+	compare := func(ctx context.Context, rows []rowID) error {
 		var differences []store.Difference
-		err := w.transact(ctx, store.SourceRepair, !apply, func(b *batch) (err error) {
-			b.differences = &differences
-			at, err = at.fill(ctx, b)
-			return err
+		err := w.transact(ctx, store.SourceRepair, !apply, func(b *batch) error {
+			b.touchRows(rows)
+			b.thorough, b.differences = true, &differences
+			return nil
 		})
-		if err != nil {
+		if err == nil {
+			found(differences)
+		}
+		return err
+	}
+	var obstacles store.Obstacles
+	leaveOut := func(ctx context.Context, r rowID, _ db.Verdict, cause string) error {
+		obstacles = append(obstacles, store.Obstacle{Kind: string(r.kind), ID: r.id, Cause: cause})
+		switch {
+		case apply:
+			return w.hold(ctx, store.SourceRepair, r, cause)
+		case len(obstacles) > maxHeldRows:
+			return fmt.Errorf("over %d rows cannot be checked: %s", maxHeldRows, cause)
+		}
+		return nil
+	}
+	for at := (walk{}); at.stage != stageDone; {
+		rows, next, err := at.page(ctx, db.New(w.config.Pool))
+		if err == nil {
+			err = db.Isolate(ctx, w.config.Pool, rows, compare, leaveOut)
+		}
+		if at = next; err != nil {
 			return err
 		}
-		found(differences)
+	}
+	if len(obstacles) > 0 {
+		return obstacles
 	}
 	return nil
 }
@@ -107,20 +122,37 @@ func (w *Writer) Recompute(ctx context.Context) error {
 }
 
 // recomputePage reports busy if another instance is at work on the next page.
+//
+// A page commits together with the position after it, so it cannot be split. If it fails, its rows
+// are derived apart from the position, which holds those in the way. The next call then leaves them out.
 func (w *Writer) recomputePage(ctx context.Context, source store.Source) (busy bool, err error) {
-	err = w.transact(ctx, source, false, func(b *batch) error {
-		positions, err := b.tx.LockRecomputation(ctx)
-		if busy = len(positions) == 0; err != nil || busy {
-			return err
+	var rows []rowID
+	whole := func(ctx context.Context) error {
+		return w.transact(ctx, source, false, func(b *batch) error {
+			positions, err := b.tx.LockRecomputation(ctx)
+			if busy = len(positions) == 0; err != nil || busy {
+				return err
+			}
+			var next walk
+			if rows, next, err = (walk{positions[0].Stage, positions[0].AfterID}).page(ctx, b.tx.Queries); err != nil {
+				return err
+			}
+			if rows, err = withoutHeld(ctx, b.tx.Queries, rows); err != nil {
+				return err
+			}
+			b.touchRows(rows)
+			if b.thorough = true; next.stage == stageDone {
+				return b.tx.Later.FinishRecomputation(ctx)
+			}
+			return b.tx.Later.AdvanceRecomputation(ctx, next.stage, next.after)
+		})
+	}
+	err = db.Attempt(ctx, w.config.Pool, whole, func(ctx context.Context, _ db.Verdict, cause string) error {
+		held, err := w.deriveOrHold(ctx, source, rows)
+		if err == nil && held == 0 {
+			return errors.New(cause)
 		}
-		next, err := walk{positions[0].Stage, positions[0].AfterID}.fill(ctx, b)
-		if err != nil {
-			return err
-		}
-		if next.stage == stageDone {
-			return b.tx.Later.FinishRecomputation(ctx)
-		}
-		return b.tx.Later.AdvanceRecomputation(ctx, next.stage, next.after)
+		return err
 	})
 	return busy, err
 }
@@ -132,13 +164,7 @@ func (w *Writer) Sweep(ctx context.Context) error {
 		if err != nil || len(due) == 0 {
 			return err
 		}
-		err = w.transact(ctx, store.SourceDeadline, false, func(b *batch) error {
-			for _, id := range due {
-				b.touchUser(id, nil)
-			}
-			return nil
-		})
-		if err != nil {
+		if _, err := w.deriveOrHold(ctx, store.SourceDeadline, rowsOf(userRow, due)); err != nil {
 			return err
 		}
 	}

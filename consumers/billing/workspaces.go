@@ -26,10 +26,10 @@ func (b *batch) provision(ctx context.Context, entitlements []rules.Entitlement)
 			return err
 		}
 	}
-	if err := b.tx.Later.UpsertWorkspaces(ctx, owners, limits); err != nil {
+	if err := b.tx.Shared.UpsertWorkspaces(ctx, owners, limits); err != nil {
 		return err
 	}
-	return b.tx.Later.UpsertWorkspaceAdmins(ctx, owners)
+	return b.tx.Shared.UpsertWorkspaceAdmins(ctx, owners)
 }
 
 type workspaceColumns struct {

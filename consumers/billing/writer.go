@@ -15,7 +15,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/db"
-	"github.com/pawl/pawl/internal/platform/deadletter"
+	"github.com/pawl/pawl/internal/platform/loss"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -71,6 +71,11 @@ func (w *Writer) apply(ctx context.Context, tx *db.Tx, source store.Source, mess
 		if e.wrongMode {
 			log := zerolog.Ctx(ctx).Sample(w.modeLog)
 			log.Warn().Str("event", e.ID).Bool("livemode", e.Livemode).Msg("an event of the other mode was ignored; check --stripe-mode")
+			// Last, because all partitions write the same row.
+			ignored := loss.New(schema.StreamStripe, loss.WrongMode, e.message.StoredAt, fmt.Sprintf("their livemode is %t, unlike Pawl's", e.Livemode))
+			if err := loss.Record(ctx, tx.Last, ignored); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return receipts, nil
@@ -99,17 +104,10 @@ func (w *Writer) ApplyEvents(ctx context.Context, source store.Source, bodies []
 			route, _ := schema.RouteStripeEvent(body) // The decoder reports the same error.
 			messages[i] = schema.Message{Key: route.Key, Body: body, StoredAt: time.Now()}
 		}
-		var receipts []schema.Receipt
-		err := db.InTx(ctx, w.config.Pool, func(tx *db.Tx) (err error) {
-			if receipts, err = w.apply(ctx, tx, source, messages); err != nil {
-				return err
-			}
-			return deadletter.Record(ctx, tx, schema.StreamStripe, messages, receipts)
-		})
-		if err != nil {
+		receipts, err := w.applyDirectly(ctx, source, messages)
+		if all = append(all, receipts...); err != nil {
 			return all, err
 		}
-		all = append(all, receipts...)
 	}
 	return all, nil
 }

@@ -100,6 +100,38 @@ groups:
           summary: "The {{ $labels.stream }} stream has lost events that may not have been applied."
           runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#a-stream-has-a-gap
 
+      - alert: PawlCannotStore
+        expr: max by (job, instance) (pawl_concerns{kind="cannot_store"}) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write events to disk."
+          runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#the-disk-is-full
+
+      - alert: PawlEventsMissing
+        expr: max by (job, kind) (pawl_concerns{kind=~"lost_events|wrong_mode"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Events were lost or ignored ({{ $labels.kind }}), and no catch-up has covered them."
+          runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#events-are-missing
+
+      - alert: PawlEventsHeld
+        expr: max by (job, kind) (pawl_concerns{kind=~"held_events|held_rows"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Some users keep their old state, because of an obstacle in the database ({{ $labels.kind }})."
+          runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#events-are-held
+
+      - alert: PawlJobFailing
+        expr: max by (job) (pawl_concerns{kind="job_failing"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A background job keeps failing."
+          runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#a-job-keeps-failing
+
       - alert: PawlRivalStreams
         expr: max by (job) (pawl_stream_rivals) > 0
         for: 5m

@@ -272,3 +272,59 @@ tests:
             exp_annotations:
               summary: "Over a fifth of buyers get an error instead of a Checkout."
               runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#calls-to-stripe-fail
+
+  - name: the concern cannot_store for a moment, and later for long
+    interval: 1m
+    input_series:
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="cannot_store"}', values: 0 1 0x7 1x10}
+    alert_rule_test:
+      - {alertname: PawlCannotStore, eval_time: 1m}
+      - alertname: PawlCannotStore
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: pawl, instance: a}
+            exp_annotations:
+              summary: "a cannot write events to disk."
+              runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#the-disk-is-full
+
+  - name: the concern lost_events for a moment, and later for long
+    interval: 1m
+    input_series:
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="lost_events"}', values: 0 1 0x7 1x10}
+    alert_rule_test:
+      - {alertname: PawlEventsMissing, eval_time: 1m}
+      - alertname: PawlEventsMissing
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: pawl, kind: lost_events}
+            exp_annotations:
+              summary: "Events were lost or ignored (lost_events), and no catch-up has covered them."
+              runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#events-are-missing
+
+  - name: the concern held_events for a moment, and later for long
+    interval: 1m
+    input_series:
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="held_events"}', values: 0 1 0x7 1x10}
+    alert_rule_test:
+      - {alertname: PawlEventsHeld, eval_time: 1m}
+      - alertname: PawlEventsHeld
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: pawl, kind: held_events}
+            exp_annotations:
+              summary: "Some users keep their old state, because of an obstacle in the database (held_events)."
+              runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#events-are-held
+
+  - name: the concern job_failing for a moment, and later for long
+    interval: 1m
+    input_series:
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="job_failing"}', values: 0 1 0x7 1x10}
+    alert_rule_test:
+      - {alertname: PawlJobFailing, eval_time: 1m}
+      - alertname: PawlJobFailing
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: pawl}
+            exp_annotations:
+              summary: "A background job keeps failing."
+              runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#a-job-keeps-failing

@@ -26,6 +26,7 @@ func (s *Service) wireBilling(context.Context) error {
 		s.consume(s.stripeStream, s.writer)
 		s.repeat("record passed deadlines", sweepPause, s.writer.Sweep)
 		s.repeat("recompute after a change of policy", sweepPause, s.writer.Recompute)
+		s.repeat("bring held rows up to date", sweepPause, s.writer.RetryHeld)
 	}
 	if s.config.Roles.API {
 		s.addDatabaseRoutes(api.BillingRoutes(s.queries, s.writer)...)

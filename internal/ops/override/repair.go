@@ -3,6 +3,7 @@ package override
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -17,6 +18,8 @@ type RepairReport struct {
 	// BelowFloor counts the protected deadlines that were stored below their floor. They come first in Differences.
 	BelowFloor  int                `json:"below_floor"`
 	Differences []store.Difference `json:"differences"`
+	// Obstacles are the rows that could not be checked. After --apply, a running Pawl mends them once it can.
+	Obstacles store.Obstacles `json:"obstacles"`
 }
 
 // Repair checks every derived row and, with apply, mends those that are wrong.
@@ -47,7 +50,11 @@ func Repair(ctx context.Context, pool *pgxpool.Pool, apply bool) (RepairReport, 
 			lookupErr = markOwners(ctx, db.New(pool), page, misled)
 		}
 	})
-	return RepairReport{Applied: apply, BelowFloor: len(floors), Differences: append(floors, others...)}, cmp.Or(err, lookupErr)
+	report := RepairReport{Applied: apply, BelowFloor: len(floors), Differences: append(floors, others...)}
+	if errors.As(err, &report.Obstacles) {
+		err = nil
+	}
+	return report, cmp.Or(err, lookupErr)
 }
 
 // markOwners marks the users, stored and derived, of the subscriptions that differ.

@@ -107,7 +107,7 @@ func (r *Reader) Collect(out chan<- prometheus.Metric) {
 // WithoutDatabase returns the one metric that a process with no Reader can report.
 func WithoutDatabase(streams ...*stream.Stream) prometheus.Collector {
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-		down := slices.ContainsFunc(streams, func(s *stream.Stream) bool { return !s.Ready() })
+		down := slices.ContainsFunc(streams, func(s *stream.Stream) bool { return !s.Ready() || s.WriteErr() != nil })
 		out <- prometheus.MustNewConstMetric(natsUp, prometheus.GaugeValue, oneIf(!down))
 	})
 }

@@ -14,7 +14,6 @@ const (
 	maxKeyBytes    = 100
 )
 
-// readLosses and the others here raise the concerns that the database has on record.
 func (r *Reader) readLosses(ctx context.Context, s *Status) error {
 	losses, err := loss.List(ctx, r.queries)
 	for _, l := range losses {

@@ -37,3 +37,6 @@ DELETE FROM pawl.held_rows WHERE kind = @kind AND id = @id;
 -- name: SummarizeHeldRows :many
 -- The oldest, if there is any, and the number of all.
 SELECT kind, id, cause, held_at, count(*) OVER () AS total FROM pawl.held_rows ORDER BY held_at LIMIT 1;
+
+-- name: ListHeldRows :many
+SELECT kind, id FROM pawl.held_rows;

@@ -172,6 +172,35 @@ func (q *Queries) ListHeldKeys(ctx context.Context, arg ListHeldKeysParams) ([]L
 	return items, nil
 }
 
+const listHeldRows = `-- name: ListHeldRows :many
+SELECT kind, id FROM pawl.held_rows
+`
+
+type ListHeldRowsRow struct {
+	Kind string
+	ID   string
+}
+
+func (q *Queries) ListHeldRows(ctx context.Context) ([]ListHeldRowsRow, error) {
+	rows, err := q.db.Query(ctx, listHeldRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListHeldRowsRow
+	for rows.Next() {
+		var i ListHeldRowsRow
+		if err := rows.Scan(&i.Kind, &i.ID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const releaseHeldEvents = `-- name: ReleaseHeldEvents :execrows
 DELETE FROM pawl.held_events WHERE id = ANY($1::bigint[])
 `

@@ -28,7 +28,9 @@ FROM (SELECT unnest(@ids::text[]) AS id, unnest(@versions::bigint[]) AS version,
 WHERE users.id = new.id;
 
 -- name: ListDueUserIDs :many
-SELECT id FROM pawl.users WHERE due_at <= pawl.now() ORDER BY due_at LIMIT @page_size;
+SELECT u.id FROM pawl.users u
+WHERE u.due_at <= pawl.now() AND NOT EXISTS (SELECT FROM pawl.held_rows h WHERE h.kind = 'user' AND h.id = u.id)
+ORDER BY due_at LIMIT @page_size;
 
 -- name: PageUserIDs :many
 SELECT id FROM pawl.users WHERE id > @after_id ORDER BY id LIMIT @page_size;

@@ -29,7 +29,9 @@ func (q *Queries) GetEntitlement(ctx context.Context, userID string) ([]byte, er
 }
 
 const listDueUserIDs = `-- name: ListDueUserIDs :many
-SELECT id FROM pawl.users WHERE due_at <= pawl.now() ORDER BY due_at LIMIT $1
+SELECT u.id FROM pawl.users u
+WHERE u.due_at <= pawl.now() AND NOT EXISTS (SELECT FROM pawl.held_rows h WHERE h.kind = 'user' AND h.id = u.id)
+ORDER BY due_at LIMIT $1
 `
 
 func (q *Queries) ListDueUserIDs(ctx context.Context, pageSize int32) ([]string, error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 )
@@ -51,7 +50,7 @@ func (s *uploadSet) read(w http.ResponseWriter, source io.Reader, size, limit in
 			if !s.resize(u, size+uploadOverhead) {
 				break
 			}
-			body, size = slices.Grow(body, size-len(body)), min(2*size, limit)
+			body, size = append(make([]byte, 0, size), body...), min(2*size, limit)
 		}
 		var n int
 		n, err = source.Read(body[len(body):cap(body)])

@@ -28,6 +28,7 @@ type CatchUpReport struct {
 	Stale   int `json:"stale"`
 	Ignored int `json:"ignored"`
 	Dead    int `json:"dead"`
+	Held    int `json:"held"`
 }
 
 // CatchUp applies the events that Stripe lists since a time. They come newest
@@ -81,6 +82,8 @@ func (r *CatchUpReport) count(receipt schema.Receipt) {
 		r.Stale++
 	case receipt.Outcome == schema.OutcomeIgnored:
 		r.Ignored++
+	case receipt.Outcome == schema.OutcomeHeld:
+		r.Held++
 	default:
 		r.Dead++
 	}
