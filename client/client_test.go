@@ -75,6 +75,14 @@ func TestTheGoClient(t *testing.T) {
 		equal(t, pawl.RemoveMember(ctx, team, ".."), nil)
 		equal(t, must(pawl.Members(ctx, team, "")), client.Team{Members: []client.Member{{UserID: team, Role: "admin"}}, Seats: new(int64(2)), SeatsUsed: 1})
 	})
+	t.Run("they add a seat, cancel and think again", func(t *testing.T) {
+		three := client.Item{Quantity: new(int64(3))}
+		equal(t, must(pawl.PreviewItem(ctx, team, "pro", three)).AmountDue, 2000)
+		equal(t, must(pawl.Billing(ctx, team)).Subscription.Items[0].Quantity, new(int64(2)))
+		equal(t, must(pawl.PutItem(ctx, team, "pro", three)).Limits["seats"], 3)
+		equal(t, must(pawl.Cancel(ctx, team, client.Cancellation{})).CancelAt, bought.CurrentPeriodEnd)
+		equal(t, must(pawl.Resume(ctx, team, bought.SubscriptionID)).CancelAt, nil)
+	})
 	t.Run("access is given by hand", func(t *testing.T) {
 		grant := must(pawl.PutGrant(ctx, "friend", "gift", client.ManualGrant{Plan: "pro", Quantity: new(int64(5))}))
 		equal(t, must(pawl.Grants(ctx, "friend")), []client.Grant{grant})

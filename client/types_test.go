@@ -28,6 +28,14 @@ func TestTheTypesHaveTheAPIsFields(t *testing.T) {
 		return operation(route).Responses.Status(200).Value.Content.Get("application/json").Schema.Value
 	}
 	for goType, schema := range map[reflect.Type]*openapi3.Schema{
+		reflect.TypeFor[client.Billing]():        named("Billing"),
+		reflect.TypeFor[client.Preview]():        named("Preview"),
+		reflect.TypeFor[client.Cancellation]():   body("POST /v1/users/{id}/subscription/cancel"),
+		reflect.TypeFor[client.ChangeNotice]():   named("ChangeNotice").Properties["data"].Value,
+		reflect.TypeFor[client.PaymentNotice]():  named("PaymentNotice").Properties["data"].Value,
+		reflect.TypeFor[client.TrialNotice]():    named("TrialNotice").Properties["data"].Value,
+		reflect.TypeFor[client.AccessNotice]():   named("AccessNotice").Properties["data"].Value,
+		reflect.TypeFor[client.FindingNotice]():  named("FindingNotice").Properties["data"].Value,
 		reflect.TypeFor[client.Change]():         named("Change"),
 		reflect.TypeFor[client.Grant]():          named("Grant"),
 		reflect.TypeFor[client.Order]():          named("Order"),
@@ -54,11 +62,17 @@ func compareFields(t *testing.T, goType reflect.Type, schema *openapi3.Schema) {
 	if schema.Items != nil {
 		schema = schema.Items.Value
 	}
+	if len(schema.OneOf) > 0 { // An object, or null.
+		schema = schema.OneOf[0].Value
+	}
 	if len(schema.Properties) == 0 {
 		return
 	}
 	var names []string
-	for field := range goType.Fields() {
+	for _, field := range reflect.VisibleFields(goType) {
+		if field.Anonymous {
+			continue
+		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if names = append(names, name); schema.Properties[name] != nil {
 			compareFields(t, field.Type, schema.Properties[name].Value)

@@ -8,18 +8,25 @@ export { type Options, PawlError } from "./transport.js";
 /** Every named type of schema/openapi.yaml. */
 export type Schemas = components["schemas"];
 export type Access = Schemas["Access"];
+export type Billing = Schemas["Billing"];
 export type Change = Schemas["Change"];
 export type Entitlement = Schemas["Entitlement"];
 export type Grant = Schemas["Grant"];
 export type Member = Schemas["Member"];
+/** The body of a notice. Its `type` tells TypeScript what its `data` has. */
+export type Notice = Schemas["Notice"];
 export type Order = Schemas["Order"];
 export type Plan = Schemas["Plan"];
+export type Preview = Schemas["Preview"];
 export type Subscription = Schemas["Subscription"];
 export type TaskEvent = Schemas["TaskEvent"];
 export type Team = Schemas["Team"];
 export type Usage = Schemas["Usage"];
 export type Use = Schemas["Use"];
 export type WorkDay = Schemas["WorkDay"];
+
+/** How a subscription is to bill a plan or an add-on. What is left out stays as it is. */
+export type Item = Omit<Body<"PUT /v1/users/{id}/subscription/items/{name}">, "preview">;
 
 /** The value of a limit that is `unlimited` in the plans file. */
 export const UNLIMITED: number = Number.MAX_SAFE_INTEGER;
@@ -102,6 +109,40 @@ export class Pawl {
   /** Where to send a user for Stripe's Billing Portal. */
   portal(request: Body<"POST /v1/portal">): Promise<Answer<"POST /v1/portal">> {
     return this.#api.send("POST /v1/portal", { body: request, callsStripe: true });
+  }
+
+  // The billing page
+
+  /** What a billing page shows. Pawl does not call Stripe for it. */
+  billing(user: string): Promise<Billing> {
+    return this.#api.send("GET /v1/users/{id}/billing", { ids: [user] });
+  }
+
+  /** Cancels a user's subscription with no refund, by default at the end of its period. */
+  cancel(user: string, request?: Body<"POST /v1/users/{id}/subscription/cancel">): Promise<Entitlement> {
+    return this.#api.send("POST /v1/users/{id}/subscription/cancel", { ids: [user], body: request, callsStripe: true });
+  }
+
+  /** Undoes a scheduled cancellation. */
+  resume(user: string, request?: Body<"POST /v1/users/{id}/subscription/resume">): Promise<Entitlement> {
+    return this.#api.send("POST /v1/users/{id}/subscription/resume", { ids: [user], body: request, callsStripe: true });
+  }
+
+  /**
+   * Changes the plan or its seats, or adds or removes an add-on. The difference is charged at once.
+   * If that fails, the code is `payment_pending` or `payment_declined`.
+   */
+  async putItem(user: string, planOrAddOn: string, item?: Item): Promise<Entitlement> {
+    return (await this.#sendItem(user, planOrAddOn, { ...item, preview: false })) as Entitlement;
+  }
+
+  /** What `putItem` would cost. It changes nothing. */
+  async previewItem(user: string, planOrAddOn: string, item?: Item): Promise<Preview> {
+    return (await this.#sendItem(user, planOrAddOn, { ...item, preview: true })) as Preview;
+  }
+
+  #sendItem(user: string, name: string, body: Item & { preview: boolean }): Promise<Entitlement | Preview> {
+    return this.#api.send("PUT /v1/users/{id}/subscription/items/{name}", { ids: [user, name], body, callsStripe: true });
   }
 
   // Access by hand

@@ -1,7 +1,7 @@
 // One customer's story, which calls every method of the client. ../../typescript_test.go
 // runs it against the packed client and a real Pawl, on Node and on an edge runtime.
 
-import { type Entitlement, Pawl, PawlError, UNLIMITED } from "pawl-client";
+import { type Entitlement, type Notice, Pawl, PawlError, UNLIMITED } from "pawl-client";
 
 interface Settings {
   url: string;
@@ -19,6 +19,7 @@ export async function story(settings: Settings): Promise<void> {
   await reachTheLimit(pawl);
   const bought = await buyTwoSeats(pawl, settings);
   await fillTheSeats(pawl, settings);
+  await changeTheSubscription(pawl);
   await giveAccessByHand(pawl, bought);
   await trackTasks(pawl);
   await meetFailures(pawl, settings);
@@ -58,6 +59,14 @@ async function fillTheSeats(pawl: Pawl, { url, memberToken }: Settings): Promise
   equal(await pawl.members(team), { members: [{ user_id: team, role: "admin" }], seats: 2, seats_used: 1, next: null });
 }
 
+async function changeTheSubscription(pawl: Pawl): Promise<void> {
+  equal((await pawl.previewItem(team, "pro", { quantity: 3 })).amount_due, 2000);
+  equal((await pawl.billing(team)).subscription?.amount, 4000);
+  equal((await pawl.putItem(team, "pro", { quantity: 3 })).limits.seats, 3);
+  equal((await pawl.cancel(team)).cancel_at !== null, true);
+  equal((await pawl.resume(team)).cancel_at, null);
+}
+
 async function giveAccessByHand(pawl: Pawl, bought: Entitlement): Promise<void> {
   const grant = await pawl.putGrant("friend", "gift", { plan: "pro", until: null });
   equal(await pawl.grants("friend"), [grant]);
@@ -92,6 +101,11 @@ async function meetFailures(pawl: Pawl, { others, token }: Settings): Promise<vo
   await fails(new Pawl({ url: `${others}/redirect`, token }).entitlement("bo"), 302, "bad_answer");
   await fails(new Pawl({ url: `${others}/silent`, token, timeoutMs: 50 }).entitlement("bo"), 0, "timeout");
   await fails(new Pawl({ url: others, token, fetch: () => Promise.reject(new TypeError("no route")) }).entitlement("bo"), 0, "unreachable");
+}
+
+/** It is only compiled, which shows that a notice's type narrows its data. */
+export function whereToPay(notice: Notice): string | null {
+  return notice.type === "payment.failed" ? notice.data.pay_url : null;
 }
 
 function equal<T>(got: T, want: T): void {

@@ -104,7 +104,7 @@ func TestTheApplicationsTransactions(t *testing.T) {
 	})
 	s.run("a role needs one grant, and cannot count without it", func(s shop) {
 		const role = "BEGIN; CREATE ROLE counting_app; GRANT USAGE ON SCHEMA pawl TO counting_app; "
-		for grant, want := range map[string]string{"": "42501", "GRANT EXECUTE ON FUNCTION pawl.consume TO counting_app; ": "true"} {
+		for grant, want := range map[string]string{"": "42501", "GRANT EXECUTE ON FUNCTION pawl.consume TO counting_app;": "true"} {
 			tx := s.begin(role + grant + "SET LOCAL ROLE counting_app")
 			tx.expect(want, "SELECT allowed FROM pawl.consume('u2', 'monthly', 1)")
 			tx.end("ROLLBACK")

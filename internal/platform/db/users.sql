@@ -44,4 +44,4 @@ SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, co
 FROM pawl.grants WHERE user_id = @user_id ORDER BY until DESC, source, source_id, plan;
 
 -- name: ListEntitlements :many
-SELECT to_json(pawl.entitlement((@user_ids::text[])[n]))::json FROM generate_series(1, cardinality(@user_ids::text[])) n;
+SELECT to_json(pawl.entitlement(unnest(@user_ids::text[])))::json;

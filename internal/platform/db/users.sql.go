@@ -55,7 +55,7 @@ func (q *Queries) ListDueUserIDs(ctx context.Context, pageSize int32) ([]string,
 }
 
 const listEntitlements = `-- name: ListEntitlements :many
-SELECT to_json(pawl.entitlement(($1::text[])[n]))::json FROM generate_series(1, cardinality($1::text[])) n
+SELECT to_json(pawl.entitlement(unnest($1::text[])))::json
 `
 
 func (q *Queries) ListEntitlements(ctx context.Context, userIds []string) ([][]byte, error) {

@@ -1,0 +1,95 @@
+package client
+
+import (
+	"context"
+	"time"
+)
+
+// Billing is what a billing page shows.
+type Billing struct {
+	UserID      string     `json:"user_id"`
+	Plan        string     `json:"plan"`
+	Title       string     `json:"title"`
+	HasAccess   bool       `json:"has_access"`
+	AccessUntil *time.Time `json:"access_until"`
+	Reason      string     `json:"reason"`
+	// Subscription is the current one, even if it has ended. It is nil if there has been none.
+	Subscription       *BilledSubscription  `json:"subscription"`
+	OtherSubscriptions []BilledSubscription `json:"other_subscriptions"`
+}
+
+// A BilledSubscription is a subscription with what it costs.
+type BilledSubscription struct {
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	// OwnsCustomer is false if somebody else pays for it. Every PayURL is then empty.
+	OwnsCustomer bool         `json:"owns_customer"`
+	Items        []BilledItem `json:"items"`
+	Currency     string       `json:"currency"`
+	// Amount is what the items that renew next cost, before discounts, tax and usage.
+	Amount          *int64           `json:"amount"`
+	Interval        string           `json:"interval"`
+	IntervalCount   *int64           `json:"interval_count"`
+	TrialEnd        *time.Time       `json:"trial_end"`
+	RenewsAt        *time.Time       `json:"renews_at"`
+	EndsAt          *time.Time       `json:"ends_at"`
+	ScheduledChange *ScheduledChange `json:"scheduled_change"`
+	PendingChange   *PendingChange   `json:"pending_change"`
+	FailedPayment   *FailedPayment   `json:"failed_payment"`
+	LastPayment     *LastPayment     `json:"last_payment"`
+}
+
+// A Holding is a quantity of a plan or an add-on.
+type Holding struct {
+	Plan    string `json:"plan"`
+	Title   string `json:"title"`
+	AddOn   bool   `json:"add_on"`
+	PriceID string `json:"price_id"`
+	// Quantity is nil for a metered price.
+	Quantity *int64 `json:"quantity"`
+}
+
+// A BilledItem is a Holding with what it costs.
+type BilledItem struct {
+	Holding
+	UnitAmount    *int64     `json:"unit_amount"`
+	Amount        *int64     `json:"amount"`
+	Interval      string     `json:"interval"`
+	IntervalCount *int64     `json:"interval_count"`
+	PeriodEnd     *time.Time `json:"period_end"`
+}
+
+// A ScheduledChange is the next phase of a subscription schedule.
+type ScheduledChange struct {
+	At    time.Time `json:"at"`
+	Items []Holding `json:"items"`
+}
+
+// A PendingChange takes effect if its invoice is paid in time.
+type PendingChange struct {
+	Items     []Holding `json:"items"`
+	ExpiresAt time.Time `json:"expires_at"`
+	AmountDue *int64    `json:"amount_due"`
+	Currency  string    `json:"currency"`
+	PayURL    string    `json:"pay_url"`
+}
+
+// A FailedPayment is the newest invoice that failed and is still open.
+type FailedPayment struct {
+	AmountDue   *int64     `json:"amount_due"`
+	Currency    string     `json:"currency"`
+	PayURL      string     `json:"pay_url"`
+	NextAttempt *time.Time `json:"next_attempt"`
+}
+
+// A LastPayment is what was last paid, with discounts and tax.
+type LastPayment struct {
+	Amount   int64     `json:"amount"`
+	Currency string    `json:"currency"`
+	PaidAt   time.Time `json:"paid_at"`
+}
+
+// Billing returns what a user's billing page shows. Pawl does not call Stripe for it.
+func (c *Client) Billing(ctx context.Context, user string) (Billing, error) {
+	return call[Billing](ctx, c, request{route: "GET /v1/users/{id}/billing", ids: []string{user}})
+}

@@ -1,0 +1,108 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Notice is what Pawl posts to --notify-url. The one field that its Type calls for is set.
+// For a type that is newer than this package, none is.
+type Notice struct {
+	Type      string
+	Timestamp time.Time
+
+	Change  *ChangeNotice  // entitlement.changed
+	Payment *PaymentNotice // payment.failed and payment.recovered
+	Trial   *TrialNotice   // trial.ending
+	Access  *AccessNotice  // access.ending
+	Finding *FindingNotice // finding.opened
+}
+
+// A ChangeNotice tells of an entry of the change feed.
+type ChangeNotice struct {
+	UserID  string      `json:"user_id"`
+	Version int64       `json:"version"`
+	Source  string      `json:"source"`
+	Causes  []string    `json:"causes"`
+	Before  Entitlement `json:"before"`
+	After   Entitlement `json:"after"`
+}
+
+// A PaymentNotice tells that an attempt to pay an invoice failed, or that such an invoice was paid.
+type PaymentNotice struct {
+	UserID         string     `json:"user_id"`
+	SubscriptionID string     `json:"subscription_id"`
+	InvoiceID      string     `json:"invoice_id"`
+	BillingReason  string     `json:"billing_reason"`
+	Amount         int64      `json:"amount"`
+	Currency       string     `json:"currency"`
+	At             time.Time  `json:"at"`
+	NextAttemptAt  *time.Time `json:"next_attempt_at"`
+	// PayURL is for the customer alone.
+	PayURL string `json:"pay_url"`
+}
+
+// A TrialNotice tells that a trial ends within three days.
+type TrialNotice struct {
+	UserID         string     `json:"user_id"`
+	SubscriptionID string     `json:"subscription_id"`
+	Plan           string     `json:"plan"`
+	EndsAt         time.Time  `json:"ends_at"`
+	CancelAt       *time.Time `json:"cancel_at"`
+}
+
+// An AccessNotice tells that access ends within three days, with no renewal to come.
+type AccessNotice struct {
+	UserID string    `json:"user_id"`
+	Plan   string    `json:"plan"`
+	EndsAt time.Time `json:"ends_at"`
+}
+
+// A FindingNotice tells that something needs an operator.
+type FindingNotice struct {
+	UserID         string `json:"user_id"`
+	Kind           string `json:"kind"`
+	SubscriptionID string `json:"subscription_id"`
+	Detail         string `json:"detail"`
+}
+
+// ParseNotice reads a notice's body. It does not check the signature: do that first, with a library for Standard Webhooks.
+func ParseNotice(body []byte) (Notice, error) {
+	var envelope struct {
+		Type      string         `json:"type"`
+		Timestamp time.Time      `json:"timestamp"`
+		Data      jsontext.Value `json:"data"`
+	}
+	err := json.Unmarshal(body, &envelope)
+	n := Notice{Type: envelope.Type, Timestamp: envelope.Timestamp}
+	if err == nil && (n.Type == "" || envelope.Data.Kind() != '{') {
+		err = errors.New("it lacks its type or its data")
+	}
+	if err == nil {
+		err = n.decode(envelope.Data)
+	}
+	if err != nil {
+		return Notice{}, fmt.Errorf("pawl: read a notice: %w", err)
+	}
+	return n, nil
+}
+
+func (n *Notice) decode(data []byte) error {
+	switch n.Type {
+	case "entitlement.changed":
+		return json.Unmarshal(data, &n.Change)
+	case "payment.failed", "payment.recovered":
+		return json.Unmarshal(data, &n.Payment)
+	case "trial.ending":
+		return json.Unmarshal(data, &n.Trial)
+	case "access.ending":
+		return json.Unmarshal(data, &n.Access)
+	case "finding.opened":
+		return json.Unmarshal(data, &n.Finding)
+	}
+	return nil
+}
