@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	sim "github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/testkit/convergence"
 )
@@ -106,5 +107,20 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAPendingUpdateThatIsPaidInItsSecondIsNoTie(t *testing.T) {
+	stripe := convergence.NewWorkload(convergence.Config{Seed: 1}).Stripe
+	s := teller{stripe, stripe.Now()}
+	s.subscribe("price_basic_month")
+	s.on(3).change(sim.Change{Price: "price_pro_month", Behavior: sim.PendingIfIncomplete, Declined: true})
+	sim.Must(s.PayInvoice(s.latest().ID))
+	var events [][]byte
+	for _, event := range s.TakeEvents() {
+		events = append(events, event.Payload())
+	}
+	if got := gather(t, events...).derive(rules.DefaultPolicy()); got.Price != "price_pro_month" || got.Ambiguous {
+		t.Errorf("got %s, ambiguous %t", got.Price, got.Ambiguous)
 	}
 }

@@ -137,8 +137,27 @@ func (p *Policy) Shows(snapshot *Snapshot, s *schema.Subscription) bool {
 	return snapshot != nil && p.agree(snapshot, &Snapshot{Subscription: *s})
 }
 
+// onlyAnnounces reports whether all that a snapshot's event changed is what is to happen later.
+func (s *Snapshot) onlyAnnounces() bool {
+	for field := range s.Was {
+		if field != "pending_update" && field != "schedule" {
+			return false
+		}
+	}
+	return len(s.Was) > 0
+}
+
 // describes reports whether later's previous_attributes show a change from the state in earlier.
 func (p *Policy) describes(later, earlier *Snapshot) bool {
+	// A pending update or a schedule can come and go within a second. Its coming must not
+	// describe the snapshot in which it has taken effect, so the rest has to match as well.
+	if later.onlyAnnounces() {
+		for field, read := range compared {
+			if _, changed := later.Was[field]; !changed && read(&earlier.Subscription) != read(&later.Subscription) {
+				return false
+			}
+		}
+	}
 	for field, old := range later.Was {
 		if compared[field](&earlier.Subscription) != old {
 			return false
