@@ -1,5 +1,6 @@
 SQLC_VERSION := v1.31.1
 LINT_VERSION := v2.12.2
+STRIPE_MOCK_VERSION := v0.203.0
 SQLC ?= go run github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
@@ -28,17 +29,19 @@ properties:
 	  go test ./internal/billing/rules -run SimulatorsBooks -seed=$$seed -steps=50000 && \
 	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed -steps=10000
 
-# Needs Chromium, Prometheus, PgBouncer, strace, pg_dump and Node.
+# Needs Chromium, Prometheus, PgBouncer, strace, pg_dump and Node. It installs stripe-mock into Go's bin folder, which must be on the PATH.
 tagged: client/typescript/node_modules
 	go test -tags browser ./internal/ops/console
 	go test -tags prometheus ./deploy
 	go test -tags node -run TypeScript ./client
 	go test -tags pgtools -run Documented ./cmd/pawl
+	command -v stripe-mock || go install github.com/stripe/stripe-mock@$(STRIPE_MOCK_VERSION)
+	go test -tags stripemock -run StripeTakes ./internal/service
 	go test -tags faults -timeout 20m ./loadtest/...
 	go test -tags faults -run Hanging ./internal/stripe/checkout
 
 lint:
-	$(LINT) run --build-tags browser,prometheus,pgtools,faults,node ./...
+	$(LINT) run --build-tags browser,prometheus,pgtools,faults,node,stripemock ./...
 	go vet ./...
 
 generate:

@@ -174,7 +174,7 @@ func (r *importRun) store(ctx context.Context, listing stripeapi.Kind, lastID st
 	if r.DryRun {
 		return nil
 	}
-	dead, err := r.Syncer.Apply(ctx, store.SourceImport, objects...)
+	dead, err := r.Apply(ctx, store.SourceImport, objects...)
 	if err != nil {
 		return err
 	}
