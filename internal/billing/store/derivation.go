@@ -40,11 +40,6 @@ func Derive(ctx context.Context, q *db.Queries, policy *rules.Policy, row db.Paw
 	return d, nil
 }
 
-// UnpaidButActive reports whether an item is in debt although Stripe calls the subscription active.
-func (d *Derived) UnpaidButActive() bool {
-	return slices.ContainsFunc(d.Items, func(v rules.Verdict) bool { return v.UnpaidSince != 0 })
-}
-
 // Ongoing reports whether a subscription sells a plan or an add-on, has begun, and has not ended.
 func Ongoing(row db.PawlSubscription) bool {
 	return rules.Kind(row.Kind) != rules.KindOtherProduct && (row.Live || rules.Billing(row.Status) || row.Status == rules.StatusPaused)

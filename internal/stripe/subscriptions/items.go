@@ -62,12 +62,20 @@ func (r *itemRequest) prepare(ctx context.Context) (*subscription, []edit, error
 	if err != nil || len(edits) == 0 && !r.dropsSchedule(s, edits) {
 		return s, nil, err
 	}
-	// Stripe would credit the unused time of a period that nobody has paid for, and a small
-	// invoice that is paid would make the subscription active again.
-	if len(edits) > 0 && (!rules.PaidOrOnTrial(s.Status) || s.stored.UnpaidButActive() || s.stored.RevokedAt != 0 || s.PauseBehavior != "") {
+	if len(edits) > 0 && !s.paidUp(edits) {
 		return nil, nil, conflict("not_paid_up", "the subscription is unpaid, paused or refunded, so its items cannot be changed; it can still be canceled")
 	}
 	return s, edits, r.checkPayer(ctx, s)
+}
+
+// paidUp reports whether the money for the running period has been paid and kept. Otherwise Stripe would credit
+// unused time that nobody paid for, and paying a small invoice would make an unpaid subscription active again.
+func (s *subscription) paidUp(edits []edit) bool {
+	return rules.PaidOrOnTrial(s.Status) && s.PauseBehavior == "" && s.stored.RevokedAt == 0 &&
+		!slices.ContainsFunc(s.stored.Items, func(v rules.Verdict) bool {
+			edited := slices.ContainsFunc(edits, func(e edit) bool { return e.item == v.Holds.Item })
+			return v.UnpaidSince != 0 || edited && v.Reversal.At != 0
+		})
 }
 
 // dropsSchedule reports whether the subscription's schedule has to go. Its next phase would put back the

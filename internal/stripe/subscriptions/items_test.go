@@ -117,6 +117,13 @@ func TestWhatAChangeCosts(t *testing.T) {
 			s.Deliver()
 			s.put("basic", "").Expect(s, 409, "code", `"not_paid_up"`)
 		},
+		"nor is the refund of an add-on": func(s *shop) {
+			sim.Must(s.Stripe.Renew(s.subscribe(sim.Order{Price: "price_pro_year", AddOns: []string{"price_support"}, Flexible: true}).ID))
+			sim.Must(s.Stripe.Refund(s.LatestCharge(s.id), 900))
+			s.Deliver()
+			s.put("support", `{"quantity": 0}`).Expect(s, 409, "code", `"not_paid_up"`)
+			s.put("storage", "").Expect(s, 200)
+		},
 		"a decline that cannot wait changes nothing": func(s *shop) {
 			s.subscribe(sim.Order{Price: "price_basic", Customer: s.Stripe.AddCustomer(sim.Customer{PaysByDebit: true, Declines: true}).ID})
 			s.put("pro", "").Expect(s, 402, "code", `"payment_declined"`)

@@ -79,7 +79,7 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 		return nil, err
 	}
 	if event.Subscription == nil || len(event.Subscription.Items) == 0 {
-		return nil, fmt.Errorf("Stripe's answer for %s is not a subscription with items", r.id) //nolint:staticcheck // Stripe is a name.
+		return nil, fmt.Errorf("the answer from Stripe for %s is not a subscription with items", r.id)
 	}
 	s := &subscription{Subscription: event.Subscription}
 	if s.stored, err = r.stored(ctx); err != nil {

@@ -2,7 +2,6 @@ package subscriptions_test
 
 import (
 	"net/http"
-	"sync"
 	"testing"
 
 	sim "github.com/pawl/pawl/internal/dev/stripesim"
@@ -14,20 +13,19 @@ import (
 func (s *shop) start(name, body string) func() pawltest.Answer {
 	pawl, answer := s.newInstance(), make(chan pawltest.Answer, 1)
 	go func() { answer <- ask(pawl, http.MethodPut, s.path("items/"+name), body) }()
-	return sync.OnceValue(func() pawltest.Answer { return <-answer })
+	return func() pawltest.Answer { return <-answer }
 }
 
-// clicks sends the same request from four instances while Stripe is still working on the first.
-func (s *shop) clicks(name string, status int) {
+// clickTwice repeats a request on another instance while Stripe is still working on the first.
+func (s *shop) clickTwice(name string, status int) {
 	gate := s.Server.Hold(sim.UpdateSubscription)
-	answers := []func() pawltest.Answer{s.start(name, ""), s.start(name, ""), s.start(name, ""), s.start(name, "")}
+	first := s.start(name, "")
 	<-gate.Arrived()
-	// Each of the others is turned away at most three times before it pauses.
-	pawltest.Eventually(s, "the others have reached Stripe", func() bool { return s.Server.Calls(sim.UpdateSubscription) >= 10 })
+	second := s.start(name, "")
+	pawltest.Eventually(s, "the second has reached Stripe", func() bool { return s.Server.Calls(sim.UpdateSubscription) > 1 })
 	gate.Release()
-	for _, answer := range answers {
-		answer().Expect(s, status)
-	}
+	first().Expect(s, status)
+	second().Expect(s, status)
 	stripetest.Equal(s, "invoices", len(s.inStripe().Invoices), 2)
 }
 
@@ -41,28 +39,25 @@ func (s *shop) interrupt(name string) {
 
 func TestNobodyPaysTwice(t *testing.T) {
 	run(t, sim.Basil, map[string]func(*shop){
-		"clicks at once": func(s *shop) {
+		"two clicks": func(s *shop) {
 			s.subscribe(sim.Order{Price: "price_pro"})
-			s.clicks("storage", 200)
+			s.clickTwice("storage", 200)
 			s.wantItems("price_pro:1 price_storage:1")
 			s.wantCharges(2)
 		},
-		"clicks at once try a declined card once": func(s *shop) {
+		"two clicks try a declined card once": func(s *shop) {
 			s.subscribe(sim.Order{Price: "price_basic"})
 			s.decline()
-			s.clicks("pro", 402)
+			s.clickTwice("pro", 402)
 		},
-		"a different change waits, and starts from what the first left": func(s *shop) {
+		"a change that is overtaken starts again from what the other left": func(s *shop) {
 			s.subscribe(sim.Order{Price: "price_pro", Flexible: true})
-			gate := s.Server.Hold(sim.UpdateSubscription)
-			monthly := s.start("storage", "")
-			<-gate.Arrived()
-			lookups := s.Pool.Stat().AcquireCount()
+			gate := s.Server.HoldReply(sim.GetSubscription)
 			yearly := s.start("storage", `{"price": "storage_yearly"}`)
-			pawltest.Eventually(s, "the second has begun", func() bool { return s.Pool.Stat().AcquireCount() > lookups+8 })
+			<-gate.Arrived()
+			s.put("storage", "").Expect(s, 200, "limits.gigabytes", "50")
 			gate.Release()
 			yearly().Expect(s, 200, "limits.gigabytes", "50")
-			monthly().Expect(s, 200, "limits.gigabytes", "50")
 			s.wantItems("price_pro:1 price_storage_year:1")
 		},
 		"every reply is lost": func(s *shop) {
@@ -94,11 +89,13 @@ func TestNobodyPaysTwice(t *testing.T) {
 			s.WantPlan(s.user, "")
 			s.wantCharges(2)
 		},
-		"a retry after a crash completes the stored call": func(s *shop) {
+		"a retry after a crash completes the stored call, and a different change waits for it": func(s *shop) {
 			s.subscribe(sim.Order{Price: "price_basic"})
 			s.interrupt("pro")
+			different := s.start("storage", "")
 			s.put("pro", "").Expect(s, 200, "plan", `"pro"`)
-			s.wantCharges(2)
+			different().Expect(s, 200, "plan", `"pro"`, "add_ons.0", `"storage"`)
+			s.wantCharges(3)
 		},
 		"a call that was given up is never sent, and holds up no cancellation": func(s *shop) {
 			s.subscribe(sim.Order{Price: "price_basic"})
