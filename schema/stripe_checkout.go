@@ -1,6 +1,9 @@
 package schema
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
 // A CheckoutState says how far a Checkout session has come.
 type CheckoutState string
@@ -24,6 +27,7 @@ type Checkout struct {
 	State        CheckoutState
 	// Metadata includes the session's ClientReferenceID.
 	Metadata Metadata
+	Contact  Contact
 }
 
 // A Purchase is a Checkout session in payment mode whose metadata names a plan.
@@ -41,23 +45,26 @@ type Customer struct {
 	ID       string
 	Deleted  bool
 	Metadata Metadata
+	Contact  Contact
 }
 
 // decodeCheckout returns a session as one of the two kinds, or as neither.
 func decodeCheckout(raw []byte, eventType string) (*Checkout, *Purchase, error) {
 	var w struct {
-		ID                ref          `json:"id"`
-		Mode              string       `json:"mode"`
-		Status            string       `json:"status"`
-		PaymentStatus     string       `json:"payment_status"`
-		Subscription      ref          `json:"subscription"`
-		Customer          ref          `json:"customer"`
-		ClientReferenceID string       `json:"client_reference_id"`
-		Metadata          wireMetadata `json:"metadata"`
-		Created           Time         `json:"created"`
-		PaymentIntent     ref          `json:"payment_intent"`
-		AmountTotal       int64        `json:"amount_total"`
-		Currency          shownText    `json:"currency"`
+		ID                ref             `json:"id"`
+		Mode              string          `json:"mode"`
+		Status            string          `json:"status"`
+		PaymentStatus     string          `json:"payment_status"`
+		Subscription      ref             `json:"subscription"`
+		Customer          ref             `json:"customer"`
+		ClientReferenceID string          `json:"client_reference_id"`
+		Metadata          wireMetadata    `json:"metadata"`
+		Created           Time            `json:"created"`
+		PaymentIntent     ref             `json:"payment_intent"`
+		AmountTotal       int64           `json:"amount_total"`
+		Currency          shownText       `json:"currency"`
+		Details           customerDetails `json:"customer_details"`
+		Email             shownText       `json:"customer_email"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, nil, err
@@ -70,6 +77,7 @@ func decodeCheckout(raw []byte, eventType string) (*Checkout, *Purchase, error) 
 		return nil, nil, errors.New("id is missing")
 	}
 	checkout := &Checkout{ID: string(w.ID), Subscription: string(w.Subscription), Customer: string(w.Customer), Metadata: Metadata(w.Metadata)}
+	checkout.Contact = wireContact{cmp.Or(w.Details.Email, w.Email), w.Details.Name}.narrow()
 	if CheckID(w.ClientReferenceID) == nil {
 		if checkout.Metadata == nil {
 			checkout.Metadata = Metadata{}
@@ -107,6 +115,8 @@ func decodeCustomer(raw []byte, eventType string) (*Customer, error) {
 		ID       ref          `json:"id"`
 		Deleted  bool         `json:"deleted"`
 		Metadata wireMetadata `json:"metadata"`
+		Email    shownText    `json:"email"`
+		Name     shownText    `json:"name"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, err
@@ -114,5 +124,8 @@ func decodeCustomer(raw []byte, eventType string) (*Customer, error) {
 	if w.ID == "" {
 		return nil, errors.New("id is missing")
 	}
-	return &Customer{ID: string(w.ID), Deleted: w.Deleted || eventType == "customer.deleted", Metadata: Metadata(w.Metadata)}, nil
+	return &Customer{
+		ID: string(w.ID), Deleted: w.Deleted || eventType == "customer.deleted", Metadata: Metadata(w.Metadata),
+		Contact: wireContact{w.Email, w.Name}.narrow(),
+	}, nil
 }

@@ -21,6 +21,7 @@ type Invoice struct {
 	ID           string
 	Subscription string
 	Customer     string
+	Contact      Contact
 	State        InvoiceState
 	Created      Time
 	// BillingReason says why Stripe made the invoice, such as "subscription_cycle".
@@ -78,6 +79,8 @@ type InvoicePayment struct {
 type wireInvoice struct {
 	ID           ref       `json:"id"`
 	Customer     ref       `json:"customer"`
+	Email        shownText `json:"customer_email"`
+	Name         shownText `json:"customer_name"`
 	Status       string    `json:"status"`
 	Created      Time      `json:"created"`
 	Date         Time      `json:"date"` // before there was created
@@ -208,7 +211,7 @@ func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
 		PaidAt: w.Transitions.PaidAt, FinalizedAt: w.Transitions.FinalizedAt, NextAttempt: w.NextAttempt,
 		WrittenOffAt: cmp.Or(w.Transitions.UncollectibleAt, w.Transitions.VoidedAt), DueAt: w.DueDate,
 		BillingReason: label(w.Reason), Attempted: w.AttemptCount > 0, Cut: w.Lines.HasMore,
-		Currency: string(w.Currency), AmountDue: w.AmountDue,
+		Currency: string(w.Currency), AmountDue: w.AmountDue, Contact: wireContact{w.Email, w.Name}.narrow(),
 	}
 	if invoice.Subscription == "" {
 		return nil, nil

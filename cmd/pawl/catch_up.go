@@ -8,26 +8,33 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 type catchUpCommand struct {
 	Since pastTime  `default:"30d" env:"-" placeholder:"WHEN" help:"How long ago, as 36h or 3d; or a date in UTC, an RFC 3339 time, or Unix seconds. By default all 30 days that Stripe lists."`
+	Audit noteFlag  `embed:""`
 	Sync  syncFlags `embed:""`
 }
 
 func (c *catchUpCommand) Run(ctx context.Context) error {
-	syncer, done, err := openWithStripe(ctx, c.Sync, stripesync.New)
+	syncer, pool, err := openWithStripe(ctx, c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer pool.Close()
 	since := time.Time(c.Since)
 	if time.Since(since) > stripesync.EventLife+time.Minute {
 		fmt.Fprintln(os.Stderr, "pawl: Stripe lists events for only 30 days; for anything older, run `pawl import`")
 	}
 	progress, finish := showProgress("Catching up")
-	r, err := syncer.CatchUp(ctx, since, progress)
+	var r stripesync.CatchUpReport
+	action := audit.Action{Kind: "catch-up", Summary: "Catch up on Stripe's events since " + since.UTC().Format(time.RFC3339)}
+	err = c.Audit.record(ctx, pool, []audit.Action{action}, func() (err error) {
+		r, err = syncer.CatchUp(ctx, since, progress)
+		return err
+	})
 	finish()
 	switch {
 	case err != nil:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/consumers/tasks"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/schema"
@@ -131,6 +132,7 @@ func (c letterSelection) open(ctx context.Context, parent *deadLettersCommand) (
 
 type retryLettersCommand struct {
 	Selection    letterSelection `embed:""`
+	Audit        noteFlag        `embed:""`
 	StripeAPIKey string          `name:"stripe-api-key" placeholder:"KEY" help:"Lets thin events through, for the running Pawl to fetch with its own key."`
 }
 
@@ -153,7 +155,14 @@ func (c *retryLettersCommand) Run(ctx context.Context, parent *deadLettersComman
 		StillDead int             `json:"still_dead"`
 	}
 	for _, id := range ids {
-		receipt, err := retrier.Retry(ctx, id)
+		var receipt schema.Receipt
+		actions, err := audit.DeadLetters(ctx, db.New(pool), "Retry", id)
+		if err == nil {
+			err = c.Audit.recordResult(ctx, pool, actions, func() (_ string, err error) {
+				receipt, err = retrier.Retry(ctx, id)
+				return deadletter.Describe(receipt), err
+			})
+		}
 		if errors.Is(err, deadletter.ErrUnknown) { // An earlier one was the same event.
 			continue
 		}
@@ -180,6 +189,7 @@ func (c *retryLettersCommand) Run(ctx context.Context, parent *deadLettersComman
 
 type discardLettersCommand struct {
 	Selection letterSelection `embed:""`
+	Audit     noteFlag        `embed:""`
 }
 
 func (c *discardLettersCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
@@ -188,7 +198,15 @@ func (c *discardLettersCommand) Run(ctx context.Context, parent *deadLettersComm
 		return err
 	}
 	defer pool.Close()
-	discarded, err := db.New(pool).DeleteDeadLetters(ctx, ids)
+	actions, err := audit.DeadLetters(ctx, db.New(pool), "Discard", ids...)
+	if err != nil {
+		return err
+	}
+	var discarded int64
+	err = c.Audit.record(ctx, pool, actions, func() (err error) {
+		discarded, err = db.New(pool).DeleteDeadLetters(ctx, ids)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/loss"
 )
@@ -12,6 +13,7 @@ import (
 type dismissCommand struct {
 	Kind     string        `arg:"" enum:"lost_events,refused_signatures,wrong_mode" help:"lost_events, refused_signatures or wrong_mode."`
 	Stream   string        `enum:"stripe,tasks" default:"stripe" env:"-" help:"The stream that lost them: stripe or tasks."`
+	Audit    noteFlag      `embed:""`
 	Database databaseFlags `embed:""`
 }
 
@@ -30,10 +32,14 @@ func (c *dismissCommand) Run(ctx context.Context) error {
 		if string(l.Kind) != c.Kind || string(l.Stream) != c.Stream {
 			continue
 		}
-		closed, err := loss.Close(ctx, queries, l)
-		if err == nil && !closed {
-			err = errors.New("it has just happened again; see `pawl status`")
-		}
+		action := audit.Action{Kind: "dismiss", Summary: fmt.Sprintf("Dismiss %s of the %s stream", c.Kind, c.Stream)}
+		err := c.Audit.record(ctx, pool, []audit.Action{action}, func() error {
+			closed, err := loss.Close(ctx, queries, l)
+			if err == nil && !closed {
+				return errors.New("it has just happened again; see `pawl status`")
+			}
+			return err
+		})
 		if err == nil {
 			fmt.Printf("Dismissed %s of the %s stream. No event was recovered.\n", c.Kind, c.Stream)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/erasure"
 	"github.com/pawl/pawl/internal/platform/db"
 )
@@ -14,6 +15,7 @@ type eraseCommand struct {
 	User     string        `arg:"" help:"The user's id."`
 	Wait     duration      `default:"1m" env:"-" help:"How long to wait for the running Pawl to carry it out."`
 	JSON     bool          `name:"json" env:"-" help:"Print JSON."`
+	Audit    noteFlag      `embed:""`
 	Database databaseFlags `embed:""`
 }
 
@@ -24,7 +26,11 @@ func (c *eraseCommand) Run(ctx context.Context) error {
 	}
 	defer pool.Close()
 	queries := db.New(pool)
-	id, err := erasure.Request(ctx, queries, c.User)
+	var id int64
+	err = c.Audit.record(ctx, pool, []audit.Action{{Kind: "erase", Subject: c.User, User: c.User, Summary: "Request an erasure"}}, func() (err error) {
+		id, err = erasure.Request(ctx, queries, c.User)
+		return err
+	})
 	if err != nil {
 		return errors.New(plain(err.Error()))
 	}
@@ -44,9 +50,9 @@ func (c *eraseCommand) Run(ctx context.Context) error {
 		fmt.Printf("Pawl held no payloads and no work days of %s.\n", plain(c.User))
 	default:
 		fmt.Printf("Erased %s. Payloads: %d. Stream messages: %d. Dead letters: %d. Changes: %d. Notices: %d. Work days: %d. "+
-			"Checkout sessions: %d. Usage records: %d. Memberships: %d. Notes of grants: %d.\n",
+			"Checkout sessions: %d. Usage records: %d. Memberships: %d. Notes of grants: %d. Notes of actions: %d. Emails and names: %d.\n",
 			plain(c.User), removed.Payloads, removed.StreamMessages, removed.DeadLetters, removed.Changes, removed.Notices, removed.WorkDays, removed.Checkouts,
-			removed.Usage, removed.Memberships, removed.GrantNotes)
+			removed.Usage, removed.Memberships, removed.GrantNotes, removed.ActionNotes, removed.Contacts)
 	}
 	if err == nil && !progress.Done {
 		return errReported

@@ -10,19 +10,19 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/override"
 	"github.com/pawl/pawl/internal/ops/overridecsv"
 	"github.com/pawl/pawl/schema"
 )
 
 type grantCommand struct {
-	User string `arg:"" optional:"" help:"A user's id. A file has the column user_id, and may have one for each of the next five flags, which fill its empty cells."`
+	User string `arg:"" optional:"" help:"A user's id. A file has the column user_id, and may have one for --note and each of the next four flags, which fill its empty cells."`
 
 	Plan      string                `placeholder:"NAME" env:"-" help:"A plan or an add-on."`
 	Until     string                `placeholder:"DATE" env:"-" help:"When it ends: a date or a time in UTC, or never."`
 	Key       string                `placeholder:"KEY" env:"-" help:"Names the grant, and replaces the user's grant of that name. By default the plan's name."`
 	Quantity  string                `placeholder:"N" env:"-" help:"Multiplies the plan's per_unit limits. By default 1."`
-	Note      string                `placeholder:"TEXT" env:"-" help:"Why it was given."`
 	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
 	Lift      bool                  `env:"-" help:"Remove the grant that --key, or else --plan, names."`
 	Flags     overrideFlags         `embed:""`
@@ -32,8 +32,8 @@ func (c *grantCommand) Run(ctx context.Context) error {
 	switch {
 	case (c.User == "") == (c.Flags.CSV == ""):
 		return errors.New("give either a user's id or --csv FILE")
-	case c.Lift && c.Until+c.Quantity+c.Note != "":
-		return errors.New("--lift takes none of --until, --quantity and --note")
+	case c.Lift && c.Until+c.Quantity != "":
+		return errors.New("--lift takes neither --until nor --quantity")
 	}
 	pool, err := c.Flags.Database.open(ctx)
 	if err != nil {
@@ -48,7 +48,11 @@ func (c *grantCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	report, err := override.ApplyGrants(ctx, pool, overrides, c.Flags.DryRun)
+	var report override.GrantReport
+	err = c.Flags.Audit.recordIf(ctx, !c.Flags.DryRun, pool, audit.Overrides(overrides...), func() (err error) {
+		report, err = override.ApplyGrants(ctx, pool, overrides, c.Flags.DryRun)
+		return err
+	})
 	switch {
 	case err != nil:
 		return c.Flags.failure(err)
@@ -59,7 +63,7 @@ func (c *grantCommand) Run(ctx context.Context) error {
 }
 
 func (c *grantCommand) overrides(catalog rules.Catalog) ([]store.Override, error) {
-	given := overridecsv.GrantText{Plan: c.Plan, Until: c.Until, Key: c.Key, Quantity: c.Quantity, Note: c.Note, Order: c.DateOrder, Lift: c.Lift}
+	given := overridecsv.GrantText{Plan: c.Plan, Until: c.Until, Key: c.Key, Quantity: c.Quantity, Note: c.Flags.Audit.Note, Order: c.DateOrder, Lift: c.Lift}
 	if c.User == "" {
 		return c.Flags.readCSV(func(file io.Reader) (overridecsv.File, error) { return overridecsv.Grants(file, given, catalog) })
 	}

@@ -4,23 +4,29 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 type importCommand struct {
 	DryRun  bool      `env:"-" help:"Read the account and count, but write nothing."`
 	Restart bool      `env:"-" help:"Begin anew, though an earlier import is unfinished."`
+	Audit   noteFlag  `embed:""`
 	Sync    syncFlags `embed:""`
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
-	syncer, done, err := openWithStripe(ctx, c.Sync, stripesync.New)
+	syncer, pool, err := openWithStripe(ctx, c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer pool.Close()
 	progress, finish := showProgress("Importing")
-	report, err := syncer.Import(ctx, stripesync.ImportOptions{DryRun: c.DryRun, Restart: c.Restart, Progress: progress})
+	var report stripesync.ImportReport
+	err = c.Audit.recordIf(ctx, !c.DryRun, pool, []audit.Action{{Kind: "import", Summary: "Import the Stripe account"}}, func() (err error) {
+		report, err = syncer.Import(ctx, stripesync.ImportOptions{DryRun: c.DryRun, Restart: c.Restart, Progress: progress})
+		return err
+	})
 	finish()
 	switch {
 	case err != nil && (report.Resumed || report.Subscriptions > 0 && !c.DryRun):

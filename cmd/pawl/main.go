@@ -34,6 +34,7 @@ type commands struct {
 	Repair  repairCommand  `cmd:"" group:"Correct" help:"List the rows that differ from what their facts give, and mend them."`
 
 	Import           importCommand           `cmd:"" group:"Keep up with Stripe" help:"Read an existing account's subscriptions, owners and latest invoices."`
+	Fetch            fetchCommand            `cmd:"" group:"Keep up with Stripe" help:"Read one user's, customer's or subscription's billing from Stripe."`
 	CatchUp          catchUpCommand          `cmd:"" group:"Keep up with Stripe" help:"Apply the events that Stripe lists, for those whose webhooks never came."`
 	Reconcile        reconcileCommand        `cmd:"" group:"Keep up with Stripe" help:"Compare Pawl with Stripe, and report or mend what differs."`
 	ResolveDuplicate resolveDuplicateCommand `cmd:"" group:"Keep up with Stripe" help:"Keep one of a user's subscriptions, and cancel and refund the others."`

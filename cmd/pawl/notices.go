@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/pawl/pawl/internal/billing/notices"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
@@ -72,8 +75,9 @@ func (c *listNoticesCommand) Run(ctx context.Context, parent *noticesCommand) er
 }
 
 type noticeSelection struct {
-	IDs []string `arg:"" optional:"" name:"id" sep:"none" help:"Their webhook ids."`
-	All bool     `env:"-" help:"All that were given up and, for resend, all that wait."`
+	IDs   []string `arg:"" optional:"" name:"id" sep:"none" help:"Their webhook ids."`
+	All   bool     `env:"-" help:"All that were given up and, for resend, all that wait."`
+	Audit noteFlag `embed:""`
 }
 
 func (c noticeSelection) check() error {
@@ -81,6 +85,18 @@ func (c noticeSelection) check() error {
 		return errors.New("name some notices, or give --all")
 	}
 	return nil
+}
+
+// record runs work on the chosen notices, and keeps it on record. The verb is "Resend" or "Discard".
+func (c noticeSelection) record(ctx context.Context, pool *pgxpool.Pool, verb string, work func() error) error {
+	actions, err := audit.Notices(ctx, db.New(pool), verb, c.IDs...)
+	if err != nil {
+		return err
+	}
+	if c.All {
+		actions = []audit.Action{{Kind: "notices", Summary: verb + " notices with --all"}}
+	}
+	return c.Audit.record(ctx, pool, actions, work)
 }
 
 type resendNoticesCommand struct {
@@ -99,11 +115,14 @@ func (c *resendNoticesCommand) Run(ctx context.Context, parent *noticesCommand) 
 	var result struct {
 		Queued int `json:"queued"`
 	}
-	if c.Selection.All {
-		result.Queued, err = notices.ResendAll(ctx, pool)
-	} else {
-		result.Queued, err = notices.Resend(ctx, pool, c.Selection.IDs)
-	}
+	err = c.Selection.record(ctx, pool, "Resend", func() (err error) {
+		if c.Selection.All {
+			result.Queued, err = notices.ResendAll(ctx, pool)
+		} else {
+			result.Queued, err = notices.Resend(ctx, pool, c.Selection.IDs)
+		}
+		return err
+	})
 	switch {
 	case err != nil:
 		return err
@@ -130,11 +149,14 @@ func (c *discardNoticesCommand) Run(ctx context.Context, parent *noticesCommand)
 	var result struct {
 		Discarded int64 `json:"discarded"`
 	}
-	if c.Selection.All {
-		result.Discarded, err = notices.DiscardAll(ctx, db.New(pool))
-	} else {
-		result.Discarded, err = notices.Discard(ctx, db.New(pool), c.Selection.IDs)
-	}
+	err = c.Selection.record(ctx, pool, "Discard", func() (err error) {
+		if c.Selection.All {
+			result.Discarded, err = notices.DiscardAll(ctx, db.New(pool))
+		} else {
+			result.Discarded, err = notices.Discard(ctx, db.New(pool), c.Selection.IDs)
+		}
+		return err
+	})
 	switch {
 	case err != nil:
 		return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/override"
 	"github.com/pawl/pawl/internal/ops/overridecsv"
 )
@@ -18,6 +19,7 @@ type overrideFlags struct {
 	CSV      string        `name:"csv" env:"-" placeholder:"FILE" help:"Take many ids from a file. - is the standard input."`
 	DryRun   bool          `env:"-" help:"Show what would change, and write nothing."`
 	JSON     bool          `name:"json" env:"-" help:"Print the result as JSON."`
+	Audit    noteFlag      `embed:""`
 	Database databaseFlags `embed:""`
 }
 
@@ -59,7 +61,11 @@ func (f overrideFlags) apply(ctx context.Context, overrides []store.Override) er
 		return err
 	}
 	defer pool.Close()
-	report, err := override.Apply(ctx, pool, overrides, f.DryRun)
+	var report override.Report
+	err = f.Audit.recordIf(ctx, !f.DryRun, pool, audit.Overrides(overrides...), func() (err error) {
+		report, err = override.Apply(ctx, pool, overrides, f.DryRun)
+		return err
+	})
 	switch {
 	case err != nil:
 		return f.failure(err)

@@ -5,24 +5,30 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 type reconcileCommand struct {
 	Apply          bool      `env:"-" help:"Take Stripe's word where the two differ, and mend wrong rows."`
 	MaxRevocations *uint32   `placeholder:"10" env:"-" help:"Stop if more subscriptions than this would lose access."`
+	Audit          noteFlag  `embed:""`
 	Sync           syncFlags `embed:""`
 }
 
 func (c *reconcileCommand) Run(ctx context.Context) error {
-	syncer, done, err := openWithStripe(ctx, c.Sync, stripesync.New)
+	syncer, pool, err := openWithStripe(ctx, c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer pool.Close()
 	progress, finish := showProgress("Reconciling")
-	report, stop := syncer.Reconcile(ctx, stripesync.ReconcileOptions{
-		Apply: c.Apply, MaxRevocations: int(*cmp.Or(c.MaxRevocations, new(uint32(stripesync.DefaultMaxRevocations)))), Progress: progress,
+	var report stripesync.ReconcileReport
+	stop := c.Audit.recordIf(ctx, c.Apply, pool, []audit.Action{{Kind: "reconcile", Summary: "Reconcile with Stripe, and mend what differs"}}, func() (err error) {
+		report, err = syncer.Reconcile(ctx, stripesync.ReconcileOptions{
+			Apply: c.Apply, MaxRevocations: int(*cmp.Or(c.MaxRevocations, new(uint32(stripesync.DefaultMaxRevocations)))), Progress: progress,
+		})
+		return err
 	})
 	finish()
 	switch {

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/override"
 )
 
 type repairCommand struct {
 	Apply    bool          `env:"-" help:"Mend them. Without it nothing is written, and a difference gives the exit status 1."`
 	JSON     bool          `name:"json" env:"-" help:"Print the result as JSON."`
+	Audit    noteFlag      `embed:""`
 	Database databaseFlags `embed:""`
 }
 
@@ -20,7 +22,11 @@ func (c *repairCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer pool.Close()
-	report, err := override.Repair(ctx, pool, c.Apply)
+	var report override.RepairReport
+	err = c.Audit.recordIf(ctx, c.Apply, pool, []audit.Action{{Kind: "repair", Summary: "Mend the rows that differ from their facts"}}, func() (err error) {
+		report, err = override.Repair(ctx, pool, c.Apply)
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("%w; stopped after %d differences, and it is safe to run this again", err, len(report.Differences))
 	}

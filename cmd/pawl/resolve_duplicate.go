@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/pawl/pawl/internal/billing/money"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/stripe/duplicates"
 	"github.com/pawl/pawl/schema"
 )
@@ -18,6 +19,7 @@ type resolveDuplicateCommand struct {
 	Refund  bool      `env:"-" help:"Refund the latest paid invoice of each subscription that is canceled."`
 	Invoice list      `env:"-" placeholder:"INVOICE,..." help:"With --refund: refund these invoices instead."`
 	Apply   bool      `env:"-" help:"Carry out the plan. Without this it is only shown."`
+	Audit   noteFlag  `embed:""`
 	Sync    syncFlags `embed:""`
 }
 
@@ -31,17 +33,17 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	if len(c.Invoice) > 0 && !c.Refund {
 		return errors.New("--invoice names what to refund, so it needs --refund")
 	}
-	resolver, done, err := openWithStripe(ctx, c.Sync, duplicates.New)
+	resolver, pool, err := openWithStripe(ctx, c.Sync, duplicates.New)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer pool.Close()
 	plan, err := resolver.Plan(ctx, duplicates.Options{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
 	if err != nil {
 		return err
 	}
 	if c.Apply {
-		if err = resolver.Resolve(ctx, plan); err != nil {
+		if err = c.Audit.record(ctx, pool, audit.Resolution(plan), func() error { return resolver.Resolve(ctx, plan) }); err != nil {
 			err = fmt.Errorf("%w; it is safe to run this again", err)
 		}
 	}
@@ -74,7 +76,7 @@ func printResolution(r *duplicates.Resolution) error {
 	for _, refund := range r.Refunds {
 		row := []string{"refund", refund.Subscription, "skipped", refund.Invoice + ": " + refund.Skipped}
 		if refund.Skipped == "" {
-			row[2], row[3] = state[refund.Done], fmt.Sprintf("%s: %d in the smallest unit of %s, on %s", refund.Invoice, refund.Amount, strings.ToUpper(refund.Currency), refund.Charge)
+			row[2], row[3] = state[refund.Done], fmt.Sprintf("%s: %s, on %s", refund.Invoice, money.Format(refund.Amount, refund.Currency), refund.Charge)
 		}
 		rows = append(rows, row)
 	}

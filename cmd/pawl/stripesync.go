@@ -19,8 +19,8 @@ type syncFlags struct {
 	StripeAPI stripeAPIFlags `embed:""`
 }
 
-// openWithStripe builds a command's worker from the database and Stripe, and also returns what closes it.
-func openWithStripe[T any](ctx context.Context, f syncFlags, build func(*pgxpool.Pool, *billing.Writer, *stripeapi.Client) *T) (*T, func(), error) {
+// openWithStripe builds a command's worker from the database and Stripe, and also returns the pool, which the caller closes.
+func openWithStripe[T any](ctx context.Context, f syncFlags, build func(*pgxpool.Pool, *billing.Writer, *stripeapi.Client) *T) (*T, *pgxpool.Pool, error) {
 	pool, err := f.Database.open(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -30,7 +30,7 @@ func openWithStripe[T any](ctx context.Context, f syncFlags, build func(*pgxpool
 		pool.Close()
 		return nil, nil, err
 	}
-	return build(pool, billing.New(billing.Config{Pool: pool, CanFetch: true}), client), pool.Close, nil
+	return build(pool, billing.New(billing.Config{Pool: pool, CanFetch: true}), client), pool, nil
 }
 
 // showProgress counts on the standard error, if that is a terminal. Stripe's lists give no total.

@@ -40,7 +40,7 @@ func TestKeepingUpFromTheCommandLine(t *testing.T) {
 	subscribe("sub_again", "ann")
 	step("catch-up", "--since", "45d").expect(t, 0, "5 applied", "only 30 days")
 	step("catch-up").expect(t, 0, " 0 applied")
-	step("resolve-duplicate", "ann", "--keep", "sub_again", "--refund").expect(t, 0, "2000 in the smallest unit of USD", "Add --apply")
+	step("resolve-duplicate", "ann", "--keep", "sub_again", "--refund").expect(t, 0, "20.00 USD", "Add --apply")
 	if len(account.Refunds()) != 0 {
 		t.Error("the plan alone made a refund")
 	}

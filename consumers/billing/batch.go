@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/pawl/pawl/internal/billing/contacts"
 	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
@@ -12,7 +13,7 @@ import (
 
 // A batch is the work of one transaction.
 //
-// Facts flow one way: charges, payment intents, invoices, checkouts, customers,
+// Facts flow one way: charges, payment intents, invoices, checkouts, customers, contacts,
 // subscriptions, purchases, users. The batch locks all its rows of one kind, sorted by
 // id, merges their facts, and hands on to the next kinds what they need. A refund, for
 // example, goes from its charge to the invoice that the charge paid, on to that
@@ -41,6 +42,8 @@ type batch struct {
 	// derived holds the subscriptions as this batch leaves them.
 	derived []*subscription
 	users   map[string]*user
+	// contacts holds the emails and names that the events carry.
+	contacts contacts.Batch
 
 	// outbox holds what the application is to be told, and payments what awaits its subscription's user.
 	outbox   notices.Outbox
@@ -69,7 +72,7 @@ func (w *Writer) newBatch(tx *db.Tx, source store.Source, events []*event) *batc
 func (b *batch) run(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		b.fileEvents, b.mergeCharges, b.mergeIntents, b.mergeInvoices, b.mergeCheckouts,
-		b.mergeCustomers, b.deriveSubscriptions, b.derivePurchases, b.settleUsers, b.markStale, b.storeNotices,
+		b.mergeCustomers, b.saveContacts, b.deriveSubscriptions, b.derivePurchases, b.settleUsers, b.markStale, b.storeNotices,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -77,6 +80,8 @@ func (b *batch) run(ctx context.Context) error {
 	}
 	return nil
 }
+
+func (b *batch) saveContacts(ctx context.Context) error { return b.contacts.Save(ctx, b.tx) }
 
 var errDryRun = errors.New("dry run")
 

@@ -26,6 +26,7 @@ func (b *batch) fileEvents(ctx context.Context) (err error) {
 }
 
 func (b *batch) file(e *event, by causes) {
+	b.contacts.Add(&e.StripeEvent)
 	switch {
 	case e.Subscription != nil:
 		b.fileSnapshot(e, by)

@@ -11,6 +11,7 @@ import (
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
@@ -140,7 +141,19 @@ func (b billingAPI) link(w http.ResponseWriter, r *http.Request) error {
 	}{id, request.UserID})
 }
 
+// noteHeader carries a note for the record of actions. It is a header because a DELETE has no body.
+const noteHeader = "Pawl-Note"
+
 func (b billingAPI) override(r *http.Request, override store.Override) error {
-	_, err := b.writer.ApplyOverrides(r.Context(), []store.Override{override}, false)
-	return err
+	by := audit.Origin{Via: audit.API, Actor: "API token", Note: r.Header.Get(noteHeader)}
+	if auth.CallerOf(r).Role == auth.Operator {
+		by.Actor = "admin token"
+	}
+	if err := audit.CheckNote(by.Note); err != nil {
+		return httpjson.Invalid(noteHeader, "%v", err)
+	}
+	return audit.Do(r.Context(), b.queries, by, audit.Overrides(override), func() (string, error) {
+		_, err := b.writer.ApplyOverrides(r.Context(), []store.Override{override}, false)
+		return "", err
+	})
 }

@@ -96,7 +96,7 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		return err
 	}
 
-	// The payloads go last, because they lead a second try to the rest.
+	// The payloads go late, because they lead a second try to the rest.
 	for _, step := range []struct {
 		count  *int64
 		remove func() (int64, error)
@@ -109,9 +109,12 @@ func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *
 		{&removed.Usage, func() (int64, error) { return q.EraseUsage(ctx, user) }},
 		{&removed.Memberships, func() (int64, error) { return q.EraseMemberships(ctx, user) }},
 		{&removed.GrantNotes, func() (int64, error) { return t.forgetNotes(ctx, e.Writer, user) }},
+		{&removed.ActionNotes, func() (int64, error) { return q.EraseActionNotes(ctx, user, t.subjects) }},
 		{&removed.Notices, func() (int64, error) { return notices.Erase(ctx, e.Pool, user) }},
 		{&removed.Changes, func() (int64, error) { return q.BlankChanges(ctx, t.changes) }},
 		{&removed.Payloads, func() (int64, error) { return q.ErasePayloads(ctx, t.subjects) }},
+		// An upgrade that reads the payloads again could bring these back, so they go after them.
+		{&removed.Contacts, func() (int64, error) { return q.EraseContacts(ctx, t.subjects) }},
 	} {
 		count, err := step.remove()
 		if *step.count += count; err != nil {

@@ -32,6 +32,9 @@ type Removed struct {
 	Usage          int64 `json:"usage_records"`
 	Memberships    int64 `json:"memberships"`
 	GrantNotes     int64 `json:"grant_notes"`
+	ActionNotes    int64 `json:"action_notes"`
+	// Contacts counts emails and names.
+	Contacts int64 `json:"contacts"`
 }
 
 // Progress is how far a request has come.

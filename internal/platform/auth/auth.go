@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/pawl/pawl/internal/platform/httpjson"
@@ -36,23 +38,31 @@ type Caller struct {
 type Config struct {
 	APITokens  []string
 	AdminToken string
-	JWT        JWTConfig
+	// ViewerToken opens the console for reading, and nothing else.
+	ViewerToken string
+	JWT         JWTConfig
 }
 
 // A Guard checks bearer tokens.
 type Guard struct {
-	servers, operators digests
-	jwt                *jwtVerifier
+	servers, operators, viewers digests
+	jwt                         *jwtVerifier
 }
 
 // New returns a Guard. It keeps a JWKS fresh until ctx ends.
 func New(ctx context.Context, config Config) (*Guard, error) {
+	if viewer := config.ViewerToken; viewer != "" && (viewer == config.AdminToken || slices.Contains(config.APITokens, viewer)) {
+		return nil, errors.New("--viewer-token must differ from --admin-token and every --api-token, or its holders could change things")
+	}
 	verifier, err := newJWTVerifier(ctx, config.JWT)
-	return &Guard{servers: digestsOf(config.APITokens...), operators: digestsOf(config.AdminToken), jwt: verifier}, err
+	return &Guard{servers: digestsOf(config.APITokens...), operators: digestsOf(config.AdminToken), viewers: digestsOf(config.ViewerToken), jwt: verifier}, err
 }
 
 // IsAdminToken reports whether token is the admin token.
 func (g *Guard) IsAdminToken(token string) bool { return g.operators.hold(token) }
+
+// IsViewerToken reports whether token is the viewer token.
+func (g *Guard) IsViewerToken(token string) bool { return g.viewers.hold(token) }
 
 type callerKey struct{}
 

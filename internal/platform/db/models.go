@@ -6,6 +6,23 @@ import (
 	"time"
 )
 
+type PawlAction struct {
+	ID           int64
+	Request      string
+	Position     int32
+	ActedAt      time.Time
+	Via          string
+	Actor        string
+	Kind         string
+	Subject      string
+	UserID       string
+	FormerUserID string
+	Summary      string
+	Note         string
+	Outcome      string
+	Result       string
+}
+
 type PawlChange struct {
 	ID         int64
 	RecordedAt time.Time
@@ -195,4 +212,6 @@ type PawlUser struct {
 	TrialEnd              *time.Time
 	CancelAt              *time.Time
 	PauseBehavior         string
+	ListPlan              string
+	ListState             string
 }

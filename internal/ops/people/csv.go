@@ -1,0 +1,43 @@
+package people
+
+import (
+	"context"
+	"encoding/csv"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/pawl/pawl/internal/platform/db"
+)
+
+const exportPageSize = 2000
+
+// WriteCSV writes all the users that a filter chooses. It writes nothing if the first page cannot be read.
+func WriteCSV(ctx context.Context, q *db.Queries, filter Filter, w io.Writer) error {
+	// Without the byte order mark, Excel does not read the names as UTF-8.
+	rows := [][]string{{"\uFEFFuser_id", "email", "name", "plan", "state", "access_until", "customer_id"}}
+	for after := ""; ; rows = nil {
+		page, more, err := List(ctx, q, filter, after, exportPageSize)
+		if err != nil {
+			return err
+		}
+		for _, p := range page {
+			until := ""
+			if p.AccessUntil != nil {
+				until = p.AccessUntil.UTC().Format(time.RFC3339)
+			}
+			rows, after = append(rows, []string{cell(p.ID), cell(p.Email), cell(p.Name), cell(p.Plan), string(p.State), until, cell(p.Customer)}), p.ID
+		}
+		if err := csv.NewWriter(w).WriteAll(rows); err != nil || !more {
+			return err
+		}
+	}
+}
+
+// cell puts an apostrophe before text that a spreadsheet would run as a formula.
+func cell(text string) string {
+	if strings.IndexAny(strings.TrimLeft(text, " \t\r\n"), "=+-@") == 0 {
+		return "'" + text
+	}
+	return text
+}

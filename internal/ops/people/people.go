@@ -1,0 +1,133 @@
+// Package people finds users by email or name, and lists them by plan and by state.
+package people
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pawl/pawl/internal/billing/contacts"
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/schema"
+)
+
+// A Person is a user, or a buyer whom nothing ties to a user.
+type Person struct {
+	// ID is the user's id. With Unowned it is a customer's or a purchase's.
+	ID      string
+	Unowned bool
+	schema.Contact
+	Plan, Customer string
+	State          State
+	AccessUntil    *time.Time
+}
+
+// A State sums up a user's billing. The column pawl.users.list_state holds the rule.
+type State string
+
+// StateNone is also the state of a user who has no row.
+const StateNone State = "none"
+
+// States lists them all, those with access first.
+var States = []State{"active", "trial", "canceling", "past_due", "purchase", "granted", "protected", "unpaid", "revoked", "ended", StateNone}
+
+// A Filter chooses users. An empty field chooses all.
+type Filter struct {
+	Plan  string
+	State State
+}
+
+// List returns up to limit users whose ids come after the given one, and whether more follow.
+func List(ctx context.Context, q *db.Queries, filter Filter, after string, limit int) (_ []Person, more bool, _ error) {
+	ids, err := q.PageUserIDsOfLists(ctx, db.PageUserIDsOfListsParams{
+		Plan: filter.Plan, State: string(filter.State), After: after, PageSize: int32(limit + 1),
+	})
+	if err != nil {
+		return nil, false, fmt.Errorf("list users: %w", err)
+	}
+	found, err := Users(ctx, q, ids[:min(len(ids), limit)]...)
+	return found, len(ids) > limit, err
+}
+
+// Users describes users, in the order given. One with several customers gets the newest email and name.
+func Users(ctx context.Context, q *db.Queries, ids ...string) ([]Person, error) {
+	found, byID := make([]Person, len(ids)), make(map[string]*Person, len(ids))
+	for i, id := range ids {
+		found[i], byID[id] = Person{ID: id, State: StateNone}, &found[i]
+	}
+	rows, err := q.ListUserSummaries(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("read users: %w", err)
+	}
+	for _, row := range rows {
+		p := byID[row.ID]
+		p.Plan, p.State, p.AccessUntil, p.Customer = row.ListPlan, State(row.ListState), row.AccessUntil, row.CustomerID
+	}
+	fields, err := q.ListContactsOfUsers(ctx, ids)
+	for _, row := range fields {
+		byID[row.UserID].set(row.Field, row.Value)
+	}
+	return found, err
+}
+
+// Buyers describes customers and purchases that belong to no user.
+func Buyers(ctx context.Context, q *db.Queries, ids ...string) ([]Person, error) {
+	found := make([]Person, len(ids))
+	for i, id := range ids {
+		found[i] = Person{ID: id, Unowned: true}
+	}
+	fields, err := q.ListContacts(ctx, ids)
+	for _, row := range fields {
+		found[slices.Index(ids, row.Subject)].set(row.Field, row.Value)
+	}
+	return found, err
+}
+
+func (p *Person) set(field, value string) {
+	if field == contacts.Email {
+		p.Email = value
+	} else {
+		p.Name = value
+	}
+}
+
+// Search returns up to limit people whose email, domain, name or last name begins with the text, and whether there are more.
+func Search(ctx context.Context, q *db.Queries, text string, limit int) (_ []Person, more bool, _ error) {
+	prefix := contacts.Fold(addressIn(text))
+	if prefix == "" {
+		return nil, false, nil
+	}
+	hits, err := q.SearchContacts(ctx, prefix, int32(2*limit+1)) // A person may match by both email and name.
+	if err != nil {
+		return nil, false, fmt.Errorf("search the contacts: %w", err)
+	}
+	var users, unowned []string
+	for _, hit := range hits {
+		switch {
+		case slices.Contains(users, hit.UserID) || slices.Contains(unowned, hit.Subject):
+		case len(users)+len(unowned) == limit:
+			more = true
+		case hit.UserID == "":
+			unowned = append(unowned, hit.Subject)
+		default:
+			users = append(users, hit.UserID)
+		}
+	}
+	buyers, err := Buyers(ctx, q, unowned...)
+	if err != nil {
+		return nil, false, err
+	}
+	found, err := Users(ctx, q, users...)
+	return append(buyers, found...), more, err
+}
+
+// addressIn drops what comes along when an address is copied from a mail: "Name <address>", "mailto:", or the @ before a domain.
+func addressIn(text string) string {
+	text = strings.TrimSpace(text)
+	if open := strings.LastIndexByte(text, '<'); open >= 0 && strings.HasSuffix(text, ">") && strings.Contains(text[open:], "@") {
+		text = text[open+1 : len(text)-1]
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(text, "mailto:"), "@")
+}

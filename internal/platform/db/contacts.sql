@@ -1,0 +1,35 @@
+-- name: SaveContacts :exec
+-- The newest report of a field wins, whatever the order of arrival. Rows are locked in the order of their keys.
+INSERT INTO pawl.contacts AS known (subject, field, value, seen_at, precedence, term, last_term)
+SELECT DISTINCT ON (subject, field) subject, field, value, seen_at, precedence, term, last_term
+FROM (SELECT unnest(@subjects::text[]) AS subject, unnest(@fields::text[]) AS field, unnest(@texts::text[]) AS value,
+             unnest(@seen_at::bigint[]) AS seen_at, unnest(@precedences::integer[]) AS precedence,
+             unnest(@terms::text[]) AS term, unnest(@last_terms::text[]) AS last_term) seen
+ORDER BY subject, field, seen_at DESC, precedence DESC, value COLLATE "C" DESC
+ON CONFLICT (subject, field) DO UPDATE
+SET value = excluded.value, seen_at = excluded.seen_at, precedence = excluded.precedence, term = excluded.term, last_term = excluded.last_term
+WHERE (excluded.seen_at, excluded.precedence, excluded.value) > (known.seen_at, known.precedence, known.value);
+
+-- name: EraseContacts :execrows
+DELETE FROM pawl.contacts WHERE subject = ANY(@subjects::text[]);
+
+-- name: ListContacts :many
+SELECT subject, field, value FROM pawl.contacts WHERE subject = ANY(@subjects::text[]) ORDER BY seen_at, subject;
+
+-- name: ListContactsOfUsers :many
+SELECT owned.user_id::text AS user_id, c.field, c.value
+FROM (SELECT k.user_id, k.id FROM pawl.customers k WHERE k.user_id = ANY(@users::text[])
+      UNION ALL SELECT p.user_id, p.id FROM pawl.purchases p WHERE p.user_id = ANY(@users::text[])) owned
+JOIN pawl.contacts c ON c.subject = owned.id
+ORDER BY c.seen_at, c.subject;
+
+-- name: SearchContacts :many
+-- The terms are in C collation, so those with a prefix follow it in the index. An empty user means that nobody owns the subject.
+SELECT hit.subject::text AS subject,
+       coalesce((SELECT k.user_id FROM pawl.customers k WHERE k.id = hit.subject),
+                (SELECT p.user_id FROM pawl.purchases p WHERE p.id = hit.subject), '')::text AS user_id
+FROM ((SELECT c.subject, c.term AS found FROM pawl.contacts c WHERE c.term >= @prefix::text ORDER BY c.term LIMIT @page_size::integer)
+      UNION ALL
+      (SELECT c.subject, c.last_term FROM pawl.contacts c WHERE c.last_term >= @prefix::text ORDER BY c.last_term LIMIT @page_size::integer)) hit
+WHERE starts_with(hit.found, @prefix::text)
+ORDER BY hit.found, hit.subject;
