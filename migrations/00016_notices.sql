@@ -48,7 +48,9 @@ CREATE TABLE pawl.notice_queues (
     failing boolean NOT NULL DEFAULT false,
     PRIMARY KEY (url, user_id)
 );
-CREATE INDEX notice_queues_by_due_time ON pawl.notice_queues (url, failing, due_at);
+-- The condition always holds. It keeps the index for the queries that repeat it: a plan that is made
+-- while the table is nearly empty would otherwise walk a URL's queues to find one user's.
+CREATE INDEX notice_queues_by_due_time ON pawl.notice_queues (url, failing, due_at) WHERE due_at > '-infinity';
 
 -- What each user has been told, of the things that are told only once, such as a trial's end date.
 CREATE TABLE pawl.notice_marks (

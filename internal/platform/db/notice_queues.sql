@@ -2,21 +2,24 @@
 SELECT EXISTS (
     SELECT FROM pawl.notice_urls u, (VALUES (false), (true)) kind (failing)
     WHERE u.url = ANY(@urls::text[]) AND u.paused_at IS NULL
-      AND (SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = u.url AND q.failing = kind.failing) <= now());
+      AND (SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = u.url AND q.failing = kind.failing AND q.due_at > '-infinity') <= now());
 
 -- name: ClaimNoticeQueues :many
 -- Claims, for each URL, up to so many due queues that are failing or are not.
+-- Here and below, the ANY conditions repeat the join. Without them, a plan that was made while
+-- the table was nearly empty, as it usually is, would compare every row with every key once a receiver is down.
 WITH due AS MATERIALIZED (
     SELECT picked.url, picked.user_id
     FROM (SELECT unnest(@urls::text[]) AS url, unnest(@failing::boolean[]) AS failing, unnest(@counts::integer[]) AS most) wanted
     JOIN pawl.notice_urls u ON u.url = wanted.url AND u.paused_at IS NULL
     CROSS JOIN LATERAL (
         SELECT open.url, open.user_id FROM pawl.notice_queues open
-        WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at <= now()
+        WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at > '-infinity' AND open.due_at <= now()
         ORDER BY open.due_at LIMIT wanted.most FOR UPDATE SKIP LOCKED) picked
 )
 UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => @lease_seconds::float8), claim = @claim
 FROM due WHERE (q.url, q.user_id) = (due.url, due.user_id)
+  AND q.url = ANY(@urls::text[]) AND q.user_id = ANY(ARRAY(SELECT d.user_id FROM due d))
 RETURNING q.url, q.user_id, q.failing;
 
 -- name: ListFirstNotices :many
@@ -34,7 +37,7 @@ SELECT FROM (SELECT unnest(@urls::text[]) AS url, unnest(@user_ids::text[]) AS u
 -- name: RecordNoticeAttempts :exec
 UPDATE pawl.notices n SET state = tried.state, attempts = n.attempts + 1, attempted_at = now(), last_error = tried.error
 FROM (SELECT unnest(@ids::text[]) AS id, unnest(@urls::text[]) AS url, unnest(@states::text[]) AS state, unnest(@errors::text[]) AS error) tried
-WHERE (n.id, n.url) = (tried.id, tried.url) AND (n.state = 'waiting' OR tried.state = 'delivered');
+WHERE (n.id, n.url) = (tried.id, tried.url) AND n.id = ANY(@ids::text[]) AND (n.state = 'waiting' OR tried.state = 'delivered');
 
 -- name: ReleaseNoticeQueues :exec
 -- Removes the queues that are empty, and says when the others are due. One that another sender has claimed since is left to it.
@@ -45,9 +48,11 @@ WITH released AS MATERIALIZED (
                  unnest(@wait_seconds::float8[]) AS wait_seconds) given
 ), emptied AS (
     DELETE FROM pawl.notice_queues q USING released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND r.empty
+      AND q.url = ANY(@urls::text[]) AND q.user_id = ANY(@user_ids::text[])
 )
 UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => r.wait_seconds), claim = '', failing = r.wait_seconds > 0
-FROM released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND NOT r.empty;
+FROM released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND NOT r.empty
+  AND q.url = ANY(@urls::text[]) AND q.user_id = ANY(@user_ids::text[]);
 
 -- name: HastenNoticeQueues :exec
 INSERT INTO pawl.notice_queues AS q (url, user_id)

@@ -15,11 +15,12 @@ WITH due AS MATERIALIZED (
     JOIN pawl.notice_urls u ON u.url = wanted.url AND u.paused_at IS NULL
     CROSS JOIN LATERAL (
         SELECT open.url, open.user_id FROM pawl.notice_queues open
-        WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at <= now()
+        WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at > '-infinity' AND open.due_at <= now()
         ORDER BY open.due_at LIMIT wanted.most FOR UPDATE SKIP LOCKED) picked
 )
 UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => $1::float8), claim = $2
 FROM due WHERE (q.url, q.user_id) = (due.url, due.user_id)
+  AND q.url = ANY($3::text[]) AND q.user_id = ANY(ARRAY(SELECT d.user_id FROM due d))
 RETURNING q.url, q.user_id, q.failing
 `
 
@@ -38,6 +39,8 @@ type ClaimNoticeQueuesRow struct {
 }
 
 // Claims, for each URL, up to so many due queues that are failing or are not.
+// Here and below, the ANY conditions repeat the join. Without them, a plan that was made while
+// the table was nearly empty, as it usually is, would compare every row with every key once a receiver is down.
 func (q *Queries) ClaimNoticeQueues(ctx context.Context, arg ClaimNoticeQueuesParams) ([]ClaimNoticeQueuesRow, error) {
 	rows, err := q.db.Query(ctx, claimNoticeQueues,
 		arg.LeaseSeconds,
@@ -91,7 +94,7 @@ const isAnyNoticeDue = `-- name: IsAnyNoticeDue :one
 SELECT EXISTS (
     SELECT FROM pawl.notice_urls u, (VALUES (false), (true)) kind (failing)
     WHERE u.url = ANY($1::text[]) AND u.paused_at IS NULL
-      AND (SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = u.url AND q.failing = kind.failing) <= now())
+      AND (SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = u.url AND q.failing = kind.failing AND q.due_at > '-infinity') <= now())
 `
 
 func (q *Queries) IsAnyNoticeDue(ctx context.Context, urls []string) (bool, error) {
@@ -163,7 +166,7 @@ func (q *Queries) LockNoticeQueues(ctx context.Context, urls []string, userIds [
 const recordNoticeAttempts = `-- name: RecordNoticeAttempts :exec
 UPDATE pawl.notices n SET state = tried.state, attempts = n.attempts + 1, attempted_at = now(), last_error = tried.error
 FROM (SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS url, unnest($3::text[]) AS state, unnest($4::text[]) AS error) tried
-WHERE (n.id, n.url) = (tried.id, tried.url) AND (n.state = 'waiting' OR tried.state = 'delivered')
+WHERE (n.id, n.url) = (tried.id, tried.url) AND n.id = ANY($1::text[]) AND (n.state = 'waiting' OR tried.state = 'delivered')
 `
 
 type RecordNoticeAttemptsParams struct {
@@ -191,9 +194,11 @@ WITH released AS MATERIALIZED (
                  unnest($4::float8[]) AS wait_seconds) given
 ), emptied AS (
     DELETE FROM pawl.notice_queues q USING released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND r.empty
+      AND q.url = ANY($1::text[]) AND q.user_id = ANY($2::text[])
 )
 UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => r.wait_seconds), claim = '', failing = r.wait_seconds > 0
 FROM released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND NOT r.empty
+  AND q.url = ANY($1::text[]) AND q.user_id = ANY($2::text[])
 `
 
 type ReleaseNoticeQueuesParams struct {
