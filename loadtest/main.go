@@ -24,6 +24,7 @@ type commands struct {
 	Run      runCommand      `cmd:"" help:"Measure Pawl under one load."`
 	Compare  compareCommand  `cmd:"" help:"Measure Pawl and other handlers in turns."`
 	Count    countCommand    `cmd:"" help:"Measure how fast Pawl counts uses against a limit."`
+	Notices  noticesCommand  `cmd:"" help:"Measure how soon notices arrive, and what a receiver that is down costs."`
 	Faults   faultCommands   `embed:""`
 	Baseline baselineCommand `cmd:"" hidden:""`
 }

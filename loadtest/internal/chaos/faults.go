@@ -22,6 +22,7 @@ var faults = []Fault{
 	{Name: "kill-pawl", About: "SIGKILL of a Pawl in the middle of its batches", strike: losePawl(syscall.SIGKILL)},
 	{Name: "freeze-pawl", About: "SIGSTOP of a Pawl in the middle of its batches", strike: losePawl(syscall.SIGSTOP)},
 	{Name: "kill-while-counting", About: "SIGKILL of each Pawl, then of PostgreSQL, while uses are counted", strike: (*trial).killWhileCounting},
+	{Name: "kill-while-notifying", About: "SIGKILL of Pawls while they send notices", strike: (*trial).killWhileNotifying},
 	{Name: "kill-nats-leader", About: "SIGKILL of a stream's leader", strike: loseNATS(syscall.SIGKILL, true)},
 	{Name: "freeze-nats-leader", About: "SIGSTOP of a stream's leader", strike: loseNATS(syscall.SIGSTOP, true)},
 	{Name: "kill-nats-follower", About: "SIGKILL of a stream's follower", strike: loseNATS(syscall.SIGKILL, false)},
