@@ -167,6 +167,14 @@ groups:
           summary: "Users who pay more than once: {{ $value }}."
           runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#a-user-pays-twice
 
+      - alert: PawlNoticesUndelivered
+        expr: max by (job, kind) (pawl_concerns{kind=~"notices_waiting|notices_given_up"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Notices are not reaching the application: {{ $labels.kind }}."
+          runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#notices-are-not-delivered
+
       - alert: PawlDrift
         expr: max by (job, kind) (pawl_findings{kind!~"unowned_subscription|duplicate_subscription"}) > 0
         for: 15m

@@ -243,6 +243,22 @@ tests:
               summary: "Open findings of the kind live_only_here: 2."
               runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#drift
 
+  - name: a receiver that is down for a deploy, and later for long
+    interval: 1m
+    input_series:
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="notices_waiting"}', values: 1x4 0x14 1x20}
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="notices_given_up"}', values: 0x40}
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="dead_letters"}', values: 1x40}
+    alert_rule_test:
+      - {alertname: PawlNoticesUndelivered, eval_time: 19m}
+      - alertname: PawlNoticesUndelivered
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: pawl, kind: notices_waiting}
+            exp_annotations:
+              summary: "Notices are not reaching the application: notices_waiting."
+              runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#notices-are-not-delivered
+
   - name: a few failures, and later a revoked key
     interval: 1m
     input_series:
