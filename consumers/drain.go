@@ -85,27 +85,23 @@ func (r *Runner) readCursors(ctx context.Context, info *stream.Info) ([]stream.C
 // applied. It gives up when ctx ends, or at once if PostgreSQL or NATS is down.
 func (r *Runner) Drain(ctx context.Context) {
 	info, err := r.config.Stream.Info(ctx)
-	for err == nil {
-		var waiting bool
-		if waiting, err = r.hasBacklog(ctx, info); !waiting {
-			return
-		}
+	for err == nil && r.hasBacklog(ctx, info) {
 		err = periodic.Sleep(ctx, drainPoll)
 	}
 }
 
-// hasBacklog reports whether any message up to the stream's end in info is still to be applied.
-func (r *Runner) hasBacklog(ctx context.Context, info *stream.Info) (bool, error) {
+// hasBacklog reports whether a message up to the stream's end in info is known to be unapplied.
+func (r *Runner) hasBacklog(ctx context.Context, info *stream.Info) bool {
 	reading, cancel := context.WithTimeout(ctx, cursorTimeout)
 	defer cancel()
 	cursors, err := r.readCursors(reading, info)
 	for partition := 0; err == nil && partition < len(cursors); partition++ {
 		var next stream.Cursor
 		if next, err = r.config.Stream.Next(ctx, info, partition, cursors[partition]); next.Sequence != 0 && next.Sequence <= info.End().Sequence {
-			return true, nil
+			return true
 		}
 	}
-	return false, err
+	return false
 }
 
 // LogBacklog says how many events are left in the stream. It is for a process that is ending, after Run has returned.
