@@ -43,6 +43,9 @@ func (c *catchUpCommand) Run(ctx context.Context) error {
 		err = printJSON(r)
 	default:
 		fmt.Printf("Events: %d (%d already known, %d applied, %d stale, %d ignored, %d dead).\n", r.Listed, r.Known, r.Applied, r.Stale, r.Ignored, r.Dead)
+		if r.Held > 0 {
+			fmt.Printf("Another %d are held, and a running Pawl applies them once their obstacle is gone; see `pawl status`.\n", r.Held)
+		}
 	}
 	if err == nil && r.Dead > 0 {
 		return errReported

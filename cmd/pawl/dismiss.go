@@ -13,6 +13,7 @@ import (
 type dismissCommand struct {
 	Kind     string        `arg:"" enum:"lost_events,refused_signatures,wrong_mode" help:"lost_events, refused_signatures or wrong_mode."`
 	Stream   string        `enum:"stripe,tasks" default:"stripe" env:"-" help:"The stream that lost them: stripe or tasks."`
+	JSON     bool          `name:"json" env:"-" help:"Print what was dismissed as JSON."`
 	Audit    noteFlag      `embed:""`
 	Database databaseFlags `embed:""`
 }
@@ -40,10 +41,14 @@ func (c *dismissCommand) Run(ctx context.Context) error {
 			}
 			return err
 		})
-		if err == nil {
-			fmt.Printf("Dismissed %s of the %s stream. No event was recovered.\n", c.Kind, c.Stream)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return printJSON(l)
 		}
-		return err
+		fmt.Printf("Dismissed %s of the %s stream. No event was recovered.\n", c.Kind, c.Stream)
+		return nil
 	}
 	return fmt.Errorf("the %s stream has no %s to dismiss; see `pawl status`", c.Stream, c.Kind)
 }

@@ -35,15 +35,27 @@ func (c *repairCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		show = printJSON
 	}
-	if err := show(report); err != nil || !c.Apply && len(report.Differences) > 0 {
+	if err := show(report); err != nil || len(report.Obstacles) > 0 || !c.Apply && len(report.Differences) > 0 {
 		return cmp.Or(err, errReported)
 	}
 	return nil
 }
 
 func printRepair(report override.RepairReport) error {
+	var obstacles []string
+	for _, o := range report.Obstacles {
+		obstacles = append(obstacles, fmt.Sprintf("%s %s: %s", o.Kind, o.ID, o.Cause))
+	}
+	heading, every := "Could not be checked", "Every row"
+	if report.Applied {
+		heading = "Left for a running Pawl to mend, once the obstacle is gone"
+	}
+	if len(obstacles) > 0 {
+		every = "Every row that could be checked"
+	}
+	defer printList(heading, obstacles)
 	if len(report.Differences) == 0 {
-		fmt.Println("Every row is what its facts give.")
+		fmt.Println(every, "is what its facts give.")
 		return nil
 	}
 	rows := [][]string{{"TABLE", "ID", "FIELD", "STORED", "SHOULD BE"}}
