@@ -1,6 +1,7 @@
 package convergence
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -155,7 +156,9 @@ func (r *record) candidates() []stripesim.Subscription {
 func undone(before, after, end stripesim.Subscription) bool {
 	fields := func(s stripesim.Subscription) [8]string {
 		var prices, quantities string
-		for _, item := range s.Items {
+		// An item that is removed and added again comes last, but the subscription is as it was.
+		byPrice := func(a, b stripesim.Item) int { return cmp.Compare(a.Price.ID, b.Price.ID) }
+		for _, item := range slices.SortedFunc(slices.Values(s.Items), byPrice) {
 			prices, quantities = prices+item.Price.ID, quantities+fmt.Sprint(item.Quantity, " ")
 		}
 		return [...]string{
