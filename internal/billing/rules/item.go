@@ -33,6 +33,9 @@ func (l line) buysPeriod() bool {
 
 func (it *item) isPlan() bool { return it.listed && !it.holds.AddOn }
 
+// isMeter reports whether the item bills a listed plan by use.
+func (it *item) isMeter() bool { return it.isPlan() && it.Metered() }
+
 // quantityOf returns an item's quantity. A metered price has none, and counts as one unit.
 func quantityOf(priced schema.Item) (quantity int64, known bool) {
 	if priced.Metered() {
@@ -66,7 +69,8 @@ func (h *history) readItems(id string) []*item {
 	}
 	slices.SortStableFunc(items, func(a, b *item) int {
 		return cmp.Or(compareBool(b.isPlan(), a.isPlan()), compareBool(a.holds.AddOn, b.holds.AddOn),
-			compareBool(a.ZeroQuantity, b.ZeroQuantity), cmp.Compare(h.policy.Catalog.rank(a.holds.Plan), h.policy.Catalog.rank(b.holds.Plan)))
+			compareBool(a.ZeroQuantity, b.ZeroQuantity), cmp.Compare(h.policy.Catalog.rank(a.holds.Plan), h.policy.Catalog.rank(b.holds.Plan)),
+			compareBool(a.isMeter(), b.isMeter()))
 	})
 	h.nameByCheckout(items[0])
 
@@ -184,9 +188,11 @@ func (h *history) granting(items []*item) []*item {
 	main := items[0]
 	// A protection may come before anything is known of the subscription's prices.
 	ignoreUnlisted := h.policy.Catalog.IgnoreOtherPrices && (main.Price != "" || h.Protection == nil)
-	return slices.DeleteFunc(items, func(it *item) bool {
+	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
 		meterOrFee := !it.listed && (main.isPlan() || ignoreUnlisted)
 		yields := it.isPlan() && it.ZeroQuantity && !main.ZeroQuantity
-		return meterOrFee || yields
+		// A plan's fee pays for it. Its meter may have no line to judge it by, and would outlive a refund or a debt.
+		besideFee := it.isMeter() && slices.ContainsFunc(items, func(fee *item) bool { return fee.holds.Plan == it.holds.Plan && fee.Quantity > 0 })
+		return meterOrFee || yields || besideFee
 	})
 }

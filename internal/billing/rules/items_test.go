@@ -186,6 +186,24 @@ func TestAnotherProductGivesNothing(t *testing.T) {
 	}
 }
 
+func TestAPlansMeterDoesNotOutliveItsFee(t *testing.T) {
+	t.Parallel()
+	p := rules.DefaultPolicy()
+	p.Catalog.Plans = []rules.Plan{{Name: "pro", Prices: []string{"price_pro", "price_meter"}}}
+	fee := item{price: "pro", quantity: 1, end: 30, amount: 1000}
+	active := object(0, "customer.subscription.updated", `{"id":"sub_A","status":"active","metadata":{"user_id":"u"},"current_period_start":%d,"current_period_end":%d,
+		"items":{"data":[{"id":"si_meter","price":{"id":"price_meter"}},{"id":"si_plan","price":{"id":"price_pro"},"quantity":1}]}}`, day(0), day(30))
+	for want, history := range map[string]story{
+		"1 pro to 31 (active)":                      {active, bill(0, "paid", 1, fee)},
+		"1 pro to 3 (revoked), revoked_but_billing": {active, bill(0, "paid", 1, fee), refund{At: day(3)}},
+		"1 pro to 8 (grace), active_but_unpaid":     {active, bill(1, "payment_failed", 1, fee), bill(2, "voided", 1, fee)},
+	} {
+		if got := outline(gather(t, history.events()...).derive(p)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestFactsOfVersion1KeepTheirPaidTime(t *testing.T) {
 	t.Parallel()
 	f := gather(t, story{is(20, "unpaid", item{price: "pro", quantity: 1, end: 365})}.events()...)
