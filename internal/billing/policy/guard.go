@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -66,11 +67,15 @@ func (s Settings) guardPlans(ctx context.Context, q *db.Queries, was, is *rules.
 		return fmt.Errorf("list the plans in use: %w", err)
 	}
 	for _, row := range held {
-		_, listed := was.Catalog.PlanOrAddOn(row.Plan)
-		_, stillListed := is.Catalog.PlanOrAddOn(row.Plan)
-		if rules.Source(row.Source) == rules.SourcePurchase && !is.Catalog.SellsOnce(row.Plan) {
+		before, listed := was.Catalog.PlanOrAddOn(row.Plan)
+		after, stillListed := is.Catalog.PlanOrAddOn(row.Plan)
+		switch purchased := rules.Source(row.Source) == rules.SourcePurchase; {
+		case purchased && after.OneTime == 0:
 			dropped = append(dropped, fmt.Sprintf("%s with one_time (purchases: %d)", row.Plan, row.Grants))
-		} else if listed && !stillListed {
+		case purchased && shorter(after.OneTime, before.OneTime):
+			// A purchase does not remember its length, so this would cut those already paid for.
+			dropped = append(dropped, fmt.Sprintf("%s with as long a one_time (purchases: %d)", row.Plan, row.Grants))
+		case listed && !stillListed:
 			dropped = append(dropped, fmt.Sprintf("%s (manual grants: %d)", row.Plan, row.Grants))
 		}
 	}
@@ -83,3 +88,6 @@ func (s Settings) guardPlans(ctx context.Context, q *db.Queries, was, is *rules.
 	return Refusal(fmt.Sprintf("--plans no longer lists what users hold: %s; see whom that changes with `pawl migrate --dry-run --plans FILE`, "+
 		"and add --allow-dropped-plans if it is meant", strings.Join(dropped, ", ")))
 }
+
+// shorter reports whether one length of a one-time purchase is less than another.
+func shorter(a, b time.Duration) bool { return a != rules.Forever && (b == rules.Forever || a < b) }

@@ -50,6 +50,7 @@ plans:
 		{policy.Settings{Livemode: new(true), AllowDroppedPlans: true}, "--allow-mode-change"},
 		{edited("price_pro", "typo"), `the price "price_pro" of pro (subscriptions: 1)`},
 		{edited(", one_time: forever", ""), "life with one_time (purchases: 1)"},
+		{edited("forever", "365d"), "life with as long a one_time (purchases: 1)"},
 		{edited("gift", "present"), "gift (manual grants: 1)"},
 		{edited("price_basic", "unused"), ""},
 		{edited("price_old", "ended"), ""},
