@@ -89,13 +89,16 @@ func (r *itemRequest) names(item schema.Item) bool {
 
 // itemToEdit returns the item that the request changes, or the zero value if it adds one.
 func (r *itemRequest) itemToEdit(s *subscription, held []schema.Item) (schema.Item, error) {
+	plans := r.itemsWhere(s, func(sold rules.Plan) bool { return !sold.AddOn })
+	if !r.plan.AddOn && len(held) > 0 && countBilled(held) == 0 && countBilled(plans) > 0 {
+		return schema.Item{}, errSeveralPlanItems
+	}
 	// A plan may list both a fee and a meter. Seats belong to the fee.
 	for _, preferred := range []func(schema.Item) bool{r.names, func(item schema.Item) bool { return !item.Metered() }} {
 		if i := slices.IndexFunc(held, preferred); i >= 0 {
 			return held[i], nil
 		}
 	}
-	plans := r.itemsWhere(s, func(sold rules.Plan) bool { return !sold.AddOn })
 	switch {
 	case len(held) > 0:
 		return held[0], nil
@@ -103,11 +106,23 @@ func (r *itemRequest) itemToEdit(s *subscription, held []schema.Item) (schema.It
 		return schema.Item{}, nil
 	case s.stored.Kind != rules.KindPlan:
 		return schema.Item{}, httpjson.Invalid("subscription_id", "names a subscription of add-ons alone, which has no plan to change")
-	case len(slices.DeleteFunc(plans, func(item schema.Item) bool { return item.ZeroQuantity })) > 1:
-		// Replacing one of them would leave the user with both plans, and billed for both.
-		return schema.Item{}, conflict("several_plan_items", "the subscription has several items that each sell a plan; change it in Stripe's Dashboard")
+	case countBilled(plans) > 1:
+		return schema.Item{}, errSeveralPlanItems
 	}
 	return s.mainItem(), nil
+}
+
+// errSeveralPlanItems refuses a change to one item that would leave the user billed for two plans.
+var errSeveralPlanItems = conflict("several_plan_items", "the subscription has several items that each sell a plan; change it in Stripe's Dashboard")
+
+// countBilled counts the items whose quantity is not zero.
+func countBilled(items []schema.Item) (n int) {
+	for _, item := range items {
+		if !item.ZeroQuantity {
+			n++
+		}
+	}
+	return n
 }
 
 // choosePrice returns the price that the request names, else the one most like what the user pays now.
