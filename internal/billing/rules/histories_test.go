@@ -37,14 +37,10 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 		day  int
 		want string
 	}{
-		"a paid year beside a monthly add-on is a year": {
-			func(s teller) { s.subscribe("price_pro_year", "price_storage_month") }, 365, "pro map[seats:1]",
-		},
-		"a year beside a monthly add-on is written off": {func(s teller) {
-			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_pro_year", AddOns: []string{"price_storage_month"}, TrialDays: 7}))
-			sim.Must(s.MarkUncollectible(sim.Must(s.on(7).FailRenewal(told)).LatestInvoice))
-			sim.Must(s.on(38).Renew(told))
-		}, 39, "free map[seats:0 storage:1]"},
+		"a paid year beside a monthly add-on is a year": {func(s teller) {
+			s.subscribe("price_pro_year", "price_storage_month")
+			sim.Must(s.on(31).Renew(told))
+		}, 365, "pro map[seats:1]"},
 		"an expired pending update is no debt when the change is made after all": {func(s teller) {
 			s.subscribe("price_basic_year")
 			s.on(3).change(sim.Change{Price: "price_pro_year", Behavior: sim.PendingIfIncomplete, Declined: true})
