@@ -1,22 +1,11 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"time"
 
 	"github.com/pawl/pawl/internal/dev/demo"
-	"github.com/pawl/pawl/internal/service"
 )
-
-// prepareDemo points config at a simulated Stripe, and returns what runs Pawl along with the sample traffic.
-func prepareDemo(ctx context.Context, config *service.Config) (func(context.Context, *service.Service) error, error) {
-	opened, err := demo.Open(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("--demo: %w", err)
-	}
-	return func(ctx context.Context, pawl *service.Service) error { return opened.Run(ctx, pawl, printDemo) }, nil
-}
 
 func printDemo(report demo.Report) error {
 	fmt.Printf("\nA simulated Stripe sent %d signed events, shuffled and repeated, in %d deliveries. Pawl's API now says:\n\n", report.Events, report.Deliveries)

@@ -17,15 +17,26 @@ import (
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
-// A demoRun is a `pawl dev --demo` that has told its stories.
-type demoRun struct {
+// A sandboxRun is a `pawl dev` with a simulated Stripe.
+type sandboxRun struct {
 	*pawltest.Client
 	output string
 	// stop interrupts it, and expects a clean end.
 	stop func()
+	kill func()
 }
 
-func startDemo(t *testing.T, args ...string) demoRun {
+func startDemo(t *testing.T, args ...string) sandboxRun {
+	t.Helper()
+	run := startSandbox(t, "/shop\n", append(args, "--demo")...)
+	if rights := strings.Count(run.output, " right\n"); rights != 7 {
+		t.Errorf("%d of 7 stories ended right:\n%s", rights, run.output)
+	}
+	return run
+}
+
+// startSandbox returns once the output holds a text.
+func startSandbox(t *testing.T, ready string, args ...string) sandboxRun {
 	t.Helper()
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		t.Error("the demo used the Stripe account in the environment")
@@ -33,7 +44,7 @@ func startDemo(t *testing.T, args ...string) demoRun {
 	t.Cleanup(other.Close)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*pawltest.Patience)
 	t.Cleanup(cancel)
-	cmd := command(ctx, t, append([]string{"dev", "--demo", "--listen=127.0.0.1:0", "--private-listen=127.0.0.1:0", "--api-token=" + pawltest.APIToken}, args...)...)
+	cmd := command(ctx, t, append([]string{"dev", "--listen=127.0.0.1:0", "--private-listen=127.0.0.1:0", "--api-token=" + pawltest.APIToken}, args...)...)
 	cmd.Env = append(cmd.Env, "PAWL_STRIPE_API_KEY=sk_test_other", "PAWL_STRIPE_API_URL="+other.URL)
 	var log bytes.Buffer
 	cmd.Stderr = &log
@@ -43,14 +54,15 @@ func startDemo(t *testing.T, args ...string) demoRun {
 	}
 	t.Cleanup(func() { _ = cmd.Wait() }) // The test's context has killed it, unless stop came first.
 
-	var run demoRun
-	for lines := bufio.NewScanner(stdout); !strings.Contains(run.output, "/shop\n"); run.output += lines.Text() + "\n" {
+	var run sandboxRun
+	for lines := bufio.NewScanner(stdout); !strings.Contains(run.output, ready); run.output += lines.Text() + "\n" {
 		if !lines.Scan() {
 			t.Fatalf("the demo ended early (%v):\n%s%s", cmd.Wait(), run.output, &log)
 		}
 	}
-	if rights := strings.Count(run.output, " right\n"); rights != 7 {
-		t.Errorf("%d of 7 stories ended right:\n%s", rights, run.output)
+	run.kill = func() {
+		cancel()
+		_ = cmd.Wait() // It reports the kill.
 	}
 	run.Client = pawltest.NewClient(t, "", run.find(`(\S+)/metrics`))
 	run.stop = func() {
@@ -63,12 +75,12 @@ func startDemo(t *testing.T, args ...string) demoRun {
 	return run
 }
 
-func (r demoRun) find(pattern string) string {
+func (r sandboxRun) find(pattern string) string {
 	return regexp.MustCompile(pattern).FindStringSubmatch(r.output)[1]
 }
 
 // press submits a form, and follows the redirects.
-func (r demoRun) press(page, form string) string {
+func (r sandboxRun) press(page, form string) string {
 	return r.Do(http.MethodPost, page, form, "Content-Type", "application/x-www-form-urlencoded").Body
 }
 
@@ -88,6 +100,9 @@ func TestDemo(t *testing.T) {
 	shows(first.Do(http.MethodGet, checkout, "").Body, ">Pay</button>")
 	shows(first.press(checkout, "card=good"), "&#34;plan&#34;: &#34;basic&#34;")
 	shows(first.press(shop, "plan=pro"), ">Confirm</button>")
+	shows(first.press(shop, ""), "Cancel subscription")
+	other := first.Must(http.MethodPost, "/v1/checkout", `{"user_id":"someone","plan":"pro","success_url":"https://app.example.com"}`).Get("session_id").Str
+	shows(first.Do(http.MethodGet, shop+"?session="+other, "").Body, "&#34;user_id&#34;: &#34;demo-you&#34;")
 	pool := dbtest.Open(t, database)
 	pawltest.Eventually(t, "the crowd to buy and to work", func() (busy bool) {
 		const query = `SELECT EXISTS (SELECT FROM pawl.entitlements WHERE user_id ~ '^demo-\d' AND has_access) AND EXISTS (SELECT FROM pawl.work_entries)`
@@ -106,11 +121,20 @@ func TestDemo(t *testing.T) {
 	second := startDemo(t, append(args, "--plans", plans, "--leeway=1h", "--on-refund=keep", "--user-keys=client_reference_id,team_id")...)
 	shows(second.output, "team")
 	portal := second.Must(http.MethodPost, "/v1/portal", `{"user_id": "`+first.find(`(demo-trial-\w+)`)+`"}`).Get("url").Str
-	shows(second.Do(http.MethodGet, portal, "").Body, "(active)")
+	shows(second.Do(http.MethodGet, portal, "").Body, "(trialing)")
 	if dead := second.Settle().Get("dead_letters").Raw; dead != "0" {
 		t.Errorf("dead letters: %s", dead)
 	}
 	second.stop()
+}
+
+func TestDemoHasADatabaseOfItsOwn(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	startDemo(t, "--data-dir", folder).stop()
+	if _, err := os.Stat(filepath.Join(folder, "postgres")); !os.IsNotExist(err) {
+		t.Errorf("the developer's own database was started: %v", err)
+	}
 }
 
 func TestDemoKeepsAwayFromLiveData(t *testing.T) {

@@ -9,14 +9,17 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/pawl/pawl/internal/dev/demo"
 	"github.com/pawl/pawl/internal/dev/localpg"
+	"github.com/pawl/pawl/internal/dev/sandbox"
 	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/service"
 )
 
 type devCommand struct {
-	Demo  bool         `help:"Add a simulated Stripe and sample traffic."`
-	Serve serveCommand `embed:""`
+	Simulate bool         `help:"Add a simulated Stripe that sells your plans, and whose clock pawl sim can move."`
+	Demo     bool         `help:"Like --simulate, with sample customers, in a database of its own."`
+	Serve    serveCommand `embed:""`
 }
 
 func (c *devCommand) Run(ctx context.Context) error {
@@ -27,14 +30,23 @@ func (c *devCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config.Policy.Tentative = config.Policy.Livemode == nil || c.Demo
+	simulated := c.Simulate || c.Demo
+	config.Policy.Tentative = config.Policy.Livemode == nil || simulated
+	config.Policy.AllowDroppedPlans = config.Policy.AllowDroppedPlans || c.Demo // Its payers are made up.
 	config.Policy.Livemode = cmp.Or(config.Policy.Livemode, new(false))
 	shown, err := folder.generateSecrets(&config)
 	if err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
 	if config.DatabaseURL == "" {
-		postgres, err := localpg.Start(ctx, localpg.Config{Dir: filepath.Join(string(folder), "postgres"), Log: log})
+		data := string(folder)
+		if c.Demo { // Its sample customers must not mix with the developer's own.
+			data, config.NATS.DataDir = folder.path(demoDir), folder.path(demoDir)
+			if err := os.MkdirAll(data, passThrough); err != nil {
+				return fmt.Errorf("--data-dir: %w", err)
+			}
+		}
+		postgres, err := localpg.Start(ctx, localpg.Config{Dir: filepath.Join(data, "postgres"), Log: log})
 		if err != nil {
 			return err
 		}
@@ -46,28 +58,36 @@ func (c *devCommand) Run(ctx context.Context) error {
 		config.DatabaseURL, shown.databaseURL = postgres.URL(), postgres.URL()
 	}
 
-	run := func(ctx context.Context, pawl *service.Service) error { return pawl.Run(ctx) }
-	if c.Demo {
-		if run, err = prepareDemo(ctx, &config); err != nil {
-			return err
+	var box *sandbox.Sandbox
+	if simulated {
+		if box, err = sandbox.Open(ctx, &config); err != nil {
+			return fmt.Errorf("the sandbox cannot start: %w", err)
 		}
 	}
 	pawl, err := service.Open(ctx, config)
 	if err != nil {
 		return err
 	}
-	forget, err := folder.publish(config, pawl, c.Demo)
+	forget, err := folder.publish(config, pawl, simulated)
 	if err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
 	defer forget()
-	if err := printWelcome(pawl, shown); err != nil {
-		return err
+	if box == nil {
+		if err := printWelcome(pawl, shown, nil); err != nil {
+			return err
+		}
+		return pawl.Run(ctx)
 	}
-	return run(ctx, pawl)
+	return box.Run(ctx, pawl, func(ctx context.Context) error {
+		if err := printWelcome(pawl, shown, box); err != nil || !c.Demo {
+			return err
+		}
+		return demo.Play(ctx, box, log, printDemo)
+	})
 }
 
-func printWelcome(pawl *service.Service, shown devSecrets) error {
+func printWelcome(pawl *service.Service, shown devSecrets, box *sandbox.Sandbox) error {
 	orGiven := func(value string) string { return cmp.Or(value, "(as given)") }
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "\nPawl is running. Ctrl-C stops it.\n\n")
@@ -79,6 +99,10 @@ func printWelcome(pawl *service.Service, shown devSecrets) error {
 	}
 	fmt.Fprintf(out, "  Metrics\t%s/metrics\n", pawl.PrivateURL())
 	fmt.Fprintf(out, "  Database\t%s\n", orGiven(shown.databaseURL))
+	if box != nil {
+		fmt.Fprintf(out, "  Sandbox\t%s\n\nStripe is simulated. Try `pawl sim subscribe USER PLAN`, and then `pawl sim advance 40d`.\n\n", box.PageURL())
+		return out.Flush()
+	}
 	fmt.Fprintf(out, `
 The Stripe CLI signs with a secret of its own. To receive a sandbox's events, start Pawl with that one:
 

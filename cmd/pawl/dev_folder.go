@@ -21,7 +21,10 @@ import (
 const (
 	defaultDevDir = ".pawl"
 	seedFile      = "secrets.seed"
-	flagsFile     = "running.json"
+	demoDir       = "demo"
+	// passThrough lets others pass through a folder, because as root PostgreSQL runs as another user.
+	passThrough = 0o711
+	flagsFile   = "running.json"
 )
 
 // A devFolder is the data folder of `pawl dev`.
@@ -37,8 +40,7 @@ func (d devFolder) generateSecrets(config *service.Config) (made devSecrets, err
 	seed, err := os.ReadFile(d.path(seedFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(seed) == 0 {
 		seed = []byte(rand.Text())
-		// Others may pass through the folder, because as root PostgreSQL runs as another user.
-		err = cmp.Or(os.MkdirAll(string(d), 0o711), os.WriteFile(d.path(seedFile), seed, 0o600))
+		err = cmp.Or(os.MkdirAll(string(d), passThrough), os.WriteFile(d.path(seedFile), seed, 0o600))
 	}
 	if err != nil {
 		return made, err
@@ -67,12 +69,12 @@ func (d devFolder) generateSecrets(config *service.Config) (made devSecrets, err
 }
 
 // publish writes a file with the flags that other commands need to reach this run. forget removes it.
-func (d devFolder) publish(config service.Config, pawl *service.Service, demo bool) (forget func(), err error) {
+func (d devFolder) publish(config service.Config, pawl *service.Service, simulated bool) (forget func(), err error) {
 	flags := map[string]string{
 		"listen": strings.TrimPrefix(pawl.PublicURL(), "http://"), "private-listen": strings.TrimPrefix(pawl.PrivateURL(), "http://"),
 		"database-url": config.DatabaseURL, "stripe-webhook-secret": config.WebhookSecrets[0], "admin-token": config.Auth.AdminToken,
 	}
-	if demo { // A real key is never written down.
+	if simulated { // A real key is never written down.
 		flags["stripe-api-key"], flags["stripe-api-url"] = config.StripeKey, config.StripeURL
 	}
 	text, err := json.Marshal(flags, json.Deterministic(true))

@@ -17,6 +17,7 @@ import (
 type commands struct {
 	Serve   serveCommand   `cmd:"" group:"Run" help:"Migrate the database and run."`
 	Dev     devCommand     `cmd:"" group:"Run" help:"Run in test mode on a local PostgreSQL, with generated secrets."`
+	Sim     simCommand     `cmd:"" group:"Run" help:"Move the clock, or act for a customer, in a running pawl dev --simulate."`
 	Migrate migrateCommand `cmd:"" group:"Run" help:"Bring the database up to this version."`
 	Send    sendCommand    `cmd:"" group:"Run" help:"Sign saved Stripe events and deliver them to a running Pawl."`
 

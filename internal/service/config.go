@@ -42,6 +42,8 @@ type Config struct {
 
 	WebhookSecrets       []string
 	StripeKey, StripeURL string
+	// StripeClock is set by the sandbox, whose Stripe jumps ahead between two calls.
+	StripeClock func() time.Time
 	// StripeAccount, if set, becomes the account that the database follows.
 	StripeAccount string
 	Policy        policy.Settings

@@ -48,7 +48,7 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	if key := s.config.StripeKey; key != "" {
 		// The stored mode may be out of reach now. The key is checked against it in prepare.
 		livemode := *cmp.Or(s.config.Policy.Livemode, new(stripeapi.IsLiveKey(key)))
-		config := stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry}
+		config := stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry, Clock: s.config.StripeClock}
 		if s.stripe, err = stripeaccount.Connect(s.queries, config, s.config.StripeAccount); err != nil {
 			return fmt.Errorf("--stripe-api-key: %w", err)
 		}
@@ -100,6 +100,9 @@ func (s *Service) prepare(ctx context.Context) error {
 	}
 	if err := s.sender.StoreURLs(ctx, s.log); err != nil {
 		return err
+	}
+	if clock, _ := s.queries.GetSandboxClock(ctx); clock.SecondsAhead != 0 && s.config.StripeClock == nil { // An error only costs the warning.
+		s.log.Warn().Time("clock", clock.Now).Msg("a sandbox has moved this database's clock; to put it back, run `pawl sim reset` under `pawl dev --simulate`")
 	}
 	briefly, cancel := context.WithTimeout(ctx, recomputeAtStart)
 	defer cancel()

@@ -1,120 +1,53 @@
-// Package demo runs Pawl against a simulated Stripe: first a few customers'
-// stories, whose endings it checks, and then a trickle of sample traffic.
+// Package demo fills a sandbox with sample customers: first a few stories, whose
+// endings it checks, and then a trickle of traffic.
 package demo
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"strings"
-	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/rs/zerolog"
 
+	"github.com/pawl/pawl/client"
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/dev/sandbox"
 	"github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/platform/db"
-	"github.com/pawl/pawl/internal/service"
-	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
 )
 
-const (
-	// userPrefix marks the users that the demo made up.
-	userPrefix = "demo-"
-	// patience bounds a wait for Pawl.
-	patience = time.Minute
-	// farewell is how long the last webhooks get at a stop.
-	farewell = 3 * time.Second
-)
+// userPrefix marks the users that the demo made up.
+const userPrefix = "demo-"
 
-// A Demo is a simulated Stripe, and an application that uses Pawl with it.
-type Demo struct {
-	config service.Config
-	pool   *pgxpool.Pool
-	stripe *stripesim.Account
-	// site serves Stripe's API and pages, and the application's one page.
-	site   *http.ServeMux
-	socket net.Listener
-	server *http.Server
+const samplePlans = `
+default_plan: free
+plans:
+  pro: {prices: [price_pro, pro_yearly], limits: {monthly: 10000}, features: [export]}
+  basic: {prices: [price_basic, basic_yearly], limits: {monthly: 1000}}
+  free: {limits: {monthly: 50}}
+`
+
+// A demo is an application that uses Pawl in a sandbox.
+type demo struct {
+	*sandbox.Sandbox
+	log zerolog.Logger
 	// run tells this run's users from an earlier one's.
-	run string
-
-	// These are set once Pawl runs.
-	pawl     client
-	webhooks *stripesim.Endpoint
-	policy   *rules.Policy
-	offers   []offer
+	run    string
+	policy *rules.Policy
+	// offers has the best plan first.
+	offers []offer
 }
 
-// Open starts the simulated Stripe on loopback and points config at it, in place of any key that was given.
-func Open(ctx context.Context, config *service.Config) (*Demo, error) {
-	switch live := config.Policy.Livemode; {
-	case config.Roles != service.AllRoles:
-		return nil, errors.New("it needs every role; leave out --roles")
-	case live != nil && *live:
-		return nil, errors.New("it makes up customers, so it runs in test mode only; leave out --stripe-mode")
-	}
-	pool, err := db.Open(ctx, config.DatabaseURL)
-	if err != nil {
-		return nil, err
-	}
+// An offer is a plan that can be subscribed to, and its first price.
+type offer struct{ plan, price string }
 
-	d := &Demo{pool: pool, stripe: stripesim.New(stripesim.Config{}), site: http.NewServeMux(), run: strings.ToLower(rand.Text()[:4])}
-	if d.socket, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-		pool.Close()
-		return nil, fmt.Errorf("start the simulated Stripe: %w", err)
-	}
-	d.site.Handle("/", stripesim.NewServer(d.stripe))
-	d.server = &http.Server{Handler: d.site, ReadTimeout: patience}
-	go d.server.Serve(d.socket) //nolint:errcheck // It ends with Close, and any other failure shows in every call.
-	config.StripeKey, config.StripeURL = d.stripe.APIKey(), "http://"+d.socket.Addr().String()
-	// It would meet an account that is still being made up. `pawl reconcile` works as ever.
-	config.ReconcileEvery = 0
-	d.config = *config
-	return d, nil
-}
-
-// Run runs Pawl until ctx ends. It calls show once the stories are told, and fails if one ended wrongly.
-func (d *Demo) Run(ctx context.Context, pawl *service.Service, show func(Report) error) error {
-	defer d.pool.Close()
-	defer d.server.Close()
-	d.pawl = newClient(pawl.PrivateURL(), d.config.Auth.APITokens[0])
-	d.webhooks = d.stripe.AddEndpoint(stripesim.EndpointConfig{
-		URL: pawl.PublicURL() + "/webhooks/stripe", Secret: d.config.WebhookSecrets[0], Types: stripeapi.NeededEventTypes,
-	})
-
-	// Pawl stops last, so that nothing is sent to a closed port.
-	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	playing, stopPlaying := context.WithCancel(ctx)
-	served := make(chan error, 1)
-	go func() {
-		defer stopPlaying()
-		served <- pawl.Run(serving)
-	}()
-	err := d.play(playing, show)
-	if playing.Err() != nil {
-		err = nil
-	}
-
-	briefly, cancel := context.WithTimeout(serving, farewell)
-	defer cancel()
-	_ = d.webhooks.Wait(briefly) // The next run makes up for what is lost.
-	d.webhooks.Close()
-	d.pawl.http.CloseIdleConnections()
-	stopServing()
-	return cmp.Or(<-served, err)
-}
-
-func (d *Demo) play(ctx context.Context, show func(Report) error) error {
-	// An earlier run may have left events in the stream.
-	if err := d.pawl.settle(ctx); err != nil {
-		return err
-	}
-	if err := d.stock(ctx); err != nil {
+// Play goes on until ctx ends. It calls show once the stories are told, and fails if one ended wrongly.
+func Play(ctx context.Context, box *sandbox.Sandbox, log zerolog.Logger, show func(Report) error) error {
+	d := &demo{Sandbox: box, log: log, run: strings.ToLower(rand.Text()[:4])}
+	if err := d.choosePlans(ctx); err != nil {
 		return err
 	}
 	report, err := d.tellStories(ctx)
@@ -134,4 +67,46 @@ func (d *Demo) play(ctx context.Context, show func(Report) error) error {
 		}
 	}
 	return d.trickle(ctx)
+}
+
+// choosePlans gives Pawl plans if it has none, and finds those that the sample customers can subscribe to.
+func (d *demo) choosePlans(ctx context.Context) (err error) {
+	if d.policy, err = policy.Load(ctx, d.Pool); err != nil {
+		return err
+	}
+	if len(d.policy.Catalog.Plans) == 0 {
+		catalog, err := policy.ParsePlans([]byte(samplePlans))
+		if err != nil {
+			return err
+		}
+		if _, d.policy, err = policy.Store(ctx, d.Pool, policy.Settings{Catalog: &catalog}); err != nil {
+			return err
+		}
+	}
+	for _, plan := range d.policy.Catalog.Plans {
+		if len(plan.Prices) > 0 && plan.OneTime == 0 {
+			d.offers = append(d.offers, offer{plan.Name, sandbox.PriceOf(plan, 0, 0).ID})
+		}
+	}
+	if len(d.offers) == 0 {
+		return errors.New("no plan has a recurring price, so there is nothing to subscribe to; give one to a plan in --plans")
+	}
+	return d.Stock(ctx)
+}
+
+// naming returns metadata that names a user wherever the policy looks.
+func (d *demo) naming(user string) stripesim.Metadata {
+	metadata := stripesim.Metadata{}
+	for _, key := range d.policy.UserKeys {
+		metadata[key] = user
+	}
+	delete(metadata, schema.ClientReferenceID)
+	return metadata
+}
+
+// buy is a click on a plan in the shop.
+func (d *demo) buy(ctx context.Context, user, plan string) (client.Checkout, error) {
+	return d.Pawl.Checkout(ctx, client.Order{
+		UserID: user, Plan: plan, SuccessURL: d.shopURL() + "?session={CHECKOUT_SESSION_ID}", CancelURL: d.shopURL(), Replace: true,
+	})
 }

@@ -3,12 +3,11 @@ package demo
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"slices"
 	"time"
 
+	"github.com/pawl/pawl/client"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 )
@@ -63,10 +62,9 @@ var stories = []struct {
 	{"late", "has a renewal fail, with a retry to come", func(t *teller) Outcome {
 		s := t.subscribe(31*day, t.high)
 		t.at(time.Hour)
+		stripesim.Must(t.SetDeclining(s.Customer, true))
 		retry := t.Invoice(stripesim.Must(t.FailRenewal(s.ID)).LatestInvoice).NextAttempt
-		// A yearly price is paid for well past the retry.
-		until := slices.MaxFunc([]time.Time{retry, s.PeriodEnd}, time.Time.Compare)
-		return Outcome{s.ID, t.high.plan, rules.ReasonGrace, until.Add(t.policy.Leeway)}
+		return Outcome{s.ID, t.high.plan, rules.ReasonGrace, retry.Add(t.policy.Leeway)}
 	}},
 	{"back", "cancels, and comes back", func(t *teller) Outcome {
 		old := t.subscribe(25*day, t.low)
@@ -132,41 +130,40 @@ func (t *teller) active(s stripesim.Subscription, offer offer) Outcome {
 }
 
 // tellStories delivers every story's events, shuffled and with repeats, and asks Pawl how each ended.
-func (d *Demo) tellStories(ctx context.Context) (report Report, _ error) {
-	d.webhooks.Hold()
-	defer d.webhooks.Release()
-	now := d.stripe.Now()
-	for _, story := range stories {
-		user := userPrefix + story.name + "-" + d.run
-		t := &teller{Account: d.stripe, policy: d.policy, now: now, low: d.offers[0], high: d.offers[len(d.offers)-1], user: user, metadata: d.naming(user)}
-		report.Endings = append(report.Endings, Ending{User: user, Story: story.about, Want: story.tell(t)})
-		d.stripe.SetTime(time.Time{}) // The clock runs again.
-		if s := t.protected; s.ID != "" {
-			body := fmt.Appendf(nil, `{"started_at": %q, "days": 90}`, s.Created.Format(time.RFC3339))
-			if _, err := d.pawl.call(ctx, http.MethodPut, "/v1/subscriptions/"+s.ID+"/protection", body); err != nil {
-				return report, err
+func (d *demo) tellStories(ctx context.Context) (report Report, _ error) {
+	var protected []stripesim.Subscription
+	tell := func() {
+		now := d.Stripe.Now()
+		for _, story := range stories {
+			user := userPrefix + story.name + "-" + d.run
+			t := &teller{Account: d.Stripe, policy: d.policy, now: now, high: d.offers[0], low: d.offers[len(d.offers)-1], user: user, metadata: d.naming(user)}
+			report.Endings = append(report.Endings, Ending{User: user, Story: story.about, Want: story.tell(t)})
+			if t.protected.ID != "" {
+				protected = append(protected, t.protected)
 			}
 		}
+		d.Stripe.SetTime(time.Time{}) // The clock runs again.
 	}
-
-	events := d.webhooks.Take()
-	deliveries := slices.Repeat(events, 2)
-	rand.Shuffle(len(deliveries), func(i, j int) { deliveries[i], deliveries[j] = deliveries[j], deliveries[i] })
-	report.Events, report.Deliveries = len(events), len(deliveries)
-	if err := d.webhooks.Deliver(ctx, deliveries...); err != nil {
+	shuffle := func(events []stripesim.Event) []stripesim.Event {
+		deliveries := slices.Repeat(events, 2)
+		rand.Shuffle(len(deliveries), func(i, j int) { deliveries[i], deliveries[j] = deliveries[j], deliveries[i] })
+		report.Events, report.Deliveries = len(events), len(deliveries)
+		return deliveries
+	}
+	if err := d.Act(ctx, tell, shuffle); err != nil {
 		return report, err
 	}
-	if err := d.pawl.settle(ctx); err != nil {
-		return report, err
+	for _, s := range protected {
+		if _, err := d.Pawl.Protect(ctx, s.ID, client.Protection{StartedAt: &s.Created, Days: 90}); err != nil {
+			return report, err
+		}
 	}
 	for i, ending := range report.Endings {
-		e, err := d.pawl.entitlement(ctx, ending.User)
+		e, err := d.Pawl.Entitlement(ctx, ending.User)
 		if err != nil {
 			return report, err
 		}
-		report.Endings[i].Got = Outcome{orZero(e.SubscriptionID), orZero(e.SubscribedPlan), e.Reason, orZero(e.AccessUntil).UTC()}
+		report.Endings[i].Got = Outcome{e.SubscriptionID, e.SubscribedPlan, rules.Reason(e.Reason), cmp.Or(e.AccessUntil, &time.Time{}).UTC()}
 	}
 	return report, nil
 }
-
-func orZero[T any](value *T) T { return *cmp.Or(value, new(T)) }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"path"
 	"time"
 
+	"github.com/pawl/pawl/client"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/schema"
 	"github.com/pawl/pawl/taskclient"
@@ -17,16 +19,16 @@ const (
 	// Every beat has a task event, and one in billingBeats a billing step.
 	beat         = 500 * time.Millisecond
 	billingBeats = 4
-	// trickleLife bounds the simulated Stripe's memory, since it forgets nothing.
-	trickleLife = day
+	// trickleLife bounds the simulated Stripe's state, which is saved whole at each change.
+	trickleLife = time.Hour
 )
 
 var taskNames = []string{"Review", "Support", "Planning", "Design", "Writing", "Meeting"}
 
 // trickle keeps a small crowd buying and working. A step that fails is only logged:
 // whoever tries the demo is free to meddle with the same users.
-func (d *Demo) trickle(ctx context.Context) error {
-	tasks, err := taskclient.NewHTTP(d.pawl.url, d.pawl.token, d.pawl.http)
+func (d *demo) trickle(ctx context.Context) error {
+	tasks, err := taskclient.NewHTTP(d.PawlURL, d.Token, &http.Client{Transport: d.Transport, Timeout: time.Minute})
 	if err != nil {
 		return err
 	}
@@ -34,13 +36,13 @@ func (d *Demo) trickle(ctx context.Context) error {
 	defer ticker.Stop()
 	defer time.AfterFunc(trickleLife, ticker.Stop).Stop()
 	for n := 0; ; n++ {
-		user := fmt.Sprintf("%s%02d", userPrefix, 1+rand.N(crowdSize))
+		user := fmt.Sprintf("%s%02d-%s", userPrefix, 1+rand.N(crowdSize), d.run)
 		err := work(ctx, tasks, user)
 		if err == nil && n%billingBeats == 0 {
 			err = d.bill(ctx, user)
 		}
 		if err != nil && ctx.Err() == nil {
-			d.config.Log.Warn().Err(err).Str("user", user).Msg("a step of the sample traffic failed")
+			d.log.Warn().Err(err).Str("user", user).Msg("a step of the sample traffic failed")
 		}
 		select {
 		case <-ctx.Done():
@@ -69,43 +71,43 @@ func work(ctx context.Context, tasks *taskclient.Client, user string) error {
 }
 
 // bill takes a next step that fits the user's subscription.
-func (d *Demo) bill(ctx context.Context, user string) error {
-	entitlement, err := d.pawl.entitlement(ctx, user)
+func (d *demo) bill(ctx context.Context, user string) error {
+	entitlement, err := d.Pawl.Entitlement(ctx, user)
 	if err != nil {
 		return err
 	}
-	switch s, luck := d.stripe.Subscription(orZero(entitlement.SubscriptionID)), rand.N(10); {
+	switch s, luck := d.Stripe.Subscription(entitlement.SubscriptionID), rand.N(10); {
 	case s.Status == stripesim.PastDue:
-		_, err = d.stripe.Retry(s.ID, luck < 7)
+		_, err = d.Stripe.Retry(s.ID, luck < 7)
 	case s.Status != stripesim.Active, luck < 3:
 		err = d.shop(ctx, user)
 	case luck < 7:
-		_, err = d.stripe.Renew(s.ID)
+		_, err = d.Stripe.Renew(s.ID)
 	case luck < 8:
-		_, err = d.stripe.FailRenewal(s.ID)
+		_, err = d.Stripe.FailRenewal(s.ID)
 	default:
-		_, err = d.stripe.Cancel(s.ID)
+		_, err = d.Stripe.Cancel(s.ID)
 	}
 	return err
 }
 
 // shop has a user double-click on a plan, and go through with whatever page they get.
-func (d *Demo) shop(ctx context.Context, user string) (err error) {
-	var kind, page string
+func (d *demo) shop(ctx context.Context, user string) (err error) {
+	var page client.Checkout
 	plan := pick(d.offers).plan
 	for range 2 {
-		if kind, page, err = d.pawl.buy(ctx, user, plan, d.shopURL()); err != nil {
+		if page, err = d.buy(ctx, user, plan); err != nil {
 			return err
 		}
 	}
-	id := path.Base(page)
-	if kind == "checkout" {
-		_, err = d.stripe.PayCheckout(id)
+	id := path.Base(page.URL)
+	if page.Kind == "checkout" {
+		_, err = d.Stripe.PayCheckout(id)
 		return err
 	}
-	for _, visit := range d.stripe.PortalSessions() {
+	for _, visit := range d.Stripe.PortalSessions() {
 		if visit.ID == id && visit.Subscription != "" {
-			_, err = d.stripe.ConfirmUpdate(id)
+			_, err = d.Stripe.ConfirmUpdate(id)
 		}
 	}
 	return err

@@ -175,7 +175,7 @@ func TestPortalConfirmsAnUpdate(t *testing.T) {
 
 	plain := sim.Must(f.api.BillingPortalSessions.New(&stripe.BillingPortalSessionParams{Customer: &s.Customer}))
 	browse(t, plain.URL, url.Values{"cancel": {s.ID}})
-	if page, _ := browse(t, plain.URL, nil); !strings.Contains(page, "ends on 2026-05-01") {
+	if page, _ := browse(t, plain.URL, nil); !strings.Contains(page, "ends on 1 May 2026") {
 		t.Errorf("the portal does not show the cancellation:\n%s", page)
 	}
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -18,6 +18,7 @@ const (
 
 	// redirectWait is how long Stripe keeps a buyer waiting for the webhook's answer.
 	redirectWait = 10 * time.Second
+	dateLayout   = "2 January 2006"
 )
 
 //go:embed page.html
@@ -25,133 +26,71 @@ var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Parse(pageSource))
 
-// hostedPage is what a buyer sees.
+// hostedPage is what a buyer sees. Its forms post to the page's own address.
 type hostedPage struct {
-	Title   string
-	Notice  string
-	Lines   []string
-	Buttons []button
-	BackURL string
+	Title    string
+	Notice   string
+	Sections []section
+	BackURL  string
 }
 
-// button posts Name=Value to the page's own address.
-type button struct{ Label, Name, Value string }
+type section struct {
+	Heading string
+	Lines   []string
+	Change  *changeForm
+	Buttons []button
+}
 
-func (p hostedPage) write(w http.ResponseWriter, status int) {
+// button posts Name=Value.
+type button struct {
+	Label, Name, Value string
+	Main               bool
+}
+
+type changeForm struct {
+	Subscription string
+	Prices       []priceOption
+	Quantity     int64
+}
+
+type priceOption struct {
+	ID, Label string
+	Selected  bool
+}
+
+// show writes a page, with the error that the visitor's request met, if any.
+func (s *Server) show(w http.ResponseWriter, page hostedPage, err error) {
+	status := http.StatusOK
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		page.Title, page.Notice, status = cmp.Or(page.Title, "That did not work"), refusal.Message, refusal.Status
+	}
+	page.BackURL = cmp.Or(page.BackURL, s.HomeURL)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_ = pageTemplate.Execute(w, p)
+	_ = pageTemplate.Execute(w, page)
 }
 
-func writeRefusal(w http.ResponseWriter, err error) {
-	hostedPage{Title: "That did not work", Notice: err.Error()}.write(w, failure(err).status)
+// Dollars writes an amount in cents.
+func Dollars(cents int64) string {
+	if cents < 0 {
+		return "-" + Dollars(-cents)
+	}
+	return fmt.Sprintf("$%d.%02d", cents/100, cents%100)
+}
+
+func (p Price) label() string { return cmp.Or(p.Name, p.LookupKey, p.ID) }
+
+func (p Price) cost(quantity int64) string {
+	return Dollars(p.Amount*quantity) + when(p.Interval != OneTime, " a "+string(p.Interval))
 }
 
 func describe(price Price, quantity int64) string {
-	cents := price.Amount * quantity
-	return fmt.Sprintf("%d × %s: $%d.%02d", quantity, cmp.Or(price.LookupKey, price.ID), cents/100, cents%100) +
-		when(price.Interval != OneTime, " a "+string(price.Interval))
+	return fmt.Sprintf("%d × %s: %s", quantity, price.label(), price.cost(quantity))
 }
 
-func (s *Server) showCheckout(w http.ResponseWriter, r *http.Request) {
-	a := s.account
-	var page hostedPage
-	_, err := step(a, &a.checkouts, r.PathValue("id"), func(c *Checkout) error {
-		a.expireIfDue(c)
-		page = hostedPage{Title: "Checkout", BackURL: c.CancelURL}
-		for _, item := range c.Items {
-			page.Lines = append(page.Lines, describe(item.Price, item.Quantity))
-		}
-		if c.Order.TrialDays > 0 {
-			page.Lines = append(page.Lines, fmt.Sprintf("The first %d days are free.", c.Order.TrialDays))
-		}
-		if c.Status != CheckoutOpen {
-			page.Notice = fmt.Sprintf("This session is %s.", c.Status)
-			return nil
-		}
-		page.Notice = when(c.Declined != "" || c.PaymentIntent != "", "The card was declined.")
-		page.Buttons = []button{{"Pay", "card", "good"}, {"Try a card that is declined", "card", "declined"}}
-		return nil
-	})
-	if err != nil {
-		writeRefusal(w, err)
-		return
-	}
-	page.write(w, http.StatusOK)
-}
-
-func (s *Server) submitCheckout(w http.ResponseWriter, r *http.Request) {
-	submit := s.account.PayCheckout
-	if r.PostFormValue("card") == "declined" {
-		submit = s.account.DeclineCheckout
-	}
-	c, err := submit(r.PathValue("id"))
-	if err != nil {
-		writeRefusal(w, err)
-		return
-	}
-	s.redirect(w, r, when(c.Status == CheckoutComplete, strings.ReplaceAll(c.SuccessURL, "{CHECKOUT_SESSION_ID}", c.ID)))
-}
-
-func (s *Server) showPortal(w http.ResponseWriter, r *http.Request) {
-	a := s.account
-	var page hostedPage
-	_, err := step(a, &a.portalSessions, r.PathValue("id"), func(p *PortalSession) error {
-		page = a.portalPage(p)
-		return a.visit(p)
-	})
-	if err != nil {
-		writeRefusal(w, err)
-		return
-	}
-	page.write(w, http.StatusOK)
-}
-
-func (a *Account) portalPage(p *PortalSession) hostedPage {
-	page := hostedPage{Title: "Billing", BackURL: p.ReturnURL}
-	if p.Subscription != "" && !p.Confirmed {
-		item := a.subscriptions.get(p.Subscription).Items[0]
-		price, quantity := a.prices.get(cmp.Or(p.Change.Price, item.Price.ID)), cmp.Or(p.Change.Quantity, item.Quantity)
-		page.Lines = []string{"From " + describe(item.Price, item.Quantity), "To " + describe(*price, quantity)}
-		page.Buttons = []button{{"Confirm", "confirm", "yes"}}
-		return page
-	}
-	for _, id := range a.customers.get(p.Customer).Subscriptions {
-		s := a.subscriptions.get(id)
-		what := describe(s.Items[0].Price, s.Items[0].Quantity)
-		line := fmt.Sprintf("%s (%s)", what, s.Status)
-		switch {
-		case s.Ended():
-		case s.CancelAt.IsZero():
-			page.Buttons = append(page.Buttons, button{"Cancel " + what, "cancel", id})
-		default:
-			line += ", ends on " + s.CancelAt.Format(time.DateOnly)
-		}
-		page.Lines = append(page.Lines, line)
-	}
-	return page
-}
-
-func (s *Server) submitPortal(w http.ResponseWriter, r *http.Request) {
-	a := s.account
-	session, err := step(a, &a.portalSessions, r.PathValue("id"), a.visit)
-	next := ""
-	switch cancel := r.PostFormValue("cancel"); {
-	case err != nil:
-	case cancel == "":
-		_, err = a.ConfirmUpdate(session.ID)
-		next = cmp.Or(session.RedirectURL, session.ReturnURL)
-	case a.Subscription(cancel).Customer != session.Customer:
-		err = noSuch("subscription", cancel)
-	default:
-		_, err = a.CancelAtPeriodEnd(cancel)
-	}
-	if err != nil {
-		writeRefusal(w, err)
-		return
-	}
-	s.redirect(w, r, next)
+func errDeclined() *Error {
+	return refuse("Your card was declined.").withType("card_error").withCode("card_declined").withStatus(http.StatusPaymentRequired)
 }
 
 // redirect sends the buyer on, or back to the same page, once the webhooks have been answered.

@@ -30,6 +30,7 @@ type PortalSession struct {
 	Change       Change
 	RedirectURL  string // The flow's after_completion.
 	Confirmed    bool
+	Browsing     bool // The customer chose the change in the portal, and stays there afterwards.
 	Created      time.Time
 
 	Opened bool
@@ -54,7 +55,9 @@ func (a *Account) ConfirmUpdate(sessionID string) (PortalSession, error) {
 		if p.Subscription == "" || p.Confirmed {
 			return refuse("The portal session %s has no update to confirm.", p.ID)
 		}
-		err := a.changeItem(a.subscriptions.get(p.Subscription), p.Change)
+		change := p.Change
+		change.Declined, change.Behavior = a.customers.get(p.Customer).Declines, ErrorIfIncomplete
+		err := a.changeItem(a.subscriptions.get(p.Subscription), change)
 		p.Confirmed = err == nil
 		return err
 	})

@@ -58,6 +58,9 @@ func (a *Account) AddPrice(price Price) Price {
 	return *a.prices.add(price.ID, &price)
 }
 
+// Price returns the price with that id, or the zero value.
+func (a *Account) Price(id string) Price { return snapshot(a, &a.prices, id) }
+
 func (a *Account) priceOnSale(param, id string) (Price, error) {
 	price := a.prices.get(id)
 	switch {

@@ -17,7 +17,8 @@ const maxRequestBytes = 1 << 20
 
 // Server is an account's HTTP API, with its hosted Checkout and portal pages.
 type Server struct {
-	URL string // Set by Listen.
+	URL     string // Set by Listen.
+	HomeURL string // Where a hosted page leads back to if its session names no page.
 
 	account  *Account
 	mux      *http.ServeMux

@@ -131,7 +131,7 @@ func explain(ctx context.Context, pool *pgxpool.Pool, stored *rules.Policy, id s
 
 // identify follows the id up to its owner: from an event to a payment, an invoice, a subscription and a user at the longest.
 func (in *inquiry) identify(ctx context.Context) (err error) {
-	if in.At, err = in.q.GetClock(ctx); err != nil {
+	if in.At, err = in.q.GetAccessClock(ctx); err != nil {
 		return err
 	}
 	var seed userdata.IDs

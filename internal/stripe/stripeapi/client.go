@@ -29,6 +29,8 @@ type Config struct {
 	Registry prometheus.Registerer
 	// Rate, in requests a second, replaces Stripe's limits.
 	Rate int
+	// Clock, if set, tells Stripe's time better than its last answer did.
+	Clock func() time.Time
 	// Verify, if set, runs before the first call, and before each later one until it has succeeded. It
 	// gets a client that skips this step, and returns the account to call, or an error that refuses the key.
 	Verify func(context.Context, *Client) (account string, err error)
@@ -61,7 +63,7 @@ func New(cfg Config) (*Client, error) {
 		return nil, errors.New("--stripe-api-url must be an http or https address, such as " + stripe.APIURL)
 	}
 	c := &Client{
-		key: key, livemode: cfg.Livemode, http: newHTTPClient(), clock: &clock{}, limits: newLimits(cfg),
+		key: key, livemode: cfg.Livemode, http: newHTTPClient(), clock: &clock{told: cfg.Clock}, limits: newLimits(cfg),
 		requests: promauto.With(cfg.Registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "pawl_stripe_api_requests_total", Help: "Requests to Stripe's API, retries included.",
 		}, []string{"operation", "result"}),

@@ -7,9 +7,16 @@ import (
 )
 
 // clock follows Stripe's clock through the Date headers of its answers.
-type clock struct{ seen atomic.Int64 }
+type clock struct {
+	seen atomic.Int64
+	// told, if set, is asked instead.
+	told func() time.Time
+}
 
 func (c *clock) latest() time.Time {
+	if c.told != nil {
+		return c.told()
+	}
 	if seen := c.seen.Load(); seen != 0 {
 		return time.Unix(seen, 0).UTC()
 	}
