@@ -61,6 +61,10 @@ func TestHostedPagesInChromium(t *testing.T) {
 	b.Visit("past-due", "Team (past_due)", portal("bob"))
 	b.Press("recovered", "Use a card that works", "Team (active)")
 	f.has("bob", "team active")
+	f.run("fail bob", "advance 30")
+	b.Visit("invoice", "$250.00, open", chromedp.Navigate(f.Get("/v1/users/bob/billing").Get("subscription.failed_payment.pay_url").Str))
+	b.Press("invoice-paid", "Pay", "$250.00, paid")
+	f.has("bob", "team active")
 
 	b.Visit("add-on", "2 × storage", chromedp.Navigate(checkout("cy", "storage", 2)))
 	b.Press("add-on-paid", "Pay", "Thanks")

@@ -87,6 +87,7 @@ func Open(ctx context.Context, config *service.Config) (_ *Sandbox, err error) {
 		return nil, err
 	}
 	s.URL = "http://" + s.socket.Addr().String()
+	s.Stripe.SetFormat(stripesim.Format{InvoiceSite: s.URL})
 	config.StripeKey, config.StripeURL, config.StripeClock = s.Stripe.APIKey(), s.URL, s.Stripe.Now
 	// It could meet an account that is months ahead of the webhooks. `pawl reconcile` works as ever.
 	config.ReconcileEvery = 0

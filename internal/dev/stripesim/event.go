@@ -32,6 +32,8 @@ type Format struct {
 	Thin     bool // Name the object instead of holding it.
 	FullSize bool // Indented, with the many fields that real payloads have: 4 to 5 kB for a subscription or an invoice.
 	CutLists bool // Items and lines are left out, and their lists say has_more.
+	// InvoiceSite is the address of the [Server] that hosts the invoices' pages. Without one their URLs lead nowhere.
+	InvoiceSite string
 }
 
 // Event is something that happened. It keeps the object as it then was, and is rendered only on demand.
@@ -104,7 +106,7 @@ type wireEvent struct {
 
 // wire ignores the version that a request asks for: an event keeps the shape it was born with.
 func (e Event) wire() wireEvent {
-	v := view{shape: e.Format.Shape, fullSize: e.Format.FullSize, live: e.Live, cutAt: when(e.Format.CutLists, new(0))}
+	v := view{shape: e.Format.Shape, fullSize: e.Format.FullSize, invoiceSite: e.Format.InvoiceSite, live: e.Live, cutAt: when(e.Format.CutLists, new(0))}
 	w := wireEvent{
 		ID: e.ID, Object: "event", APIVersion: v.shape.APIVersion(), Created: stampOf(e.Created), Livemode: e.Live,
 		Rest: v.rest(restOfEvent), Type: e.Type,

@@ -30,7 +30,7 @@ func (c Checkout) page() hostedPage {
 	switch c.Status {
 	case CheckoutOpen:
 		order.Lines = append(order.Lines, "Due today: "+Dollars(c.Amount))
-		order.Buttons = []button{{"Pay", "card", "good", true}, {"Try a card that is declined", "card", "declined", false}}
+		order.Buttons = cardButtons
 	case CheckoutComplete:
 		page.Notice, page.BackURL = "This order is complete. There is nothing more to pay.", c.successURL()
 	case CheckoutExpired:

@@ -15,6 +15,7 @@ import (
 const (
 	checkoutPath = "/pay/"
 	portalPath   = "/portal/"
+	invoicePath  = "/i/"
 
 	// redirectWait is how long Stripe keeps a buyer waiting for the webhook's answer.
 	redirectWait = 10 * time.Second
@@ -46,6 +47,8 @@ type button struct {
 	Label, Name, Value string
 	Main               bool
 }
+
+var cardButtons = []button{{"Pay", "card", "good", true}, {"Try a card that is declined", "card", "declined", false}}
 
 type changeForm struct {
 	Subscription string

@@ -43,6 +43,8 @@ func NewServer(account *Account) *Server {
 	}
 	s.mux.HandleFunc("GET "+checkoutPath+"{id}", s.showCheckout)
 	s.mux.HandleFunc("POST "+checkoutPath+"{id}", s.submitCheckout)
+	s.mux.HandleFunc("GET "+invoicePath+"{id}", s.showInvoice)
+	s.mux.HandleFunc("POST "+invoicePath+"{id}", s.submitInvoice)
 	s.mux.HandleFunc("GET "+portalPath+"{id}", s.showPortal)
 	s.mux.HandleFunc("POST "+portalPath+"{id}", s.submitPortal)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -140,6 +142,7 @@ func (s *Server) run(op operation, c *call) reply {
 		return failure(err)
 	}
 	s.account.mu.Lock()
+	c.view.invoiceSite = s.account.format.InvoiceSite
 	wire, err := op.run(c)
 	s.account.mu.Unlock()
 	if err != nil {

@@ -17,6 +17,8 @@ type view struct {
 	live     bool
 	cutAt    *int // How many entries an embedded list shows.
 
+	invoiceSite string
+
 	// The rest is set only for answers of the API.
 	account *Account
 	expand  []string // Dotted paths, relative to the object being written.

@@ -1,6 +1,10 @@
 package stripesim
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 type wirePeriod struct {
 	End   stamp `json:"end"`
@@ -133,7 +137,7 @@ func (i Invoice) wire(v view) any {
 		AttemptCount: i.Attempts, Attempted: paid || i.Attempts > 0, BillingReason: i.BillingReason,
 		Charge: v.oldLink("charge", i.Charge), Created: stampOf(i.Created),
 		Currency: currency, Customer: v.link("customer", i.Customer),
-		HostedURL: when(i.Status != InvoiceDraft, text("https://invoice.example.com/i/"+i.ID)),
+		HostedURL: when(i.Status != InvoiceDraft, text(cmp.Or(v.invoiceSite, "https://invoice.example.com")+invoicePath+i.ID)),
 		Lines:     embedded(v, "lines", "/v1/invoices/"+i.ID+"/lines", i.Lines, i.wireLine), Livemode: v.live,
 		NextAttempt: stampOf(i.NextAttempt), PaymentIntent: v.oldLink("payment_intent", i.PaymentIntent),
 		PeriodEnd: stampOf(i.Created), PeriodStart: stampOf(i.LookBack), StartingBalance: -i.CreditBefore, Status: i.Status,
