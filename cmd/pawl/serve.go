@@ -39,6 +39,7 @@ type serveCommand struct {
 
 	APIToken    list   `name:"api-token" group:"Access" placeholder:"TOKEN,..." help:"Bearer tokens of the application's servers."`
 	AdminToken  string `group:"Access" placeholder:"TOKEN" help:"The console's password and the operator's bearer token."`
+	ViewerToken string `group:"Access" placeholder:"TOKEN" help:"A second password for the console, with which one can look and cannot act."`
 	JWTSecret   string `name:"jwt-secret" group:"Access" placeholder:"SECRET" help:"Accept users' JWTs that are signed with this secret."`
 	JWKSURL     string `name:"jwks-url" group:"Access" placeholder:"URL" help:"Accept users' JWTs that are signed with these keys."`
 	JWTIssuer   string `name:"jwt-issuer" group:"Access" placeholder:"ISS" help:"The issuer that a JWT must have."`
@@ -72,7 +73,7 @@ func (c *serveCommand) config(log zerolog.Logger) (config service.Config, err er
 		Partitions: c.Partitions, Replicas: c.NATSReplicas, StreamMaxBytes: int64(c.StreamMaxBytes),
 		WebhookSecrets: c.StripeWebhookSecret, StripeKey: c.StripeAPI.StripeAPIKey, StripeURL: c.StripeAPI.StripeAPIURL,
 		Auth: auth.Config{
-			APITokens: c.APIToken, AdminToken: strings.TrimSpace(c.AdminToken),
+			APITokens: c.APIToken, AdminToken: strings.TrimSpace(c.AdminToken), ViewerToken: strings.TrimSpace(c.ViewerToken),
 			JWT: auth.JWTConfig{Secret: c.JWTSecret, JWKSURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience},
 		},
 		Retention: time.Duration(c.Retention), ReconcileEvery: time.Duration(c.ReconcileEvery), Version: version(), Log: log,

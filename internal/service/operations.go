@@ -12,6 +12,8 @@ import (
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/stripe/checkout"
+	"github.com/pawl/pawl/internal/stripe/duplicates"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 const (
@@ -34,12 +36,18 @@ func (s *Service) wireOperations(context.Context) error {
 
 func (s *Service) wireConsole() {
 	var pages http.Handler = http.HandlerFunc(console.Off)
-	if s.config.Auth.AdminToken != "" {
-		c := console.New(console.Config{
-			IsAdminToken: s.guard.IsAdminToken, Pool: s.pool, Status: s.status, Metrics: s.registry, Version: s.config.Version,
+	if s.config.Auth.AdminToken != "" || s.config.Auth.ViewerToken != "" {
+		config := console.Config{
+			IsAdminToken: s.guard.IsAdminToken, IsViewerToken: s.guard.IsViewerToken,
+			Pool: s.pool, Status: s.status, Metrics: s.registry, Version: s.config.Version,
 			Streams: []*stream.Stream{s.stripeStream.Stream, s.tasksStream.Stream},
 			Retrier: deadletter.Retrier{Pool: s.pool, Stripe: s.writer.Retry, Tasks: tasks.Applier{}.Apply},
-		})
+		}
+		if s.stripe != nil {
+			config.Syncer, config.Resolver = stripesync.New(s.pool, s.writer, s.stripe), duplicates.New(s.pool, s.writer, s.stripe)
+		}
+		c := console.New(config)
+		s.databaseJobs = append(s.databaseJobs, c.KeepCounts)
 		// Not a database job, because the charts matter most while PostgreSQL is down.
 		pages, s.streamJobs = c, append(s.streamJobs, c.Run)
 	}

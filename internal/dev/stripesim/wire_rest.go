@@ -27,7 +27,7 @@ var (
 
 	restOfInvoice = jsontext.Value(`{"account_country":"US","account_name":"Simulated account","account_tax_ids":null,
 		"amount_shipping":0,"application":null,"automatic_tax":{"enabled":false,"liability":null,"status":null},
-		"collection_method":"charge_automatically","custom_fields":null,"customer_address":null,"customer_email":"buyer@example.com",
+		"collection_method":"charge_automatically","custom_fields":null,"customer_address":null,"customer_email":null,
 		"customer_name":null,"customer_phone":null,"customer_shipping":null,"customer_tax_exempt":"none","customer_tax_ids":[],
 		"default_payment_method":null,"default_source":null,"default_tax_rates":[],"description":null,"discounts":[],"due_date":null,
 		"footer":null,"from_invoice":null,

@@ -3,89 +3,148 @@
 package console_test
 
 import (
-	"context"
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/pawl/pawl/internal/testkit/browsertest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
-	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder in which to save a picture of each page; user.png is the one in the docs")
+// lowestContrast is the lowest contrast ratio, as WCAG defines it, between any text on the page and what is behind it.
+const lowestContrast = `Math.min(...[...document.querySelectorAll("body :not(svg, svg *, script)")]
+	.filter(e => e.checkVisibility() && [...e.childNodes].some(n => n.nodeType == Node.TEXT_NODE && n.data.trim())).map(e => {
+		const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+		const paint = color => {
+			canvas.fillStyle = color;
+			canvas.fillRect(0, 0, 1, 1);
+			const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(v => v / 255).map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+			return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+		};
+		const behind = e => (e.parentElement && behind(e.parentElement), paint(getComputedStyle(e).backgroundColor));
+		const back = behind(e), text = paint(getComputedStyle(e).color);
+		return Math.max(back / text, text / back);
+	}))`
 
-func TestInChromium(t *testing.T) {
-	p := troubled(t)
-	p.Play(protectedThenRefunded(time.Now().Truncate(24 * time.Hour))...)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*pawltest.Patience)
-	defer cancel()
-	ctx, cancel = chromedp.NewExecAllocator(ctx, chromedp.Headless, chromedp.NoFirstRun, chromedp.WindowSize(1220, 1268), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.Flag("disable-background-networking", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true), chromedp.Flag("disable-quic", true))
-	defer cancel()
-	ctx, cancel = chromedp.NewContext(ctx)
-	defer cancel()
-
-	// visit takes steps that load a page, and checks what a reader sees there.
-	visit := func(name, want string, steps ...chromedp.Action[chromedp.Void]) {
-		t.Helper()
-		if _, err := chromedp.RunResponse(ctx, steps...); err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		text, err := chromedp.Run(ctx, chromedp.Evaluate[string](`document.body.innerText + (document.querySelector("main img") ? " INJECTED" : "")
-			+ " radius " + getComputedStyle(document.querySelector("button") ?? document.body).borderRadius`))
-		if err != nil || !strings.Contains(text, want) || strings.Contains(text, "INJECTED") {
-			t.Fatalf("%s: want %q, got %v and:\n%s", name, want, err, text)
-		}
-		if *screenshots != "" {
-			picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
-			if err == nil {
-				err = os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o644)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	// The radius shows that the content policy lets the style sheet through.
-	visit("signed-in", "radius 6px", chromedp.Navigate(strings.Replace(p.Private, "//", "//operator:"+pawltest.AdminToken+"@", 1)+"/console"))
-	visit("overview", "Webhooks refused", chromedp.Navigate(p.Private))
-	visit("user", "overrides a protection", chromedp.SendKeys(chromedp.CSS("[name=q]"), "user_42\r"))
-	visit("findings", "No event names the user", chromedp.Click(chromedp.CSS(`nav [href$="findings"]`)))
-
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `<!doctype html><form method=post action="%s/console/dead-letters"><button name=id value=1>Go</button></form>`, p.Private)
-	}))
-	defer elsewhere.Close()
-	visit("elsewhere", "Go", chromedp.Navigate(elsewhere.URL))
-	visit("refused", "cross-origin", chromedp.Click(chromedp.CSS("button")))
-
-	visit("dead-letter", markup, chromedp.Navigate(p.Private+"/console/dead-letters/2"))
-	visit("dead-letters", "obstacle", chromedp.Click(chromedp.CSS(`nav [href$="dead-letters"]`)))
-	visit("retried", "#1 applied", chromedp.Click(chromedp.CSS(`button[value="1"]`)))
+func signIn(t *testing.T, p *pawltest.Pawl, width, height int64) browsertest.Browser {
+	b := browsertest.Open(t, width, height)
+	b.Visit("signed-in", "Overview", chromedp.Navigate(strings.Replace(p.Private, "//", "//support:"+pawltest.AdminToken+"@", 1)+"/console"))
+	return b
 }
 
-func protectedThenRefunded(today time.Time) []scenario.Step {
-	day := func(n int) int64 { return today.AddDate(0, 0, n-62).Unix() }
-	event := func(id, eventType string, on int, format string, args ...any) scenario.Step {
-		return scenario.Step{Event: pawltest.Event(id, eventType, day(on), fmt.Sprintf(format, args...))}
+func TestEachActionByKeyboardOnAPhone(t *testing.T) {
+	p := newTickets(t).Pawl
+	b := signIn(t, p, browsertest.PhoneWidth, 900)
+	search := func(text, want string) {
+		t.Helper()
+		b.Visit("start", "Overview", chromedp.Navigate(p.Private))
+		b.Visit("found", want, chromedp.SendKeys(chromedp.CSS("[name=q]"), text+"\r"))
 	}
-	const subscription = `{"id":"sub_42","customer":"cus_42","status":%q,"current_period_end":%d,"metadata":{"user_id":"user_42"},"items":{"data":[{"price":{"id":"price_pro"}}]}}`
-	return []scenario.Step{
-		event("evt_4201", "customer.subscription.created", 0, subscription, "trialing", day(14)),
-		event("evt_4202", "customer.subscription.updated", 14, subscription, "active", day(44)),
-		event("evt_4203", "invoice.paid", 14, `{"id":"in_42","customer":"cus_42","subscription":"sub_42","status":"paid","charge":"ch_42","amount_paid":2900,
-			"lines":{"data":[{"type":"subscription","amount":2900,"period":{"start":%d,"end":%d}}]}}`, day(14), day(44)),
-		event("evt_4204", "customer.subscription.updated", 44, subscription, "past_due", day(74)),
-		{Subscription: "sub_42", StartedAt: new(time.Unix(day(14), 0)), Days: 90},
-		event("evt_4205", "charge.refunded", 54, `{"id":"ch_42","customer":"cus_42","amount":2900,"amount_refunded":2900,"refunded":true}`),
+	fill := func(label, text string) {
+		t.Helper()
+		b.TabTo(label)
+		b.Do(chromedp.KeyEvent(text))
+	}
+	confirm := func(name, want string) {
+		t.Helper()
+		fill("Note", "ticket 7")
+		b.Press(name+"-done", "Confirm", want)
+		b.Visit(name+"-done", "Done:", chromedp.Reload())
+	}
+
+	search("unowned@example.com", "Nobody has access")
+	b.Press("link", "Link to a user", "Id in Stripe")
+	fill("User", "user_7")
+	b.Press("link-preview", "Preview", "Link sub_unowned to user_7")
+	confirm("link", "Has Basic until")
+
+	b.Press("grant", "Give a grant", "Plan or add-on")
+	fill("Until", "never")
+	b.Press("grant-preview", "Preview", "Grant pro with no end")
+	confirm("grant", "Has Pro with no end")
+	b.Press("ungrant", "Remove", "Remove the grant pro")
+	confirm("ungrant", "Has Basic until")
+
+	b.Press("protect", "Protect", "Days")
+	b.Press("protect-preview", "Preview", "for 90 days")
+	confirm("protect", "is protected until then")
+	b.Press("unprotect", "Remove protection", "less protection")
+	confirm("unprotect", "renews by itself")
+
+	b.Press("resend", "Resend", "Resend the notice")
+	confirm("resend", "deliveries queued: 1")
+
+	search("cus_lost", "knows nothing")
+	b.Press("fetch", "Fetch this id", "user_lost")
+	confirm("fetch", "Has Pro until")
+
+	b.Press("findings", "Findings", "duplicate subscription")
+	b.Press("duplicate", "Resolve the duplicate", "Keep")
+	b.Press("duplicate-preview", "Preview", "29.00 USD goes back")
+	confirm("duplicate", "29.00 USD refunded")
+
+	b.Press("dead-letters", "Dead letters", "obstacle")
+	b.Press("retry", "Retry", "Retry dead letter 1")
+	confirm("retry", "(applied)")
+	b.Press("discard", "Discard", "cannot be undone")
+	confirm("discard", "There are no dead letters")
+	if records := p.Ask("SELECT count(*)::text FROM pawl.actions WHERE outcome = 'done' AND note = 'ticket 7'"); records != "10" {
+		t.Errorf("10 actions left %s records", records)
+	}
+
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<!doctype html><form method=post action="%s/console/actions/retry"><button name=id value=1>Go</button></form>`, p.Private)
+	}))
+	defer elsewhere.Close()
+	b.Visit("elsewhere", "Go", chromedp.Navigate(elsewhere.URL))
+	b.Press("refused", "Go", "cross-origin")
+}
+
+// With -screenshots, user-light-1220.png is the picture in the docs.
+func TestPagesAreLegible(t *testing.T) {
+	p := newTickets(t).Pawl
+	p.Deliver(pawltest.Event("evt_name", "customer.updated", time.Now().Unix(), `{"id":"cus_buyer","name":"Example Ltd","metadata":{"user_id":"user_42"}}`))
+	p.Settle()
+	p.Must(http.MethodPut, "/v1/users/user_42/grants/boost", `{"plan":"boost","quantity":2,"until":null,"note":"For the outage, ticket 1042"}`)
+	p.Must(http.MethodPost, "/v1/users/user_42/usage/exports", `{"amount":212}`)
+	p.Must(http.MethodPut, "/v1/users/user_42/members/user_43", `{}`)
+	b := signIn(t, p, 1220, 1150)
+	for _, size := range [][2]int64{{1220, 1150}, {browsertest.PhoneWidth, 1900}} {
+		for _, theme := range []string{"light", "dark"} {
+			b.Do(chromedp.EmulateViewport(size[0], size[1]), browsertest.Theme(theme))
+			for name, path := range map[string]string{
+				"overview": "", "people": "/people", "user": "/search?q=user_42", "twice": "/search?q=user_twice", "blocked": "/search?q=user_1_3",
+				"findings": "/findings", "letters": "/dead-letters", "letter": "/dead-letters/2", "record": "/record",
+				"preview": "/actions/grant?user=user_7&plan=pro&preview=1",
+			} {
+				name = fmt.Sprint(name, "-", theme, "-", size[0])
+				b.Visit(name, "all times are UTC", chromedp.Navigate(p.Private+"/console"+path))
+				b.Ask(`document.querySelectorAll("details").forEach(d => d.open = true)`)
+				if wide := b.Ask(`[...document.querySelectorAll("main *")].find(e => e.getBoundingClientRect().right > innerWidth)?.outerHTML ?? ""`); wide != "" {
+					t.Errorf("%s: this runs off the screen: %s", name, wide)
+				}
+				if b.Ask(lowestContrast+" >= 4.5") != "true" {
+					t.Errorf("%s: some text has a contrast of %s", name, b.Ask(lowestContrast))
+				}
+			}
+		}
+	}
+}
+
+func TestARefreshKeepsWhatIsBeingTyped(t *testing.T) {
+	d := newDesk(t)
+	b := signIn(t, d.Pawl, 1220, 900)
+	b.Visit("live", "stop refreshing", chromedp.Navigate(d.Private+"/console?live"))
+	b.Do(chromedp.SendKeys(chromedp.CSS("[name=q]"), "half an addr"))
+	d.subscribe("unowned", "", "price_pro")
+	d.deliver()
+	pawltest.Eventually(t, "the refresh", func() bool { return strings.Contains(b.Ask("document.body.innerText"), "need a decision") })
+	if typed := b.Ask("document.activeElement.value"); typed != "half an addr" {
+		t.Errorf("the search box holds %q", typed)
 	}
 }

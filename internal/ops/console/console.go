@@ -1,5 +1,5 @@
-// Package console serves the operator's web pages under /console. They are rendered on the server, run no script,
-// and load nothing from other sites.
+// Package console serves the operator's web pages under /console. They are rendered on the server, and load nothing
+// from other sites. The only script is the one that refreshes the overview.
 package console
 
 import (
@@ -12,19 +12,24 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/pawl/pawl/internal/ops/people"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/internal/platform/stream"
+	"github.com/pawl/pawl/internal/stripe/duplicates"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 // Path is where the console is served.
 const Path = "/console"
 
 const (
-	pageTimeout   = 10 * time.Second
+	pageTimeout = 10 * time.Second
+	// longTimeout is for an export, and for an action, which may call Stripe. The listener allows a little more.
+	longTimeout   = 80 * time.Second
 	pageSize      = 100
-	contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 //go:embed pages static
@@ -32,14 +37,17 @@ var files embed.FS
 
 // Config configures a Console.
 type Config struct {
-	IsAdminToken func(string) bool
-	Pool         *pgxpool.Pool
-	Retrier      deadletter.Retrier
-	Status       *status.Reader
-	Streams      []*stream.Stream
+	IsAdminToken, IsViewerToken func(string) bool
+	Pool                        *pgxpool.Pool
+	Retrier                     deadletter.Retrier
+	Status                      *status.Reader
+	Streams                     []*stream.Stream
 	// Metrics are this process's, from which its refusals are read.
 	Metrics prometheus.Gatherer
 	Version string
+	// Syncer and Resolver are nil without a Stripe API key.
+	Syncer   *stripesync.Syncer
+	Resolver *duplicates.Resolver
 }
 
 // A Console is an http.Handler for Path and all below it. Its charts stay empty unless Run is running.
@@ -47,6 +55,7 @@ type Console struct {
 	config  Config
 	queries *db.Queries
 	history history
+	counter people.Counter
 	routes  http.Handler
 }
 
@@ -54,24 +63,25 @@ type Console struct {
 func New(config Config) *Console {
 	c := &Console{config: config, queries: db.New(config.Pool)}
 	mux := http.NewServeMux()
-	mux.Handle("GET "+Path, c.page(c.overview))
+	for path, build := range map[string]func(*http.Request) (view, error){
+		"": c.overview, "/search": c.search, "/people": c.people, "/findings": c.findings, "/record": c.records,
+		"/dead-letters": c.deadLetters, "/dead-letters/{id}": c.deadLetter,
+		"/": func(*http.Request) (view, error) { return view{}, errNoSuchPage },
+	} {
+		mux.Handle("GET "+Path+path, c.page(pageTimeout, build))
+	}
 	mux.Handle("GET "+Path+"/{$}", http.RedirectHandler(Path, http.StatusFound))
-	mux.Handle("GET "+Path+"/search", c.page(c.search))
-	mux.Handle("GET "+Path+"/findings", c.page(c.findings))
-	mux.Handle("GET "+Path+"/dead-letters", c.page(c.deadLetters))
-	mux.Handle("POST "+Path+"/dead-letters", c.page(c.retry))
-	mux.Handle("GET "+Path+"/dead-letters/{id}", c.page(c.deadLetter))
+	mux.HandleFunc("GET "+Path+"/people.csv", c.exportPeople)
 	mux.Handle("GET "+Path+"/static/{file}", http.StripPrefix(Path, http.FileServerFS(files)))
-	mux.Handle("GET "+Path+"/", c.page(func(*http.Request) (view, error) {
-		return view{}, pageError{http.StatusNotFound, "The console has no such page."}
-	}))
+	mux.Handle("GET "+Path+"/actions/{name}", c.page(longTimeout, c.act))
+	mux.Handle("POST "+Path+"/actions/{name}", c.page(longTimeout, c.act))
 	// A browser adds the Basic password to a form that any other site submits, so cross-origin posts must be
 	// refused.
 	c.routes = http.NewCrossOriginProtection().Handler(mux)
 	return c
 }
 
-// Off answers in the console's place when there is no admin token.
+// Off answers in the console's place when there is no token for it.
 func Off(w http.ResponseWriter, _ *http.Request) {
 	http.Error(w, "The console is off, because Pawl was started without --admin-token.", http.StatusForbidden)
 }
@@ -83,15 +93,19 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	// With no-referrer a browser would also hide the Origin of the console's own forms.
 	w.Header().Set("Referrer-Policy", "same-origin")
-	if !c.config.IsAdminToken(token(r)) {
+	admin := c.config.IsAdminToken(token(r))
+	if !admin && !c.config.IsViewerToken(token(r)) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="Pawl", charset="UTF-8"`)
-		http.Error(w, "Sign in with any user name, and the admin token as the password.", http.StatusUnauthorized)
+		http.Error(w, "Sign in with your name, and the admin token or the viewer token as the password.", http.StatusUnauthorized)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
-	defer cancel()
-	c.routes.ServeHTTP(w, r.WithContext(ctx))
+	c.routes.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), mayActKey{}, admin)))
 }
+
+type mayActKey struct{}
+
+// mayAct reports whether the request came with the admin token.
+func mayAct(r *http.Request) bool { return r.Context().Value(mayActKey{}) == true }
 
 func token(r *http.Request) string {
 	_, given, isBasic := r.BasicAuth()

@@ -1,8 +1,7 @@
 package console_test
 
 import (
-	"encoding/base64"
-	"html"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,50 +15,12 @@ import (
 	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
-const markup = `<img src=x onerror=alert(1)>`
-
-func basic(password string) string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte("operator:"+password))
-}
-
-// open asks for a page as the operator, and checks its status and that it shows each of the texts.
-func open(t *testing.T, p *pawltest.Pawl, path string, status int, texts ...string) {
-	t.Helper()
-	shows(t, p.Call(http.MethodGet, path, "", "Authorization", basic(pawltest.AdminToken)), status, texts...)
-}
-
-func shows(t *testing.T, page pawltest.Answer, status int, texts ...string) {
-	t.Helper()
-	for _, text := range append(texts, "") {
-		if page.Status != status || !strings.Contains(html.UnescapeString(page.Body), text) || strings.Contains(page.Body, markup) {
-			t.Fatalf("want %d and %q, as text; got %d and:\n%s", status, text, page.Status, page.Body)
-		}
-	}
-}
-
-// troubled returns a Pawl with a wrong secret, a payment with no user, a refund that revoked a
-// protected user, a dead letter that a retry mends (1) and one that none does (2).
-func troubled(t *testing.T) *pawltest.Pawl {
-	p := pawltest.Start(t)
-	p.Play(scenario.Named("refund-beats-protection").Steps...)
-	p.Play(scenario.Named("user-named-last").Copy("2").Steps[:2]...)
-	p.Exec("ALTER TABLE pawl.users ADD CONSTRAINT obstacle CHECK (false) NOT VALID")
-	p.Play(scenario.Named("failure-after-cancellation").Copy("3").Steps[0])
-	p.Exec("ALTER TABLE pawl.users DROP CONSTRAINT obstacle")
-	hostile := pawltest.Event("evt_"+markup, "invoice.paid", 1790812800, `"`+markup+`"`)
-	p.Play(scenario.Step{Event: hostile})
-	if eventfile.Deliver(t.Context(), p.HTTP, p.WebhookURL(), "whsec_wrong", hostile) == nil {
-		t.Fatal("a wrong secret was accepted")
-	}
-	return p
-}
-
-func TestOnlyTheAdminTokenOpensIt(t *testing.T) {
+func TestOnlyItsTokensOpenIt(t *testing.T) {
 	t.Parallel()
-	p := pawltest.Start(t)
-	for _, path := range []string{"/console", "/console/search?q=u", "/console/dead-letters/1", "/console/static/console.css", "/console/nothing"} {
+	p := pawltest.Start(t, func(c *service.Config) { c.Auth.ViewerToken = viewerToken })
+	for _, path := range []string{"", "/search?q=u", "/people.csv", "/actions/link", "/dead-letters/1", "/static/console.css", "/nothing"} {
 		for _, credentials := range []string{"", basic(""), basic(pawltest.APIToken), "Bearer " + pawltest.APIToken, p.Bearer("u")} {
-			shows(t, p.Call(http.MethodGet, path, "", "Authorization", credentials), http.StatusUnauthorized, "admin token")
+			shows(t, p.Call(http.MethodGet, "/console"+path, "", "Authorization", credentials), http.StatusUnauthorized, "admin token")
 		}
 	}
 	page := p.Call(http.MethodGet, "/", "", "Authorization", "Bearer "+pawltest.AdminToken)
@@ -67,6 +28,18 @@ func TestOnlyTheAdminTokenOpensIt(t *testing.T) {
 		t.Errorf("the headers are %v", page.Header)
 	}
 	shows(t, p.Do(http.MethodGet, p.Public+"/console", "", "Authorization", basic(pawltest.AdminToken)), http.StatusNotFound)
+	open(t, p, "/console/actions/fetch?id=u", http.StatusConflict, "without --stripe-api-key")
+
+	p.Must(http.MethodPut, "/v1/users/u/grants/gift", `{"plan":"pro","until":null}`)
+	page = p.Call(http.MethodGet, "/console/search?q=u", "", "Authorization", basic(viewerToken))
+	if shows(t, page, http.StatusOK, "Read-only", "Has pro with no end"); strings.Contains(page.Body, "/actions/") {
+		t.Errorf("a viewer is offered actions:\n%s", page.Body)
+	}
+	p.Call(http.MethodGet, "/v1/status", "", "Authorization", "Bearer "+viewerToken).Expect(t, http.StatusUnauthorized)
+	same := pawltest.NewConfig(t, pawltest.Like(p), func(c *service.Config) { c.Auth.ViewerToken = pawltest.APIToken })
+	if _, err := service.Open(t.Context(), same); err == nil || !strings.Contains(err.Error(), "must differ") {
+		t.Errorf("an API token as the viewer token gave %v", err)
+	}
 
 	off := pawltest.Start(t, func(c *service.Config) { c.Auth.AdminToken = "" })
 	shows(t, off.Call(http.MethodGet, "/console", "", "Authorization", basic("")), http.StatusForbidden, "without --admin-token")
@@ -74,29 +47,54 @@ func TestOnlyTheAdminTokenOpensIt(t *testing.T) {
 
 func TestEachTroubleLeadsToItsCauseAndItsFix(t *testing.T) {
 	t.Parallel()
-	p := troubled(t)
-	open(t, p, "/console", http.StatusOK, "Webhooks refused in the last 5 minutes: 1", "--stripe-webhook-secret", "Dead letters<b>2", `<rect class="stripe"`)
-	open(t, p, "/console/search?q=user_1", http.StatusOK, "was refunded in full", "floor 2026-12-30", "2026-10-05 revoked")
-	open(t, p, "/console/search?q=user_1_2", http.StatusOK, "knows nothing", "name no user: 1")
-	open(t, p, "/console/findings?kind=unowned_subscription", http.StatusOK, "sub_A_2", "<code>pawl link</code>")
-	open(t, p, "/console/search?q=sub_", http.StatusOK, "begin like it", "sub_A_2")
-	open(t, p, "/console/search?q=user_1_3", http.StatusOK, "could not be applied", "obstacle", "Retry")
-	open(t, p, "/console/search?q="+url.QueryEscape("evt_"+markup), http.StatusOK, markup)
-	open(t, p, "/console/dead-letters/2", http.StatusOK, markup)
+	p := newTickets(t).Pawl
+	if eventfile.Deliver(t.Context(), p.HTTP, p.WebhookURL(), "whsec_wrong", []byte("{}")) == nil {
+		t.Fatal("a wrong secret was accepted")
+	}
+	p.Play(scenario.Step{Event: pawltest.Event("evt_name", "customer.updated", 4000000000, fmt.Sprintf(`{"id":"cus_buyer","name":%q}`, markup))})
+	for path, texts := range map[string][]string{
+		"": {"needs attention", "--stripe-webhook-secret", "Dead letters<b>2", `<rect class="stripe"`},
+		"/search?q=Buyer@Example.com": {
+			markup, "Has Pro until", "Next step for them", "29.00 USD", "10.00 USD refunded", "<b>0</b> of 500", "entitlement.changed",
+			`href="https://dashboard.stripe.com/test/customers/cus_buyer"`, `href="https://dashboard.stripe.com/test/subscriptions/sub_buyer"`,
+		},
+		"/search?q=unowned@example.com":               {"Nobody has access through sub_unowned", "/console/actions/link?id=sub_unowned"},
+		"/search?q=example.com":                       {"People who match", "Linked to no user", "user_twice", markup},
+		"/search?q=user_lost":                         {"knows nothing", "name no user: 1"},
+		"/search?q=sub_":                              {"begin like it", "sub_second"},
+		"/search?q=user_twice":                        {"/console/actions/resolve-duplicate?user=user_twice"},
+		"/search?q=user_1_3":                          {"could not be applied", "obstacle", "/console/actions/retry?id=1"},
+		"/search?q=" + url.QueryEscape("evt_"+markup): {markup},
+		"/people?plan=pro&state=active":               {"Paying <b>2</b>", "buyer@example.com", "/console/people.csv?plan=pro&state=active"},
+		"/findings?kind=unowned_subscription":         {"sub_unowned", "Link to a user"},
+		"/findings?kind=unknown_price":                {"others are open"},
+		"/findings?kind=%00%ff":                       {"others are open"},
+		"/dead-letters?after=2":                       {"past the last one"},
+		"/dead-letters/2":                             {markup},
+	} {
+		open(t, p, "/console"+path, http.StatusOK, texts...)
+	}
+	if file := p.Call(http.MethodGet, "/console/people.csv?plan=pro", "", "Authorization", basic(viewerToken)); !strings.Contains(file.Body, "\nuser_42,buyer@example.com,") {
+		t.Errorf("the file is %q", file.Body)
+	}
 	open(t, p, "/console/dead-letters/9", http.StatusNotFound, "no such dead letter")
 	open(t, p, "/console/dead-letters?after=x", http.StatusBadRequest)
 	open(t, p, "/console/search?q=%00", http.StatusBadRequest, "NUL")
-	open(t, p, "/console/findings?kind=%00%ff", http.StatusOK, "no open findings")
+	shows(t, preview(t, p, "retry?id=1&id=2").submit(), http.StatusOK, "Failed:", "2 retried, and 1 still dead")
+}
 
-	retry := func(headers ...string) pawltest.Answer {
-		return p.Call(http.MethodPost, "/console/dead-letters", "id=1&id=2",
-			append(headers, "Authorization", basic(pawltest.AdminToken), "Content-Type", "application/x-www-form-urlencoded")...)
+func TestTheOverviewIsGreenOnlyWhileNobodyIsNeeded(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	headline := func(text string) {
+		pawltest.Eventually(t, text, func() bool { return strings.Contains(open(t, d.Pawl, "/console", http.StatusOK).Body, "<h1>"+text) })
 	}
-	shows(t, retry("Sec-Fetch-Site", "same-site"), http.StatusForbidden)
-	shows(t, retry("Origin", "https://elsewhere.example"), http.StatusForbidden)
-	shows(t, retry("Origin", p.Private), http.StatusOK, `"applied">applied`, "still dead")
-	shows(t, retry(), http.StatusOK, "#1 had been retried")
-	open(t, p, "/console/search?q=user_1_3", http.StatusOK, "it was canceled in Stripe")
+	headline("Nothing needs attention")
+	d.subscribe("unowned", "", "price_pro")
+	d.deliver()
+	headline("Findings that need a decision: 1")
+	d.Deliver([]byte(`{"id":"evt_live","object":"event","type":"customer.created","created":1790812800,"livemode":true,"data":{"object":{"id":"cus_1"}}}`))
+	headline("The pipeline needs attention")
 }
 
 func TestTheOverviewOutlivesPostgreSQL(t *testing.T) {

@@ -2,30 +2,50 @@ package console
 
 import (
 	"net/http"
+	"strings"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/db"
-	"github.com/pawl/pawl/schema"
 )
 
 type findingsPage struct {
 	Kind     string
 	Counts   []db.CountFindingsRow
 	Findings []db.PawlFinding
-	// Last is set if more follow it.
-	Last *db.PawlFinding
+	Next     string
 }
 
 func (c *Console) findings(r *http.Request) (_ view, err error) {
-	text := func(name string) string { return db.Text(r.URL.Query().Get(name), schema.MaxKeyBytes) }
-	page := findingsPage{Kind: text("kind")}
+	page := findingsPage{Kind: parameter(r, "kind")}
 	if page.Counts, err = c.queries.CountFindings(r.Context()); err != nil {
 		return view{}, err
 	}
 	page.Findings, err = c.queries.ListFindings(r.Context(), db.ListFindingsParams{
-		Kind: page.Kind, AfterSubject: text("after"), AfterKind: text("after_kind"), PageSize: pageSize + 1,
+		Kind: page.Kind, AfterSubject: parameter(r, "after"), AfterKind: parameter(r, "after_kind"), PageSize: pageSize + 1,
 	})
 	if len(page.Findings) > pageSize {
-		page.Findings, page.Last = page.Findings[:pageSize], &page.Findings[pageSize-1]
+		last := page.Findings[pageSize-1]
+		page.Findings, page.Next = page.Findings[:pageSize], pageURL("/findings", "kind", page.Kind, "after", last.Subject, "after_kind", last.Kind)
 	}
 	return view{template: "findings.html", title: "Findings", data: page}, err
+}
+
+// Remedy returns the action that a finding advises.
+func (findingsPage) Remedy(f db.PawlFinding) *button { return remedyOf(f.Kind, f.Subject, f.UserID) }
+
+// remedyOf returns nil if the remedy is in Stripe, in the plans file, or a repair of the whole database.
+func remedyOf(kind, subject, user string) *button {
+	switch kind {
+	case rules.UnownedSubscription, rules.UnownedPurchase, rules.OwnershipMismatch:
+		return &button{"Link to a user", actionURL("link", "id", subject)}
+	case rules.DuplicateSubscription:
+		return &button{"Resolve the duplicate", actionURL("resolve-duplicate", "user", user)}
+	case rules.ActiveButUnpaid:
+		return &button{"Give a grant", actionURL("grant", "user", user)}
+	case rules.LiveOnlyInStripe, rules.LiveOnlyHere, rules.PlanMismatch, rules.SubscriptionDrift:
+		if strings.HasPrefix(subject, "sub_") { // Only a reconciliation reads purchases.
+			return &button{"Fetch from Stripe", actionURL("fetch", "id", subject)}
+		}
+	}
+	return nil
 }

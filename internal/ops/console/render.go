@@ -3,33 +3,39 @@ package console
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"html/template"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
+	"github.com/pawl/pawl/schema"
 )
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"when": when, "ago": ago, "join": strings.Join, "describe": deadletter.Describe,
-	"words": func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-	// prose splits text at backticks. The parts at odd positions are commands, which the template shows as code.
-	"prose": func(text string) []string { return strings.Split(text, "`") },
-	"odd":   func(i int) bool { return i%2 == 1 },
-}).ParseFS(files, "pages/*.html"))
+// templates holds the pages for those who may act, under true, and for those who may only look.
+var templates = map[bool]*template.Template{true: parsePages(true), false: parsePages(false)}
 
-// A view is a template and its data.
+func parsePages(mayAct bool) *template.Template {
+	return template.Must(template.New("").Funcs(functions).Funcs(template.FuncMap{"mayAct": func() bool { return mayAct }}).ParseFS(files, "pages/*.html"))
+}
+
+// A view is a template and its data, or else a redirect.
 type view struct {
 	template, title string
 	data            any
 	status          int
+	redirect        string
 }
+
+var errNoSuchPage = pageError{http.StatusNotFound, "The console has no such page."}
 
 // A pageError is an error whose text is meant for the operator, and is shown as the page.
 type pageError struct {
@@ -44,22 +50,36 @@ type frame struct {
 	Page, Title, Query, Version string
 	Live                        bool
 	Now                         time.Time
+	// Done is the record of the action that led to this page.
+	Done []audit.Record
 }
 
-func (c *Console) page(build func(*http.Request) (view, error)) http.HandlerFunc {
+func (c *Console) page(timeout time.Duration, build func(*http.Request) (view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), timeout)
+		defer cancel()
+		r = r.WithContext(ctx)
 		v, err := build(r)
-		if err != nil {
+		var done []audit.Record
+		if request := parameter(r, "done"); request != "" && err == nil {
+			done, err = audit.OfRequest(ctx, c.queries, request)
+		}
+		switch {
+		case err != nil:
 			failure := pageErrorOf(r, err)
-			v = view{"error.html", http.StatusText(failure.status), failure.text, failure.status}
+			v = view{template: "error.html", title: http.StatusText(failure.status), data: failure.text, status: failure.status}
+		case v.redirect != "":
+			http.Redirect(w, r, v.redirect, http.StatusSeeOther)
+			return
 		}
 		f := frame{
 			Page: strings.TrimSuffix(v.template, ".html"), Title: v.title, Query: r.URL.Query().Get("q"), Version: c.config.Version,
-			Live: r.URL.Query().Has("live"), Now: time.Now(),
+			Live: v.template == "overview.html" && r.URL.Query().Has("live"), Now: time.Now(), Done: done,
 		}
+		pages := templates[mayAct(r)]
 		var page bytes.Buffer
 		if err := cmp.Or(
-			templates.ExecuteTemplate(&page, "top", f), templates.ExecuteTemplate(&page, v.template, v.data), templates.ExecuteTemplate(&page, "bottom", f),
+			pages.ExecuteTemplate(&page, "top", f), pages.ExecuteTemplate(&page, v.template, v.data), pages.ExecuteTemplate(&page, "bottom", f),
 		); err != nil {
 			http.Error(w, pageErrorOf(r, err).text, http.StatusInternalServerError)
 			return
@@ -84,25 +104,18 @@ func pageErrorOf(r *http.Request, err error) pageError {
 	return pageError{http.StatusInternalServerError, "The page failed; Pawl's log has the cause."}
 }
 
-func when(t *time.Time) string {
-	if t == nil {
-		return "none"
-	}
-	return t.UTC().Format(time.DateTime)
+// parameter returns a value from the address, as text that PostgreSQL can compare.
+func parameter(r *http.Request, name string) string {
+	return db.Text(r.URL.Query().Get(name), schema.MaxKeyBytes)
 }
 
-func ago(t *time.Time) string {
-	if t == nil {
-		return "never"
+func number(r *http.Request, name string, otherwise int64) (int64, error) {
+	if parameter(r, name) == "" {
+		return otherwise, nil
 	}
-	switch past := max(0, time.Since(*t)); {
-	case past < 2*time.Minute:
-		return fmt.Sprintf("%d s ago", past/time.Second)
-	case past < 2*time.Hour:
-		return fmt.Sprintf("%d min ago", past/time.Minute)
-	case past < 48*time.Hour:
-		return fmt.Sprintf("%d h ago", past/time.Hour)
-	default:
-		return fmt.Sprintf("%d days ago", past/(24*time.Hour))
+	n, err := strconv.ParseInt(parameter(r, name), 10, 64)
+	if err != nil {
+		return 0, pageError{http.StatusBadRequest, fmt.Sprintf("The address has %s, which must be a number.", name)}
 	}
+	return n, nil
 }

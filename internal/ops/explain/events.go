@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/pawl/pawl/internal/billing/money"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
@@ -71,7 +72,6 @@ func eventOf(row db.PawlStripeEvent) (Event, []byte) {
 	}, payload
 }
 
-// gist gives amounts as Stripe does, in the currency's smallest unit.
 func gist(e schema.StripeEvent) string {
 	switch {
 	case e.Subscription != nil:
@@ -81,7 +81,7 @@ func gist(e schema.StripeEvent) string {
 		}
 		return text
 	case e.Invoice != nil && e.Invoice.State == schema.InvoicePaid:
-		return fmt.Sprintf("%s paid, amount %d, for the period to %s", e.Invoice.ID, e.Invoice.AmountPaid, e.Invoice.PeriodEnd)
+		return fmt.Sprintf("%s paid, %s, for the period to %s", e.Invoice.ID, money.Format(e.Invoice.AmountPaid, e.Invoice.Currency), e.Invoice.PeriodEnd)
 	case e.Invoice != nil && e.Invoice.Failed:
 		return fmt.Sprintf("%s failed, next attempt %s", e.Invoice.ID, e.Invoice.NextAttempt)
 	case e.Invoice != nil:
@@ -93,11 +93,11 @@ func gist(e schema.StripeEvent) string {
 	case e.Purchase != nil:
 		return fmt.Sprintf("%s %s, a one-time purchase of %s", e.Purchase.ID, e.Purchase.State, e.Purchase.Metadata["plan"])
 	case e.Refund != nil:
-		return fmt.Sprintf("refund of %s, amount %d: %s", e.Refund.Charge, e.Refund.Amount, e.Refund.Status)
+		return fmt.Sprintf("refund of %s: %s", e.Refund.Charge, e.Refund.Status)
 	case e.Charge != nil && e.Charge.RefundedInFull:
 		return e.Charge.ID + " refunded in full"
 	case e.Charge != nil:
-		return fmt.Sprintf("%s partly refunded, amount %d so far", e.Charge.ID, e.Charge.AmountRefunded)
+		return fmt.Sprintf("%s partly refunded, %s so far", e.Charge.ID, money.Format(e.Charge.AmountRefunded, e.Charge.Currency))
 	case e.Dispute != nil:
 		return fmt.Sprintf("dispute of %s: %s", e.Dispute.Charge, e.Dispute.Status)
 	case e.Related != nil:

@@ -15,6 +15,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/userdata"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
@@ -25,6 +26,8 @@ import (
 const (
 	maxSubscriptions = 20
 	maxGrants        = 100
+	maxPayments      = 50
+	maxActions       = 50
 	maxEvents        = 200
 	maxChanges       = 50
 	maxLetters       = 20
@@ -52,6 +55,9 @@ type Report struct {
 	// Verdict is the answer in a sentence or two, and Advice what to look at or do next.
 	Verdict string   `json:"verdict"`
 	Advice  []string `json:"advice"`
+	// Answer is the verdict in a customer's words, if the id leads to a user. Steps are the advice, each with its action.
+	Answer *Answer `json:"answer"`
+	Steps  []Step  `json:"steps"`
 
 	// Event is set if the id is an event's.
 	Event       *Event             `json:"event"`
@@ -60,6 +66,9 @@ type Report struct {
 	// Grants has the latest deadline first.
 	Grants        []store.Grant  `json:"grants"`
 	Subscriptions []Subscription `json:"subscriptions"`
+	// Payments and Actions have the newest first.
+	Payments []Payment      `json:"payments"`
+	Actions  []audit.Record `json:"actions"`
 	// Events and Changes have the oldest first.
 	Events      []Event             `json:"events"`
 	Changes     []Change            `json:"changes"`
@@ -84,6 +93,8 @@ type Change struct {
 // A Finding is something about them that needs an operator.
 type Finding struct {
 	Kind     string    `json:"kind"`
+	Subject  string    `json:"subject"`
+	UserID   string    `json:"user_id"`
 	Detail   string    `json:"detail"`
 	OpenedAt time.Time `json:"opened_at"`
 }
@@ -119,7 +130,7 @@ func explain(ctx context.Context, pool *pgxpool.Pool, stored *rules.Policy, id s
 	// One snapshot, so that the words and the evidence agree.
 	err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		in.q = db.New(tx)
-		for _, step := range []func(context.Context) error{in.identify, in.readEvents, in.readUser, in.readGrants, in.readSubscriptions, in.readTrouble, in.conclude} {
+		for _, step := range []func(context.Context) error{in.identify, in.readEvents, in.readUser, in.readGrants, in.readSubscriptions, in.readPayments, in.readActions, in.readTrouble, in.conclude} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -176,13 +187,19 @@ func (in *inquiry) identify(ctx context.Context) (err error) {
 	return nil
 }
 
+func (in *inquiry) readActions(ctx context.Context) error {
+	records, err := audit.About(ctx, in.q, in.User, in.Subjects, maxActions+1)
+	in.Actions = cut(in, "actions", records, maxActions)
+	return err
+}
+
 func (in *inquiry) readTrouble(ctx context.Context) error {
 	findings, err := in.q.FindFindings(ctx, append(in.Subjects, in.User))
 	if err != nil {
 		return fmt.Errorf("read findings: %w", err)
 	}
 	for _, f := range findings {
-		in.Findings = append(in.Findings, Finding{f.Kind, f.Detail, f.OpenedAt})
+		in.Findings = append(in.Findings, Finding{f.Kind, f.Subject, f.UserID, f.Detail, f.OpenedAt})
 	}
 	letters, err := in.Records.DeadLetters(ctx, in.q, in.Subjects, maxLetters+1)
 	in.Report.DeadLetters = cut(in, "dead_letters", letters, maxLetters)

@@ -132,3 +132,32 @@ func TestAPaymentThatReachedNoUser(t *testing.T) {
 	expect(t, p, "u3", explain.KindUser, "its subscription sub_taken belongs to u4")
 	expect(t, p, "u4", explain.KindUser, "u4 has access until 2096")
 }
+
+func TestTheAnswerNamesTheRealCause(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t)
+	p.Exec("CREATE OR REPLACE FUNCTION pawl.now() RETURNS timestamptz LANGUAGE sql STABLE RETURN '2026-10-15Z'::timestamptz")
+	const october = 1790812800
+	subscription := func(id, user, price string, created int64, rest string) []byte {
+		return pawltest.Event("evt_"+id, "customer.subscription.updated", created, fmt.Sprintf(
+			`{"id":"sub_%s","customer":"cus_%s","created":%d,"metadata":{"user_id":%[2]q},"items":{"data":[{"price":{"id":%[4]q}}]},%s}`, id, user, created, price, rest))
+	}
+	p.Deliver(
+		subscription("old", "lapsed", "price_pro", october, `"status":"canceled","ended_at":1790812800,"current_period_end":1793491200`),
+		subscription("new", "lapsed", "price_pro", october+60, `"status":"unpaid","current_period_end":1793491200`),
+		subscription("monthly", "both", "price_basic", october, `"status":"active","current_period_end":1793491200`),
+		subscription("yearly", "both", "price_pro", october+60, `"status":"active","current_period_end":1822348800`),
+		subscription("taken", "b", "price_pro", october, `"status":"active","current_period_end":1793491200`),
+		pawltest.Event("evt_a", "customer.updated", october, `{"id":"cus_b","metadata":{"user_id":"a"}}`),
+	)
+	p.Settle()
+	for user, want := range map[string][]string{
+		"lapsed": {"sub_new gives none, because its payment failed", "pay the open invoice"},
+		"both":   {"to pro until 2027-10-02T00:00:00Z, through sub_yearly", "Has pro until 2027-10-02"},
+		"a":      {"Their customer cus_b pays for the subscription sub_taken, but that belongs to b", "belongs to another user"},
+	} {
+		if answer := fmt.Sprint(*expect(t, p, user, explain.KindUser, want[0]).Answer); !strings.Contains(answer, want[1]) {
+			t.Errorf("%s: want %q in %s", user, want[1], answer)
+		}
+	}
+}

@@ -19,28 +19,52 @@ func (in *inquiry) readGrants(ctx context.Context) error {
 	return err
 }
 
+// planGrants returns the grant of the plan in effect, and the one that sets the user's deadline. They differ
+// if the better plan ends sooner. Without access, both are the one that ended last.
+func (in *inquiry) planGrants() (present, last *store.Grant, ok bool) {
+	// The grants are sorted by deadline, so the first of a plan sets the user's.
+	i := slices.IndexFunc(in.Grants, func(g store.Grant) bool { return !g.AddOn })
+	if i < 0 {
+		return nil, nil, false
+	}
+	e := in.Entitlement
+	best := slices.IndexFunc(in.Grants, func(g store.Grant) bool { return g.Plan != nil && e.Plan != nil && *g.Plan == *e.Plan })
+	if best < 0 || !e.HasAccess {
+		best = i
+	}
+	return &in.Grants[best], &in.Grants[i], true
+}
+
 // grantVerdict says what the user has, if a grant gives them access now or a purchase or manual grant gave it last.
 func (in *inquiry) grantVerdict() (verdict string, ok bool) {
-	// The grants are sorted by deadline, so the first of a plan sets the user's.
-	last := slices.IndexFunc(in.Grants, func(g store.Grant) bool { return !g.AddOn })
-	if last < 0 {
+	present, last, granted := in.planGrants()
+	switch e := in.Entitlement; {
+	case !granted || !e.HasAccess && in.lapsed() != nil:
 		return "", false
-	}
-	e, g := in.Entitlement, in.Grants[last]
-	switch {
-	case !e.HasAccess && g.Source == rules.SourceSubscription:
-		return "", false
-	case !e.HasAccess && g.Reason == rules.ReasonRevoked:
-		return fmt.Sprintf("%s has no access: %s gave it until %s, when its money went back.", in.User, sourceOf(g), schema.TimeOf(&g.Until)), true
+	case !e.HasAccess && last.Reason == rules.ReasonRevoked:
+		return fmt.Sprintf("%s has no access: %s gave it until %s, when its money went back.", in.User, sourceOf(*last), schema.TimeOf(&last.Until)), true
 	case !e.HasAccess:
-		return fmt.Sprintf("%s has no access: %s gave it until %s, and has run out.", in.User, sourceOf(g), schema.TimeOf(&g.Until)), true
+		return fmt.Sprintf("%s has no access: %s gave it until %s, and has run out.", in.User, sourceOf(*last), schema.TimeOf(&last.Until)), true
+	case present == last:
+		return fmt.Sprintf("%s has access%s.", in.User, describe(*last)), true
 	}
-	// The plan in effect may come from a grant that ends sooner.
-	best := slices.IndexFunc(in.Grants, func(g store.Grant) bool { return g.Plan != nil && e.Plan != nil && *g.Plan == *e.Plan })
-	if best < 0 || best == last {
-		return fmt.Sprintf("%s has access%s.", in.User, describe(g)), true
+	return fmt.Sprintf("%s has access%s, and after that%s.", in.User, describe(*present), describe(*last)), true
+}
+
+// lapsed returns the subscription that explains why the user has no access, if one does. That is the newest
+// one that Stripe has not ended, since they may expect access from it. Otherwise it is the one that gave access last.
+func (in *inquiry) lapsed() (chosen *Subscription) {
+	for i := range in.Report.Subscriptions { // The latest deadline comes first.
+		switch s := &in.Report.Subscriptions[i]; {
+		case s.UserID != in.User || s.Kind != rules.KindPlan:
+		case chosen == nil, !rules.Final(s.Status) && (rules.Final(chosen.Status) || schema.TimeOf(s.Since) > schema.TimeOf(chosen.Since)):
+			chosen = s
+		}
 	}
-	return fmt.Sprintf("%s has access%s, and after that%s.", in.User, describe(in.Grants[best]), describe(g)), true
+	if _, last, granted := in.planGrants(); chosen != nil && rules.Final(chosen.Status) && granted && last.Source != rules.SourceSubscription {
+		return nil
+	}
+	return chosen
 }
 
 func describe(g store.Grant) (text string) {

@@ -12,7 +12,6 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/ops/userdata"
-	"github.com/pawl/pawl/schema"
 )
 
 // A Subscription is a subscription as it is stored, and how its deadline came about.
@@ -25,6 +24,8 @@ type Subscription struct {
 	Plan           string       `json:"plan"`
 	AccessUntil    *time.Time   `json:"access_until"`
 	Reason         rules.Reason `json:"reason"`
+	Since          *time.Time   `json:"since"`
+	CancelAt       *time.Time   `json:"cancel_at"`
 	ProtectedFrom  *time.Time   `json:"protected_from"`
 	ProtectedUntil *time.Time   `json:"protected_until"`
 	// Current says that the entitlement describes this one.
@@ -32,8 +33,7 @@ type Subscription struct {
 	// Why has a sentence for each step of the rule that has a say.
 	Why []string `json:"why"`
 
-	// cause completes "access ended, because", and remedy says what to do about that.
-	cause, remedy string
+	ending ending
 }
 
 // A derivation is a subscription with each step of its deadline worked out again.
@@ -64,12 +64,13 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		s := Subscription{
 			ID: stored.ID, UserID: stored.User, CustomerID: stored.Customer, Status: stored.Status, Kind: stored.Kind, Plan: stored.Plan,
 			AccessUntil: stored.Until.UTC(), Reason: stored.Reason, ProtectedUntil: stored.Floor.UTC(), Why: d.why(),
+			Since: stored.Since.UTC(), CancelAt: stored.CancelAt.UTC(),
 			Current: in.Entitlement != nil && in.Entitlement.SubscriptionID != nil && *in.Entitlement.SubscriptionID == stored.ID,
 		}
 		if protection := stored.Facts.Protection; protection != nil {
 			s.ProtectedFrom = protection.Start.UTC()
 		}
-		s.cause, s.remedy = d.whyOver()
+		s.ending = d.ending()
 		in.Report.Subscriptions = append(in.Report.Subscriptions, s)
 
 		if d.Deadline != stored.Deadline {
@@ -77,8 +78,10 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 				stored.ID, stored.Until, d.Until)
 		}
 		if stored.User == "" && d.Heard && d.Kind != rules.KindOtherProduct {
-			in.advise("Pawl looks for the user in %s (`--user-keys`), and %s has %s. `pawl link %[2]s USER` gives them access at once.",
-				strings.Join(in.policy.UserKeys, " and "), stored.ID, d.metadataKeys(customer))
+			in.offer(Step{
+				Text:   fmt.Sprintf("Pawl looks for the user in %s (`--user-keys`), and %s has %s.", strings.Join(in.policy.UserKeys, " and "), stored.ID, d.metadataKeys(customer)),
+				Action: ActionLink, Subject: stored.ID, Command: fmt.Sprintf("`pawl link %s USER` gives them access at once.", stored.ID),
+			})
 		}
 	}
 	return nil
@@ -155,48 +158,6 @@ func (d derivation) whyItem(item rules.Verdict) (why []string) {
 		say("Then %s, which cuts it to %s.", reversal(back), back.At)
 	}
 	return why
-}
-
-// whyOver returns why the subscription gives no access once its deadline has passed, and what would bring access back.
-func (d derivation) whyOver() (cause, remedy string) {
-	const catchUp = "If Stripe shows a later payment, its events never came: look for refusals in the console and for failed deliveries in Stripe, then run `pawl catch-up` or `pawl reconcile --apply`."
-	back := d.Decisive.Reversal
-	switch {
-	case d.Reason == rules.ReasonRevoked && back.Charge != "" && !back.Disputed:
-		return reversal(back), "A full refund revokes on purpose, protected or not. Access returns with the next paid period or a new subscription. To let refunds keep access, for all users, set `--on-refund=keep`."
-	case d.Reason == rules.ReasonRevoked:
-		return reversal(back), "Access returns with a won dispute, the next paid invoice or a new subscription."
-	case d.Reason == rules.ReasonProtected:
-		return "its protection ran out, and Stripe gives nothing later", catchUp
-	case d.Reason == rules.ReasonEnded:
-		return "it was canceled in Stripe", "If they have bought again, the new subscription has not reached this user: look up its id from Stripe."
-	case d.Decisive.UnpaidSince != 0:
-		return "its invoice was never paid, although Stripe calls it active", "Access returns with the next paid invoice. To forgive this one, use `pawl grant`."
-	case d.Reason == rules.ReasonPayment && !d.Live:
-		return "the time that was paid for ran out, and its status in Stripe is " + d.Status, catchUp
-	case d.Decisive.Steps.Cancellation != d.Decisive.Steps.Payment:
-		return "its scheduled cancellation took effect", catchUp
-	case d.Reason == rules.ReasonGrace:
-		return "a renewal failed and the grace ran out", catchUp
-	case d.Reason != rules.ReasonNone:
-		return "nothing has come from Stripe about the time after that", catchUp
-	case slices.ContainsFunc(slices.Collect(maps.Values(d.stored.Facts.Checkouts)), func(c rules.Checkout) bool { return c.State == schema.CheckoutPending }):
-		return "its Checkout is complete but the money has not arrived", "A bank debit takes days. Access starts with checkout.session.async_payment_succeeded, so check that the endpoint is sent that event."
-	case d.Snapshot == nil:
-		return "Stripe has reported neither its status nor a payment", catchUp
-	}
-	return "its status in Stripe is " + d.Status, catchUp
-}
-
-// reversal says what revoked an item.
-func reversal(back rules.Reversal) string {
-	switch {
-	case back.Charge == "":
-		return "the payment of its Checkout failed"
-	case back.Disputed:
-		return "a dispute over its payment was lost"
-	}
-	return fmt.Sprintf("its payment %s was refunded in full", back.Charge)
 }
 
 // metadataKeys shows where the application may have named the user instead.

@@ -12,10 +12,6 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-func (in *inquiry) advise(format string, args ...any) {
-	in.Advice = append(in.Advice, fmt.Sprintf(format, args...))
-}
-
 func (in *inquiry) conclude(ctx context.Context) error {
 	switch {
 	case in.Kind != KindUnknown:
@@ -29,6 +25,9 @@ func (in *inquiry) conclude(ctx context.Context) error {
 		in.Entitlement = nil
 	}
 	in.adviseOnUnapplied()
+	if err := in.adviseOnOtherOwners(ctx); err != nil {
+		return err
+	}
 	in.Verdict = in.verdict()
 	if e := in.Event; e != nil {
 		in.Verdict = strings.TrimSuffix(fmt.Sprintf("The outcome of %s is %s: %s", e.ID, e.Outcome, e.Detail), ": ") + ". " + in.Verdict
@@ -37,6 +36,7 @@ func (in *inquiry) conclude(ctx context.Context) error {
 		return err
 	}
 	if in.Entitlement != nil {
+		in.Answer = in.answer()
 		erased, err := in.q.ListErasuresOfUser(ctx, in.User)
 		if err != nil {
 			return err
@@ -73,27 +73,30 @@ func (in *inquiry) verdict() string {
 	default:
 		return fmt.Sprintf("%s has no access, because no subscription is known to be theirs.", in.User)
 	}
-	s := in.Report.Subscriptions[i]
 	if e.HasAccess { // The upgrade has not yet given this subscription its grants.
-		return fmt.Sprintf("%s has access until %s, through %s (%s).", in.User, schema.TimeOf(e.AccessUntil), s.ID, e.Reason)
+		return fmt.Sprintf("%s has access until %s, through %s (%s).", in.User, schema.TimeOf(e.AccessUntil), in.Report.Subscriptions[i].ID, e.Reason)
 	}
 
 	// What they bought last is what they will ask about.
+	s := in.lapsed()
 	for _, other := range in.Report.Subscriptions {
-		if other.Current && other.ID != s.ID || other.AccessUntil == nil && other.ID == in.Records.Subscriptions[0].ID && other.ID != s.ID {
-			in.advise("%s gives nothing either, because %s.", other.ID, other.cause)
+		if other.ID != s.ID && (other.Current || other.ID == in.Records.Subscriptions[0].ID) {
+			in.advise("%s gives nothing either, because %s.", other.ID, other.ending.cause)
 		}
 	}
-	in.advise("%s", s.remedy)
+	in.offer(s.ending.step)
 	if s.AccessUntil == nil {
-		return fmt.Sprintf("%s has no access: %s gives none, because %s.", in.User, s.ID, s.cause)
+		return fmt.Sprintf("%s has no access: %s gives none, because %s.", in.User, s.ID, s.ending.cause)
 	}
-	return fmt.Sprintf("%s has no access: %s gave it until %s, and %s.", in.User, s.ID, schema.TimeOf(s.AccessUntil), s.cause)
+	return fmt.Sprintf("%s has no access: %s gave it until %s, and %s.", in.User, s.ID, schema.TimeOf(s.AccessUntil), s.ending.cause)
 }
 
 func (in *inquiry) adviseOnUnapplied() {
 	if letters := in.Report.DeadLetters; len(letters) > 0 {
-		in.advise("An event of theirs could not be applied: %s. Mend the cause, then run `pawl dead-letters retry %d`.", letters[0].Cause, letters[0].ID)
+		in.offer(Step{
+			Text: fmt.Sprintf("An event of theirs could not be applied: %s.", letters[0].Cause), Action: ActionRetry, Subject: fmt.Sprint(letters[0].ID),
+			Command: fmt.Sprintf("Mend the cause, then run `pawl dead-letters retry %d`.", letters[0].ID),
+		})
 	}
 	in.adviseOnIgnored(in.Events)
 }
@@ -109,6 +112,27 @@ func (in *inquiry) adviseOnIgnored(events []Event) {
 	}
 }
 
+// adviseOnOtherOwners tells of the subscriptions that the user's customer pays for and that give access to someone else.
+func (in *inquiry) adviseOnOtherOwners(ctx context.Context) error {
+	if in.User == "" {
+		return nil
+	}
+	others, err := in.q.ListSubscriptionsOfOtherUsers(ctx, in.Records.Customers, in.User)
+	for _, s := range others {
+		in.offerLink(s.ID, "Their customer %s pays for the subscription %s, but that belongs to %s.", s.CustomerID, s.ID, s.UserID)
+	}
+	return err
+}
+
+// offerLink offers to give another user's subscription to this one, unless that has been offered already.
+func (in *inquiry) offerLink(subscription, format string, args ...any) {
+	step := Step{Text: fmt.Sprintf(format, args...)}
+	if !slices.ContainsFunc(in.Steps, func(s Step) bool { return s.Action == ActionLink && s.Subject == subscription }) {
+		step.Action, step.Subject, step.Command = ActionLink, subscription, "If that is wrong, settle it with `pawl link`."
+	}
+	in.offer(step)
+}
+
 func (in *inquiry) adviseOnCheckouts(ctx context.Context) error {
 	ids := slices.SortedFunc(maps.Keys(in.Checkouts), func(a, b string) int { return int(in.Checkouts[b].At - in.Checkouts[a].At) })
 	for _, id := range ids[:min(len(ids), 3)] {
@@ -119,8 +143,7 @@ func (in *inquiry) adviseOnCheckouts(ctx context.Context) error {
 				return fmt.Errorf("read %s: %w", checkout.Subscription, err)
 			}
 			if other.UserID != nil {
-				in.advise("The Checkout session %s names %s, but its subscription %s belongs to %s. If that is wrong, settle it with `pawl link`.",
-					id, in.User, other.ID, *other.UserID)
+				in.offerLink(other.ID, "The Checkout session %s names %s, but its subscription %s belongs to %s.", id, in.User, other.ID, *other.UserID)
 			}
 		case slices.ContainsFunc(in.Grants, func(g store.Grant) bool { return g.SourceID == id }):
 		case !in.Entitlement.HasAccess:
@@ -138,16 +161,16 @@ func (in *inquiry) adviseOnAbsence(ctx context.Context) error {
 	}
 	for _, row := range counts {
 		if row.Kind == rules.UnownedSubscription {
-			in.advise("Subscriptions that name no user: %d. Theirs may be among the findings; `pawl link` gives it to them.", row.Count)
+			in.offer(Step{Text: fmt.Sprintf("Subscriptions that name no user: %d. Theirs may be among the findings.", row.Count), Command: "`pawl link` gives it to them."})
 		}
 	}
-	in.advise("If they have paid, look up their customer or subscription id from Stripe. Pawl cannot search by name or email.")
+	in.advise("If they have paid, search the console for the email on their receipt, or for their customer or subscription id from Stripe.")
 	newest, err := NewestEvents(ctx, in.q, 1)
 	last := "Pawl holds no recent event from Stripe at all"
 	if len(newest) > 0 {
 		last = fmt.Sprintf("The last event that Pawl consumed came at %s", schema.TimeOf(&newest[0].ReceivedAt))
 	}
-	in.advise("%s. One that waits shows in `pawl status`, and one that was refused shows in the console.", last)
+	in.advise("%s. One that waits or was refused shows in the console's overview.", last)
 	if len(in.Events) == 0 {
 		in.adviseOnIgnored(newest)
 	}

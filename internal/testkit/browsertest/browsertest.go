@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"github.com/pawl/pawl/internal/testkit/pawltest"
@@ -23,6 +25,15 @@ const PhoneWidth = 360
 
 // A Step is one thing that a person does.
 type Step = chromedp.Action[chromedp.Void]
+
+// Theme sets the system's color scheme, "light" or "dark".
+func Theme(scheme string) Step {
+	return chromedp.Func(func(ctx context.Context, tab *chromedp.Target) error {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		_, err := cdp.Call(ctx, tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		return err
+	})
+}
 
 // A Browser is one tab.
 type Browser struct {
