@@ -31,9 +31,9 @@ properties:
 
 # Needs Chromium, Prometheus, PgBouncer, strace, pg_dump and Node. It installs stripe-mock into Go's bin folder, which must be on the PATH.
 tagged: client/typescript/node_modules
-	go test -tags browser ./internal/ops/console
+	go test -tags browser ./internal/ops/console ./internal/dev/sandbox
 	go test -tags prometheus ./deploy
-	go test -tags node -run TypeScript ./client
+	go test -tags node -run 'TypeScript|Tutorial' ./client ./docs
 	go test -tags pgtools -run Documented ./cmd/pawl
 	command -v stripe-mock || go install github.com/stripe/stripe-mock@$(STRIPE_MOCK_VERSION)
 	go test -tags stripemock -run StripeTakes ./internal/service
@@ -52,9 +52,10 @@ generate:
 typescript: client/typescript/node_modules
 	npm --prefix client/typescript run generate
 
-# Fails if those types are out of date, or the client does not pass its linter and the compiler.
+# Fails if those types are out of date, or the client or the example does not pass the linter and the compiler.
 check-typescript: client/typescript/node_modules
 	npm --prefix client/typescript run check
+	cd examples/notes && npm ci --ignore-scripts && npm run build && ../../client/typescript/node_modules/.bin/biome ci .
 
 client/typescript/node_modules: client/typescript/package-lock.json
 	npm --prefix client/typescript ci --ignore-scripts

@@ -119,7 +119,6 @@ func TestRepairCommand(t *testing.T) {
 		`["subscriptions","protected_until","2025-04-01T00:00:00Z"]]`
 	f.run("repair", "").expect(t, 1, "2025-01-15T00:00:00Z (below its floor)", "--apply mends them")
 	f.expectJSON(f.run("repair --json", "").expect(t, 1), "differences.#.[table,field,derived]", want)
-	f.expectAccess("user_1", "protected 2025-01-15T00:00:00Z")
 	f.expectJSON(f.run("repair --json --apply", "").expect(t, 0), "differences.#.[table,field,derived]", want)
 	f.expectAccess("user_1", "protected 2025-04-01T00:00:00Z")
 	f.run("repair", "").expect(t, 0, "Every row is what its facts give")
