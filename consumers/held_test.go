@@ -44,6 +44,21 @@ func TestHeldEventsKeepTheirOrderOverARestart(t *testing.T) {
 	r.await("SELECT count(*) FROM pawl.dead_letters", "1")
 }
 
+func TestABusyKeyIsReleasedWhileItsEventsKeepComing(t *testing.T) {
+	r := newRig(t)
+	var free atomic.Bool
+	r.publish("stuck")
+	r.run("one", obstructing(&free))
+	r.await(countHeld, "1")
+	r.publish("more")
+	r.await(countHeld, "2")
+	// However slowly the test runs, the newest event has only just arrived.
+	_, err := r.pool.Exec(t.Context(), "UPDATE pawl.held_events SET tried_at = now() + interval '1 hour' WHERE cause = ''")
+	r.check(err)
+	free.Store(true)
+	r.expect("stuck more")
+}
+
 func TestAnObstacleForTooManyKeysLeavesEventsInTheStream(t *testing.T) {
 	r := newRig(t)
 	const keys, holdable = 600, 2 * 256 // The rig has two partitions.

@@ -4,10 +4,12 @@ VALUES (@stream, @partition, coalesce(@key::bytea, ''), coalesce(@body::bytea, '
 
 -- name: ListHeldKeys :many
 -- The modulo gives an owner to the events of an earlier stream that had more partitions.
-SELECT key, count(*) AS events, (max(tried_at) < now() - make_interval(secs => @retry_seconds::integer))::boolean AS due
+-- An event without a cause has not been tried. If it counted, a key whose events keep coming would never be due.
+SELECT key, count(*) AS events,
+       coalesce(max(tried_at) FILTER (WHERE cause <> '') < now() - make_interval(secs => @retry_seconds::integer), true)::boolean AS due
 FROM pawl.held_events
 WHERE stream = @stream AND partition % sqlc.arg(partitions)::integer = sqlc.arg(partition)::integer
-GROUP BY key ORDER BY max(tried_at);
+GROUP BY key ORDER BY max(tried_at) FILTER (WHERE cause <> '') NULLS FIRST;
 
 -- name: ListHeldEvents :many
 SELECT id, body, stored_at FROM pawl.held_events WHERE stream = @stream AND key = @key ORDER BY id LIMIT @max_rows;

@@ -127,10 +127,11 @@ func (q *Queries) ListHeldEvents(ctx context.Context, stream string, key []byte,
 }
 
 const listHeldKeys = `-- name: ListHeldKeys :many
-SELECT key, count(*) AS events, (max(tried_at) < now() - make_interval(secs => $1::integer))::boolean AS due
+SELECT key, count(*) AS events,
+       coalesce(max(tried_at) FILTER (WHERE cause <> '') < now() - make_interval(secs => $1::integer), true)::boolean AS due
 FROM pawl.held_events
 WHERE stream = $2 AND partition % $3::integer = $4::integer
-GROUP BY key ORDER BY max(tried_at)
+GROUP BY key ORDER BY max(tried_at) FILTER (WHERE cause <> '') NULLS FIRST
 `
 
 type ListHeldKeysParams struct {
@@ -147,6 +148,7 @@ type ListHeldKeysRow struct {
 }
 
 // The modulo gives an owner to the events of an earlier stream that had more partitions.
+// An event without a cause has not been tried. If it counted, a key whose events keep coming would never be due.
 func (q *Queries) ListHeldKeys(ctx context.Context, arg ListHeldKeysParams) ([]ListHeldKeysRow, error) {
 	rows, err := q.db.Query(ctx, listHeldKeys,
 		arg.RetrySeconds,
