@@ -56,6 +56,12 @@ func TestOneUsersObstacleStopsNobodyElse(t *testing.T) {
 		"a trigger that trips over its data": func(_ *testing.T, p *pawltest.Pawl) func() {
 			return refuse(p, "IF new.owner_id = 'ann' THEN PERFORM new.owner_id::uuid; END IF")
 		},
+		"a trigger that raises the code of an outage": func(_ *testing.T, p *pawltest.Pawl) func() {
+			return refuse(p, "IF new.owner_id = 'ann' THEN RAISE configuration_limit_exceeded; END IF")
+		},
+		"a trigger whose table is gone": func(_ *testing.T, p *pawltest.Pawl) func() {
+			return refuse(p, "IF new.owner_id = 'ann' THEN DELETE FROM dropped; END IF")
+		},
 		"a locked workspace": lock("SELECT FROM pawl.workspaces WHERE owner_id = 'ann' FOR UPDATE"),
 	} {
 		t.Run(name, func(t *testing.T) {

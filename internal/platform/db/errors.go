@@ -113,13 +113,18 @@ func Judge(err error) (_ Verdict, cause string) {
 		return Fault, Text(err.Error(), maxCauseBytes)
 	}
 	pgErr, refused := errors.AsType[*pgconn.PgError](err)
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); !refused || connecting || IsOutage(err) {
+	if _, connecting := errors.AsType[*pgconn.ConnectError](err); !refused || connecting {
+		return Outage, ""
+	}
+	_, shared := errors.AsType[sharedError](err)
+	raised := pgErr.Routine == "exec_stmt_raise"
+	// An application's trigger can raise any SQLSTATE, or name a table that is gone. Neither is an outage.
+	if byApplication := shared && (raised || pgErr.Where != "" && !IsUnavailable(err)); IsOutage(err) && !byApplication {
 		return Outage, ""
 	}
 	cause = Text(fmt.Sprintf("the database refused it: %s (SQLSTATE %s)", pgErr.Message, pgErr.Code), maxCauseBytes)
-	_, shared := errors.AsType[sharedError](err)
 	switch {
-	case shared, pgErr.Routine == "exec_stmt_raise": // A RAISE in a trigger can give any SQLSTATE.
+	case shared, raised:
 		return Obstacle, cause
 	case inClass(err, "22", "23", "54"): // Data exception, integrity violation, program limit exceeded.
 		return Fault, cause
