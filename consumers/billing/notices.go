@@ -51,14 +51,14 @@ func (b *batch) storeNotices(ctx context.Context) error {
 }
 
 func (b *batch) tellPayments(ctx context.Context) error {
-	owners := make(map[string]string, len(b.derived))
+	owners := make(map[string]*rules.State, len(b.derived))
 	var newlyOwned []string
 	for _, s := range b.derived {
 		if s.User == "" || s.Kind == rules.KindOtherProduct {
 			continue
 		}
 		// A subscription with no stored age is new, and has no failures from before this batch.
-		if owners[s.id] = s.User; s.stored.User == "" && s.stored.Since != 0 {
+		if owners[s.id] = &s.State; s.stored.User == "" && s.stored.Since != 0 {
 			newlyOwned = append(newlyOwned, s.id)
 		}
 	}
@@ -71,8 +71,10 @@ func (b *batch) tellPayments(ctx context.Context) error {
 		return fmt.Errorf("read the clock: %w", err)
 	}
 	for _, payment := range payments {
-		if user := owners[payment.Subscription]; user != "" {
-			b.outbox.Payment(user, payment, schema.TimeOf(&now))
+		if s := owners[payment.Subscription]; s != nil {
+			if err := b.outbox.Payment(ctx, b.tx.Queries, s, payment, schema.TimeOf(&now)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

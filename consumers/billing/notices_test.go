@@ -120,6 +120,21 @@ func TestNoticesOfPayments(t *testing.T) {
 		"SELECT data FROM pawl.notices WHERE user_id = 'owing' AND type = 'payment.failed'")
 }
 
+func TestOnlyACustomersOwnerIsToldWhereToPay(t *testing.T) {
+	f := notifying(t)
+	for _, user := range []string{"owner", "guest"} {
+		s := f.story(user)
+		if user == "owner" {
+			f.apply(scenario.Event(s.nextID(), "customer.updated", scenario.Day(-1), `{"id":"cus_1","object":"customer","metadata":{"user_id":"owner"}}`))
+		}
+		f.apply(scenario.Snapshot{ID: "sub_" + user, Customer: "cus_1", User: user, Status: "past_due", At: scenario.Day(0), End: scenario.Day(30)}.Event(s.nextID()),
+			scenario.Event(s.nextID(), "invoice.payment_failed", scenario.Day(0),
+				fmt.Sprintf(`{"id":"in_%s","subscription":"sub_%[1]s","hosted_invoice_url":"https://invoice.stripe.com/i/%[1]s"}`, user)))
+	}
+	f.expect(`owner "https://invoice.stripe.com/i/owner", guest null`,
+		"SELECT string_agg(concat_ws(' ', user_id, data -> 'pay_url'), ', ' ORDER BY number) FROM pawl.notices WHERE type = 'payment.failed'")
+}
+
 func TestNoticesOfEndings(t *testing.T) {
 	f := notifying(t)
 	trial, renewing, leaving, staying := f.story("trial"), f.story("renewing"), f.story("leaving"), f.story("staying")

@@ -101,10 +101,22 @@ func EarlierFailures(ctx context.Context, q *db.Queries, subscriptions []string)
 	return payments, nil
 }
 
-// Payment tells a user of a payment, once, unless it is long past.
-func (o *Outbox) Payment(user string, p Payment, now schema.Time) {
-	if p.at.Add(recent) >= now {
-		p.data.UserID = user
-		add(o, p.kind, user, p.data.InvoiceID+" "+p.at.String(), p.data)
+// Payment tells a subscription's user of a payment, once, unless it is long past.
+func (o *Outbox) Payment(ctx context.Context, q *db.Queries, s *rules.State, p Payment, now schema.Time) error {
+	if p.at.Add(recent) < now {
+		return nil
 	}
+	// Stripe's page for an invoice shows the customer's name, address and card, so only the customer's owner gets it.
+	if p.data.PayURL != nil {
+		own, err := q.ListOwnCustomerIDs(ctx, s.User, s.Customer, 1)
+		if err != nil {
+			return fmt.Errorf("read the customer's owner: %w", err)
+		}
+		if !slices.Contains(own, s.Customer) {
+			p.data.PayURL = nil
+		}
+	}
+	p.data.UserID = s.User
+	add(o, p.kind, s.User, p.data.InvoiceID+" "+p.at.String(), p.data)
+	return nil
 }
