@@ -26,8 +26,9 @@ BEGIN
         || CASE WHEN seconds <> 0 THEN format(' + %L::interval', seconds || ' seconds') ELSE '' END;
 END $$;
 
+-- Only the owner of pawl.now() may replace it, and a role that merely has grants may change the mode.
 CREATE FUNCTION pawl.restore_real_time() RETURNS trigger
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pawl.set_clock_ahead(0);
     RETURN NULL;
@@ -52,8 +53,9 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
+-- It does not ask whether the clock has moved: an update that has waited for a move would still see the old pawl.now().
 CREATE TRIGGER live_mode_keeps_real_time AFTER UPDATE OF livemode ON pawl.policy
-FOR EACH ROW WHEN (NEW.livemode AND pawl.now() <> statement_timestamp()) EXECUTE FUNCTION pawl.restore_real_time();
+FOR EACH ROW WHEN (NEW.livemode AND NOT OLD.livemode) EXECUTE FUNCTION pawl.restore_real_time();
 
-REVOKE ALL ON FUNCTION pawl.set_clock_ahead, pawl.reset_sandbox FROM PUBLIC;
+REVOKE ALL ON FUNCTION pawl.set_clock_ahead, pawl.restore_real_time, pawl.reset_sandbox FROM PUBLIC;
 SELECT pawl.reset_api_privileges();

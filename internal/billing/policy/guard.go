@@ -19,7 +19,7 @@ type Refusal string
 func (r Refusal) Error() string { return string(r) }
 
 // ErrLive is the refusal of tentative settings.
-const ErrLive Refusal = "the database holds live subscriptions: check --database-url and PAWL_DATABASE_URL"
+const ErrLive Refusal = "the database holds live subscriptions or users, or follows a live Stripe account: check --database-url and PAWL_DATABASE_URL"
 
 // maxNamed is how many dropped prices and plans a refusal lists.
 const maxNamed = 10
@@ -31,15 +31,18 @@ func (s Settings) guard(ctx context.Context, q *db.Queries, was, is *rules.Polic
 }
 
 func (s Settings) guardMode(ctx context.Context, q *db.Queries, was, is *rules.Policy) error {
-	tentative := s.Tentative && was.Livemode
-	if !tentative && (was.Livemode == is.Livemode || s.AllowModeChange) {
+	if s.Tentative && was.Livemode {
+		// Before its first payment, a live database has as much to lose to a sandbox's clock and reset.
+		if used, err := q.IsDatabaseInUse(ctx); err != nil || !used {
+			return err
+		}
+		return ErrLive
+	}
+	if was.Livemode == is.Livemode || s.AllowModeChange {
 		return nil
 	}
-	switch used, err := q.HasCustomersWhoPaid(ctx); {
-	case err != nil || !used:
+	if paid, err := q.HasCustomersWhoPaid(ctx); err != nil || !paid {
 		return err
-	case tentative:
-		return ErrLive
 	}
 	mode := map[bool]string{true: "live", false: "test"}
 	return Refusal(fmt.Sprintf("--stripe-mode is %s, but the database holds subscriptions or purchases of %s mode, whose events would then be ignored; "+

@@ -126,11 +126,18 @@ func TestTentativeSettingsLeaveALiveDatabaseAlone(t *testing.T) {
 	if err := errors.Join(store(false, true), store(true, false)); err != nil {
 		t.Fatalf("an empty database: %v", err)
 	}
-	if _, err := pool.Exec(t.Context(), "INSERT INTO pawl.subscriptions (id) VALUES ('sub_1')"); err != nil {
-		t.Fatal(err)
-	}
-	if err := store(false, true); !errors.Is(err, policy.ErrLive) {
-		t.Errorf("got %v, want %v", err, policy.ErrLive)
+	for _, use := range []string{
+		"INSERT INTO pawl.stripe_accounts (livemode, id, chosen) VALUES (true, 'acct_1', false)",
+		"DELETE FROM pawl.stripe_accounts; INSERT INTO pawl.usage_counts (user_id, name) VALUES ('ann', 'exports')",
+		"DELETE FROM pawl.usage_counts; INSERT INTO pawl.users (id) VALUES ('ann')",
+		"DELETE FROM pawl.users; INSERT INTO pawl.subscriptions (id) VALUES ('sub_1')",
+	} {
+		if _, err := pool.Exec(t.Context(), use); err != nil {
+			t.Fatal(err)
+		}
+		if err := store(false, true); !errors.Is(err, policy.ErrLive) {
+			t.Fatalf("after %s: got %v, want %v", use, err, policy.ErrLive)
+		}
 	}
 	if stored, err := policy.Load(t.Context(), pool); err != nil || !stored.Livemode {
 		t.Errorf("the policy is now %+v, %v", stored, err)

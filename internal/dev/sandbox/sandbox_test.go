@@ -163,6 +163,39 @@ func TestALiveDatabaseKeepsRealTime(t *testing.T) {
 	}
 }
 
+func TestGoingLiveDuringAMoveOfTheClockPutsItBack(t *testing.T) {
+	t.Parallel()
+	f := fixture{t: t, pool: dbtest.New(t)}
+	must := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	operator, err := f.pool.Acquire(t.Context())
+	must(nil, err)
+	defer operator.Release()
+	// This leaves the old pawl.now() in the connection's caches.
+	for _, live := range []bool{true, false} {
+		must(operator.Exec(t.Context(), "UPDATE pawl.policy SET livemode = $1", live))
+	}
+	move, err := f.pool.Begin(t.Context())
+	must(nil, err)
+	defer move.Rollback(t.Context()) //nolint:errcheck // It has committed, unless the test failed.
+	must(move.Exec(t.Context(), "SELECT pawl.set_clock_ahead(60)"))
+	pid, wentLive := operator.Conn().PgConn().PID(), make(chan error, 1)
+	go func() {
+		_, err := operator.Exec(t.Context(), "UPDATE pawl.policy SET livemode = true")
+		wentLive <- err
+	}()
+	pawltest.Eventually(t, "the change of mode to wait", func() bool { return f.ask("SELECT cardinality(pg_blocking_pids($1))", pid) != "0" })
+	must(nil, move.Commit(t.Context()))
+	must(nil, <-wentLive)
+	if got := f.ask("SELECT pawl.now() - statement_timestamp()"); got != "00:00:00" {
+		t.Errorf("the live database's clock is %s ahead", got)
+	}
+}
+
 // BenchmarkAYear takes 100 subscribers, who joined over 25 days, through a year.
 func BenchmarkAYear(b *testing.B) {
 	f := start(b)

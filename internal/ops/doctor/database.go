@@ -50,6 +50,11 @@ func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy 
 		t.add(Failed, "Run `pawl migrate` with the newest Pawl, as the user who owns the schema pawl.", "%v", err)
 		return nil
 	}
+	const day = 24 * 3600
+	if clock, err := db.New(pool).GetSandboxClock(ctx); err == nil && clock.SecondsAhead >= day {
+		t.add(Warning, "Before you use it with the real Stripe, start `pawl dev --simulate` on it and run `pawl sim reset`.",
+			"A sandbox has moved this database's clock ahead. Days: %d.", clock.SecondsAhead/day)
+	}
 	t.okIfSilent("PostgreSQL %s, migrated.", settings.Version)
 	r.examinePipeline(ctx, db.New(pool))
 	return stored

@@ -116,7 +116,10 @@ func TestBesideARunningPawl(t *testing.T) {
 
 func TestDatabaseFaults(t *testing.T) {
 	t.Parallel()
+	sandbox := dbtest.NewURL(t)
+	stripesim.Must(dbtest.Open(t, sandbox).Exec(t.Context(), "UPDATE pawl.policy SET livemode = false; SELECT pawl.set_clock_ahead(40 * 86400)"))
 	for check, url := range map[string]string{
+		"warning database: Days: 40":            sandbox,
 		"failed database: No database":          "",
 		"failed database: not a PostgreSQL URL": "postgres://user:pass word@",
 		"failed database: lacks migrations":     pgtest.NewDatabase(t),

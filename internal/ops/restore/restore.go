@@ -58,17 +58,29 @@ func Restore(ctx context.Context, pool *pgxpool.Pool, file io.ReaderAt, apply bo
 		return report, err
 	}
 
-	var otherMode bool
-	if err := s.QueryRow(ctx, "SELECT livemode <> $1 AND EXISTS (SELECT FROM pawl_real.users) FROM pawl_real.policy", report.Livemode).
-		Scan(&otherMode); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	if err := checkMode(ctx, s, report.Livemode); err != nil {
 		return report, err
-	} else if otherMode {
-		return report, errors.New("the database has users in one Stripe mode, and the backup is of the other; check --database-url and the file")
 	}
 	if report.Kept, err = replaceRows(ctx, s); err != nil {
 		return report, err
 	}
 	return report, s.Commit(ctx)
+}
+
+// checkMode refuses a backup of the other Stripe mode, unless the database is as good as new.
+func checkMode(ctx context.Context, s *shadow.Shadow, livemode bool) error {
+	var hasUsers, clockMoved bool
+	err := s.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pawl_real.users), pawl_real.now() <> statement_timestamp() FROM pawl_real.policy WHERE livemode <> $1", livemode).
+		Scan(&hasUsers, &clockMoved)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil
+	case hasUsers:
+		return errors.New("the database has users in one Stripe mode, and the backup is of the other; check --database-url and the file")
+	case clockMoved: // No trigger fires for the restored rows, so nothing would put it back.
+		return errors.New("the backup is of live mode, and the database is a sandbox's whose clock has moved; check --database-url, or run `pawl sim reset`")
+	}
+	return err
 }
 
 // prepare gives the database this version's tables, if no Pawl is at work in it.

@@ -2,6 +2,7 @@ package restore_test
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -97,5 +98,17 @@ func TestABadBackupChangesNothing(t *testing.T) {
 	var users string
 	if err := pool.QueryRow(t.Context(), "SELECT string_agg(id, ' ') FROM pawl.users").Scan(&users); err != nil || users != "live" {
 		t.Errorf("the users are %s, %v", users, err)
+	}
+}
+
+func TestALiveBackupIsKeptFromASandboxsClock(t *testing.T) {
+	t.Parallel()
+	backup := regexp.MustCompile(`(?m)^(COPY pawl.policy .*\nt\t\S+)\tf\t`).ReplaceAll(released.First.File(t, "database.sql"), []byte("$1\tt\t"))
+	pool := dbtest.New(t)
+	if _, err := pool.Exec(t.Context(), "UPDATE pawl.policy SET livemode = false; SELECT pawl.set_clock_ahead(60)"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := restore.Restore(t.Context(), pool, bytes.NewReader(backup), true); err == nil || !strings.Contains(err.Error(), "clock") {
+		t.Errorf("got %v, want a refusal", err)
 	}
 }

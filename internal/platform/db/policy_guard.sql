@@ -1,6 +1,11 @@
 -- name: HasCustomersWhoPaid :one
 SELECT (EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.purchases))::boolean;
 
+-- name: IsDatabaseInUse :one
+SELECT (EXISTS (SELECT FROM pawl.users) OR EXISTS (SELECT FROM pawl.usage_counts) OR EXISTS (SELECT FROM pawl.work_days)
+    OR EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.purchases)
+    OR EXISTS (SELECT FROM pawl.stripe_accounts WHERE livemode))::boolean;
+
 -- name: ListPricesInUse :many
 -- The prices of the subscriptions that are live or still give access: those of their items or, where only an invoice is known, its price.
 SELECT coalesce(item ->> 'price', s.price_id)::text AS price, coalesce(item ->> 'lookup_key', '')::text AS lookup_key,

@@ -18,6 +18,19 @@ func (q *Queries) HasCustomersWhoPaid(ctx context.Context) (bool, error) {
 	return column_1, err
 }
 
+const isDatabaseInUse = `-- name: IsDatabaseInUse :one
+SELECT (EXISTS (SELECT FROM pawl.users) OR EXISTS (SELECT FROM pawl.usage_counts) OR EXISTS (SELECT FROM pawl.work_days)
+    OR EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.purchases)
+    OR EXISTS (SELECT FROM pawl.stripe_accounts WHERE livemode))::boolean
+`
+
+func (q *Queries) IsDatabaseInUse(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, isDatabaseInUse)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const listPlansHeldWithoutSubscription = `-- name: ListPlansHeldWithoutSubscription :many
 SELECT source, plan, count(*) AS grants FROM pawl.grants
 WHERE source <> 'subscription' AND until > pawl.now() GROUP BY source, plan ORDER BY 3 DESC, 2, 1
