@@ -38,7 +38,7 @@ tagged: client/typescript/node_modules
 	command -v stripe-mock || go install github.com/stripe/stripe-mock@$(STRIPE_MOCK_VERSION)
 	go test -tags stripemock -run StripeTakes ./internal/service
 	go test -tags faults -timeout 20m ./loadtest/...
-	go test -tags faults -run Hanging ./internal/stripe/checkout
+	go test -tags faults -parallel 8 -run Hanging ./internal/stripe/checkout ./internal/stripe/subscriptions
 
 lint:
 	$(LINT) run --build-tags browser,prometheus,pgtools,faults,node,stripemock ./...
