@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -51,6 +52,10 @@ func ReadPlans(path string) (rules.Catalog, error) {
 
 // ParsePlans reads the text of a plans file.
 func ParsePlans(text []byte) (rules.Catalog, error) {
+	// Text that is copied from a web page has no-break spaces, which YAML would make part of a name.
+	if utf8.Valid(text) {
+		text = bytes.ReplaceAll(text, []byte("\u00A0"), []byte(" "))
+	}
 	// The file is walked as nodes because the order of its plans matters.
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))

@@ -24,6 +24,7 @@ func TestPlansAsPeopleWriteThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"blocks":         block,
 		"from Windows":   "\uFEFF" + strings.ReplaceAll(block, "\n", "\r\n"),
+		"from a page":    strings.ReplaceAll(block, " ", "\u00A0"),
 		"JSON":           `{"plans": {"pro": {"prices": ["price_1", "pro_yearly"], "limits": {"monthly": "1e4"}, "features": ["export"]}, "free": {}}, "default_plan": "free"}`,
 		"without a list": "---\nDefault_Plan: free\nPlans:\n  pro:\n    Prices: price_1, pro_yearly\n    limits: {monthly: 10_000}\n    features: export\n  free: {}\n---\n",
 	} {
