@@ -81,14 +81,14 @@ func TestErasureLeavesNoMarkAndTouchesNobodyElse(t *testing.T) {
 	live(p, "u2")
 	live(p, "u1")
 	p.Settle()
-	everywhere := strings.Fields("checkouts customers dead_letters invoices stripe_events subscriptions task_requests task_suggestions work_entries PAWL_STRIPE PAWL_TASKS")
+	everywhere := strings.Fields("checkouts contacts customers dead_letters invoices stripe_events subscriptions task_requests task_suggestions work_entries PAWL_STRIPE PAWL_TASKS")
 	if diff := cmp.Diff(everywhere, marks(t, p, "u1")); diff != "" {
 		t.Fatal(diff)
 	}
 	entitlement, cursor := p.Entitlement("u1"), p.Get("/v1/changes?after=latest").Get("next").Str
 
 	progress, err := request(t, p, "u1")(pawltest.Patience)
-	if want := (erasure.Removed{Payloads: 7, StreamMessages: 8, DeadLetters: 1, Changes: 1, WorkDays: 1}); err != nil || !progress.Done || progress.Removed != want {
+	if want := (erasure.Removed{Payloads: 7, StreamMessages: 8, DeadLetters: 1, Changes: 1, WorkDays: 1, Contacts: 1}); err != nil || !progress.Done || progress.Removed != want {
 		t.Fatalf("got %+v, %v", progress, err)
 	}
 	if left := marks(t, p, "u1"); len(left) > 0 {
