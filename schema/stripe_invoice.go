@@ -160,7 +160,8 @@ func (l wireLine) narrow() (Line, bool) {
 	return line, l.Type == "subscription" || l.Parent.Details != nil || line.Proration
 }
 
-// sumUpLines sets PeriodEnd, Items and WholePeriod. They describe the invoice to people; access follows the lines themselves.
+// sumUpLines sets PeriodEnd, Items and WholePeriod. Access follows the lines themselves, but PeriodEnd
+// decides whether a duplicate subscription's invoice overlaps the kept subscription, and so is refunded.
 func (invoice *Invoice) sumUpLines() {
 	var regularEnd Time
 	for _, line := range invoice.Lines {

@@ -53,6 +53,10 @@ func (h *history) judge(it *item) Verdict {
 
 	// A protection promises the subscription's plan, and not the add-ons beside it.
 	if floor := h.Protection.Floor(); floor != 0 && it.holds.AddOn == h.items[0].holds.AddOn {
+		if holds.AddOn && !it.holds.AddOn {
+			// The item was an add-on when it was last paid for. Holding that would give no access.
+			holds = it.holds
+		}
 		grants = append(grants, holds.until(floor, ReasonProtected))
 	}
 	v.Steps.Clamp = latest(grants)

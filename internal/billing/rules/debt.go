@@ -101,7 +101,7 @@ func (h *history) hiddenDebt(it *item) (since schema.Time) {
 	// A change that waited for its payment never took effect, and Stripe voids its invoice.
 	charges := slices.DeleteFunc(slices.Clone(it.lines), func(l line) bool {
 		change := l.Proration || l.invoice.Reason == reasonUpdate && l.PeriodEnd != it.PeriodEnd
-		return l.Credit() || change && !l.invoice.paid() && !it.tookEffect(l)
+		return l.Credit() || change && !l.invoice.paid() && !it.tookEffect(l) && !it.buildsOn(l)
 	})
 	periodKnown := slices.ContainsFunc(charges, func(l line) bool { return l.buysPeriod() && l.PeriodEnd == it.PeriodEnd })
 	for _, l := range charges {
@@ -120,8 +120,12 @@ func (it *item) tookEffect(l line) bool {
 }
 
 // paidOtherwise reports whether another invoice paid for what an unpaid line charges.
+// A change that later ones build on is owed until all that the item now holds is paid for.
 func (h *history) paidOtherwise(it *item, unpaid line) bool {
 	owed := h.bought(it, unpaid)
+	if !unpaid.buysPeriod() && it.buildsOn(unpaid) {
+		owed = it.holds
+	}
 	return slices.ContainsFunc(h.paidLines(it), func(l line) bool {
 		got := h.bought(it, l)
 		return l.invoice.paid() && l.Amount > 0 && l.PeriodEnd >= unpaid.PeriodEnd && (l.buysPeriod() || !unpaid.buysPeriod()) &&

@@ -24,6 +24,10 @@ type line struct {
 	invoice *Invoice
 	// age is the invoice's position among the subscription's, the oldest first.
 	age int
+	// owed marks the charge for a change whose invoice is open, or went unpaid and was written off.
+	owed bool
+	// A proration has the credit that came with it, and the charge whose time that gives back, where they are known.
+	credit, replaces *line
 }
 
 // buysPeriod reports whether the line charges for a period itself, and not for a change or for usage within one.
@@ -77,12 +81,15 @@ func (h *history) readItems(id string) []*item {
 	for age, invoice := range h.invoices {
 		for _, l := range invoice.lines() {
 			if it := h.billedItem(items, l); it != nil {
-				it.lines = append(it.lines, line{l, invoice, age})
+				it.lines = append(it.lines, line{Line: l, invoice: invoice, age: age})
 			}
 		}
 		if invoice.Cut {
 			assumeRenewal(items, invoice, age)
 		}
+	}
+	for _, it := range items {
+		h.linkChanges(it)
 	}
 	return items
 }
@@ -179,7 +186,7 @@ func assumeRenewal(items []*item, invoice *Invoice, age int) {
 		if assumed.PeriodStart = at; !running {
 			assumed.PeriodEnd = at + 1
 		}
-		it.lines = append(it.lines, line{assumed, invoice, age})
+		it.lines = append(it.lines, line{Line: assumed, invoice: invoice, age: age})
 	}
 }
 

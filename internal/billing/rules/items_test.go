@@ -220,3 +220,72 @@ func TestFactsOfVersion1KeepTheirPaidTime(t *testing.T) {
 		t.Errorf("once the invoice is read again, got %q", got)
 	}
 }
+
+func TestAChangeDoesNotPayForTheOneBeforeIt(t *testing.T) {
+	t.Parallel()
+	seats := func(n int) item { return item{price: "team", quantity: n, end: 365} }
+	change := func(at int, eventType string, n int, from, to item) event {
+		return bill(at, eventType, n, from.changed(at, -100*from.quantity), to.changed(at, 100*to.quantity))
+	}
+	defaults := func(at, n int, from, to item) story {
+		return story{change(at, "payment_failed", n, from, to), change(at, "voided", n, from, to)}
+	}
+	pays := func(at, n int, from, to item) story {
+		return story{change(at, "paid", n, from, to), is(at, "active", to)}
+	}
+	var (
+		basic, pro = item{price: "basic", quantity: 1, end: 365}, item{price: "pro", quantity: 1, end: 365}
+		five       = story{bill(0, "paid", 1, seats(5).charged(500))}
+		fifty      = slices.Concat(five, defaults(10, 2, seats(5), seats(50)))
+		oneMore    = pays(20, 3, seats(50), seats(51))
+		unpaidYear = story{bill(0, "payment_failed", 1, seats(5).charged(500)), bill(1, "voided", 1, seats(5).charged(500))}
+	)
+	for name, test := range map[string]struct {
+		parts []story
+		want  string
+	}{
+		"one more seat buys one seat": {[]story{fifty, oneMore}, "6 team to 366 (payment), active_but_unpaid"},
+		"and the next one another":    {[]story{fifty, oneMore, pays(30, 4, seats(51), seats(52))}, "7 team to 366 (payment), active_but_unpaid"},
+		"many more leave the debt":    {[]story{fifty, pays(20, 3, seats(50), seats(100))}, "55 team to 366 (payment), active_but_unpaid"},
+		"fewer seats pay nothing":     {[]story{fifty, pays(20, 3, seats(50), seats(40))}, "5 team to 366 (payment), active_but_unpaid"},
+		"nor does their credit":       {[]story{fifty, pays(20, 3, seats(50), seats(40)), pays(30, 4, seats(40), seats(50))}, "5 team to 366 (payment), active_but_unpaid"},
+		"going back ends the debt":    {[]story{fifty, pays(20, 3, seats(50), seats(5))}, "5 team to 366 (active)"},
+		"so does paying it":           {[]story{fifty, oneMore, {change(10, "paid", 2, seats(5), seats(50))}}, "51 team to 366 (active)"},
+		"or its replacement":          {[]story{fifty, oneMore, {change(10, "paid", 4, seats(5), seats(50))}}, "51 team to 366 (active)"},
+		"a second try that is paid":   {[]story{fifty, pays(15, 4, seats(5), seats(50)), oneMore}, "51 team to 366 (active)"},
+		"a waived change is no debt":  {[]story{five, {change(10, "voided", 2, seats(5), seats(50))}, oneMore}, "51 team to 366 (active)"},
+		"an open one buys no time": {
+			[]story{five, {change(10, "payment_failed", 2, seats(5), seats(50))}, oneMore, {is(30, "unpaid", seats(51))}}, "6 team to 366 (payment)",
+		},
+		"a plan on top of an unpaid plan": {
+			[]story{{bill(0, "paid", 1, basic.charged(100))}, defaults(10, 2, basic, pro), pays(20, 3, pro, seats(1))}, "1 basic to 366 (payment), active_but_unpaid",
+		},
+		"a seat does not settle an unpaid year": {[]story{unpaidYear, pays(2, 2, seats(5), seats(6))}, "6 team to 366 (payment), active_but_unpaid"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			events := slices.Concat(test.parts...).events()
+			for range 2 {
+				if got := outline(gather(t, events...).derive(accessPolicy(t, ""))); got != test.want {
+					t.Fatalf("got %q, want %q", got, test.want)
+				}
+				slices.Reverse(events)
+			}
+		})
+	}
+}
+
+func TestAFloorGivesAccessThoughOnlyAnAddOnWasPaidFor(t *testing.T) {
+	t.Parallel()
+	boost, pro := item{price: "boost", quantity: 1, end: 30}, item{price: "pro", quantity: 1, end: 30}
+	f := gather(t, story{
+		bill(0, "paid", 1, boost.charged(100)), is(10, "past_due", pro),
+		bill(10, "payment_failed", 2, boost.changed(10, -60), pro.changed(10, 600)),
+	}.events()...)
+	f.Subscription.Protection = &rules.Protection{Start: day(0), Days: 90}
+	p := accessPolicy(t, "")
+	s := f.derive(p).State
+	got := rules.Entitle(&p, rules.Holdings{Current: s, Subscriptions: []rules.State{s}}, day(11))
+	if want := (rules.Deadline{Until: day(90), Reason: rules.ReasonProtected}); got.Deadline != want || got.Floor != want.Until {
+		t.Errorf("got %v with the floor %v, want %v", got.Deadline, got.Floor, want)
+	}
+}

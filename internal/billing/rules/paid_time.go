@@ -42,7 +42,13 @@ func (h *history) paidLines(it *item) (paid []line) {
 			}
 		}
 	}
-	return paid
+	var funded []line
+	for _, l := range paid {
+		if l, ok := l.funded(); ok {
+			funded = append(funded, l)
+		}
+	}
+	return funded
 }
 
 // mirrors reports whether a credit gives back exactly what a line charges for.

@@ -97,6 +97,10 @@ func (l ledger) owedForPayments(item stripesim.Item) (owed claim) {
 	// Paying for a new period, as on a move from monthly to yearly, replaces all that came before.
 	all := l
 	l = l.since(func(e entry) bool { return e.opensPeriod() && e.bill.money.paid() })
+	// Changes on top of an unpaid one pay only the difference from it, so what was paid before it is all that is certain.
+	if i := slices.IndexFunc(l, func(e entry) bool { return e.isCharge() && e.Proration && e.bill.inDebt() }); i >= 0 {
+		l = l[:i]
+	}
 	var period entry
 	for i, e := range l {
 		if e.opensPeriod() {
