@@ -22,8 +22,8 @@ type Charge struct {
 	Disputed bool
 	// Failed reports that the attempt took no money.
 	Failed bool
-	// Refunds and LastRefundAt are set if the charge lists its refunds.
-	Refunds      []Refund
+	// Refunds and LastRefundAt are set if the charge lists its refunds. The pointer keeps a Charge comparable.
+	Refunds      *[]Refund
 	LastRefundAt Time
 }
 
@@ -102,11 +102,15 @@ func decodeCharge(raw []byte) (*Charge, error) {
 		Amount: taken, AmountRefunded: w.AmountRefunded, RefundedInFull: w.Refunded || taken > 0 && w.AmountRefunded >= taken,
 		Currency: label(w.Currency), Disputed: w.Disputed, Failed: w.Status == "failed",
 	}
+	var refunds []Refund
 	for _, refund := range w.Refunds.Data {
 		charge.LastRefundAt = max(charge.LastRefundAt, refund.Created)
 		if refund.ID != "" {
-			charge.Refunds = append(charge.Refunds, refund.narrow())
+			refunds = append(refunds, refund.narrow())
 		}
+	}
+	if refunds != nil {
+		charge.Refunds = &refunds
 	}
 	return charge, nil
 }

@@ -48,7 +48,7 @@ type batch struct {
 	// outbox holds what the application is to be told, and payments what awaits its subscription's user.
 	outbox   notices.Outbox
 	payments []notices.Payment
-	noticed  func()
+	sender   Waker
 
 	// preferred holds the subscriptions that an operator wants to be current.
 	preferred map[string]bool
@@ -62,7 +62,7 @@ type batch struct {
 
 func (w *Writer) newBatch(tx *db.Tx, source store.Source, events []*event) *batch {
 	return &batch{
-		tx: tx, source: source, metrics: w.metrics, events: events, noticed: w.config.Noticed,
+		tx: tx, source: source, metrics: w.metrics, events: events, sender: w.config.Sender,
 		charges: rowSet[rules.Payment]{}, intents: rowSet[rules.Payment]{}, invoices: rowSet[rules.Invoice]{},
 		checkouts: rowSet[rules.Checkout]{}, customers: rowSet[rules.Customer]{}, subscriptions: rowSet[rules.Subscription]{},
 		purchases: rowSet[rules.Purchase]{}, users: map[string]*user{},

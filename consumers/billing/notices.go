@@ -44,8 +44,8 @@ func (b *batch) storeNotices(ctx context.Context) error {
 	if err := b.tellPayments(ctx); err != nil || b.outbox.Empty() {
 		return err
 	}
-	if b.noticed != nil {
-		b.tx.AfterCommit(b.noticed)
+	if b.sender != nil {
+		b.tx.AfterCommit(b.sender.Wake)
 	}
 	return b.outbox.Store(ctx, b.tx)
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
@@ -24,19 +26,27 @@ const pageSize = 500
 
 // Config configures a Writer.
 type Config struct {
-	// Pool is a *pgxpool.Pool.
-	Pool db.Database
+	Pool *pgxpool.Pool
 	// CanFetch says that there is a Stripe API key. Without one, a thin event is a dead letter.
 	CanFetch bool
-	// Noticed, if set, is called after a commit that may have stored notices.
-	Noticed func()
+	// Sender, if set, is woken after a commit that may have stored notices.
+	Sender Waker
 	// Registry may be nil.
 	Registry prometheus.Registerer
 }
 
+// A Waker is told that it has work. Wake must not wait.
+type Waker interface{ Wake() }
+
+// settings is a Config whose Pool may also be a transaction.
+type settings struct {
+	Config
+	Pool db.Database
+}
+
 // A Writer applies facts to the database. It is safe for concurrent use.
 type Writer struct {
-	config  Config
+	config  settings
 	policy  policy.Cache
 	metrics *metrics
 	// modeLog keeps a flood of the wrong mode's events to a line a minute.
@@ -44,7 +54,12 @@ type Writer struct {
 }
 
 // New returns a Writer.
-func New(config Config) *Writer {
+func New(config Config) *Writer { return newWriter(settings{config, config.Pool}) }
+
+// Within returns a Writer that does all its work inside tx, so that a preview can roll it back. It is for one goroutine.
+func Within(tx pgx.Tx) *Writer { return newWriter(settings{Pool: tx}) }
+
+func newWriter(config settings) *Writer {
 	return &Writer{config: config, metrics: newMetrics(config.Registry), modeLog: &zerolog.BurstSampler{Burst: 1, Period: time.Minute}}
 }
 

@@ -39,7 +39,7 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	if err := s.wireNotices(); err != nil {
 		return err
 	}
-	s.writer = billing.New(billing.Config{Pool: s.pool, Noticed: s.sender.Wake, CanFetch: s.config.StripeKey != "", Registry: s.registry})
+	s.writer = billing.New(billing.Config{Pool: s.pool, Sender: s.sender, CanFetch: s.config.StripeKey != "", Registry: s.registry})
 	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
 	s.status.Unrecorded = s.losses
 	s.registry.MustRegister(s.status)

@@ -49,7 +49,10 @@ func RefundFacts(event *schema.StripeEvent) Charge {
 	if event.Fetched() {
 		at = cmp.Or(c.LastRefundAt, at)
 	}
-	facts := Charge{PaymentIntent: c.PaymentIntent, Amount: c.Amount, Refunded: c.AmountRefunded, Refunds: refundsOf(event, c.Refunds...)}
+	facts := Charge{PaymentIntent: c.PaymentIntent, Amount: c.Amount, Refunded: c.AmountRefunded}
+	if c.Refunds != nil {
+		facts.Refunds = refundsOf(event, *c.Refunds...)
+	}
 	if c.AmountRefunded > 0 {
 		facts.Totals = map[int64]int64{int64(at): c.AmountRefunded}
 	}
