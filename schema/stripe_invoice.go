@@ -32,7 +32,7 @@ type Invoice struct {
 	WrittenOffAt Time
 	// DueAt is set on an invoice that is sent to the customer instead of being charged.
 	DueAt Time
-	// Failed reports that the invoice is open and an attempt to pay it has failed.
+	// Failed reports that the invoice is open and an attempt to pay it is known to have failed.
 	Failed bool
 	// Attempted reports that Stripe has tried to collect it, whatever came of that.
 	Attempted   bool
@@ -234,7 +234,8 @@ func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
 	case "invoice.voided", "invoice.marked_uncollectible", "void", "uncollectible":
 		invoice.State = InvoiceWrittenOff
 	default:
-		invoice.Failed = news == "invoice.payment_failed" || w.AttemptCount > 0
+		// A bank debit on its way counts as an attempt too. In a fetched invoice, only a planned retry shows that one failed.
+		invoice.Failed = news == "invoice.payment_failed" || invoice.Attempted && (eventType != "invoice.fetched" || w.NextAttempt != 0)
 		invoice.PayURL = string(w.HostedURL)
 	}
 

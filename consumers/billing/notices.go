@@ -15,7 +15,7 @@ func (b *batch) notifying() bool { return b.policy.Notify && !b.factsOnly }
 
 // mergeInvoice adds an event's facts to its invoice's, and notes a payment that failed or ended a debt.
 func (b *batch) mergeInvoice(e *event, known *rules.Invoice, facts rules.Invoice) {
-	wasInDebt := notices.InDebt(known)
+	wasInDebt := known.Failed()
 	if known.Merge(facts); !b.notifying() {
 		return
 	}

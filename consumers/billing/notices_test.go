@@ -112,6 +112,12 @@ func TestNoticesOfPayments(t *testing.T) {
 	f.apply(s.invoice("paid", 0))
 	s.told("payment.recovered 01-01")
 
+	s = f.story("debited")
+	f.apply(s.snapshot("active", -2, 30, 0), scenario.Event(s.nextID(), "invoice.fetched", scenario.Day(-1),
+		`{"id":"in_debited","object":"invoice","subscription":"sub_debited","status":"open","attempt_count":1}`))
+	f.apply(s.invoice("paid", 0))
+	s.told("")
+
 	s = f.story("owing")
 	f.apply(s.snapshot("past_due", 0, 30, 0), scenario.Event(s.nextID(), "invoice.payment_failed", scenario.Day(0), `{"id":"in_9","subscription":"sub_owing",`+
 		`"billing_reason":"subscription_cycle","amount_due":2900,"currency":"eur","hosted_invoice_url":"https://invoice.stripe.com/i/9"}`))

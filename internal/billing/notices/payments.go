@@ -61,9 +61,6 @@ func PaymentOf(event *schema.StripeEvent, wasInDebt bool, invoice *rules.Invoice
 	return Payment{}, false
 }
 
-// InDebt reports whether an attempt to pay an invoice has failed, and it has not been paid since.
-func InDebt(invoice *rules.Invoice) bool { return len(invoice.Failures) > 0 || invoice.Retry.At != 0 }
-
 // EarlierFailures returns the failed attempts on the subscriptions' open invoices, the oldest first.
 // They could not be told while nobody knew whose the subscriptions were.
 func EarlierFailures(ctx context.Context, q *db.Queries, subscriptions []string) ([]Payment, error) {

@@ -44,7 +44,10 @@ func (h *history) graceEnd() schema.Time {
 			}
 		}
 		for at, failure := range invoice.Failures {
-			consider(Report{failure.Event, schema.Time(at)})
+			// If the subscription was in good standing after an unsure attempt, that was a bank debit on its way.
+			if !failure.Unsure || schema.Time(at) >= h.GoodAt {
+				consider(Report{failure.Event, schema.Time(at)})
+			}
 		}
 		consider(invoice.Retry.Report)
 	}

@@ -61,6 +61,8 @@ type OldSummary struct {
 type Failure struct {
 	Event       string      `json:"event"`
 	NextAttempt schema.Time `json:"next_attempt,omitzero"`
+	// Unsure marks an attempt that a fetch found with no retry planned. It was the last to fail, or is a bank debit on its way.
+	Unsure bool `json:"unsure,omitzero"`
 }
 
 // A Retry says when Stripe will try again to collect an invoice.
@@ -109,8 +111,8 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 		facts.WrittenOffAt, facts.Attempted, facts.DueAt = cmp.Or(in.WrittenOffAt, event.Created), in.Attempted, in.DueAt
 	case event.Type == "invoice.updated":
 		facts.Retry = Retry{reportOf(event), in.NextAttempt}
-	case in.Failed:
-		facts.Failures = map[int64]Failure{int64(failedAt): {Event: event.ID, NextAttempt: in.NextAttempt}}
+	case in.Failed || in.Attempted:
+		facts.Failures = map[int64]Failure{int64(failedAt): {Event: event.ID, NextAttempt: in.NextAttempt, Unsure: !in.Failed}}
 	}
 	return facts
 }
@@ -130,7 +132,7 @@ func (i *Invoice) Merge(other Invoice) {
 	i.FirstSeen = earliest(i.FirstSeen, other.FirstSeen)
 	i.PaidAt, i.WrittenOffAt = earliest(i.PaidAt, other.PaidAt), earliest(i.WrittenOffAt, other.WrittenOffAt)
 	mergeMap(&i.Failures, other.Failures, func(f *Failure, other Failure) {
-		if other.Event > f.Event {
+		if f.Event == "" || cmp.Or(compareBool(f.Unsure, other.Unsure), cmp.Compare(other.Event, f.Event)) > 0 {
 			*f = other
 		}
 	})
@@ -150,6 +152,16 @@ func (i *Invoice) Outdates(other Invoice) bool {
 		return order > 0
 	}
 	return i.lastFailure() > max(other.lastFailure(), other.Retry.At)
+}
+
+// Failed reports whether an attempt to pay the invoice is known to have failed, and it has not been paid since.
+func (i *Invoice) Failed() bool {
+	for _, failure := range i.Failures {
+		if !failure.Unsure {
+			return true
+		}
+	}
+	return i.Retry.At != 0
 }
 
 // NextAttempt returns when Stripe will try again to collect the invoice, or none.

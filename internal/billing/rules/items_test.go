@@ -289,3 +289,22 @@ func TestAFloorGivesAccessThoughOnlyAnAddOnWasPaidFor(t *testing.T) {
 		t.Errorf("got %v with the floor %v, want %v", got.Deadline, got.Floor, want)
 	}
 }
+
+func TestAFetchedBankDebitIsNoFailure(t *testing.T) {
+	t.Parallel()
+	month := item{price: "pro", quantity: 1, start: 30, end: 60}
+	attempted := bill(32, `fetched "status":"open","attempt_count":1,`, 2, month.charged(100))
+	behind := is(40, "past_due", month)
+	for name, test := range map[string]struct {
+		story story
+		want  string
+	}{
+		"grace runs from when the debit failed": {story{attempted, is(32, "active", month), behind}, "1 pro to 47 (grace)"},
+		"an imported debt earns no new grace":   {story{attempted, behind}, "1 pro to 37 (grace)"},
+		"a fetch does not hide a known failure": {story{attempted, bill(30, "payment_failed", 2, month.charged(100)), is(32, "active", month), behind}, "1 pro to 37 (grace)"},
+	} {
+		if got := outline(gather(t, test.story.events()...).derive(accessPolicy(t, ""))); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}

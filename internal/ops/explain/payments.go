@@ -96,7 +96,7 @@ func (in *inquiry) paymentOfInvoice(id string, invoice *rules.Invoice) Payment {
 		p.State, p.Amount, p.Returned = PaymentPaid, invoice.AmountPaid, invoice.Returns.Sum(invoice.AmountPaid)
 	case invoice.State == schema.InvoiceWrittenOff:
 		p.State = PaymentWrittenOff
-	case len(invoice.Failures) > 0:
+	case invoice.Failed():
 		p.State = PaymentFailed
 	}
 	return p
