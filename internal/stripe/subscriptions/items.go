@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/schema"
 )
 
 // An itemRequest wants a subscription to have a plan or an add-on.
@@ -65,7 +66,34 @@ func (r *itemRequest) prepare(ctx context.Context) (*subscription, []edit, error
 	if len(edits) > 0 && !s.paidUp(edits) {
 		return nil, nil, conflict("not_paid_up", "the subscription is unpaid, paused or refunded, so its items cannot be changed; it can still be canceled")
 	}
-	return s, edits, r.checkPayer(ctx, s)
+	if err := r.checkPayer(ctx, s); err != nil {
+		return nil, nil, err
+	}
+	return s, edits, r.checkCredit(ctx, s, edits)
+}
+
+// checkCredit refuses a change that would credit the customer for time whose payment is still to come.
+// They would keep the credit if it never came. A change that costs money may be made meanwhile.
+func (r *itemRequest) checkCredit(ctx context.Context, s *subscription, edits []edit) error {
+	if !s.awaitsPayment() {
+		return nil
+	}
+	cost, err := r.cost(ctx, s, edits)
+	if err == nil && cost.Total < 0 {
+		return conflict("not_paid_up", "an invoice for this period is not paid yet, and the change would credit its time; try again once it is paid")
+	}
+	return err
+}
+
+// awaitsPayment reports whether an invoice for running time is open, as during a bank debit. That of a pending update bought no time.
+func (s *subscription) awaitsPayment() bool {
+	for id, invoice := range s.stored.Invoices {
+		running := slices.ContainsFunc(invoice.Lines, func(l schema.Line) bool { return l.Amount > 0 && l.PeriodEnd > s.PeriodStart })
+		if invoice.State == schema.InvoiceOpen && running && !slices.Contains(s.stored.Facts.Proposals, id) {
+			return true
+		}
+	}
+	return false
 }
 
 // paidUp reports whether the money for the running period has been paid and kept. Otherwise Stripe would credit
@@ -126,6 +154,10 @@ func (r *itemRequest) preview(ctx context.Context) (preview, error) {
 	if err != nil {
 		return preview{}, err
 	}
+	return r.cost(ctx, s, edits)
+}
+
+func (r *itemRequest) cost(ctx context.Context, s *subscription, edits []edit) (preview, error) {
 	answer := preview{Currency: s.Currency, DropsSchedule: r.dropsSchedule(s, edits)}
 	if len(edits) == 0 {
 		return answer, nil

@@ -124,6 +124,24 @@ func TestWhatAChangeCosts(t *testing.T) {
 			s.put("support", `{"quantity": 0}`).Expect(s, 409, "code", `"not_paid_up"`)
 			s.put("storage", "").Expect(s, 200)
 		},
+		"nor is a bank debit on its way": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_basic", Customer: s.Stripe.AddCustomer(sim.Customer{PaysByDebit: true}).ID})
+			debited := sim.Must(s.Stripe.ChangePlan(s.id, sim.Change{Price: "price_team", Debited: true})).LatestInvoice
+			s.Deliver()
+			s.put("basic", "").Expect(s, 409, "code", `"not_paid_up"`)
+			s.put("pro", "").Expect(s, 200, "plan", `"pro"`)
+			sim.Must(s.Stripe.PayInvoice(s.inStripe().LatestInvoice))
+			s.put("basic", "").Expect(s, 409, "code", `"not_paid_up"`)
+			sim.Must(s.Stripe.PayInvoice(debited))
+			s.Deliver()
+			s.put("basic", "").Expect(s, 200, "plan", `"basic"`)
+		},
+		"a pending update does not hold up a downgrade": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_team"})
+			s.decline()
+			s.put("pro", "").Expect(s, 402, "code", `"payment_pending"`)
+			s.put("basic", "").Expect(s, 200, "plan", `"basic"`)
+		},
 		"a decline that cannot wait changes nothing": func(s *shop) {
 			s.subscribe(sim.Order{Price: "price_basic", Customer: s.Stripe.AddCustomer(sim.Customer{PaysByDebit: true, Declines: true}).ID})
 			s.put("pro", "").Expect(s, 402, "code", `"payment_declined"`)

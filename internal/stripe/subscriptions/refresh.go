@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/periodic"
@@ -103,13 +102,9 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 	return s, err
 }
 
-// isNews reports whether the subscription's latest invoice is worth applying. An open one is left to the webhooks
-// unless it is known to have failed, because a bank debit on its way looks like a failed attempt when it is fetched.
+// isNews reports whether the subscription's latest invoice is worth applying.
 func (s *subscription) isNews(invoice *schema.Invoice) bool {
 	known := s.stored.Invoices[invoice.ID]
-	if invoice.State == schema.InvoiceOpen {
-		return known == nil && (invoice.ID == s.PendingInvoice || s.Status == rules.StatusPastDue)
-	}
 	return known == nil || known.State != invoice.State
 }
 
