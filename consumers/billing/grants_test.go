@@ -144,6 +144,19 @@ func TestAPriceKeepsItsNewestLookupKeyOnEverySubscription(t *testing.T) {
 	f.check(writers.Wait())
 }
 
+func TestALookupKeyThatChangesNoPlanLeavesOtherSubscriptionsAlone(t *testing.T) {
+	t.Parallel()
+	f := newAccessFixture(t)
+	f.apply(snapshot{User: "user_1", Price: "price_pro", At: day(0), End: day(30)}.Event("evt_1"))
+	// Deriving the row again would undo this.
+	_, err := f.pool.Exec(t.Context(), "UPDATE pawl.subscriptions SET quantity = 99")
+	f.check(err)
+	f.apply(scenario.Event("evt_2", "customer.subscription.updated", day(1), fmt.Sprintf(
+		`{"id":"sub_B","status":"active","current_period_end":%d,"items":[{"price":{"id":"price_pro","lookup_key":"negotiated"}}]}`, day(30))))
+	f.expect("negotiated", "SELECT lookup_key FROM pawl.lookup_keys WHERE price_id = 'price_pro'")
+	f.expect("99", "SELECT quantity FROM pawl.subscriptions WHERE user_id = 'user_1'")
+}
+
 func TestAddOnsAreDuplicatesOnlyIfTheyAddNothing(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

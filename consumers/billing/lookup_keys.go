@@ -7,14 +7,21 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
 
 // A sighting is a price with the lookup key that a snapshot showed it with.
 type sighting struct {
-	key string
-	at  schema.Time
+	key, product string
+	at           schema.Time
+}
+
+// sells returns the name of what the price buys where it shows no key of its own.
+func (s sighting) sells(policy *rules.Policy, price string) string {
+	plan, _ := policy.Sold(schema.Item{Price: price, Product: s.product})
+	return plan.Name
 }
 
 // sightings returns the newest sighting of each price in the events that count.
@@ -26,7 +33,7 @@ func sightings(events []*event, counts func(*event) bool) map[string]sighting {
 		}
 		for _, item := range e.Subscription.Items {
 			if known := seen[item.Price]; item.LookupKey != "" && cmp.Or(cmp.Compare(e.Created, known.at), cmp.Compare(item.LookupKey, known.key)) > 0 {
-				seen[item.Price] = sighting{item.LookupKey, e.Created}
+				seen[item.Price] = sighting{item.LookupKey, item.Product, e.Created}
 			}
 		}
 	}
@@ -86,8 +93,17 @@ func (w *Writer) lockPolicy(ctx context.Context, b *batch) (err error) {
 	if len(changed) == 0 {
 		return nil
 	}
+	before := b.policy
 	if err := cmp.Or(b.tx.Later.RevisePolicy(ctx), share()); err != nil || b.factsOnly {
 		return err
+	}
+	// Finding a price's subscriptions reads them all while every writer waits. That is needless
+	// if the key leaves its plan as it was, as it does where the plans file lists its id or its product.
+	changed = slices.DeleteFunc(changed, func(price string) bool {
+		return seen[price].sells(before, price) == seen[price].sells(b.policy, price)
+	})
+	if len(changed) == 0 {
+		return nil
 	}
 	return b.touchSubscriptionsOf(ctx, changed)
 }

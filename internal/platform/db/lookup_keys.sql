@@ -20,7 +20,7 @@ WITH newer AS (
 UPDATE pawl.lookup_keys SET seen_at = newer.at FROM newer WHERE lookup_keys.price_id = newer.price_id;
 
 -- name: ListSubscriptionIDsMentioning :many
--- This reads the whole table, and runs only when a price is first seen with a key. A false match does no harm.
+-- This reads the whole table, and runs only when a new key changes what a price buys. A false match does no harm.
 SELECT s.id FROM pawl.subscriptions s
 WHERE EXISTS (SELECT FROM unnest(@price_ids::text[]) price WHERE strpos(concat(s.facts, s.grants, s.price_id), price) > 0)
 LIMIT @page_size;

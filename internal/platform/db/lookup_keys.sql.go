@@ -67,7 +67,7 @@ WHERE EXISTS (SELECT FROM unnest($1::text[]) price WHERE strpos(concat(s.facts, 
 LIMIT $2
 `
 
-// This reads the whole table, and runs only when a price is first seen with a key. A false match does no harm.
+// This reads the whole table, and runs only when a new key changes what a price buys. A false match does no harm.
 func (q *Queries) ListSubscriptionIDsMentioning(ctx context.Context, priceIds []string, pageSize int32) ([]string, error) {
 	rows, err := q.db.Query(ctx, listSubscriptionIDsMentioning, priceIds, pageSize)
 	if err != nil {
