@@ -260,6 +260,7 @@ func TestAChangeDoesNotPayForTheOneBeforeIt(t *testing.T) {
 		"a plan on top of an unpaid plan": {
 			[]story{{bill(0, "paid", 1, basic.charged(100))}, defaults(10, 2, basic, pro), pays(20, 3, pro, seats(1))}, "1 basic to 366 (payment), active_but_unpaid",
 		},
+		"an open year is trusted while active":  {[]story{unpaidYear[:1], pays(2, 2, seats(5), seats(6))}, "6 team to 366 (active)"},
 		"a seat does not settle an unpaid year": {[]story{unpaidYear, pays(2, 2, seats(5), seats(6))}, "6 team to 366 (payment), active_but_unpaid"},
 	} {
 		t.Run(name, func(t *testing.T) {
