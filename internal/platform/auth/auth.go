@@ -78,7 +78,7 @@ func (g *Guard) Require(role Role, next httpjson.Func) httpjson.Func {
 		case role == Operator:
 			return forbidden("this route needs the admin token")
 		}
-		return forbidden("this route needs an API token; a user's JWT reaches only their own entitlement, usage and tasks")
+		return forbidden("this route needs an API token; a user's JWT reaches only their own entitlement, billing, usage and tasks")
 	}
 }
 
