@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/schema"
 )
@@ -42,7 +43,7 @@ func printExplanation(report explain.Report) error {
 	printList("What to do", report.Advice)
 	var findings []string
 	for _, f := range report.Findings {
-		findings = append(findings, f.Kind+": "+f.Detail)
+		findings = append(findings, f.Kind+": "+withCommand(f.Kind, f.Detail))
 	}
 	printList("Findings", findings)
 	for _, s := range report.Subscriptions {
@@ -80,6 +81,14 @@ func printExplanation(report explain.Report) error {
 		fmt.Printf("\nThere are more than are shown of: %s.\n", strings.Join(report.Cut, ", "))
 	}
 	return nil
+}
+
+// withCommand adds to a finding's detail the command that settles it, if one does.
+func withCommand(kind, detail string) string {
+	if command := rules.FindingCommand(kind); command != "" {
+		return fmt.Sprintf("%s Use `%s`.", detail, command)
+	}
+	return detail
 }
 
 func printList(heading string, lines []string) {

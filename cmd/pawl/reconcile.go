@@ -50,7 +50,7 @@ func printReconciliation(r stripesync.ReconcileReport) error {
 		rows = append(rows, []string{"mended", f.Kind, *cmp.Or(f.UserID, new("-")), f.Detail})
 	}
 	for _, f := range r.Findings {
-		rows = append(rows, []string{"open", f.Kind, *cmp.Or(f.UserID, new("-")), f.Detail})
+		rows = append(rows, []string{"open", f.Kind, *cmp.Or(f.UserID, new("-")), withCommand(f.Kind, f.Detail)})
 	}
 	if len(rows) > 1 {
 		if err := printTable(rows...); err != nil {

@@ -40,6 +40,7 @@ func TestKeepingUpFromTheCommandLine(t *testing.T) {
 	subscribe("sub_again", "ann")
 	step("catch-up", "--since", "45d").expect(t, 0, "5 applied", "only 30 days")
 	step("catch-up").expect(t, 0, " 0 applied")
+	step("reconcile").expect(t, 1, "cancel the rest. Use `pawl resolve-duplicate`.")
 	step("resolve-duplicate", "ann", "--keep", "sub_again", "--refund").expect(t, 0, "20.00 USD", "Add --apply")
 	if len(account.Refunds()) != 0 {
 		t.Error("the plan alone made a refund")
@@ -47,6 +48,13 @@ func TestKeepingUpFromTheCommandLine(t *testing.T) {
 	step("resolve-duplicate", "ann", "--keep", "sub_again", "--refund", "--apply").expect(t, 0, "cancel  sub_a", "done")
 	if current := *pawl.Entitlement("ann").SubscriptionID; current != "sub_again" || len(account.Refunds()) != 1 {
 		t.Errorf("%s is current, after the refunds %+v", current, account.Refunds())
+	}
+
+	subscribe("sub_c", "cat")
+	step("fetch", "sub_c").expect(t, 0, "cat", "nothing was written")
+	step("fetch", "sub_c", "--apply", "--note", "ticket 7").expect(t, 0, "cat")
+	if record := pawl.Ask("SELECT via || ': ' || note FROM pawl.actions WHERE kind = 'fetch'"); !pawl.Entitlement("cat").HasAccess || record != "command: ticket 7" {
+		t.Errorf("the fetch left %+v, and the record %q", pawl.Entitlement("cat"), record)
 	}
 
 	step("doctor", "--data-dir", pawl.Config.NATS.DataDir).expect(t, 1, "of 4096 MiB used", "lists price_basic", "Fix: Correct the plans file")

@@ -37,6 +37,22 @@ var FindingKinds = []string{
 	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch,
 }
 
+// FindingCommand returns the command that settles a kind of finding, or "" if the remedy is in Stripe or in the
+// plans file. A finding's detail names no command, because the console offers a button in its place.
+func FindingCommand(kind string) string {
+	switch kind {
+	case UnownedSubscription, UnownedPurchase, OwnershipMismatch:
+		return "pawl link"
+	case DuplicateSubscription:
+		return "pawl resolve-duplicate"
+	case ActiveButUnpaid:
+		return "pawl grant"
+	case LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch:
+		return "pawl reconcile --apply"
+	}
+	return ""
+}
+
 // A Finding is something that needs an operator. It lasts as long as its cause.
 type Finding struct {
 	Kind         string
@@ -59,10 +75,10 @@ func (h *history) findings(d Derivation, claims []claim) (findings []Finding) {
 		return findings
 	}
 	if d.User == "" {
-		add(UnownedSubscription, "No event names the user of %s (customer %s), so nobody has its access. Link it with `pawl link`.", d.ID, d.Customer)
+		add(UnownedSubscription, "No event names the user of %s (customer %s), so nobody has its access. Link it to its user.", d.ID, d.Customer)
 	}
 	if i := slices.IndexFunc(claims, func(c claim) bool { return c.user != d.User }); i >= 0 {
-		add(OwnershipMismatch, "%s belongs to %s by %s, but to %s by %s. Settle it with `pawl link`.",
+		add(OwnershipMismatch, "%s belongs to %s by %s, but to %s by %s. Link it to the right one.",
 			d.ID, d.User, claims[0].source, claims[i].user, claims[i].source)
 	}
 	if !h.items[0].listed && d.Price != "" && len(h.policy.Catalog.Plans) > 0 {
@@ -73,7 +89,7 @@ func (h *history) findings(d Derivation, claims []claim) (findings []Finding) {
 	}
 	if v, ok := find(d.Items, func(v Verdict) bool { return v.UnpaidSince != 0 }); ok {
 		add(ActiveButUnpaid, "%s is %s in Stripe, but its invoice for %s went unpaid at %s and was then voided or written off. "+
-			"Collect the money or cancel it there. To forgive the invoice, use `pawl grant`.", d.ID, d.Status, v.Holds.Plan, v.UnpaidSince)
+			"Collect the money or cancel it there. To forgive the invoice, give a grant.", d.ID, d.Status, v.Holds.Plan, v.UnpaidSince)
 	}
 	return findings
 }
@@ -87,7 +103,7 @@ func UserFindings(policy *Policy, user string, subscriptions []State, current st
 	const maxNamed = 10
 	return []Finding{{
 		Kind: DuplicateSubscription, User: user, Subscription: others[0],
-		Detail: fmt.Sprintf("%s has %d live subscriptions: %s is current, beside %s. Keep one with `pawl resolve-duplicate`.",
+		Detail: fmt.Sprintf("%s has %d live subscriptions: %s is current, beside %s. Keep one, and cancel the rest.",
 			user, len(others)+1, cmp.Or(current, "none"), strings.Join(others[:min(len(others), maxNamed)], ", ")),
 	}}
 }

@@ -67,7 +67,7 @@ func (p *Purchase) paidAt() schema.Time { return cmp.Or(p.PaidAt, p.Created, p.S
 func (p *Purchase) Findings(policy *Policy, id, owner string) (findings []Finding) {
 	if owner == "" && p.Kept(policy) {
 		findings = append(findings, Finding{Kind: UnownedPurchase, Detail: fmt.Sprintf(
-			"No event names the user who bought %s in %s, so nobody has it. Link it with `pawl link`.", p.Plan(), id)})
+			"No event names the user who bought %s in %s, so nobody has it. Link it to its user.", p.Plan(), id)})
 	}
 	if refund := p.Returns.failedRefund(); refund != "" {
 		findings = append(findings, Finding{Kind: RefundFailed, User: owner, Detail: fmt.Sprintf(refundFailedDetail, refund, id)})

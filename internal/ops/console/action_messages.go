@@ -15,8 +15,12 @@ import (
 
 // This file has the actions of `pawl dead-letters` and `pawl notices`.
 
-func (c *Console) retryForm(context.Context, url.Values) (form, error) {
-	return form{Title: "Retry", Back: pageURL("/dead-letters"), Help: "Applies the events again, the oldest first. One that fails again stays."}, nil
+func (c *Console) retryForm(_ context.Context, values url.Values) (form, error) {
+	f := form{Title: "Retry", Back: pageURL("/dead-letters"), Help: "Applies the events again, the oldest first. One that fails again stays."}
+	if user := values.Get("user"); user != "" { // It was started from their page.
+		f.Back = pageOf(user)
+	}
+	return f, nil
 }
 
 func (c *Console) discardForm(context.Context, url.Values) (form, error) {

@@ -48,7 +48,13 @@ func changesOf(all []override.Change) (changes []change) {
 	return changes
 }
 
-func pageOf(id string) string { return pageURL("/search", "q", id) }
+// pageOf returns the address of an id's page or, for a form that has no id yet, that of the list of people.
+func pageOf(id string) string {
+	if id == "" {
+		return pageURL("/people")
+	}
+	return pageURL("/search", "q", id)
+}
 
 func setDefault(values url.Values, name, value string) {
 	if !values.Has(name) {

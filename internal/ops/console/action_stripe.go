@@ -66,7 +66,7 @@ func (c *Console) duplicateForm(ctx context.Context, values url.Values) (form, e
 		Help: "Keeps one subscription, and cancels its duplicates in Stripe. That cannot be undone.",
 		Fields: []field{
 			{Name: "keep", Label: "Keep", Options: live},
-			{Name: "refund", Label: "Refund", Options: []option{{"latest", "The latest payment of each that is canceled"}, {"none", "Nothing"}}},
+			{Name: "refund", Label: "Refund", Options: []option{{"latest", "Each duplicate's last payment"}, {"none", "Nothing"}}},
 		},
 	}, err
 }

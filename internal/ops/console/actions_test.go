@@ -39,7 +39,7 @@ func TestEachActionIsPreviewedAndHappensOnce(t *testing.T) {
 			"resolve-duplicate?user=user_twice&keep=sub_second&refund=latest", "29.00 USD goes back", "29.00 USD refunded",
 			"SELECT status FROM pawl.subscriptions WHERE id = 'sub_first') = 'canceled'",
 		},
-		{"retry?id=1", "obstacle", "Retry dead letter 1 (applied)", "pawl.entitlement('user_1_3')).version > 0"},
+		{"retry?id=1&user=user_1_3", "obstacle", "Retry dead letter 1 (applied)", "pawl.entitlement('user_1_3')).version > 0"},
 		{"discard?id=2", "cannot be undone", "There are no dead letters", "SELECT count(*) FROM pawl.dead_letters) = 0"},
 		{"resend?user=user_42&id=" + notice, "it is now: delivered", "deliveries queued: 1", "SELECT count(*) FROM pawl.actions WHERE kind = 'notices') = 1"},
 	} {

@@ -119,7 +119,7 @@ func TestPagesAreLegible(t *testing.T) {
 			b.Do(chromedp.EmulateViewport(size[0], size[1]), browsertest.Theme(theme))
 			for name, path := range map[string]string{
 				"overview": "", "people": "/people", "user": "/search?q=user_42", "twice": "/search?q=user_twice", "blocked": "/search?q=user_1_3",
-				"findings": "/findings", "letters": "/dead-letters", "letter": "/dead-letters/2", "record": "/record",
+				"findings": "/findings", "letters": "/dead-letters", "letter": "/dead-letters/2", "record": "/record", "member": "/search?q=user_43",
 				"preview": "/actions/grant?user=user_7&plan=pro&preview=1",
 			} {
 				name = fmt.Sprint(name, "-", theme, "-", size[0])

@@ -52,8 +52,10 @@ func TestEachTroubleLeadsToItsCauseAndItsFix(t *testing.T) {
 		t.Fatal("a wrong secret was accepted")
 	}
 	p.Play(scenario.Step{Event: pawltest.Event("evt_name", "customer.updated", 4000000000, fmt.Sprintf(`{"id":"cus_buyer","name":%q}`, markup))})
+	p.Must(http.MethodPut, "/v1/users/user_42/members/user_43", `{}`)
+	p.Exec(`INSERT INTO pawl.findings (scope, subject, kind, user_id, subscription_id, detail) VALUES ('reconcile', 'u', 'limit_mismatch', 'u', '', 'It differs.')`)
 	for path, texts := range map[string][]string{
-		"": {"needs attention", "--stripe-webhook-secret", "Dead letters<b>2", `<rect class="stripe"`},
+		"": {"needs attention", "See why</a>", "--stripe-webhook-secret", "Dead letters<b>2", `<rect class="stripe"`},
 		"/search?q=Buyer@Example.com": {
 			markup, "Has Pro until", "Next step for them", "29.00 USD", "10.00 USD refunded", "<b>0</b> of 500", "entitlement.changed",
 			`href="https://dashboard.stripe.com/test/customers/cus_buyer"`, `href="https://dashboard.stripe.com/test/subscriptions/sub_buyer"`,
@@ -61,12 +63,15 @@ func TestEachTroubleLeadsToItsCauseAndItsFix(t *testing.T) {
 		"/search?q=unowned@example.com":               {"Nobody has access through sub_unowned", "/console/actions/link?id=sub_unowned"},
 		"/search?q=example.com":                       {"People who match", "Linked to no user", "user_twice", markup},
 		"/search?q=user_lost":                         {"knows nothing", "name no user: 1"},
+		"/search?q=lost@example.com":                  {"knows nothing", `href="/console/actions/grant"`, "dashboard.stripe.com/test/search?query=lost%40example.com"},
+		"/search?q=user_43":                           {"answer good", "Has access only through a team", "/console/search?q=user_42"},
 		"/search?q=sub_":                              {"begin like it", "sub_second"},
-		"/search?q=user_twice":                        {"/console/actions/resolve-duplicate?user=user_twice"},
-		"/search?q=user_1_3":                          {"could not be applied", "obstacle", "/console/actions/retry?id=1"},
+		"/search?q=user_twice":                        {"answer warn", "/console/actions/resolve-duplicate?user=user_twice"},
+		"/search?q=user_1_3":                          {"could not be applied", "obstacle", "/console/actions/retry?id=1&user=user_1_3"},
 		"/search?q=" + url.QueryEscape("evt_"+markup): {markup},
 		"/people?plan=pro&state=active":               {"Paying <b>2</b>", "buyer@example.com", "/console/people.csv?plan=pro&state=active"},
 		"/findings?kind=unowned_subscription":         {"sub_unowned", "Link to a user"},
+		"/findings?kind=limit_mismatch":               {"It differs. Whoever runs Pawl can mend it with <code>pawl reconcile --apply</code>."},
 		"/findings?kind=unknown_price":                {"others are open"},
 		"/findings?kind=%00%ff":                       {"others are open"},
 		"/dead-letters?after=2":                       {"past the last one"},

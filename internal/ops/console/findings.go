@@ -30,8 +30,17 @@ func (c *Console) findings(r *http.Request) (_ view, err error) {
 	return view{template: "findings.html", title: "Findings", data: page}, err
 }
 
-// Remedy returns the action that a finding advises.
-func (findingsPage) Remedy(f db.PawlFinding) *button { return remedyOf(f.Kind, f.Subject, f.UserID) }
+// Task returns what a finding asks for.
+func (findingsPage) Task(f db.PawlFinding) task { return taskOf(f.Kind, f.Subject, f.UserID, f.Detail) }
+
+// taskOf names a command only for a finding that no button settles.
+func taskOf(kind, subject, user, detail string) task {
+	t := task{kind, detail, remedyOf(kind, subject, user)}
+	if command := rules.FindingCommand(kind); t.Button == nil && command != "" {
+		t.Text += " Whoever runs Pawl can mend it with `" + command + "`."
+	}
+	return t
+}
 
 // remedyOf returns nil if the remedy is in Stripe, in the plans file, or a repair of the whole database.
 func remedyOf(kind, subject, user string) *button {

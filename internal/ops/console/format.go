@@ -16,7 +16,7 @@ import (
 )
 
 var functions = template.FuncMap{
-	"when": when, "ago": ago, "dates": dates, "words": words, "join": strings.Join, "money": money.Format,
+	"when": when, "until": until, "ago": ago, "dates": dates, "words": words, "join": strings.Join, "money": money.Format,
 	"state": func(s people.State) label { return stateLabels[s] }, "actionURL": actionURL,
 	// prose splits text at backticks. The parts at odd positions are commands, which the template shows as code.
 	"prose": func(text string) []string { return strings.Split(dates(text), "`") },
@@ -42,6 +42,13 @@ func when(t *time.Time) string {
 		return "no end"
 	}
 	return t.UTC().Format("2 Jan 2006, 15:04")
+}
+
+func until(t time.Time) string {
+	if schema.TimeOf(&t) >= rules.NoEnd {
+		return "with no end"
+	}
+	return "until " + when(&t)
 }
 
 var timestamp = regexp.MustCompile(`\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
@@ -84,6 +91,14 @@ func pageURL(page string, pairs ...string) string {
 }
 
 func actionURL(name string, pairs ...string) string { return pageURL("/actions/"+name, pairs...) }
+
+// dashboardURL returns the address of a page in Stripe's dashboard, in the mode that Pawl follows.
+func dashboardURL(policy *rules.Policy, page string) string {
+	if !policy.Livemode {
+		page = "test/" + page
+	}
+	return "https://dashboard.stripe.com/" + page
+}
 
 // titleOf returns what people call a plan or an add-on.
 func titleOf(catalog rules.Catalog, plan string) string {

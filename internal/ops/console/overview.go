@@ -33,7 +33,7 @@ var remedies = map[string]string{
 
 type overviewPage struct {
 	status.Status
-	Concerns            []string
+	Concerns            []task
 	FindingCount        int64
 	LastFromStripe      *time.Time
 	Throughput, Backlog barChart
@@ -56,11 +56,15 @@ func (c *Console) overview(r *http.Request) (view, error) {
 		Throughput: throughputChart(samples), Backlog: backlogChart(samples),
 	}
 	for _, concern := range s.Concerns {
-		page.Concerns = append(page.Concerns, concern.String())
+		t := task{Text: concern.String()}
+		if concern.Kind == status.DeadLetters {
+			t = task{Text: concern.Summary, Button: &button{"See why", pageURL("/dead-letters")}}
+		}
+		page.Concerns = append(page.Concerns, t)
 	}
 	for _, refusal := range page.Refusals {
 		if refusal.Lately > 0 && refusal.Stream == string(schema.StreamStripe) {
-			page.Concerns = append(page.Concerns, fmt.Sprintf("Webhooks refused in the last 5 minutes: %d. %s", refusal.Lately, refusal.Remedy))
+			page.Concerns = append(page.Concerns, task{Text: fmt.Sprintf("Webhooks refused in the last 5 minutes: %d. %s", refusal.Lately, refusal.Remedy)})
 		}
 	}
 	for _, count := range s.Findings {
@@ -74,7 +78,7 @@ func (c *Console) overview(r *http.Request) (view, error) {
 	if s.DatabaseErr == nil {
 		var err error
 		if page.Events, err = explain.NewestEvents(r.Context(), c.queries, newestEvents); err != nil {
-			page.Concerns = append(page.Concerns, fmt.Sprintf("The newest events could not be read: %v", err))
+			page.Concerns = append(page.Concerns, task{Text: fmt.Sprintf("The newest events could not be read: %v", err)})
 		}
 	}
 	return view{template: "overview.html", title: "Overview", data: page}, nil

@@ -2,9 +2,11 @@ package console
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/internal/ops/people"
 	"github.com/pawl/pawl/internal/platform/db"
@@ -23,6 +25,19 @@ type searchPage struct {
 	More   bool
 	// IDs are those that begin with the text.
 	IDs []db.SearchIDsRow
+	// InStripe is the address of the same search in Stripe's dashboard.
+	InStripe string
+}
+
+// Offer returns the action that can help when nothing matches.
+func (p searchPage) Offer() *button {
+	switch {
+	case strings.HasPrefix(p.ID, "cus_"), strings.HasPrefix(p.ID, "sub_"):
+		return &button{"Fetch this id from Stripe", actionURL("fetch", "id", p.ID)}
+	case strings.ContainsAny(p.ID, "@ "): // A grant to an email or a name would reach nobody, so the form asks for the user.
+		return &button{"Give a user a grant", actionURL("grant")}
+	}
+	return &button{"Give this user a grant", actionURL("grant", "user", p.ID)}
 }
 
 // search shows the page of whoever an id or a whole email leads to, and otherwise what matches.
@@ -48,6 +63,11 @@ func (c *Console) search(r *http.Request) (view, error) {
 	case len(page.People) == 1 && strings.EqualFold(page.People[0].Email, report.ID):
 		return view{redirect: pageURL("/search", "q", page.People[0].ID)}, nil
 	}
+	stored, err := policy.Load(ctx, c.config.Pool)
+	if err != nil {
+		return view{}, err
+	}
+	page.InStripe = dashboardURL(stored, "search?query="+url.QueryEscape(report.ID))
 	page.IDs, err = c.queries.SearchIDs(ctx, report.ID, matchesOfKind)
 	return view{template: "search.html", title: "Search", data: page}, err
 }

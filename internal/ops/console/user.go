@@ -80,15 +80,23 @@ func (p userPage) Title(plan string) string { return titleOf(p.policy.Catalog, p
 // Unlimited reports whether a limit stands for none.
 func (userPage) Unlimited(limit int64) bool { return limit >= rules.Unlimited }
 
-// InStripe returns the address of an object in Stripe's dashboard. The section is, for example, "customers".
-func (p userPage) InStripe(section, id string) string {
-	if !p.policy.Livemode {
-		section = "test/" + section
+// Tone colors the answer. It is green only if they have access, and neither they nor we need to act.
+func (p userPage) Tone() string {
+	switch state := stateLabels[p.Person.State].Tone; {
+	case p.Entitlement != nil && !p.Entitlement.HasAccess && !p.HasTeamAccess():
+		return "bad"
+	case p.Entitlement == nil, len(p.Findings)+len(p.DeadLetters) > 0, state == "warn", state == "bad":
+		return "warn"
 	}
-	return "https://dashboard.stripe.com/" + section + "/" + url.PathEscape(id)
+	return "good"
 }
 
-// A button leads to an action's form.
+// InStripe returns the address of an object in Stripe's dashboard. The section is, for example, "customers".
+func (p userPage) InStripe(section, id string) string {
+	return dashboardURL(p.policy, section+"/"+url.PathEscape(id))
+}
+
+// A button leads to where something can be done, which is mostly an action's form.
 type button struct{ Label, URL string }
 
 // A task is a next step for an operator.
@@ -105,7 +113,7 @@ func (p userPage) Tasks() (tasks []task) {
 		user = p.Entitlement.UserID
 	}
 	for _, f := range p.Findings {
-		tasks = append(tasks, task{f.Kind, f.Detail, remedyOf(f.Kind, f.Subject, f.UserID)})
+		tasks = append(tasks, taskOf(f.Kind, f.Subject, f.UserID, f.Detail))
 	}
 	for _, step := range p.Steps {
 		t := task{Text: step.Text, Button: buttonOf(step, user)}
@@ -127,7 +135,7 @@ func buttonOf(step explain.Step, user string) *button {
 	case explain.ActionFetch:
 		return &button{"Fetch from Stripe", actionURL("fetch", "id", step.Subject)}
 	case explain.ActionRetry:
-		return &button{"Retry", actionURL("retry", "id", step.Subject)}
+		return &button{"Retry", actionURL("retry", "id", step.Subject, "user", user)}
 	}
 	return nil
 }

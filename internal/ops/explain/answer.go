@@ -32,6 +32,11 @@ func (in *inquiry) answer() *Answer {
 		return a
 	case in.Entitlement.HasAccess: // The upgrade has not yet given the subscription its grants.
 		return &Answer{fmt.Sprint("Has access until ", schema.TimeOf(in.Entitlement.AccessUntil)), "They have a subscription.", nothing}
+	case in.HasTeamAccess() && s != nil && !rules.Final(s.Status): // They may still expect access from their own.
+		why := fmt.Sprintf("Their own subscription to %s gives none, because %s.", in.title(s.Plan), cmp.Or(s.ending.plainCause, s.ending.cause))
+		return &Answer{throughTeam, why, s.ending.customer}
+	case in.HasTeamAccess():
+		return &Answer{throughTeam, "They have no plan of their own in effect, and are a member of a team that has one.", nothing}
 	case s != nil:
 		why := fmt.Sprintf("Their subscription to %s gives none, because %s.", in.title(s.Plan), cmp.Or(s.ending.plainCause, s.ending.cause))
 		return &Answer{in.noAccess(), why, s.ending.customer}
@@ -43,10 +48,16 @@ func (in *inquiry) answer() *Answer {
 	if slices.ContainsFunc(in.Steps, func(s Step) bool { return s.Action == ActionLink }) {
 		return &Answer{in.noAccess(), "A subscription that may be theirs belongs to another user.", waitForUs}
 	}
+	if len(in.Teams) > 0 {
+		return &Answer{in.noAccess(), "They are a member of a team that has no access. Its page says why.", "They need to ask the team's owner."}
+	}
 	return &Answer{in.noAccess(), "Pawl knows of no plan that they have bought.", waitForUs}
 }
 
-const nothing = "Nothing."
+const (
+	nothing     = "Nothing."
+	throughTeam = "Has access only through a team"
+)
 
 func (in *inquiry) noAccess() string {
 	if until := in.Entitlement.AccessUntil; until != nil {

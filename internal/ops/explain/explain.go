@@ -31,6 +31,7 @@ const (
 	maxEvents        = 200
 	maxChanges       = 50
 	maxLetters       = 20
+	maxTeams         = 20
 )
 
 // A Kind says what an id names. Besides these there are invoice, checkout and payment.
@@ -63,6 +64,7 @@ type Report struct {
 	Event       *Event             `json:"event"`
 	Entitlement *rules.Entitlement `json:"entitlement"`
 	Customers   []string           `json:"customers"`
+	Teams       []Team             `json:"teams"`
 	// Grants has the latest deadline first.
 	Grants        []store.Grant  `json:"grants"`
 	Subscriptions []Subscription `json:"subscriptions"`
@@ -130,7 +132,9 @@ func explain(ctx context.Context, pool *pgxpool.Pool, stored *rules.Policy, id s
 	// One snapshot, so that the words and the evidence agree.
 	err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		in.q = db.New(tx)
-		for _, step := range []func(context.Context) error{in.identify, in.readEvents, in.readUser, in.readGrants, in.readSubscriptions, in.readPayments, in.readActions, in.readTrouble, in.conclude} {
+		for _, step := range []func(context.Context) error{
+			in.identify, in.readEvents, in.readUser, in.readTeams, in.readGrants, in.readSubscriptions, in.readPayments, in.readActions, in.readTrouble, in.conclude,
+		} {
 			if err := step(ctx); err != nil {
 				return err
 			}

@@ -145,16 +145,23 @@ func TestTheAnswerNamesTheRealCause(t *testing.T) {
 	p.Deliver(
 		subscription("old", "lapsed", "price_pro", october, `"status":"canceled","ended_at":1790812800,"current_period_end":1793491200`),
 		subscription("new", "lapsed", "price_pro", october+60, `"status":"unpaid","current_period_end":1793491200`),
+		subscription("own", "debtor", "price_pro", october, `"status":"unpaid","current_period_end":1793491200`),
 		subscription("monthly", "both", "price_basic", october, `"status":"active","current_period_end":1793491200`),
 		subscription("yearly", "both", "price_pro", october+60, `"status":"active","current_period_end":1822348800`),
 		subscription("taken", "b", "price_pro", october, `"status":"active","current_period_end":1793491200`),
 		pawltest.Event("evt_a", "customer.updated", october, `{"id":"cus_b","metadata":{"user_id":"a"}}`),
 	)
 	p.Settle()
+	p.Must("PUT", "/v1/users/both/members/colleague", "{}")
+	p.Must("PUT", "/v1/users/both/members/debtor", "{}")
+	p.Must("PUT", "/v1/users/lapsed/members/stranded", "{}")
 	for user, want := range map[string][]string{
-		"lapsed": {"sub_new gives none, because its payment failed", "pay the open invoice"},
-		"both":   {"to pro until 2027-10-02T00:00:00Z, through sub_yearly", "Has pro until 2027-10-02"},
-		"a":      {"Their customer cus_b pays for the subscription sub_taken, but that belongs to b", "belongs to another user"},
+		"colleague": {"a member of the team both, which has access", "Has access only through a team"},
+		"debtor":    {"a member of the team both", "Their own subscription to pro gives none, because its payment failed"},
+		"stranded":  {"a member of the team lapsed, which has no access", "ask the team's owner"},
+		"lapsed":    {"sub_new gives none, because its payment failed", "pay the open invoice"},
+		"both":      {"to pro until 2027-10-02T00:00:00Z, through sub_yearly", "Has pro until 2027-10-02"},
+		"a":         {"Their customer cus_b pays for the subscription sub_taken, but that belongs to b", "belongs to another user"},
 	} {
 		if answer := fmt.Sprint(*expect(t, p, user, explain.KindUser, want[0]).Answer); !strings.Contains(answer, want[1]) {
 			t.Errorf("%s: want %q in %s", user, want[1], answer)

@@ -15,7 +15,7 @@ import (
 func (in *inquiry) conclude(ctx context.Context) error {
 	switch {
 	case in.Kind != KindUnknown:
-	case len(in.Checkouts) > 0:
+	case len(in.Checkouts) > 0, len(in.Teams) > 0:
 		in.Kind = KindUser
 	case len(in.Events) > 0:
 		in.Kind, in.Entitlement = KindObject, nil
@@ -28,7 +28,7 @@ func (in *inquiry) conclude(ctx context.Context) error {
 	if err := in.adviseOnOtherOwners(ctx); err != nil {
 		return err
 	}
-	in.Verdict = in.verdict()
+	in.Verdict = in.verdict() + in.teamVerdict()
 	if e := in.Event; e != nil {
 		in.Verdict = strings.TrimSuffix(fmt.Sprintf("The outcome of %s is %s: %s", e.ID, e.Outcome, e.Detail), ": ") + ". " + in.Verdict
 	}
@@ -45,7 +45,7 @@ func (in *inquiry) conclude(ctx context.Context) error {
 			in.advise("%s was erased at %s, so the payloads and changes from before are gone.", in.User, schema.TimeOf(at))
 		}
 	}
-	if len(in.Report.Subscriptions)+len(in.Grants) > 0 {
+	if len(in.Report.Subscriptions)+len(in.Grants) > 0 || in.HasTeamAccess() {
 		return nil
 	}
 	return in.adviseOnAbsence(ctx)

@@ -34,3 +34,8 @@ WHERE team.user_id > @after_id::text ORDER BY team.user_id LIMIT @page_size::int
 -- name: EraseMemberships :execrows
 DELETE FROM pawl.workspace_members m USING pawl.workspaces w
 WHERE m.user_id = @user_id AND w.id = m.workspace_id AND w.owner_id <> m.user_id;
+
+-- name: ListTeamsOfMember :many
+SELECT w.owner_id, (pawl.entitlement(w.owner_id)).has_access::boolean AS has_access
+FROM pawl.workspace_members m JOIN pawl.workspaces w ON w.id = m.workspace_id
+WHERE m.user_id = @user_id AND w.owner_id <> m.user_id ORDER BY w.owner_id LIMIT @page_size::integer;

@@ -60,6 +60,37 @@ func (q *Queries) IsMember(ctx context.Context, ownerID string, userID string) (
 	return column_1, err
 }
 
+const listTeamsOfMember = `-- name: ListTeamsOfMember :many
+SELECT w.owner_id, (pawl.entitlement(w.owner_id)).has_access::boolean AS has_access
+FROM pawl.workspace_members m JOIN pawl.workspaces w ON w.id = m.workspace_id
+WHERE m.user_id = $1 AND w.owner_id <> m.user_id ORDER BY w.owner_id LIMIT $2::integer
+`
+
+type ListTeamsOfMemberRow struct {
+	OwnerID   string
+	HasAccess bool
+}
+
+func (q *Queries) ListTeamsOfMember(ctx context.Context, userID string, pageSize int32) ([]ListTeamsOfMemberRow, error) {
+	rows, err := q.db.Query(ctx, listTeamsOfMember, userID, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListTeamsOfMemberRow
+	for rows.Next() {
+		var i ListTeamsOfMemberRow
+		if err := rows.Scan(&i.OwnerID, &i.HasAccess); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockSeats = `-- name: LockSeats :exec
 SELECT pg_advisory_xact_lock(hashtextextended('pawl.seats ' || $1::text, 0))
 `

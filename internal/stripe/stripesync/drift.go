@@ -12,8 +12,6 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-const mendAdvice = " `pawl reconcile --apply` mends it."
-
 // drift returns how a subscription differs between Stripe and Pawl.
 func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
 	here, stripe := c.Stored, c.InStripe.State
@@ -29,10 +27,10 @@ func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
 	case !runsHere && !runsInStripe:
 		return nil
 	case !runsHere:
-		add(rules.LiveOnlyInStripe, "is %s in Stripe, but %s here."+mendAdvice, DescribeStatus(stripe), DescribeStatus(here))
+		add(rules.LiveOnlyInStripe, "is %s in Stripe, but %s here.", DescribeStatus(stripe), DescribeStatus(here))
 		return findings
 	case !runsInStripe:
-		add(rules.LiveOnlyHere, "is %s here, but %s in Stripe."+mendAdvice, DescribeStatus(here), DescribeStatus(stripe))
+		add(rules.LiveOnlyHere, "is %s here, but %s in Stripe.", DescribeStatus(here), DescribeStatus(stripe))
 		return findings
 	}
 
@@ -45,7 +43,7 @@ func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
 			}
 		}
 		if len(parts) > 0 {
-			add(kind, "has %s."+mendAdvice, strings.Join(parts, "; "))
+			add(kind, "has %s.", strings.Join(parts, "; "))
 		}
 		return len(parts) > 0
 	}
@@ -57,12 +55,12 @@ func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
 	switch timeDiffers := differ(rules.SubscriptionDrift, "status", "access_until", "period_end", "trial_end", "cancel_at", "pause_behavior"); {
 	case planDiffers || timeDiffers:
 	case !slices.EqualFunc(held, owed, sameThing):
-		add(rules.PlanMismatch, "gives %s here, and %s in Stripe."+mendAdvice, describeGrants(held), describeGrants(owed))
+		add(rules.PlanMismatch, "gives %s here, and %s in Stripe.", describeGrants(held), describeGrants(owed))
 	case !slices.EqualFunc(held, owed, sameEnd):
-		add(rules.SubscriptionDrift, "gives %s here, and %s in Stripe."+mendAdvice, describeGrants(held), describeGrants(owed))
+		add(rules.SubscriptionDrift, "gives %s here, and %s in Stripe.", describeGrants(held), describeGrants(owed))
 	}
 	if owner := c.customerOwner; !differ(rules.OwnershipMismatch, "user_id", "customer_id") && owner.stored != "" && owner.stored != owner.inStripe {
-		add(rules.OwnershipMismatch, "has the customer %s, which belongs to %s here and to %s in Stripe."+mendAdvice, stripe.Customer, owner.stored, cmp.Or(owner.inStripe, "nobody"))
+		add(rules.OwnershipMismatch, "has the customer %s, which belongs to %s here and to %s in Stripe. Fetch it from Stripe, or link it to the right one.", stripe.Customer, owner.stored, cmp.Or(owner.inStripe, "nobody"))
 	}
 	return findings
 }
@@ -111,7 +109,7 @@ func DescribeStatus(s rules.State) string {
 func wrongValueFinding(d store.Difference) (_ rules.Finding, ok bool) {
 	f := rules.Finding{
 		Kind:   rules.DerivedMismatch,
-		Detail: fmt.Sprintf("In pawl.%s, %s has %s %s, but its facts give %s."+mendAdvice, d.Table, d.ID, d.Field, d.Stored, d.Derived),
+		Detail: fmt.Sprintf("In pawl.%s, %s has %s %s, but its facts give %s.", d.Table, d.ID, d.Field, d.Stored, d.Derived),
 	}
 	switch d.Table {
 	case "subscriptions":

@@ -93,7 +93,7 @@ func (c purchaseComparison) finding() rules.Finding {
 	if c.stored {
 		f.Kind, difference = rules.LiveOnlyHere, "is paid for here, but its money has gone back in Stripe."
 	}
-	f.Detail = fmt.Sprintf("The purchase of %s in %s %s"+mendAdvice, c.fetched.event.Purchase.Metadata["plan"], c.fetched.id(), difference)
+	f.Detail = fmt.Sprintf("The purchase of %s in %s %s", c.fetched.event.Purchase.Metadata["plan"], c.fetched.id(), difference)
 	return f
 }
 
