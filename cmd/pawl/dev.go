@@ -93,7 +93,7 @@ func printWelcome(pawl *service.Service, shown devSecrets, box *sandbox.Sandbox)
 	fmt.Fprintf(out, "\nPawl is running. Ctrl-C stops it.\n\n")
 	fmt.Fprintf(out, "  Webhook\t%s/webhooks/stripe\tsecret %s\n", pawl.PublicURL(), orGiven(shown.webhookSecret))
 	fmt.Fprintf(out, "  API\t%s/v1\ttoken %s\n", pawl.PrivateURL(), orGiven(shown.apiToken))
-	fmt.Fprintf(out, "  Console\t%s/console\tpassword %s\n", pawl.PrivateURL(), orGiven(shown.adminToken))
+	fmt.Fprintf(out, "  Console\t%s/console\tany name, password %s\n", pawl.PrivateURL(), orGiven(shown.adminToken))
 	if url := pawl.ProducerURL(); url != "" {
 		fmt.Fprintf(out, "  NATS\t%s\tuser %s, password %s\n", url, broker.ProducerUser, orGiven(shown.producerPassword))
 	}

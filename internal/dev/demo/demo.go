@@ -104,9 +104,13 @@ func (d *demo) naming(user string) stripesim.Metadata {
 	return metadata
 }
 
+// emailOf gives a sample customer an email, so that the console's search can be tried.
+func emailOf(user string) string { return strings.TrimPrefix(user, userPrefix) + "@example.com" }
+
 // buy is a click on a plan in the shop.
 func (d *demo) buy(ctx context.Context, user, plan string) (client.Checkout, error) {
 	return d.Pawl.Checkout(ctx, client.Order{
-		UserID: user, Plan: plan, SuccessURL: d.shopURL() + "?session={CHECKOUT_SESSION_ID}", CancelURL: d.shopURL(), Replace: true,
+		UserID: user, Email: emailOf(user), Plan: plan,
+		SuccessURL: d.shopURL() + "?session={CHECKOUT_SESSION_ID}", CancelURL: d.shopURL(), Replace: true,
 	})
 }

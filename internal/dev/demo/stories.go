@@ -112,7 +112,7 @@ func (t *teller) at(ago time.Duration) time.Time {
 
 func (t *teller) open(offer offer, trialDays int) (session string) {
 	return stripesim.Must(t.OpenCheckout(stripesim.CheckoutParams{
-		ClientReferenceID: t.user, Order: stripesim.Order{Price: offer.price, TrialDays: trialDays, Metadata: t.metadata},
+		ClientReferenceID: t.user, Email: emailOf(t.user), Order: stripesim.Order{Price: offer.price, TrialDays: trialDays, Metadata: t.metadata},
 	})).ID
 }
 
