@@ -206,6 +206,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/id"
       - {name: key, in: path, required: true, description: Your own name for the grant., schema: {$ref: "#/components/schemas/ID"}}
+      - $ref: "#/components/parameters/note"
     put:
       operationId: putGrant
       tags: [Billing]
@@ -354,7 +355,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
 
   /v1/subscriptions/{id}/protection:
-    parameters: [$ref: "#/components/parameters/id"]
+    parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/note"]
     put:
       operationId: protectSubscription
       tags: [Billing]
@@ -386,7 +387,7 @@ paths:
       operationId: linkCustomer
       tags: [Billing]
       summary: Say which user a customer is, whatever the events say
-      parameters: [$ref: "#/components/parameters/id"]
+      parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/note"]
       requestBody:
         required: true
         content:
@@ -762,6 +763,7 @@ components:
     id: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
     limit: {name: limit, in: query, description: More than 1000 counts as 1000., schema: {type: integer, minimum: 1, default: 1000}}
     wait: {name: wait, in: query, description: Seconds to wait for a result. More than 30 counts as 30., schema: {type: number, minimum: 0}}
+    note: {name: Pawl-Note, in: header, description: "Why this is done, for the record of actions.", schema: {type: string, maxLength: 1000}}
     prefer: {name: Prefer, in: header, description: "`wait=N` does the same as the parameter `wait`.", schema: {type: string}}
 
   responses:

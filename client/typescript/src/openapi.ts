@@ -170,7 +170,10 @@ export interface paths {
     "/v1/users/{id}/grants/{key}": {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
             path: {
                 id: components["parameters"]["id"];
                 /** @description Your own name for the grant. */
@@ -292,7 +295,10 @@ export interface paths {
     "/v1/subscriptions/{id}/protection": {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
             path: {
                 id: components["parameters"]["id"];
             };
@@ -1202,6 +1208,8 @@ export interface components {
         limit: number;
         /** @description Seconds to wait for a result. More than 30 counts as 30. */
         wait: number;
+        /** @description Why this is done, for the record of actions. */
+        note: string;
         /** @description `wait=N` does the same as the parameter `wait`. */
         prefer: string;
     };
@@ -1559,7 +1567,10 @@ export interface operations {
     putGrant: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
             path: {
                 id: components["parameters"]["id"];
                 /** @description Your own name for the grant. */
@@ -1599,7 +1610,10 @@ export interface operations {
     deleteGrant: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
             path: {
                 id: components["parameters"]["id"];
                 /** @description Your own name for the grant. */
@@ -1813,7 +1827,10 @@ export interface operations {
     protectSubscription: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
             path: {
                 id: components["parameters"]["id"];
             };
@@ -1840,7 +1857,10 @@ export interface operations {
     unprotectSubscription: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
             path: {
                 id: components["parameters"]["id"];
             };
@@ -1861,7 +1881,10 @@ export interface operations {
     linkCustomer: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
             path: {
                 id: components["parameters"]["id"];
             };
