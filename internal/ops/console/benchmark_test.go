@@ -59,6 +59,14 @@ func BenchmarkManyUsers(b *testing.B) {
 			}
 		}
 	})
+	b.Run("csv", func(b *testing.B) {
+		for b.Loop() {
+			var file strings.Builder
+			if err := people.WriteCSV(b.Context(), db.New(p.Pool), people.Filter{}, &file); err != nil || strings.Count(file.String(), "\n") != 1+*users {
+				b.Fatal(strings.Count(file.String(), "\n"), " lines, and ", err)
+			}
+		}
+	})
 	for _, page := range []struct{ name, path, shows string }{
 		{"search/email", "/search?q=" + email, user},
 		{"search/id", "/search?q=" + user, email},

@@ -74,10 +74,8 @@ func (c *Console) exportPeople(w http.ResponseWriter, r *http.Request) {
 
 // KeepCounts recounts the lists until ctx ends. With many users, the pages show its counts.
 func (c *Console) KeepCounts(ctx context.Context) error {
-	for {
+	for err := ctx.Err(); err == nil; err = periodic.Sleep(ctx, people.RecountPause) {
 		_, _ = c.counter.Recount(ctx, c.queries) // After a failure the last counts stay, and the page shows their age.
-		if periodic.Sleep(ctx, people.RecountPause) != nil {
-			return nil
-		}
 	}
+	return nil
 }

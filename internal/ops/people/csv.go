@@ -3,6 +3,7 @@ package people
 import (
 	"context"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ func WriteCSV(ctx context.Context, q *db.Queries, filter Filter, w io.Writer) er
 	// Without the byte order mark, Excel does not read the names as UTF-8.
 	rows := [][]string{{"\uFEFFuser_id", "email", "name", "plan", "state", "access_until", "customer_id"}}
 	for after := ""; ; rows = nil {
-		page, more, err := List(ctx, q, filter, after, exportPageSize)
+		page, err := exportPage(ctx, q, filter, after)
 		if err != nil {
 			return err
 		}
@@ -28,10 +29,22 @@ func WriteCSV(ctx context.Context, q *db.Queries, filter Filter, w io.Writer) er
 			}
 			rows, after = append(rows, []string{cell(p.ID), cell(p.Email), cell(p.Name), cell(p.Plan), string(p.State), until, cell(p.Customer)}), p.ID
 		}
-		if err := csv.NewWriter(w).WriteAll(rows); err != nil || !more {
+		if err := csv.NewWriter(w).WriteAll(rows); err != nil || len(page) < exportPageSize {
 			return err
 		}
 	}
+}
+
+func exportPage(ctx context.Context, q *db.Queries, filter Filter, after string) ([]Person, error) {
+	scanned, err := q.ScanUserSummaries(ctx, db.ScanUserSummariesParams{After: after, Plan: filter.Plan, State: string(filter.State), PageSize: exportPageSize})
+	if err != nil {
+		return nil, fmt.Errorf("read users: %w", err)
+	}
+	ids, rows := make([]string, len(scanned)), make([]db.ListUserSummariesRow, len(scanned))
+	for i, row := range scanned {
+		ids[i], rows[i] = row.ID, db.ListUserSummariesRow(row)
+	}
+	return describe(ctx, q, ids, rows)
 }
 
 // cell puts an apostrophe before text that a spreadsheet would run as a formula.

@@ -53,13 +53,18 @@ func List(ctx context.Context, q *db.Queries, filter Filter, after string, limit
 
 // Users describes users, in the order given. One with several customers gets the newest email and name.
 func Users(ctx context.Context, q *db.Queries, ids ...string) ([]Person, error) {
-	found, byID := make([]Person, len(ids)), make(map[string]*Person, len(ids))
-	for i, id := range ids {
-		found[i], byID[id] = Person{ID: id, State: StateNone}, &found[i]
-	}
 	rows, err := q.ListUserSummaries(ctx, ids)
 	if err != nil {
 		return nil, fmt.Errorf("read users: %w", err)
+	}
+	return describe(ctx, q, ids, rows)
+}
+
+// describe joins users' rows, which some may lack, to their contacts.
+func describe(ctx context.Context, q *db.Queries, ids []string, rows []db.ListUserSummariesRow) ([]Person, error) {
+	found, byID := make([]Person, len(ids)), make(map[string]*Person, len(ids))
+	for i, id := range ids {
+		found[i], byID[id] = Person{ID: id, State: StateNone}, &found[i]
 	}
 	for _, row := range rows {
 		p := byID[row.ID]

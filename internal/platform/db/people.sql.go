@@ -156,3 +156,56 @@ func (q *Queries) PageUserIDsOfLists(ctx context.Context, arg PageUserIDsOfLists
 	}
 	return items, nil
 }
+
+const scanUserSummaries = `-- name: ScanUserSummaries :many
+SELECT id, list_plan, list_state, access_until, customer_id FROM pawl.users
+WHERE id > $1::text AND ($2::text = '' OR list_plan = $2::text) AND ($3::text = '' OR list_state = $3::text)
+ORDER BY id LIMIT $4::integer
+`
+
+type ScanUserSummariesParams struct {
+	After    string
+	Plan     string
+	State    string
+	PageSize int32
+}
+
+type ScanUserSummariesRow struct {
+	ID          string
+	ListPlan    string
+	ListState   string
+	AccessUntil *time.Time
+	CustomerID  string
+}
+
+// For an export, whose pages together read each user once. One page of a rare list may read them all.
+func (q *Queries) ScanUserSummaries(ctx context.Context, arg ScanUserSummariesParams) ([]ScanUserSummariesRow, error) {
+	rows, err := q.db.Query(ctx, scanUserSummaries,
+		arg.After,
+		arg.Plan,
+		arg.State,
+		arg.PageSize,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ScanUserSummariesRow
+	for rows.Next() {
+		var i ScanUserSummariesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.ListPlan,
+			&i.ListState,
+			&i.AccessUntil,
+			&i.CustomerID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
