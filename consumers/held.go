@@ -55,7 +55,7 @@ func (w *worker) checkRoomToHold(more []db.HoldEventParams) error {
 
 // retryHeld learns which keys have held events, and tries those that are due. It does so once a tick.
 func (w *worker) retryHeld(ctx context.Context) error {
-	if time.Since(w.heldReadAt) < tick {
+	if time.Since(w.heldReadAt) < tick || w.rest.resting.Load() && len(w.held) == 0 && !w.heldReadAt.IsZero() {
 		return nil
 	}
 	reading, cancel := context.WithTimeout(ctx, tickTimeout)

@@ -76,6 +76,7 @@ type Runner struct {
 	workers  map[int32]*worker
 	rivaled  bool
 	known    knownCursors
+	rest     rest
 }
 
 // New returns a Runner.
@@ -105,6 +106,9 @@ func (r *Runner) runOnce(running context.Context) error {
 	info, err := r.config.Stream.Info(ctx)
 	if err != nil {
 		// An instance that cannot read lets its leases lapse, for one that can.
+		return err
+	}
+	if resting, err := r.tryToRest(ctx, info); resting || err != nil {
 		return err
 	}
 	if info.ID != r.streamID && r.streamID != "" {
@@ -158,17 +162,23 @@ func (r *Runner) lease(ctx context.Context, info *stream.Info) ([]int32, error) 
 		return nil, err
 	}
 
+	share := r.share(info, instances)
+	r.stopWorkers(share)
+	if err := r.queries.ReleaseLeases(ctx, info.ID, r.config.Instance, share); err != nil {
+		return nil, err
+	}
+	return r.queries.TakeLeases(ctx, db.TakeLeasesParams{StreamID: info.ID, Instance: r.config.Instance, Partitions: share, Seconds: leaseSeconds})
+}
+
+// share returns the partitions that fall to this one of the instances.
+func (r *Runner) share(info *stream.Info, instances []string) []int32 {
 	share := []int32{}
 	for partition := range info.Partitions {
 		if instances[partition%len(instances)] == r.config.Instance {
 			share = append(share, int32(partition))
 		}
 	}
-	r.stopWorkers(share)
-	if err := r.queries.ReleaseLeases(ctx, info.ID, r.config.Instance, share); err != nil {
-		return nil, err
-	}
-	return r.queries.TakeLeases(ctx, db.TakeLeasesParams{StreamID: info.ID, Instance: r.config.Instance, Partitions: share, Seconds: leaseSeconds})
+	return share
 }
 
 // endStalled frees the locks of instances that froze inside a transaction.
@@ -224,6 +234,7 @@ func (r *Runner) stopWorkers(keep []int32) {
 
 func (r *Runner) resign(ctx context.Context) {
 	r.stopWorkers(nil)
+	r.rest = rest{}
 	r.metrics.owned.Set(0)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tick)
 	defer cancel()

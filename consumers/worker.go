@@ -187,8 +187,10 @@ func (w *worker) mayLag(info *stream.Info) bool {
 func (w *worker) idle(ctx context.Context) (behind bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, tickTimeout)
 	defer cancel()
-	if stored, err := w.storedCursor(ctx); err != nil || stored != w.cursor {
-		return false, cmp.Or(err, errFenced)
+	if !w.rest.resting.Load() {
+		if stored, err := w.storedCursor(ctx); err != nil || stored != w.cursor {
+			return false, cmp.Or(err, errFenced)
+		}
 	}
 	info, err := w.info(ctx)
 	if err != nil || info.End() == w.cursor {

@@ -74,10 +74,14 @@ paths:
       tags: [Billing]
       summary: What a user may do
       security: &tokenOrJWT [{token: []}, {jwt: []}]
-      parameters: [$ref: "#/components/parameters/id"]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: If-None-Match, in: header, description: The ETag of an earlier answer., schema: {type: string}}
       responses:
+        "304": {description: The entitlement is as it was in the answer with that ETag.}
         "200":
           description: An unknown user has no access, and the reason `none`. The JWT of a member of the user's team gets only the access fields.
+          headers: {ETag: {description: Changes whenever the answer does., schema: {type: string}}}
           content:
             application/json:
               schema: {anyOf: [$ref: "#/components/schemas/Entitlement", $ref: "#/components/schemas/Access"]}

@@ -19,7 +19,7 @@ type catchUpCommand struct {
 }
 
 func (c *catchUpCommand) Run(ctx context.Context) error {
-	syncer, pool, err := openWithStripe(ctx, c.Sync, stripesync.New)
+	syncer, pool, err := openWithStripe(ctx, &c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (c *fetchCommand) Run(ctx context.Context) error {
 	if err := schema.CheckID(c.ID); err != nil {
 		return fmt.Errorf("the id %w", err)
 	}
-	syncer, pool, err := openWithStripe(ctx, c.Sync, stripesync.New)
+	syncer, pool, err := openWithStripe(ctx, &c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}

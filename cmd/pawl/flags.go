@@ -26,9 +26,12 @@ import (
 type databaseFlags struct {
 	DatabaseURL string `placeholder:"URL" help:"PostgreSQL, as postgres://user:password@host:5432/database."`
 	DataDir     string `placeholder:"DIR" help:"Holds the embedded stream and the local database. It must be on a lasting disk."`
+
+	// used is set once the command has reached the database.
+	used bool
 }
 
-func (f databaseFlags) connect(ctx context.Context) (*pgxpool.Pool, error) {
+func (f *databaseFlags) connect(ctx context.Context) (*pgxpool.Pool, error) {
 	if f.DatabaseURL == "" {
 		return nil, errors.New("--database-url is missing; give it, or the --data-dir of a running `pawl dev`")
 	}
@@ -40,7 +43,7 @@ func (f databaseFlags) connect(ctx context.Context) (*pgxpool.Pool, error) {
 }
 
 // open connects to a database that is at this binary's version.
-func (f databaseFlags) open(ctx context.Context) (*pgxpool.Pool, error) {
+func (f *databaseFlags) open(ctx context.Context) (*pgxpool.Pool, error) {
 	pool, err := f.connect(ctx)
 	if err != nil {
 		return nil, err
@@ -49,6 +52,8 @@ func (f databaseFlags) open(ctx context.Context) (*pgxpool.Pool, error) {
 		pool.Close()
 		return nil, fmt.Errorf("--database-url: %w", err)
 	}
+	// The command may wait for Pawl, as erase does. AfterRun reports a failure.
+	f.used, _ = true, wake(ctx, pool)
 	return pool, nil
 }
 

@@ -16,7 +16,7 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
-	syncer, pool, err := openWithStripe(ctx, c.Sync, stripesync.New)
+	syncer, pool, err := openWithStripe(ctx, &c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}

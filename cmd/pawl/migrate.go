@@ -45,6 +45,7 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if err := stripeaccount.Choose(ctx, db.New(pool), stored.Livemode, string(c.Policy.StripeAccount)); err != nil {
 		return err
 	}
+	c.Database.used = true
 	fmt.Printf("The database is up to date. Migrations applied: %d.\n", applied)
 	return nil
 }

@@ -55,7 +55,7 @@ func (f overrideFlags) readCSV(read func(io.Reader) (overridecsv.File, error)) (
 	return file.Overrides, nil
 }
 
-func (f overrideFlags) apply(ctx context.Context, overrides []store.Override) error {
+func (f *overrideFlags) apply(ctx context.Context, overrides []store.Override) error {
 	pool, err := f.Database.open(ctx)
 	if err != nil {
 		return err

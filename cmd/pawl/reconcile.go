@@ -17,7 +17,7 @@ type reconcileCommand struct {
 }
 
 func (c *reconcileCommand) Run(ctx context.Context) error {
-	syncer, pool, err := openWithStripe(ctx, c.Sync, stripesync.New)
+	syncer, pool, err := openWithStripe(ctx, &c.Sync, stripesync.New)
 	if err != nil {
 		return err
 	}

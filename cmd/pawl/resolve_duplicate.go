@@ -33,7 +33,7 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	if len(c.Invoice) > 0 && !c.Refund {
 		return errors.New("--invoice names what to refund, so it needs --refund")
 	}
-	resolver, pool, err := openWithStripe(ctx, c.Sync, duplicates.New)
+	resolver, pool, err := openWithStripe(ctx, &c.Sync, duplicates.New)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,8 @@ type serveCommand struct {
 	CORSOrigin    list   `name:"cors-origin" placeholder:"ORIGIN,..." help:"Origins whose pages may call /v1, or *."`
 	Roles         string `default:"ingress,consumers,api" help:"What this process runs."`
 
-	Database databaseFlags `embed:""`
+	Database      databaseFlags `embed:""`
+	SleepWhenIdle bool          `help:"Let go of the database while nothing happens, so that it can scale to zero."`
 
 	NATS                 natsFlags `embed:"" group:"NATS"`
 	NATSReplicas         int       `name:"nats-replicas" group:"NATS" placeholder:"N" help:"Copies of each stream in a cluster. By default as it is, or 1."`
@@ -77,6 +78,9 @@ func (c *serveCommand) config(log zerolog.Logger) (config service.Config, err er
 			JWT: auth.JWTConfig{Secret: c.JWTSecret, JWKSURL: c.JWKSURL, Issuer: c.JWTIssuer, Audience: c.JWTAudience},
 		},
 		Retention: time.Duration(c.Retention), ReconcileEvery: time.Duration(c.ReconcileEvery), Version: version(), Log: log,
+	}
+	if c.SleepWhenIdle {
+		config.SleepAfter = service.IdleTime
 	}
 	config.StripeAccount = string(c.Policy.StripeAccount)
 	config.Notify = notify.Config{URLs: c.NotifyURL, Secrets: c.NotifySecret}

@@ -20,7 +20,7 @@ type syncFlags struct {
 }
 
 // openWithStripe builds a command's worker from the database and Stripe, and also returns the pool, which the caller closes.
-func openWithStripe[T any](ctx context.Context, f syncFlags, build func(*pgxpool.Pool, *billing.Writer, *stripeapi.Client) *T) (*T, *pgxpool.Pool, error) {
+func openWithStripe[T any](ctx context.Context, f *syncFlags, build func(*pgxpool.Pool, *billing.Writer, *stripeapi.Client) *T) (*T, *pgxpool.Pool, error) {
 	pool, err := f.Database.open(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -4,7 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/scenario"
 )
 
 // Each takes the id of u1's Monday, and gives the action when its owner calls.
@@ -139,14 +144,15 @@ func TestARoleCreatedAfterTheMigration(t *testing.T) {
 func TestEntitlementInAnApplicationsPolicy(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
+	catalog := pawltest.Catalog(t, "plans: {pro: {prices: [price_pro], features: [export, read]}, free: {features: [read]}}\ndefault_plan: free")
+	_, _, err := policy.Store(t.Context(), f.pool, policy.Settings{Livemode: new(false), Catalog: catalog})
+	f.must(err)
+	paidUntil := func(user string, day int) []byte {
+		return scenario.Snapshot{ID: "sub_" + user, Customer: "cus_" + user, User: user, Price: "price_pro", At: scenario.Day(day - 30), End: scenario.Day(day)}.Event("evt_" + user)
+	}
+	_, err = billing.New(billing.Config{Pool: f.pool}).ApplyEvents(t.Context(), store.SourceWebhook, [][]byte{paidUntil("paying", 30), paidUntil("lapsed", -10000)})
+	f.must(err)
 	f.exec(`
-		INSERT INTO pawl.plans VALUES ('pro', 0, '{}', '{export,read}', '{}'), ('free', 1, '{}', '{read}', '{}');
-		UPDATE pawl.policy SET default_plan = 'free';
-		INSERT INTO pawl.subscriptions (id, user_id, plan, access_until)
-		VALUES ('sub_1', 'paying', 'pro', now() + interval '1 day'), ('sub_2', 'lapsed', 'pro', now() - interval '1 day');
-		INSERT INTO pawl.users (id, current_subscription_id, longest_subscription_id)
-		VALUES ('paying', 'sub_1', 'sub_1'), ('lapsed', 'sub_2', 'sub_2');
-
 		CREATE TABLE reports AS VALUES ('export'), ('read'), ('paid'), (NULL);
 		ALTER TABLE reports ENABLE ROW LEVEL SECURITY;
 		CREATE POLICY by_feature ON reports TO authenticated USING (pawl_api.has_feature(column1));

@@ -54,6 +54,8 @@ type Config struct {
 	Retention time.Duration
 	// ReconcileEvery is the time between reconciliations. Zero turns them off.
 	ReconcileEvery time.Duration
+	// SleepAfter, if set, is how long nothing must happen before Pawl lets the database go.
+	SleepAfter time.Duration
 
 	Version string
 	Log     zerolog.Logger
@@ -72,6 +74,8 @@ func (c Config) check() error {
 		return errors.New("--roles lacks consumers, so nothing could read the embedded stream; add the role, or give --nats-url")
 	case embedded && c.NATS.DataDir == "":
 		return errors.New("--data-dir is missing; the embedded stream needs a folder on a lasting disk (or give --nats-url)")
+	case !embedded && c.SleepAfter > 0:
+		return errors.New("--sleep-when-idle is for one instance with the embedded stream; instances that share --nats-url must watch each other's leases")
 	case embedded && c.Replicas > 1:
 		return errors.New("--nats-replicas above 1 needs a cluster at --nats-url")
 	case !embedded && c.NATS.Listen != "":

@@ -31,18 +31,18 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 		s.registry.MustRegister(status.WithoutDatabase(s.stripeStream.Stream, s.tasksStream.Stream))
 		return nil
 	}
-	if s.pool, err = db.Open(context.WithoutCancel(ctx), s.config.DatabaseURL); err != nil {
+	if s.pools, err = db.OpenPools(context.WithoutCancel(ctx), s.config.DatabaseURL); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
-	s.onClose(func() { db.Close(s.pool) })
-	s.queries = db.New(s.pool)
+	s.onClose(func() { db.Close(s.pools.Main, s.pools.Reads) })
+	s.pool, s.queries = s.pools.Main, db.New(s.pools.Main)
 	if err := s.wireNotices(); err != nil {
 		return err
 	}
 	s.writer = billing.New(billing.Config{Pool: s.pool, Sender: s.sender, CanFetch: s.config.StripeKey != "", Registry: s.registry})
 	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
 	s.status.Unrecorded = s.losses
-	s.registry.MustRegister(s.status)
+	s.databaseMetrics.MustRegister(s.status)
 	s.reportFailingJobs()
 
 	if key := s.config.StripeKey; key != "" {

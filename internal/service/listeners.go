@@ -9,6 +9,7 @@ import (
 	"net/http/pprof"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/rs/zerolog"
 
@@ -48,7 +49,10 @@ func (s *Service) openListeners(context.Context) (err error) {
 		return err
 	}
 	s.private.mux.Handle("/v1/", s.router)
-	s.private.mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	metrics := prometheus.Gatherers{s.registry, prometheus.GathererFunc(s.gatherFromDatabase)}
+	s.private.mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	// Anyone who reaches this listener may wake Pawl. That shows and changes nothing.
+	s.private.mux.Handle("POST "+wakePath, s.stirring(probe(func(context.Context) error { return nil })))
 	s.private.mux.Handle("GET /debug/pprof/{profile}", s.guard.Require(auth.Operator, profile))
 	if s.config.PublicAPI {
 		s.public.mux.Handle("/v1/", s.router)
@@ -62,7 +66,7 @@ func (s *Service) listen(flag, address string) (*listener, error) {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
 	s.onClose(func() { _ = socket.Close() }) // Serving closes it too.
-	l := &listener{socket, http.NewServeMux()}
+	l := &listener{socket, router.NewMux()}
 	l.mux.Handle("GET /healthz", probe(func(context.Context) error { return nil }))
 	l.mux.Handle("GET /readyz", probe(s.ready))
 	return l, nil
@@ -100,7 +104,7 @@ func (s *Service) ready(ctx context.Context) error {
 		return httpjson.Unavailable("NATS does not answer")
 	case roles.Ingress && s.stripeStream.WriteErr() != nil:
 		return httpjson.Unavailable("NATS cannot store events; its disk may be full")
-	case !roles.Ingress && (!s.prepared.Load() || s.pool.Ping(ctx) != nil):
+	case !roles.Ingress && !s.asleep() && (!s.prepared.Load() || s.pool.Ping(ctx) != nil):
 		return router.ErrDatabaseDown
 	}
 	return nil
@@ -116,7 +120,7 @@ func (l *listener) url() string {
 
 func (l *listener) serve(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           router.WithProblems(l.mux),
+		Handler:           l.mux,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(zerolog.Ctx(ctx), "", 0),
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },

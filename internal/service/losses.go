@@ -38,6 +38,7 @@ func (s *Service) deliverLoss(ctx context.Context, l loss.Loss) error {
 	case !s.prepared.Load():
 		return errors.New("PostgreSQL has not been reached yet")
 	}
+	defer s.stir()
 	return loss.Record(ctx, s.queries, l)
 }
 

@@ -14,7 +14,9 @@ func (s *Service) wireNotices() (err error) {
 	if s.sender, err = notify.New(s.config.Notify, s.pool, s.registry); err != nil {
 		return err
 	}
-	if s.config.Roles.Consumers && s.sender.HasURLs() {
+	s.databaseMetrics.MustRegister(notify.Gauge(s.queries))
+	if s.config.Roles.Consumers && len(s.sender.URLs()) > 0 {
+		s.agenda.params.NoticeUrls, s.agenda.starters[dueNotices] = s.sender.URLs(), s.sender.Wake
 		s.repeat("send notices", noticeRestartPause, s.sender.Run)
 	}
 	return nil

@@ -16,16 +16,13 @@ import (
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
-const (
-	erasurePause = 500 * time.Millisecond
-	prunePause   = time.Minute
-)
+const prunePause = 10 * time.Minute
 
 func (s *Service) wireOperations(context.Context) error {
 	if s.config.Roles.Consumers {
 		eraser := erasure.Eraser{Pool: s.pool, Writer: s.writer, Stripe: s.stripeStream.Stream, Tasks: s.tasksStream.Stream}
 		eraser.Checkout = checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe})
-		s.repeat("erase a user", erasurePause, eraser.Work)
+		s.whenDue(erasures, "erase a user", eraser.Work)
 		s.repeat("prune what has expired", min(prunePause, max(s.config.Retention, time.Second)), retention.New(s.queries, s.config.Retention, s.registry).Prune)
 	}
 	if s.config.Roles.API {
@@ -49,7 +46,7 @@ func (s *Service) wireConsole() {
 		c := console.New(config)
 		s.databaseJobs = append(s.databaseJobs, c.KeepCounts)
 		// Not a database job, because the charts matter most while PostgreSQL is down.
-		pages, s.streamJobs = c, append(s.streamJobs, c.Run)
+		pages, s.streamJobs = s.stirring(c), append(s.streamJobs, c.Run)
 	}
 	s.private.mux.Handle(console.Path, pages)
 	s.private.mux.Handle(console.Path+"/", pages)

@@ -1,8 +1,6 @@
 // Package service joins Pawl's parts into one running process. Open builds them from a Config, with
 // one wire function for each feature, and Run starts the listeners and the background jobs.
-// A process starts even while PostgreSQL is down, because the ingress can store events without it. It opens the database and the streams, and then
-// adds the routes, consumers and background jobs that the process's roles call for. Each feature is wired in a
-// file of its own.
+// A process starts even while PostgreSQL is down, because the ingress can store events without it.
 package service
 
 import (
@@ -35,7 +33,9 @@ type Service struct {
 	config   Config
 	log      zerolog.Logger
 	registry *prometheus.Registry
-	monitor  *periodic.Monitor
+	// databaseMetrics holds the metrics that are read from the database at each scrape.
+	databaseMetrics *prometheus.Registry
+	monitor         *periodic.Monitor
 	// instance tells this process from the others that use the database.
 	instance string
 
@@ -52,6 +52,7 @@ type Service struct {
 	runners                   []*consumers.Runner
 
 	// These are nil in a process that is only an ingress.
+	pools   db.Pools
 	pool    *pgxpool.Pool
 	queries *db.Queries
 	writer  *billing.Writer
@@ -61,6 +62,9 @@ type Service struct {
 	stripe *stripeapi.Client
 	// prepared is set once the database has this version's schema and the given policy.
 	prepared atomic.Bool
+
+	agenda agenda
+	sleep  sleep
 
 	streamJobs, databaseJobs []func(context.Context) error
 	closers                  []func()
@@ -72,7 +76,8 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	s := &Service{config: config, log: config.Log, registry: prometheus.NewRegistry()}
+	s := &Service{config: config, log: config.Log, registry: prometheus.NewRegistry(), databaseMetrics: prometheus.NewRegistry()}
+	s.agenda.starters = map[work]func(){}
 	ctx, s.monitor = periodic.Watch(s.log.WithContext(ctx), s.registry)
 	s.serving, s.stopServing = context.WithCancel(context.WithoutCancel(ctx))
 	s.onClose(s.stopServing)
@@ -89,7 +94,7 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	// The database comes last, so that a start that fails on another setting has stored no policy.
 	for _, step := range []func(context.Context) error{
 		s.openListeners, s.openStreams, s.openDatabase,
-		s.wireBilling, s.wireUsageAndTeams, s.wireTasks, s.wireCheckout, s.wireStripeSync, s.wireOperations,
+		s.wireBilling, s.wireUsageAndTeams, s.wireTasks, s.wireCheckout, s.wireStripeSync, s.wireOperations, s.wireAgenda,
 		s.prepareUnlessDown,
 	} {
 		if err := step(ctx); err != nil {
@@ -122,10 +127,15 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 
 	stopStreams := start(s.streamJobs...)
-	stopDatabaseJobs := start(s.afterPreparing(s.databaseJobs)...)
+	var stopDatabaseJobs func()
+	startDatabaseJobs := func() { stopDatabaseJobs = start(s.afterPreparing(s.databaseJobs)...) }
+	startDatabaseJobs()
 	stopListeners := start(s.public.serve, s.private.serve)
 	s.log.Info().Str("version", s.config.Version).Str("public", s.PublicURL()).Str("private", s.PrivateURL()).Msg("Pawl is running")
 
+	if s.config.SleepAfter > 0 {
+		s.sleepWhenIdle(ctx, func() { stopDatabaseJobs() }, startDatabaseJobs)
+	}
 	<-ctx.Done()
 	s.log.Info().Msg("draining")
 	s.stopServing()
@@ -157,7 +167,7 @@ func (s *Service) Partitions() int { return s.stripeStream.partitions }
 // Routes lists the routes under /v1.
 func (s *Service) Routes() []string { return s.router.Patterns() }
 
-// addDatabaseRoutes adds routes that answer 503 until the database is prepared.
+// addDatabaseRoutes adds routes that answer 503 until the database is prepared, and that wake a sleeping Pawl.
 func (s *Service) addDatabaseRoutes(routes ...router.Route) {
 	for _, route := range routes {
 		handler := route.Handler
@@ -165,6 +175,8 @@ func (s *Service) addDatabaseRoutes(routes ...router.Route) {
 			if !s.prepared.Load() {
 				return router.ErrDatabaseDown
 			}
+			s.stir()
+			defer s.stir()
 			return handler(w, r)
 		}
 		s.router.Add(route)

@@ -10,26 +10,22 @@ import (
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
-const (
-	catchUpPause = 2 * time.Second
-	fetchPause   = 500 * time.Millisecond
-	// schedulePause is about how late a reconciliation starts.
-	schedulePause       = 10 * time.Second
-	accountCheckTimeout = 3 * time.Second
-)
+const accountCheckTimeout = 3 * time.Second
 
 func (s *Service) wireStripeSync(context.Context) error {
 	if s.pool != nil {
-		s.registry.MustRegister(stripesync.Gauges{Queries: s.queries})
+		s.databaseMetrics.MustRegister(stripesync.Gauges{Queries: s.queries})
 	}
 	if !s.config.Roles.Consumers || s.stripe == nil {
 		return nil
 	}
 	syncer := stripesync.New(s.pool, s.writer, s.stripe)
-	s.repeat("fetch from Stripe", fetchPause, syncer.FetchDue)
-	s.repeat("catch up on lost events", catchUpPause, syncer.CatchUpOnLoss)
+	s.whenDue(fetches, "fetch from Stripe", syncer.FetchDue)
+	s.agenda.params.EventLife = stripesync.EventLife.Seconds()
+	s.whenDue(catchUp, "catch up on lost events", syncer.CatchUpOnLoss)
 	if every := s.config.ReconcileEvery; every > 0 {
-		s.repeat("schedule reconciliation", min(every, schedulePause), func(ctx context.Context) error { return syncer.ReconcileIfDue(ctx, every) })
+		s.agenda.params.ReconcileEvery, s.agenda.params.ReconcileRetry = every.Seconds(), min(every, stripesync.ReconcileRetry).Seconds()
+		s.whenDue(reconciliation, "schedule reconciliation", func(ctx context.Context) error { return syncer.ReconcileIfDue(ctx, every) })
 	}
 	return nil
 }

@@ -21,12 +21,13 @@ import (
 
 type billingAPI struct {
 	queries *db.Queries
+	reader  *store.Reader
 	writer  *billing.Writer
 }
 
 // BillingRoutes returns the routes that read and override billing.
-func BillingRoutes(queries *db.Queries, writer *billing.Writer) []router.Route {
-	b := billingAPI{queries, writer}
+func BillingRoutes(pools db.Pools, writer *billing.Writer) []router.Route {
+	b := billingAPI{db.New(pools.Main), store.NewReader(pools), writer}
 	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/entitlement", Role: auth.User, Handler: b.getEntitlement},
 		{Pattern: "POST /v1/entitlements", Role: auth.Server, Handler: b.listEntitlements},

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -42,14 +43,17 @@ func (b billingAPI) getEntitlement(w http.ResponseWriter, r *http.Request) error
 			return notTheirs
 		}
 	}
-	e, err := store.Entitlement(r.Context(), b.queries, user)
+	e, err := b.reader.Read(r.Context(), user)
+	if errors.Is(err, store.ErrBusy) {
+		return httpjson.Errorf(http.StatusServiceUnavailable, "busy", "%v; try again", err)
+	}
 	if err != nil {
 		return err
 	}
 	if notTheirs != nil {
-		return httpjson.JSON(w, http.StatusOK, teamAccess{e.UserID, e.HasAccess, e.Plan, e.Features, e.Limits, e.AddOns})
+		return httpjson.Tagged(w, r, teamAccess{e.UserID, e.HasAccess, e.Plan, e.Features, e.Limits, e.AddOns})
 	}
-	return httpjson.JSON(w, http.StatusOK, e)
+	return httpjson.Tagged(w, r, &e)
 }
 
 func (b billingAPI) listEntitlements(w http.ResponseWriter, r *http.Request) error {

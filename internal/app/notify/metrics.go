@@ -21,7 +21,7 @@ type metrics struct {
 	delay    prometheus.Histogram
 }
 
-func newMetrics(registry prometheus.Registerer, q *db.Queries) metrics {
+func newMetrics(registry prometheus.Registerer) metrics {
 	with := promauto.With(registry)
 	m := metrics{
 		attempts: with.NewCounterVec(prometheus.CounterOpts{
@@ -35,10 +35,12 @@ func newMetrics(registry prometheus.Registerer, q *db.Queries) metrics {
 	for _, outcome := range outcomeLabels {
 		m.attempts.WithLabelValues(outcome)
 	}
-	if registry != nil {
-		registry.MustRegister(gauge{prometheus.NewDesc("pawl_notices_waiting", "Notices that are still to be delivered.", nil, nil), q})
-	}
 	return m
+}
+
+// Gauge returns the metric that is read from the database.
+func Gauge(queries *db.Queries) prometheus.Collector {
+	return gauge{prometheus.NewDesc("pawl_notices_waiting", "Notices that are still to be delivered.", nil, nil), queries}
 }
 
 // A gauge counts the waiting notices at each scrape, and is left out if PostgreSQL does not answer.

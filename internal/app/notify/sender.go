@@ -33,8 +33,6 @@ const (
 	// lease is how long a claim lasts. The request has ended well before.
 	lease = requestTimeout + 5*time.Second
 
-	// pollInterval is how late the sender learns of a retry, or of a notice that another process stored.
-	pollInterval = 750 * time.Millisecond
 	// failurePause follows a round in which every attempt failed, so that a receiver that is down costs little.
 	failurePause = 100 * time.Millisecond
 	// At a shutdown, the requests under way get drainTime to finish, and recording their outcomes gets as long.
@@ -72,7 +70,7 @@ func New(config Config, pool *pgxpool.Pool, registry prometheus.Registerer) (_ *
 	if s.urls, err = parseURLs(config.URLs); err != nil {
 		return nil, err
 	}
-	if s.names = slices.Sorted(maps.Keys(s.urls)); s.HasURLs() {
+	if s.names = slices.Sorted(maps.Keys(s.urls)); len(s.names) > 0 {
 		if s.signers, err = parseSecrets(config.Secrets); err != nil {
 			return nil, err
 		}
@@ -81,12 +79,12 @@ func New(config Config, pool *pgxpool.Pool, registry prometheus.Registerer) (_ *
 		s.room[notices.Share{URL: name}], s.room[notices.Share{URL: name, Failing: true}] = firstAttempts, retries
 	}
 	s.finished = make(chan notices.Outcome, len(s.names)*(firstAttempts+retries))
-	s.metrics = newMetrics(registry, db.New(pool))
+	s.metrics = newMetrics(registry)
 	return s, nil
 }
 
-// HasURLs reports whether there is anywhere to send.
-func (s *Sender) HasURLs() bool { return len(s.names) > 0 }
+// URLs returns the names of the URLs that it sends to.
+func (s *Sender) URLs() []string { return s.names }
 
 // StoreURLs has every process store notices for this Sender's URLs from now on. If it was given none, nothing changes.
 func (s *Sender) StoreURLs(ctx context.Context, log zerolog.Logger) error {
@@ -100,7 +98,7 @@ func (s *Sender) StoreURLs(ctx context.Context, log zerolog.Logger) error {
 	return err
 }
 
-// Wake says that a notice has been stored. It never waits.
+// Wake says that a notice is due. The Sender does not look by itself. It never waits.
 func (s *Sender) Wake() {
 	select {
 	case s.woken <- struct{}{}:
@@ -130,21 +128,13 @@ func (s *Sender) Run(ctx context.Context) error {
 
 // awaitWork returns when a request has finished or a notice may be due.
 func (s *Sender) awaitWork(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-s.woken:
-			return nil
-		case outcome := <-s.finished:
-			s.receive(outcome)
-			return nil
-		case <-time.After(pollInterval):
-			if due, err := db.New(s.pool).IsAnyNoticeDue(ctx, s.names); due || err != nil {
-				return err
-			}
-		}
+	select {
+	case <-ctx.Done():
+	case <-s.woken:
+	case outcome := <-s.finished:
+		s.receive(outcome)
 	}
+	return ctx.Err()
 }
 
 func (s *Sender) collect() {

@@ -69,38 +69,6 @@ func Invoices(ctx context.Context, q *db.Queries, subscriptions []string) (map[s
 	return invoices, nil
 }
 
-// Entitlement returns a user's entitlement now, for an unknown user too.
-func Entitlement(ctx context.Context, q *db.Queries, user string) (rules.Entitlement, error) {
-	text, err := q.GetEntitlement(ctx, user)
-	if err != nil {
-		return rules.Entitlement{}, err
-	}
-	return decodeEntitlement(text)
-}
-
-// Entitlements returns the users' entitlements at one moment, in the order given.
-func Entitlements(ctx context.Context, q *db.Queries, users []string) ([]rules.Entitlement, error) {
-	rows, err := q.ListEntitlements(ctx, users)
-	all := make([]rules.Entitlement, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		all[i], err = decodeEntitlement(rows[i])
-	}
-	return all, err
-}
-
-func decodeEntitlement(text []byte) (e rules.Entitlement, _ error) {
-	if err := json.Unmarshal(text, &e); err != nil {
-		return e, fmt.Errorf("read the entitlement: %w", err)
-	}
-	// PostgreSQL wrote the times in the connection's zone.
-	for _, t := range []*time.Time{e.AccessUntil, e.CurrentPeriodStart, e.CurrentPeriodEnd, e.TrialEnd, e.CancelAt} {
-		if t != nil {
-			*t = t.UTC()
-		}
-	}
-	return e, nil
-}
-
 // A Subscription is a subscription as the API shows it.
 type Subscription struct {
 	ID              string       `json:"id"`

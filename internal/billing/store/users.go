@@ -14,18 +14,22 @@ import (
 
 // Timeline returns the entitlement that a user's row holds. It has no phases if the row is new.
 func Timeline(row db.PawlUser) (rules.Timeline, error) {
-	t := rules.Timeline{Summary: rules.Summary{
+	t := rules.Timeline{Summary: summary(&row)}
+	if err := json.Unmarshal(row.Phases, &t.Phases); err != nil {
+		return t, fmt.Errorf("read the stored entitlement of %s: %w", row.ID, err)
+	}
+	return t, nil
+}
+
+func summary(row *db.PawlUser) rules.Summary {
+	return rules.Summary{
 		Deadline: rules.Deadline{Until: schema.TimeOf(row.AccessUntil), Reason: rules.Reason(row.Reason)},
 		Floor:    schema.TimeOf(row.ProtectedUntil), Subscription: row.CurrentSubscriptionID, Customer: row.CustomerID,
 		Plan: row.SubscribedPlan, Status: row.Status, Price: row.PriceID, Interval: row.PriceInterval, PauseBehavior: row.PauseBehavior,
 		Quantity: row.Quantity, ZeroQuantity: row.ZeroQuantity,
 		PeriodStart: schema.TimeOf(row.PeriodStart), PeriodEnd: schema.TimeOf(row.PeriodEnd),
 		TrialEnd: schema.TimeOf(row.TrialEnd), CancelAt: schema.TimeOf(row.CancelAt),
-	}}
-	if err := json.Unmarshal(row.Phases, &t.Phases); err != nil {
-		return t, fmt.Errorf("read the stored entitlement of %s: %w", row.ID, err)
 	}
-	return t, nil
 }
 
 // Purchases returns the facts of the users' one-time purchases, by user and then by session.

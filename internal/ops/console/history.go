@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/ops/status"
+	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -49,8 +50,13 @@ func (h *history) upTo(last sample) []sample {
 
 // Run takes samples for the charts until ctx ends.
 func (c *Console) Run(ctx context.Context) error {
+	var s sample
 	for ticks := time.Tick(samplePause); ; {
-		s, _ := c.observe(ctx)
+		if c.stillHolds(ctx, s) {
+			s.at, s.requests = time.Now(), c.countRequests()
+		} else {
+			s, _ = c.observe(ctx)
+		}
 		c.history.add(s)
 		select {
 		case <-ctx.Done():
@@ -60,14 +66,19 @@ func (c *Console) Run(ctx context.Context) error {
 	}
 }
 
+// stillHolds reports whether a sample had every event applied, and none has come since. PostgreSQL then need not be asked.
+func (c *Console) stillHolds(ctx context.Context, s sample) bool {
+	return !slices.ContainsFunc(c.config.Streams, func(source *stream.Stream) bool {
+		applied, known := s.applied[source.Kind()]
+		info, err := source.Info(ctx)
+		return err != nil || !known || applied != info.End().Sequence
+	})
+}
+
 func (c *Console) observe(ctx context.Context) (sample, status.Status) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
 	s := sample{at: time.Now(), applied: map[schema.Stream]int64{}, pending: map[schema.Stream]int64{}}
-	// These reads run at the same time. While NATS hangs each one takes its whole timeout, so in sequence they
-	// would leave no time to ask PostgreSQL.
-	requests := make(chan map[ingressResult]int64, 1)
-	go func() { requests <- c.countRequests() }()
 	stored := map[schema.Stream]int64{}
 	for _, source := range c.config.Streams {
 		info, err := source.Info(ctx)
@@ -82,7 +93,7 @@ func (c *Console) observe(ctx context.Context) (sample, status.Status) {
 			s.applied[stream.Kind], s.pending[stream.Kind] = count-stream.Pending, stream.Pending
 		}
 	}
-	s.requests = <-requests
+	s.requests = c.countRequests()
 	return s, now
 }
 

@@ -65,7 +65,7 @@ func (r *Reader) readConsumers(ctx context.Context, s *Status) error {
 	read, err := r.queries.CountRivalStreams(ctx, string(schema.StreamStripe), "")
 	switch {
 	case err == nil && read == 0:
-		s.raise(Concern{Kind: NoConsumer, Remedy: startConsumers}, "No process is applying events.")
+		s.raise(Concern{Kind: NoConsumer, Remedy: "Start one."}, "No Pawl with the role consumers is applying events.")
 	case read > 1:
 		s.raise(Concern{Kind: RivalStreams, Count: read - 1, Remedy: "Run one instance, or give them all the same --nats-url."},
 			"%d different streams feed this database.", read)

@@ -1,9 +1,3 @@
--- name: IsAnyNoticeDue :one
-SELECT EXISTS (
-    SELECT FROM pawl.notice_urls u, (VALUES (false), (true)) kind (failing)
-    WHERE u.url = ANY(@urls::text[]) AND u.paused_at IS NULL
-      AND (SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = u.url AND q.failing = kind.failing AND q.due_at > '-infinity') <= now());
-
 -- name: ClaimNoticeQueues :many
 -- Claims, for each URL, up to so many due queues that are failing or are not.
 -- Here and below, the ANY conditions repeat the join. Without them, a plan that was made while

@@ -90,20 +90,6 @@ func (q *Queries) HastenNoticeQueues(ctx context.Context, urls []string, userIds
 	return err
 }
 
-const isAnyNoticeDue = `-- name: IsAnyNoticeDue :one
-SELECT EXISTS (
-    SELECT FROM pawl.notice_urls u, (VALUES (false), (true)) kind (failing)
-    WHERE u.url = ANY($1::text[]) AND u.paused_at IS NULL
-      AND (SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = u.url AND q.failing = kind.failing AND q.due_at > '-infinity') <= now())
-`
-
-func (q *Queries) IsAnyNoticeDue(ctx context.Context, urls []string) (bool, error) {
-	row := q.db.QueryRow(ctx, isAnyNoticeDue, urls)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const listFirstNotices = `-- name: ListFirstNotices :many
 SELECT n.id, n.url, n.user_id, n.type, n.occurred_at, n.attempts, n.data, extract(epoch FROM now() - n.stored_at)::float8 AS age_seconds
 FROM (SELECT unnest($1::text[]) AS url, unnest($2::text[]) AS user_id) q

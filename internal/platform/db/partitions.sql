@@ -40,13 +40,51 @@ WHERE s.kind = @kind AND s.id <> @stream_id
   AND EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND i.expires_at > now());
 
 -- name: Heartbeat :exec
+-- Only a stream's one reader can sleep, so another that seems asleep was killed in its sleep.
 WITH expired AS (
-    DELETE FROM pawl.instances gone WHERE gone.stream_id = @stream_id AND gone.id <> @instance AND gone.expires_at < now()
+    DELETE FROM pawl.instances gone
+    WHERE gone.stream_id = @stream_id AND gone.id <> @instance AND (gone.expires_at < now() OR gone.wake_url <> '') RETURNING gone.id
+), freed AS (
+    UPDATE pawl.leases l SET owner = '', expires_at = 'epoch' WHERE l.stream_id = @stream_id AND l.owner IN (SELECT id FROM expired)
 ), revived AS (
     UPDATE pawl.streams s SET replaced = false WHERE s.id = @stream_id AND s.replaced
 )
 INSERT INTO pawl.instances (stream_id, id, expires_at, counts) VALUES (@stream_id, @instance, now() + make_interval(secs => @seconds::integer), true)
-ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true;
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true, wake_url = '';
+
+-- name: RenewAtRest :one
+-- Renews an instance's heartbeat and leases, and reports whether the stream's readers have nothing to do.
+WITH beat AS (
+    UPDATE pawl.instances i SET expires_at = now() + make_interval(secs => @seconds::integer)
+    WHERE i.stream_id = @stream_id AND i.id = @instance AND i.wake_url = ''
+), renewed AS (
+    UPDATE pawl.leases l SET expires_at = now() + make_interval(secs => @seconds::integer)
+    WHERE l.stream_id = @stream_id AND l.owner = @instance RETURNING l.partition
+)
+SELECT ARRAY(SELECT r.partition FROM renewed r ORDER BY 1)::integer[] AS leases,
+       ARRAY(SELECT i.id FROM pawl.instances i WHERE i.stream_id = @stream_id AND i.expires_at > now() AND i.wake_url = '' ORDER BY i.id)::text[] AS instances,
+       EXISTS (
+           SELECT FROM pawl.streams s
+           WHERE s.id = @stream_id AND NOT s.replaced AND s.audited_sequence = @last_sequence::bigint
+             AND NOT EXISTS (SELECT FROM pawl.cursors c WHERE c.stream_id = s.id AND c.sequence <> @last_sequence::bigint)
+             AND NOT EXISTS (SELECT FROM pawl.streams other WHERE other.kind = s.kind AND other.id <> s.id AND NOT other.replaced)
+             AND NOT EXISTS (SELECT FROM pawl.held_events h WHERE h.stream = s.kind)
+             AND NOT EXISTS (SELECT FROM pg_catalog.pg_stat_activity a WHERE a.datname = current_database()
+                             AND a.application_name = 'pawl transaction' AND a.xact_start < now() - make_interval(secs => @seconds::integer))
+       ) AS at_rest;
+
+-- name: MarkAsleep :exec
+-- A sleeping instance keeps its partitions, so that the status does not report them as abandoned.
+WITH kept AS (
+    UPDATE pawl.leases l SET owner = @instance, expires_at = now() + make_interval(secs => @seconds::integer)
+    WHERE l.stream_id = ANY(@stream_ids::text[])
+)
+INSERT INTO pawl.instances (stream_id, id, expires_at, counts, wake_url)
+SELECT unnest(@stream_ids::text[]), @instance, now() + make_interval(secs => @seconds::integer), true, @wake_url
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, wake_url = excluded.wake_url;
+
+-- name: ListWakeURLs :many
+SELECT DISTINCT wake_url FROM pawl.instances WHERE wake_url <> '' AND expires_at > now();
 
 -- name: ListInstances :many
 SELECT id FROM pawl.instances WHERE stream_id = @stream_id AND expires_at > now() ORDER BY id;

@@ -104,14 +104,18 @@ func (q *Queries) GetCursor(ctx context.Context, streamID string, partition int3
 
 const heartbeat = `-- name: Heartbeat :exec
 WITH expired AS (
-    DELETE FROM pawl.instances gone WHERE gone.stream_id = $1 AND gone.id <> $2 AND gone.expires_at < now()
+    DELETE FROM pawl.instances gone
+    WHERE gone.stream_id = $1 AND gone.id <> $2 AND (gone.expires_at < now() OR gone.wake_url <> '') RETURNING gone.id
+), freed AS (
+    UPDATE pawl.leases l SET owner = '', expires_at = 'epoch' WHERE l.stream_id = $1 AND l.owner IN (SELECT id FROM expired)
 ), revived AS (
     UPDATE pawl.streams s SET replaced = false WHERE s.id = $1 AND s.replaced
 )
 INSERT INTO pawl.instances (stream_id, id, expires_at, counts) VALUES ($1, $2, now() + make_interval(secs => $3::integer), true)
-ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true, wake_url = ''
 `
 
+// Only a stream's one reader can sleep, so another that seems asleep was killed in its sleep.
 func (q *Queries) Heartbeat(ctx context.Context, streamID string, instance string, seconds int32) error {
 	_, err := q.db.Exec(ctx, heartbeat, streamID, instance, seconds)
 	return err
@@ -177,6 +181,58 @@ func (q *Queries) ListPartitions(ctx context.Context, streamID string) ([]ListPa
 		return nil, err
 	}
 	return items, nil
+}
+
+const listWakeURLs = `-- name: ListWakeURLs :many
+SELECT DISTINCT wake_url FROM pawl.instances WHERE wake_url <> '' AND expires_at > now()
+`
+
+func (q *Queries) ListWakeURLs(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, listWakeURLs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var wake_url string
+		if err := rows.Scan(&wake_url); err != nil {
+			return nil, err
+		}
+		items = append(items, wake_url)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const markAsleep = `-- name: MarkAsleep :exec
+WITH kept AS (
+    UPDATE pawl.leases l SET owner = $2, expires_at = now() + make_interval(secs => $3::integer)
+    WHERE l.stream_id = ANY($1::text[])
+)
+INSERT INTO pawl.instances (stream_id, id, expires_at, counts, wake_url)
+SELECT unnest($1::text[]), $2, now() + make_interval(secs => $3::integer), true, $4
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, wake_url = excluded.wake_url
+`
+
+type MarkAsleepParams struct {
+	StreamIds []string
+	Instance  string
+	Seconds   int32
+	WakeURL   string
+}
+
+// A sleeping instance keeps its partitions, so that the status does not report them as abandoned.
+func (q *Queries) MarkAsleep(ctx context.Context, arg MarkAsleepParams) error {
+	_, err := q.db.Exec(ctx, markAsleep,
+		arg.StreamIds,
+		arg.Instance,
+		arg.Seconds,
+		arg.WakeURL,
+	)
+	return err
 }
 
 const moveCursor = `-- name: MoveCursor :execrows
@@ -250,6 +306,53 @@ WHERE stream_id = $1 AND owner = $2 AND partition <> ALL($3::integer[])
 func (q *Queries) ReleaseLeases(ctx context.Context, streamID string, instance string, keep []int32) error {
 	_, err := q.db.Exec(ctx, releaseLeases, streamID, instance, keep)
 	return err
+}
+
+const renewAtRest = `-- name: RenewAtRest :one
+WITH beat AS (
+    UPDATE pawl.instances i SET expires_at = now() + make_interval(secs => $3::integer)
+    WHERE i.stream_id = $1 AND i.id = $4 AND i.wake_url = ''
+), renewed AS (
+    UPDATE pawl.leases l SET expires_at = now() + make_interval(secs => $3::integer)
+    WHERE l.stream_id = $1 AND l.owner = $4 RETURNING l.partition
+)
+SELECT ARRAY(SELECT r.partition FROM renewed r ORDER BY 1)::integer[] AS leases,
+       ARRAY(SELECT i.id FROM pawl.instances i WHERE i.stream_id = $1 AND i.expires_at > now() AND i.wake_url = '' ORDER BY i.id)::text[] AS instances,
+       EXISTS (
+           SELECT FROM pawl.streams s
+           WHERE s.id = $1 AND NOT s.replaced AND s.audited_sequence = $2::bigint
+             AND NOT EXISTS (SELECT FROM pawl.cursors c WHERE c.stream_id = s.id AND c.sequence <> $2::bigint)
+             AND NOT EXISTS (SELECT FROM pawl.streams other WHERE other.kind = s.kind AND other.id <> s.id AND NOT other.replaced)
+             AND NOT EXISTS (SELECT FROM pawl.held_events h WHERE h.stream = s.kind)
+             AND NOT EXISTS (SELECT FROM pg_catalog.pg_stat_activity a WHERE a.datname = current_database()
+                             AND a.application_name = 'pawl transaction' AND a.xact_start < now() - make_interval(secs => $3::integer))
+       ) AS at_rest
+`
+
+type RenewAtRestParams struct {
+	StreamID     string
+	LastSequence int64
+	Seconds      int32
+	Instance     string
+}
+
+type RenewAtRestRow struct {
+	Leases    []int32
+	Instances []string
+	AtRest    bool
+}
+
+// Renews an instance's heartbeat and leases, and reports whether the stream's readers have nothing to do.
+func (q *Queries) RenewAtRest(ctx context.Context, arg RenewAtRestParams) (RenewAtRestRow, error) {
+	row := q.db.QueryRow(ctx, renewAtRest,
+		arg.StreamID,
+		arg.LastSequence,
+		arg.Seconds,
+		arg.Instance,
+	)
+	var i RenewAtRestRow
+	err := row.Scan(&i.Leases, &i.Instances, &i.AtRest)
+	return i, err
 }
 
 const replaceOtherStreams = `-- name: ReplaceOtherStreams :many

@@ -20,8 +20,12 @@ import (
 
 const (
 	// defaultPoolSize leaves room for the application behind a hosted pooler, which often allows 15 connections in all.
-	defaultPoolSize = 6
+	defaultPoolSize = 8
+	// readConnections is how many of those are set aside for reads of entitlements.
+	readConnections = 2
 	connectTimeout  = 5 * time.Second
+	// pingAfter is how long a connection may be idle before it is checked. It is longer than the pause between an idle instance's polls.
+	pingAfter = 3 * time.Second
 	pingTimeout     = 3 * time.Second
 	closeTimeout    = 2 * time.Second
 	// describedStatements is pgx's own default for the size of that cache.
@@ -31,6 +35,50 @@ const (
 // Open returns a pool that connects on first use, so that a process can start
 // while PostgreSQL is down. Times read through it are in UTC.
 func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, config)
+}
+
+// Pools divide a process's connections, so that a burst of reads and a burst of writes cannot starve each other.
+type Pools struct {
+	// Reads is for entitlements alone. With a single connection in all, it is Main.
+	Main, Reads *pgxpool.Pool
+}
+
+// OpenPools is Open for a process that serves reads.
+func OpenPools(ctx context.Context, url string) (pools Pools, err error) {
+	config, err := parse(url)
+	if err != nil {
+		return pools, err
+	}
+	reads := config.Copy()
+	reads.MaxConns, reads.MinConns, reads.MinIdleConns = min(readConnections, config.MaxConns/2), 0, 0
+	config.MaxConns -= reads.MaxConns
+	pools.Main, err = open(ctx, config)
+	if pools.Reads = pools.Main; err == nil && reads.MaxConns > 0 {
+		pools.Reads, err = open(ctx, reads)
+	}
+	return pools, err
+}
+
+// Read runs a query on a connection for reads. If the server allows no more connections, it borrows one of the others.
+func (p Pools) Read(query func(*Queries) error) error {
+	if err := query(New(p.Reads)); !isBusy(err) {
+		return err
+	}
+	return query(New(p.Main))
+}
+
+// Reset closes the connections. The pools open new ones when they are next used.
+func (p Pools) Reset() {
+	p.Main.Reset()
+	p.Reads.Reset()
+}
+
+func parse(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's message quotes the URL, and cannot always find the password in a malformed one.
@@ -44,7 +92,12 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	}
 	// The pool pings a connection that was idle. Unbounded, the ping of a silent one keeps its place for good.
 	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
+	config.ShouldPing = func(_ context.Context, conn pgxpool.ShouldPingParams) bool { return conn.IdleDuration > pingAfter }
 	configure(config.ConnConfig)
+	return config, nil
+}
+
+func open(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
 	hooks := &tracer{}
 	config.ConnConfig.Tracer, config.AfterConnect = hooks, prepare
 	pool, err := pgxpool.NewWithConfig(ctx, config)
@@ -82,13 +135,15 @@ func prepare(_ context.Context, conn *pgx.Conn) error {
 	return nil
 }
 
-// Close closes a pool, but does not wait long. The pool itself waits 15 seconds
+// Close closes pools, but does not wait long. A pool itself waits 15 seconds
 // for a connection that has gone silent, which would outlast a process's grace.
-func Close(pool *pgxpool.Pool) {
+func Close(pools ...*pgxpool.Pool) {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
-		pool.Close()
+		for _, pool := range pools {
+			pool.Close()
+		}
 	}()
 	select {
 	case <-closed:

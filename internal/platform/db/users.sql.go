@@ -17,17 +17,6 @@ func (q *Queries) EnsureUsers(ctx context.Context, ids []string) error {
 	return err
 }
 
-const getEntitlement = `-- name: GetEntitlement :one
-SELECT to_json(pawl.entitlement($1::text))::json
-`
-
-func (q *Queries) GetEntitlement(ctx context.Context, userID string) ([]byte, error) {
-	row := q.db.QueryRow(ctx, getEntitlement, userID)
-	var column_1 []byte
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const listDueUserIDs = `-- name: ListDueUserIDs :many
 SELECT u.id FROM pawl.users u
 WHERE u.due_at <= pawl.now() AND NOT EXISTS (SELECT FROM pawl.held_rows h WHERE h.kind = 'user' AND h.id = u.id)
@@ -55,22 +44,69 @@ func (q *Queries) ListDueUserIDs(ctx context.Context, pageSize int32) ([]string,
 }
 
 const listEntitlements = `-- name: ListEntitlements :many
-SELECT to_json(pawl.entitlement(unnest($1::text[])))::json
+SELECT u.id, u.version, u.access_until, u.reason, u.current_subscription_id, u.customer_id, u.subscribed_plan, u.status,
+       u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior,
+       (jsonb_path_query_first(u.phases, '$[*] ? (@.until > $now)', (SELECT jsonb_build_object('now', extract(epoch FROM pawl.now())))) - 'until')::text AS phase
+FROM pawl.users u WHERE u.id = ANY((SELECT $1::text[])::text[])
+UNION ALL
+SELECT '', 0, NULL, 'none', '', '', '', '', '', '', 0, false, NULL, NULL, NULL, NULL, '', default_phase::text FROM pawl.policy
 `
 
-func (q *Queries) ListEntitlements(ctx context.Context, userIds []string) ([][]byte, error) {
-	rows, err := q.db.Query(ctx, listEntitlements, userIds)
+type ListEntitlementsRow struct {
+	ID                    string
+	Version               int64
+	AccessUntil           *time.Time
+	Reason                string
+	CurrentSubscriptionID string
+	CustomerID            string
+	SubscribedPlan        string
+	Status                string
+	PriceID               string
+	PriceInterval         string
+	Quantity              int64
+	ZeroQuantity          bool
+	PeriodStart           *time.Time
+	PeriodEnd             *time.Time
+	TrialEnd              *time.Time
+	CancelAt              *time.Time
+	PauseBehavior         string
+	Phase                 string
+}
+
+// It picks the phase as the view pawl.entitlements does. The row with the empty id stands for a user who has no row.
+// The subquery hides from the planner how many ids there are, or it would plan again for every short list.
+func (q *Queries) ListEntitlements(ctx context.Context, ids []string) ([]ListEntitlementsRow, error) {
+	rows, err := q.db.Query(ctx, listEntitlements, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items [][]byte
+	var items []ListEntitlementsRow
 	for rows.Next() {
-		var column_1 []byte
-		if err := rows.Scan(&column_1); err != nil {
+		var i ListEntitlementsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Version,
+			&i.AccessUntil,
+			&i.Reason,
+			&i.CurrentSubscriptionID,
+			&i.CustomerID,
+			&i.SubscribedPlan,
+			&i.Status,
+			&i.PriceID,
+			&i.PriceInterval,
+			&i.Quantity,
+			&i.ZeroQuantity,
+			&i.PeriodStart,
+			&i.PeriodEnd,
+			&i.TrialEnd,
+			&i.CancelAt,
+			&i.PauseBehavior,
+			&i.Phase,
+		); err != nil {
 			return nil, err
 		}
-		items = append(items, column_1)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rs/zerolog"
@@ -75,15 +78,43 @@ func JSON[T any](w http.ResponseWriter, status int, value T) error {
 	return write(w, status, "application/json", value)
 }
 
-func write[T any](w http.ResponseWriter, status int, contentType string, value T) error {
-	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+// Tagged is JSON for a GET. The answer has an ETag, and is a 304 if the caller already has that.
+func Tagged[T any](w http.ResponseWriter, r *http.Request, value T) error {
+	body, err := encode(value)
 	if err != nil {
 		return err
 	}
+	tag := `"` + strconv.FormatUint(xxhash.Sum64(body), 36) + `"`
+	w.Header().Set("Etag", tag)
+	// A browser may keep the answer, but must ask before each use.
+	w.Header().Set("Cache-Control", "private, no-cache")
+	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, tag) {
+		w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	send(w, http.StatusOK, "application/json", body)
+	return nil
+}
+
+func write[T any](w http.ResponseWriter, status int, contentType string, value T) error {
+	body, err := encode(value)
+	if err == nil {
+		w.Header().Set("Cache-Control", "no-store")
+		send(w, status, contentType, body)
+	}
+	return err
+}
+
+var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+
+func encode[T any](value T) ([]byte, error) {
+	body, err := json.Marshal(value, encoding)
+	return append(body, '\n'), err
+}
+
+func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // A caller who has gone cannot be told.
-	return nil
+	_, _ = w.Write(body) // A caller who has gone cannot be told.
 }

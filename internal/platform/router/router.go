@@ -45,7 +45,7 @@ type Router struct {
 // New returns a Router without routes. Pages from the given origins, or from any with "*", may call it.
 func New(guard *auth.Guard, origins []string, registry prometheus.Registerer) *Router {
 	return &Router{
-		mux: http.NewServeMux(), guard: guard, origins: origins,
+		mux: NewMux(), guard: guard, origins: origins,
 		requests: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "pawl_api_requests_total", Help: "Requests to the API, by route and HTTP status.",
 		}, []string{"route", "code"}),
@@ -94,35 +94,34 @@ func (router *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && (slices.Contains(router.origins, origin) || slices.Contains(router.origins, "*")) {
 		w.Header().Set("Access-Control-Allow-Origin", origin)
+		w.Header().Set("Access-Control-Expose-Headers", "ETag")
 		if r.Method == http.MethodOptions {
 			w.Header().Set("Access-Control-Allow-Methods", strings.Join(methods, ", "))
-			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Prefer")
+			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, If-None-Match, Prefer")
 			w.Header().Set("Access-Control-Max-Age", "7200")
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
 	}
-	WithProblems(router.mux).ServeHTTP(w, r)
+	router.mux.ServeHTTP(w, r)
 }
 
 var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete}
 
-// WithProblems makes a mux answer an unknown path or method with a problem document.
-func WithProblems(mux *http.ServeMux) http.Handler {
-	return httpjson.Func(func(w http.ResponseWriter, r *http.Request) error {
-		matches := func(method string) bool {
+// NewMux returns a mux that answers an unknown path or method with a problem document.
+func NewMux() *http.ServeMux {
+	const anything = "/"
+	mux := http.NewServeMux()
+	mux.Handle(anything, httpjson.Func(func(w http.ResponseWriter, r *http.Request) error {
+		allowed := strings.Join(slices.DeleteFunc(slices.Clone(methods), func(method string) bool {
 			_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL, Host: r.Host})
-			return pattern != ""
-		}
-		if matches(r.Method) {
-			mux.ServeHTTP(w, r)
-			return nil
-		}
-		allowed := strings.Join(slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return !matches(method) }), ", ")
+			return pattern == anything
+		}), ", ")
 		if allowed == "" {
 			return httpjson.NotFound("this listener has no such route")
 		}
 		w.Header().Set("Allow", allowed)
 		return httpjson.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", allowed)
-	})
+	}))
+	return mux
 }

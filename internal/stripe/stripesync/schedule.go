@@ -13,8 +13,8 @@ import (
 
 const (
 	reconcileLease = 30 * time.Second
-	// reconcileRetry is the longest wait after a run that failed.
-	reconcileRetry = time.Hour
+	// ReconcileRetry is the longest wait after a run that failed.
+	ReconcileRetry = time.Hour
 	// webhookDelay is how long a scheduled run waits before it calls a difference drift.
 	webhookDelay = time.Minute
 )
@@ -22,7 +22,7 @@ const (
 // ReconcileIfDue reconciles, without mending, unless one has ended within the
 // interval or another instance is at it.
 func (s *Syncer) ReconcileIfDue(ctx context.Context, every time.Duration) error {
-	claimed, err := s.queries.ClaimReconciliation(ctx, reconcileLease.Seconds(), min(every, reconcileRetry).Seconds(), every.Seconds())
+	claimed, err := s.queries.ClaimReconciliation(ctx, reconcileLease.Seconds(), min(every, ReconcileRetry).Seconds(), every.Seconds())
 	if err != nil || claimed == 0 {
 		return err
 	}

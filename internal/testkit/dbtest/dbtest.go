@@ -29,7 +29,7 @@ func NewURL(t testing.TB) string {
 // New returns a pool on a fresh, migrated database.
 func New(t testing.TB) *pgxpool.Pool {
 	t.Helper()
-	return Open(t, NewURL(t))
+	return Open(t, NewURL(t)+"&pool_max_conns=16") // Tests of races hold many connections at once.
 }
 
 // Open returns a pool that is closed when the test ends.

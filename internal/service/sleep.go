@@ -1,0 +1,165 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/platform/stream"
+)
+
+// With --sleep-when-idle, Pawl lets a database that scales to zero do so. Once nothing has happened for a
+// while, it stops its database jobs, notes when work is next due, and closes its connections. The
+// listeners and the embedded stream go on. Whatever then needs the jobs starts them again, as at a start.
+// Requests never wait for that: they connect by themselves.
+const (
+	// IdleTime is how long nothing must happen before Pawl sleeps. It is longer than a notice's request may take.
+	IdleTime = 30 * time.Second
+	// longestSleep is how late Pawl learns of a change whose command could not wake it.
+	longestSleep = time.Hour
+	// watchPause is how late a sleeping Pawl notices an event.
+	watchPause      = 100 * time.Millisecond
+	bedtimeTimeout  = 10 * time.Second
+	wakePath        = "/wake"
+	sleepLeaseSlack = time.Minute
+)
+
+type sleep struct {
+	// stirred says that something has happened since the last look.
+	stirred atomic.Bool
+	// metrics is set while Pawl sleeps, to the last that it read from the database.
+	metrics atomic.Pointer[[]*dto.MetricFamily]
+	// ends is where the streams ended at the last look.
+	ends []stream.Cursor
+}
+
+func (s *Service) asleep() bool { return s.sleep.metrics.Load() != nil }
+
+// stir wakes Pawl, or keeps it awake.
+func (s *Service) stir() { s.sleep.stirred.Store(true) }
+
+// stirring has a handler's requests wake Pawl. They also do as they end, for the work that they may have left.
+func (s *Service) stirring(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.stir()
+		defer s.stir()
+		next.ServeHTTP(w, r)
+	})
+}
+
+// gatherFromDatabase gathers the metrics that are read from the database. While Pawl sleeps, none of them changes.
+func (s *Service) gatherFromDatabase() ([]*dto.MetricFamily, error) {
+	if last := s.sleep.metrics.Load(); last != nil {
+		return *last, nil
+	}
+	return s.databaseMetrics.Gather()
+}
+
+// sleepWhenIdle stops and starts the database jobs until ctx ends. They run when it is called, and when it returns.
+func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func()) {
+	s.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "pawl_asleep", Help: "With --sleep-when-idle, whether this process has let the database go.",
+	}, func() float64 {
+		if s.asleep() {
+			return 1
+		}
+		return 0
+	}))
+	for s.awaitIdle(ctx) == nil {
+		stopJobs()
+		if until, err := s.fallAsleep(ctx); err != nil {
+			s.log.Warn().Err(err).Msg("could not go to sleep")
+		} else {
+			s.log.Info().Time("until", until).Msg("asleep")
+			for !s.wasStirred(ctx) && time.Now().Before(until) && periodic.Sleep(ctx, watchPause) == nil {
+			}
+			s.sleep.metrics.Store(nil)
+			s.log.Info().Msg("awake")
+		}
+		startJobs()
+	}
+}
+
+// awaitIdle returns once nothing has happened for the idle time, and every event is applied.
+func (s *Service) awaitIdle(ctx context.Context) error {
+	for since := time.Now(); ; {
+		if err := periodic.Sleep(ctx, watchPause); err != nil {
+			return err
+		}
+		if s.wasStirred(ctx) || s.agenda.running.Load() > 0 || !s.prepared.Load() {
+			since = time.Now()
+		}
+		if time.Since(since) < s.config.SleepAfter {
+			continue
+		}
+		if now := s.status.Read(ctx); now.Pending == 0 && now.DatabaseErr == nil && now.NATSErr == nil {
+			return ctx.Err()
+		}
+		since = time.Now()
+	}
+}
+
+// wasStirred reports whether a request or an event has come since it was last called, or a stream is in trouble.
+// It looks at the streams, and not at the ingress, because producers also publish to NATS directly.
+func (s *Service) wasStirred(ctx context.Context) bool {
+	var ends []stream.Cursor
+	for _, p := range []*pipe{s.stripeStream, s.tasksStream} {
+		info, err := p.Info(ctx)
+		if err != nil || p.WriteErr() != nil {
+			return true
+		}
+		ends = append(ends, info.End())
+	}
+	moved := !slices.Equal(ends, s.sleep.ends)
+	s.sleep.ends = ends
+	return s.sleep.stirred.Swap(false) || moved
+}
+
+// fallAsleep lets the database go, and returns when to wake.
+func (s *Service) fallAsleep(ctx context.Context) (until time.Time, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, bedtimeTimeout)
+	defer cancel()
+	stripe, tasks := s.stripeStream.Last(), s.tasksStream.Last()
+	if stripe == nil || tasks == nil {
+		return until, errors.New("the streams do not answer")
+	}
+	// The mark comes before the agenda. A command that commits in between then either sees the mark or is seen.
+	if err := s.queries.MarkAsleep(ctx, db.MarkAsleepParams{
+		StreamIds: []string{stripe.ID, tasks.ID}, Instance: s.instance, WakeURL: s.wakeURL(), Seconds: int32((longestSleep + sleepLeaseSlack).Seconds()),
+	}); err != nil {
+		return until, err
+	}
+	next, err := s.startDueWork(ctx)
+	if err != nil {
+		return until, err
+	}
+	// Round drops the monotonic reading, which stands still while a host is suspended.
+	until = time.Now().Add(next).Round(0)
+	metrics, err := s.databaseMetrics.Gather()
+	if err != nil {
+		return until, err
+	}
+	s.sleep.metrics.Store(&metrics)
+	s.pools.Reset()
+	return until, nil
+}
+
+// wakeURL names the host if the private listener takes calls from other hosts, since commands may run there.
+func (s *Service) wakeURL() string {
+	address := s.private.Addr().(*net.TCPAddr)
+	if host, err := os.Hostname(); err == nil && address.IP.IsUnspecified() {
+		return "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port)) + wakePath
+	}
+	return s.private.url() + wakePath
+}
