@@ -106,6 +106,33 @@ func (s *Stream) Count(ctx context.Context, info *Info, partition int, after Cur
 	return int64(found.NumPending), nil
 }
 
+// approachBytes is how much of a stream one step of approach has the server read.
+const approachBytes = 32 << 20
+
+// approach prepares the server for a reader that starts deep inside a stream.
+//
+// The server counts a new consumer's backlog. For that it indexes every file between the starting point and the
+// nearer end of the stream, and stores nothing meanwhile. It keeps those indexes for two minutes. So approach
+// counts from that end towards the cursor in short steps, between which new events get their turn.
+func (s *Stream) approach(ctx context.Context, info *Info, partition int, to Cursor) error {
+	first, last := int64(info.State.FirstSeq), info.End().Sequence
+	if info.State.Bytes <= approachBytes || to.Sequence < first || to.Sequence >= last {
+		return nil
+	}
+	step := max(1, (last-first)/int64(info.State.Bytes/approachBytes))
+	at, steps := first, (to.Sequence-first)/step
+	if last-to.Sequence < to.Sequence-first {
+		at, steps, step = last, (last-to.Sequence)/step, -step
+	}
+	for range steps {
+		at += step
+		if _, err := s.Count(ctx, info, partition, Cursor{Sequence: at}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // probe learns where a consumer would start and how much it would have to read.
 func probe(ctx context.Context, info *Info, config jetstream.ConsumerConfig) (*jetstream.ConsumerInfo, error) {
 	consumer, remove, err := temporaryConsumer(ctx, info, config)

@@ -30,6 +30,9 @@ const (
 	// After a batch of lingerFrom messages, the next may wait so long for its senders to return.
 	lingerFrom = 32
 	linger     = 10 * time.Millisecond
+	// Bodies of largeFrom or more, once compressed, go to the server only largeBytes at a time.
+	largeFrom  = 64 << 10
+	largeBytes = 2 * schema.MaxBodyBytes
 	// Smaller bodies are not worth compressing.
 	compressFrom = 512
 )
@@ -48,9 +51,9 @@ var (
 // meanwhile, and sends them all as the next batch. A lone message goes out at once;
 // under load the batches grow by themselves, and hundreds of callers share one sync.
 type Publisher struct {
-	stream *Stream
-	queue  chan *publication
-	room   *semaphore.Weighted
+	stream          *Stream
+	queue           chan *publication
+	room, largeRoom *semaphore.Weighted
 }
 
 type publication struct {
@@ -62,7 +65,10 @@ type publication struct {
 
 // NewPublisher returns a Publisher, which needs Run.
 func NewPublisher(stream *Stream) *Publisher {
-	return &Publisher{stream: stream, queue: make(chan *publication, queueMessages), room: semaphore.NewWeighted(queueBytes)}
+	return &Publisher{
+		stream: stream, queue: make(chan *publication, queueMessages),
+		room: semaphore.NewWeighted(queueBytes), largeRoom: semaphore.NewWeighted(largeBytes),
+	}
 }
 
 // Publish returns nil once the stream has stored the body.
@@ -91,6 +97,16 @@ func (p *Publisher) publish(ctx context.Context, key string, body []byte, header
 		return ErrBusy
 	}
 	defer p.room.Release(weight)
+	// Large events wait their turn here. In the server's queue they would hold up all others until
+	// every publish timed out, and the senders' retries would then keep that queue full.
+	if weight := min(weight, largeBytes); weight >= largeFrom {
+		waiting, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		if p.largeRoom.Acquire(waiting, weight) != nil {
+			return ErrBusy
+		}
+		defer p.largeRoom.Release(weight)
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

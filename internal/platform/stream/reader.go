@@ -48,6 +48,9 @@ type Reader struct {
 
 // Read starts reading a partition of the stream that info describes, after the cursor.
 func (s *Stream) Read(ctx context.Context, info *Info, partition int, after Cursor) (*Reader, error) {
+	if err := s.approach(ctx, info, partition, after); err != nil {
+		return nil, err
+	}
 	r := &Reader{
 		conn: s.conn, reconnects: s.conn.Stats().Reconnects,
 		deliveries: make(chan Delivery, readAheadMessages), room: semaphore.NewWeighted(readAheadBytes),
