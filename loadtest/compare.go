@@ -22,6 +22,7 @@ type compareCommand struct {
 	Users       int       `default:"1000" help:"Users whose shuffled histories each contender must get right."`
 	Seed        uint64    `default:"1" help:"Decides those histories."`
 	SVG         string    `name:"svg" placeholder:"FILE" help:"Also draw a chart."`
+	Delay       delayFlag `embed:""`
 	Rig         rigFlags  `embed:""`
 }
 
@@ -35,7 +36,7 @@ type comparison struct {
 }
 
 func (c *compareCommand) Run(ctx context.Context) error {
-	if err := cmp.Or(c.Load.check(c.Connections...), within("--rounds", c.Rounds, 1, 25), within("--users", c.Users, 1, 100_000), within("--seed", c.Seed, 1, 1<<63)); err != nil {
+	if err := cmp.Or(c.Load.check(c.Connections...), c.Delay.check(), within("--rounds", c.Rounds, 1, 25), within("--users", c.Users, 1, 100_000), within("--seed", c.Seed, 1, 1<<63)); err != nil {
 		return err
 	}
 	if _, err := exec.LookPath("npm"); err != nil && slices.Contains(c.Contenders, bench.SyncEngine) {
@@ -44,7 +45,7 @@ func (c *compareCommand) Run(ctx context.Context) error {
 	}
 	var result comparison
 	if err := c.Rig.withRig(ctx, func(r *rig.Rig) (err error) {
-		result, err = c.compare(ctx, &bench.Bench{Rig: r, Progress: progress})
+		result, err = c.compare(ctx, &bench.Bench{Rig: r, Delay: c.Delay.Delay, Progress: progress})
 		return err
 	}); err != nil {
 		return err

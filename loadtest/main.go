@@ -23,6 +23,8 @@ import (
 type commands struct {
 	Run      runCommand      `cmd:"" help:"Measure Pawl under one load."`
 	Compare  compareCommand  `cmd:"" help:"Measure Pawl and other handlers in turns."`
+	Read     readCommand     `cmd:"" help:"Measure reads of entitlements, beside one lookup by primary key."`
+	Idle     idleCommand     `cmd:"" help:"Count the SQL statements of an instance to which nothing happens."`
 	Count    countCommand    `cmd:"" help:"Measure how fast Pawl counts uses against a limit."`
 	Notices  noticesCommand  `cmd:"" help:"Measure how soon notices arrive, and what a receiver that is down costs."`
 	Faults   faultCommands   `embed:""`
@@ -42,10 +44,19 @@ type rigFlags struct {
 	Pawl string `placeholder:"FILE" type:"existingfile" help:"The pawl binary. By default it is built."`
 	Dir  string `placeholder:"DIR" type:"existingdir" help:"Where the scratch folder goes; its disk is the one measured. By default the temporary folder."`
 	JSON bool   `name:"json" help:"Print the result as JSON."`
+
+	// settings are laid over PostgreSQL's.
+	settings map[string]string
 }
 
+type delayFlag struct {
+	Delay time.Duration `help:"Add this much to each round trip to PostgreSQL."`
+}
+
+func (f delayFlag) check() error { return within("--delay", f.Delay, 0, time.Second) }
+
 func (f rigFlags) withRig(ctx context.Context, use func(*rig.Rig) error) error {
-	r, err := rig.New(ctx, rig.Config{Parent: f.Dir, Pawl: f.Pawl})
+	r, err := rig.New(ctx, rig.Config{Parent: f.Dir, Pawl: f.Pawl, Settings: f.settings})
 	if err != nil {
 		return err
 	}

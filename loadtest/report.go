@@ -28,7 +28,7 @@ func printMeasurement(f bench.Measurement) error {
 	table := newTable()
 	fmt.Fprintf(table, "Events\t%d, with %d refusals; the audit passed\n", f.Events, f.Refusals)
 	fmt.Fprintf(table, "Applied\t%.0f a second\n", f.Applied)
-	fmt.Fprintf(table, "Acknowledged\tp50 %.1f ms, p99 %.1f ms\n", f.AckP50, f.AckP99)
+	fmt.Fprintf(table, "Acknowledged\tp50 %.1f ms, p99 %.1f ms, longest %.0f ms\n", f.AckP50, f.AckP99, f.AckMax)
 	if f.VisibleP99 > 0 {
 		fmt.Fprintf(table, "Visible\tp99 %.1f ms\n", f.VisibleP99)
 	}

@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/pawl/pawl/loadtest/internal/bench"
+	"github.com/pawl/pawl/loadtest/internal/chaos"
 	"github.com/pawl/pawl/loadtest/internal/rig"
 )
 
@@ -14,6 +16,7 @@ import (
 const (
 	maxEvents      = 10_000_000
 	maxConnections = 4096
+	maxPadding     = 1_040_000
 	maxDuration    = 30 * time.Minute
 )
 
@@ -44,6 +47,10 @@ type runCommand struct {
 	Rate        int       `placeholder:"N" help:"Send so many events a second. By default each connection sends as fast as it is answered."`
 	Stored      int       `placeholder:"N" help:"Apply so many events before the clock starts. By default one for each subscription."`
 	Backlog     bool      `help:"Store all events first, and time their drain."`
+	Restart     bool      `help:"With --backlog, kill Pawl halfway through the drain, and time its answers as it starts again."`
+	Padding     int       `placeholder:"BYTES" help:"Make each timed event so much larger."`
+	Cluster     string    `placeholder:"FILE" type:"existingfile" help:"Use three NATS servers with this configuration, such as deploy/nats/cluster.conf."`
+	Delay       delayFlag `embed:""`
 	Tasks       bool      `help:"Send task switches in place of Stripe events."`
 	Users       int       `default:"1000" help:"How many users the task switches go round."`
 	Rig         rigFlags  `embed:""`
@@ -54,9 +61,16 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err := cmp.Or(c.Load.check(c.Connections), within("--rate", c.Rate, 0, maxEvents), within("--stored", c.Stored, 0, maxEvents), within("--users", c.Users, 1, maxEvents)); err != nil {
 		return err
 	}
+	if err := cmp.Or(c.Delay.check(), within("--padding", c.Padding, 0, maxPadding)); err != nil {
+		return err
+	}
+	if c.Restart && (!c.Backlog || c.Tasks) {
+		return errors.New("--restart needs --backlog, and Stripe's events")
+	}
 	turn := bench.Turn{
 		Contender: bench.Pawl, Subjects: c.Load.Subscriptions, Tasks: c.Tasks, Stored: c.Stored,
 		Events: c.Load.Events, Duration: c.Load.Duration, Connections: c.Connections, Rate: c.Rate, Backlog: c.Backlog,
+		Restart: c.Restart, Padding: c.Padding,
 	}
 	if c.Tasks {
 		turn.Subjects = c.Users
@@ -65,13 +79,19 @@ func (c *runCommand) Run(ctx context.Context) error {
 		turn.Events = min(turn.Events, max(1, int(float64(c.Rate)*c.Load.Duration.Seconds())))
 	}
 	return c.Rig.withRig(ctx, func(r *rig.Rig) error {
-		figure, err := (&bench.Bench{Rig: r, PawlFlags: c.PawlFlags, Progress: progress}).Measure(ctx, turn)
-		if err != nil {
-			return err
+		measure := func(flags []string) error {
+			figure, err := (&bench.Bench{Rig: r, PawlFlags: append(flags, c.PawlFlags...), Delay: c.Delay.Delay, Progress: progress}).Measure(ctx, turn)
+			if err != nil {
+				return err
+			}
+			if c.Rig.JSON {
+				return printJSON(figure)
+			}
+			return printMeasurement(figure)
 		}
-		if c.Rig.JSON {
-			return printJSON(figure)
+		if c.Cluster == "" {
+			return measure(nil)
 		}
-		return printMeasurement(figure)
+		return chaos.WithCluster(ctx, r, c.Cluster, measure)
 	})
 }

@@ -21,7 +21,8 @@ const (
 
 	tables = `
 		CREATE TABLE events (id text PRIMARY KEY, type text NOT NULL, received_at timestamptz NOT NULL DEFAULT now(), payload %s);
-		CREATE TABLE subscriptions (id text PRIMARY KEY, user_id text, customer_id text, status text, price_id text, period_end bigint, event_created bigint)`
+		CREATE TABLE subscriptions (id text PRIMARY KEY, user_id text, customer_id text, status text, price_id text, period_end bigint, event_created bigint);
+		CREATE TABLE entitlements (user_id text PRIMARY KEY, plan text NOT NULL, access_until timestamptz NOT NULL)`
 	insertEvent      = "INSERT INTO events (id, type, payload) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
 	lockSubscription = "SELECT event_created FROM subscriptions WHERE id = $1 FOR UPDATE"
 	upsert           = `
@@ -34,6 +35,12 @@ const (
 const (
 	StatesQuery = "SELECT id, user_id, status, price_id, period_end FROM subscriptions"
 	EventsQuery = "SELECT count(*) FROM events"
+)
+
+// The reads are compared with one lookup by primary key, in a table that FillEntitlements copies from a Pawl's in the same database.
+const (
+	FillEntitlements = "INSERT INTO entitlements SELECT user_id, plan, access_until FROM pawl.entitlements"
+	LookUp           = "SELECT user_id, access_until > now(), plan, access_until FROM entitlements WHERE user_id = $1"
 )
 
 type handler struct {
@@ -64,6 +71,7 @@ func Serve(ctx context.Context, address, databaseURL, secret string, tuned bool)
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /readyz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("GET /v1/users/{id}/entitlement", h.read)
 	mux.HandleFunc("POST /webhooks/stripe", func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 		if err == nil {

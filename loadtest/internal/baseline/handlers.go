@@ -4,6 +4,8 @@ import (
 	"context"
 	stdjson "encoding/json"
 	"errors"
+	"net/http"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
@@ -96,4 +98,20 @@ func (h handler) tuned(ctx context.Context, body []byte, signature string) error
 	}
 	second.Queue("COMMIT")
 	return conn.SendBatch(ctx, &second).Close()
+}
+
+// read is the least that a handler can do to say whether a user has access. It checks no token.
+func (h handler) read(w http.ResponseWriter, r *http.Request) {
+	var answer struct {
+		UserID      string    `json:"user_id"`
+		HasAccess   bool      `json:"has_access"`
+		Plan        string    `json:"plan"`
+		AccessUntil time.Time `json:"access_until"`
+	}
+	if err := h.pool.QueryRow(r.Context(), LookUp, r.PathValue("id")).Scan(&answer.UserID, &answer.HasAccess, &answer.Plan, &answer.AccessUntil); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = stdjson.NewEncoder(w).Encode(answer) // The sender checks the answer.
 }

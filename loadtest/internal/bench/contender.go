@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -42,6 +44,8 @@ type Bench struct {
 	Rig *rig.Rig
 	// PawlFlags are added to `pawl serve`.
 	PawlFlags []string
+	// Delay is added to each of a contender's round trips to PostgreSQL.
+	Delay time.Duration
 	// Progress is told of each phase, and returns what to call after each of its requests and at its end.
 	Progress func(phase string, requests int) (step, done func())
 
@@ -53,6 +57,8 @@ type contender struct {
 	*rig.Process
 	name, address string
 	database      *rig.Database
+	// databaseURL leads to the database by way of any delay.
+	databaseURL string
 	// pawl is nil for the others.
 	pawl                     *rig.Pawl
 	statesQuery, eventsQuery string
@@ -66,10 +72,23 @@ func (b *Bench) with(ctx context.Context, name string, use func(*contender) erro
 	}
 	dataDir := b.Rig.NewPath("data")
 	defer func() { err = errors.Join(err, c.database.Drop(ctx), os.RemoveAll(dataDir)) }()
+	if c.databaseURL = c.database.URL; b.Delay > 0 {
+		address, err := url.Parse(c.databaseURL)
+		if err != nil {
+			return 0, err
+		}
+		proxy, err := rig.StartProxy(address.Host, b.Delay)
+		if err != nil {
+			return 0, err
+		}
+		defer proxy.Close()
+		address.Host = proxy.Address()
+		c.databaseURL = address.String()
+	}
 
 	if name != Pawl {
 		err = b.startBaseline(ctx, c)
-	} else if c.pawl, err = b.Rig.StartPawl(ctx, append([]string{"--database-url", c.database.URL, "--data-dir", dataDir}, b.PawlFlags...)...); err == nil {
+	} else if c.pawl, err = b.Rig.StartPawl(ctx, append([]string{"--database-url", c.databaseURL, "--data-dir", dataDir}, b.PawlFlags...)...); err == nil {
 		c.Process, c.address, c.statesQuery, c.eventsQuery = c.pawl.Process, c.pawl.Public, pawlStatesQuery, pawlEventsQuery
 	}
 	if err != nil {
@@ -92,12 +111,12 @@ func (b *Bench) startBaseline(ctx context.Context, c *contender) (err error) {
 		if b.syncEngineScript == "" {
 			b.syncEngineScript, err = baseline.InstallSyncEngine(ctx, b.Rig.NewPath("node"))
 		}
-		cmd, c.statesQuery = exec.Command("node", b.syncEngineScript, c.address, c.database.URL, rig.WebhookSecret), baseline.SyncEngineStatesQuery
+		cmd, c.statesQuery = exec.Command("node", b.syncEngineScript, c.address, c.databaseURL, rig.WebhookSecret), baseline.SyncEngineStatesQuery
 	} else {
 		// A process of its own, like the others.
 		var self string
 		self, err = os.Executable()
-		cmd, c.statesQuery, c.eventsQuery = exec.Command(self, "baseline", c.name, c.address, c.database.URL), baseline.StatesQuery, baseline.EventsQuery
+		cmd, c.statesQuery, c.eventsQuery = exec.Command(self, "baseline", c.name, c.address, c.databaseURL), baseline.StatesQuery, baseline.EventsQuery
 	}
 	if err != nil {
 		return err

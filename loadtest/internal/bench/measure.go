@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 	"github.com/pawl/pawl/loadtest/internal/workload"
 )
@@ -35,6 +37,10 @@ type Turn struct {
 	Rate int
 	// Backlog holds Pawl's consumers back until all events are stored, and times only their drain.
 	Backlog bool
+	// Restart kills Pawl halfway through that drain, and starts it again.
+	Restart bool
+	// Padding is added to the size of each timed event.
+	Padding int
 }
 
 // A Measurement is the result of a Turn that passed its audit.
@@ -47,6 +53,8 @@ type Measurement struct {
 	Applied     float64 `json:"applied_per_second"`
 	AckP50      float64 `json:"ack_p50_ms"`
 	AckP99      float64 `json:"ack_p99_ms"`
+	// AckMax is the longest wait for an answer: during the load or, with Restart, just after that.
+	AckMax float64 `json:"ack_max_ms"`
 	// VisibleP99 runs from when an event was due to be sent until a reader saw its change. Only a fixed rate has it.
 	VisibleP99 float64 `json:"visible_p99_ms,omitzero"`
 	PeakMiB    int64   `json:"peak_mib"`
@@ -66,23 +74,11 @@ func (b *Bench) Measure(ctx context.Context, turn Turn) (Measurement, error) {
 			load.Address, load.Request = c.pawl.Private, switches.Request
 			audit = func(events int) error { return switches.Audit(ctx, c.database.Pool, events) }
 		}
-		for _, count := range []int{turn.Subjects, max(0, turn.Stored-turn.Subjects)} {
-			load.Count = count
-			if _, err := b.send(ctx, c.name+": filling", load); err != nil {
-				return err
-			}
-			if err := c.settle(ctx); err != nil {
-				return err
-			}
-			load.First += count
-		}
-		// No contender is to pay for what came before its turn.
-		for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
-			if _, err := c.database.Exec(ctx, statement); err != nil {
-				return err
-			}
+		if err := b.fill(ctx, c, &load, turn.Subjects, max(0, turn.Stored-turn.Subjects)); err != nil {
+			return err
 		}
 
+		renewals.Pad(turn.Padding)
 		load.Count, load.Duration, load.Connections, load.Rate = turn.Events, turn.Duration, turn.Connections, turn.Rate
 		if err := b.time(ctx, c, turn, load, &figure); err != nil {
 			return err
@@ -94,6 +90,26 @@ func (b *Bench) Measure(ctx context.Context, turn Turn) (Measurement, error) {
 	})
 	figure.PeakMiB = peak >> 20
 	return figure, err
+}
+
+// fill sends so many of a load's requests, each count applied before the next, and moves the load past them.
+func (b *Bench) fill(ctx context.Context, c *contender, load *drive.Load, counts ...int) error {
+	for _, load.Count = range counts {
+		if _, err := b.send(ctx, c.name+": filling", *load); err != nil {
+			return err
+		}
+		if err := c.settle(ctx); err != nil {
+			return err
+		}
+		load.First += load.Count
+	}
+	// No contender is to pay for what came before its turn.
+	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+		if _, err := c.database.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Load, figure *Measurement) (err error) {
@@ -122,11 +138,17 @@ func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Lo
 		return err
 	}
 	start := load.Start
+	figure.AckMax = result.Latency.Milliseconds(100)
 	if turn.Backlog {
 		if err := hold.Rollback(ctx); err != nil {
 			return err
 		}
 		start = time.Now()
+	}
+	if turn.Restart {
+		if figure.AckMax, err = restartHalfway(ctx, c, load, result.Sent); err != nil {
+			return err
+		}
 	}
 	if err := c.settle(ctx); err != nil {
 		return err
@@ -136,6 +158,23 @@ func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Lo
 	err = stopWatching()
 	figure.VisibleP99 = visible.Milliseconds(99)
 	return err
+}
+
+// restartHalfway has Pawl start in the middle of a backlog that NATS has not read
+// lately. It then sends some of the load's events again, and returns the longest wait for an answer.
+func restartHalfway(ctx context.Context, c *contender, load drive.Load, sent int) (longest float64, _ error) {
+	for consumed := 0; consumed < (load.First+sent)/2; {
+		if err := cmp.Or(periodic.Sleep(ctx, 100*time.Millisecond), c.database.QueryRow(ctx, "SELECT sum(consumed) FROM pawl.cursors").Scan(&consumed)); err != nil {
+			return 0, err
+		}
+	}
+	c.Kill()
+	if err := c.pawl.Restart(ctx); err != nil {
+		return 0, err
+	}
+	c.Process = c.pawl.Process
+	result, err := drive.Run(ctx, drive.Load{Address: c.address, Request: load.Request, Connections: 8, Rate: 20, Count: min(sent, 200)})
+	return result.Latency.Milliseconds(100), err
 }
 
 func (b *Bench) send(ctx context.Context, phase string, load drive.Load) (drive.Result, error) {

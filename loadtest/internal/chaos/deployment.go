@@ -31,7 +31,7 @@ type deployment struct {
 	rig        *rig.Rig
 	nats       natsCluster
 	database   *rig.Database
-	toDatabase *proxy
+	toDatabase *rig.Proxy
 	pawls      []*rig.Pawl
 }
 
@@ -43,11 +43,11 @@ func (s *deployment) open(ctx context.Context) (err error) {
 		return err
 	}
 	config := s.database.Config().ConnConfig
-	if s.toDatabase, err = startProxy(fmt.Sprint(config.Host, ":", config.Port)); err != nil {
+	if s.toDatabase, err = rig.StartProxy(fmt.Sprint(config.Host, ":", config.Port), 0); err != nil {
 		return err
 	}
 	for range pawlInstances {
-		pawl, err := s.rig.StartPawl(ctx, append(s.nats.pawlFlags(), "--database-url", s.databaseURL(s.toDatabase.address()))...)
+		pawl, err := s.rig.StartPawl(ctx, append(s.nats.pawlFlags(), "--database-url", s.databaseURL(s.toDatabase.Address()))...)
 		if pawl != nil && pawl.Process != nil {
 			s.pawls = append(s.pawls, pawl)
 		}
@@ -130,7 +130,7 @@ func (s *deployment) close() {
 	}
 	s.nats.close()
 	if s.toDatabase != nil {
-		s.toDatabase.close()
+		s.toDatabase.Close()
 	}
 	if s.database != nil {
 		s.database.Close()

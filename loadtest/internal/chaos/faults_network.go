@@ -10,9 +10,9 @@ import (
 func (t *trial) checkProxies() error {
 	var clients, routes bool
 	for _, server := range t.nats.servers {
-		clients, routes = clients || server.clients.inUse(), routes || server.routes.inUse()
+		clients, routes = clients || server.clients.InUse(), routes || server.routes.InUse()
 	}
-	if database := t.toDatabase.inUse(); !database || !clients || !routes {
+	if database := t.toDatabase.InUse(); !database || !clients || !routes {
 		return fmt.Errorf("not every proxy is in use: PostgreSQL %t, NATS clients %t, NATS routes %t", database, clients, routes)
 	}
 	return nil
@@ -23,13 +23,13 @@ func (t *trial) cutConnections(ctx context.Context) error {
 	// Twice round, so that every seed cuts every kind of connection.
 	for _, i := range t.random.Perm(2 * len(proxies)) {
 		t.linger(ctx, 0, 600*time.Millisecond)
-		proxies[i%len(proxies)].cut()
+		proxies[i%len(proxies)].Cut()
 	}
 	return t.resumes(ctx)
 }
 
 func (t *trial) silencePostgres(ctx context.Context) error {
-	if err := t.holdBatches(ctx, func() error { t.toDatabase.silence(); return nil }); err != nil {
+	if err := t.holdBatches(ctx, func() error { t.toDatabase.Silence(); return nil }); err != nil {
 		return err
 	}
 	return t.resumes(ctx)
@@ -37,15 +37,15 @@ func (t *trial) silencePostgres(ctx context.Context) error {
 
 func (t *trial) silenceNATS(ctx context.Context) error {
 	for _, server := range t.nats.servers {
-		server.clients.silence()
+		server.clients.Silence()
 	}
 	return t.resumes(ctx)
 }
 
 func (t *trial) loseCommits(ctx context.Context) error {
 	const commits = 50
-	t.toDatabase.commitsToLose.Store(commits)
-	if err := await(ctx, "the replies to be lost", func(context.Context) error { return notYetUnless(t.toDatabase.commitsToLose.Load() <= 0) }); err != nil {
+	t.toDatabase.CommitsToLose.Store(commits)
+	if err := await(ctx, "the replies to be lost", func(context.Context) error { return notYetUnless(t.toDatabase.CommitsToLose.Load() <= 0) }); err != nil {
 		return err
 	}
 	return t.resumes(ctx)

@@ -34,7 +34,7 @@ func (t *trial) usePgBouncer(ctx context.Context) error {
 	if err := t.whole(ctx); err != nil {
 		return err
 	}
-	if t.toDatabase.inUse() {
+	if t.toDatabase.InUse() {
 		return errors.New("a Pawl still reaches PostgreSQL without PgBouncer")
 	}
 	if err := losePawl(syscall.SIGSTOP)(t, ctx); err != nil {

@@ -46,7 +46,7 @@ func (t *trial) deleteStream(ctx context.Context) error {
 		if err := t.nats.admin.DeleteStream(ctx, schema.StreamStripe.Name()); err != nil {
 			return err
 		}
-		t.toDatabase.cut()
+		t.toDatabase.Cut()
 		return nil
 	}); err != nil {
 		return err

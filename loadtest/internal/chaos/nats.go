@@ -44,7 +44,7 @@ func ServeNATS(ctx context.Context, configFile, clientProxy, routeProxy string) 
 type natsServer struct {
 	*rig.Process
 	name, storeDir  string
-	clients, routes *proxy
+	clients, routes *rig.Proxy
 }
 
 // A natsCluster is three servers, with a proxy before each of their ports.
@@ -56,22 +56,32 @@ type natsCluster struct {
 	admin jetstream.JetStream
 }
 
+// WithCluster runs a NATS cluster, without faults, for the length of use. The flags lead a Pawl to it.
+func WithCluster(ctx context.Context, r *rig.Rig, configFile string, use func(pawlFlags []string) error) error {
+	c := natsCluster{rig: r, configFile: configFile}
+	defer c.close()
+	if err := c.open(ctx); err != nil {
+		return err
+	}
+	return use(c.pawlFlags())
+}
+
 func (c *natsCluster) open(ctx context.Context) (err error) {
 	c.password = rand.Text()
 	var direct []string
 	for i := range natsServers {
 		s := &natsServer{name: fmt.Sprint("nats-", i+1), storeDir: c.rig.NewPath("store")}
 		c.servers = append(c.servers, s)
-		for _, p := range []**proxy{&s.clients, &s.routes} {
+		for _, p := range []**rig.Proxy{&s.clients, &s.routes} {
 			address, err := rig.FreeAddress()
 			if err != nil {
 				return err
 			}
-			if *p, err = startProxy(address); err != nil {
+			if *p, err = rig.StartProxy(address, 0); err != nil {
 				return err
 			}
 		}
-		direct = append(direct, s.clients.target)
+		direct = append(direct, s.clients.Target)
 	}
 	if err := c.start(c.servers...); err != nil {
 		return err
@@ -102,12 +112,12 @@ func (c *natsCluster) start(servers ...*natsServer) error {
 		for _, other := range c.servers {
 			// A server would not know itself behind its proxy.
 			if other != s {
-				routes = append(routes, strconv.Quote("nats://route:"+c.password+"@"+other.routes.address()))
+				routes = append(routes, strconv.Quote("nats://route:"+c.password+"@"+other.routes.Address()))
 			}
 		}
-		cmd := exec.Command(self, "nats", c.configFile, s.clients.address(), s.routes.address())
+		cmd := exec.Command(self, "nats", c.configFile, s.clients.Address(), s.routes.Address())
 		cmd.Env = []string{
-			"NATS_NAME=" + s.name, "NATS_LISTEN=" + s.clients.target, "NATS_CLUSTER_LISTEN=" + s.routes.target,
+			"NATS_NAME=" + s.name, "NATS_LISTEN=" + s.clients.Target, "NATS_CLUSTER_LISTEN=" + s.routes.Target,
 			"NATS_STORE_DIR=" + strconv.Quote(s.storeDir), "NATS_ROUTES=[" + strings.Join(routes, ",") + "]",
 		}
 		for _, user := range []string{"ROUTE", "INGRESS", "CONSUMERS", "PAWL", "PRODUCER", "ADMIN"} {
@@ -124,7 +134,7 @@ func (c *natsCluster) start(servers ...*natsServer) error {
 func (c *natsCluster) pawlFlags() []string {
 	var urls []string
 	for _, s := range c.servers {
-		urls = append(urls, "nats://"+s.clients.address())
+		urls = append(urls, "nats://"+s.clients.Address())
 	}
 	return []string{"--nats-url", strings.Join(urls, ","), "--nats-user=pawl", "--nats-password", c.password, "--nats-replicas", strconv.Itoa(natsServers)}
 }
@@ -160,11 +170,11 @@ func (c *natsCluster) byRank(ctx context.Context, kind schema.Stream) ([]*natsSe
 	return slices.Concat(c.servers[leader:], c.servers[:leader]), nil
 }
 
-func (c *natsCluster) proxies() (proxies []*proxy) {
+func (c *natsCluster) proxies() (proxies []*rig.Proxy) {
 	for _, s := range c.servers {
 		proxies = append(proxies, s.clients, s.routes)
 	}
-	return slices.DeleteFunc(proxies, func(p *proxy) bool { return p == nil })
+	return slices.DeleteFunc(proxies, func(p *rig.Proxy) bool { return p == nil })
 }
 
 func (c *natsCluster) kill() {
@@ -181,6 +191,6 @@ func (c *natsCluster) close() {
 	}
 	c.kill()
 	for _, p := range c.proxies() {
-		p.close()
+		p.Close()
 	}
 }

@@ -3,9 +3,10 @@ package drive
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"sync"
@@ -23,12 +24,14 @@ const (
 	retryPause = 20 * time.Millisecond
 )
 
-// A Request is a POST.
+// A Request is a POST or, without a body, a GET.
 type Request struct {
 	Path string
 	// Header is one line, such as the signature.
 	Header string
 	Body   []byte
+	// Want, if set, is text that the answer must hold.
+	Want []byte
 }
 
 // A Load is what to send, and how.
@@ -83,8 +86,8 @@ func Run(ctx context.Context, load Load) (Result, error) {
 					time.Sleep(time.Until(due))
 				}
 				request = load.Request(n, request.Body[:0])
-				for err, began := c.post(request), time.Now(); err != nil; err = c.post(request) {
-					if refusals.Add(1); time.Since(began) > retryFor || ctx.Err() != nil {
+				for err, began := c.send(request), time.Now(); err != nil; err = c.send(request) {
+					if refusals.Add(1); errors.Is(err, errWrongAnswer) || time.Since(began) > retryFor || ctx.Err() != nil {
 						return fmt.Errorf("request %d: %w", n, err)
 					}
 					time.Sleep(retryPause)
@@ -107,9 +110,12 @@ type connection struct {
 	conn    net.Conn
 	reader  *bufio.Reader
 	buffer  []byte
+	answer  bytes.Buffer
 }
 
-func (c *connection) post(request Request) (err error) {
+var errWrongAnswer = errors.New("wrong answer")
+
+func (c *connection) send(request Request) (err error) {
 	defer func() {
 		if err != nil {
 			c.close()
@@ -121,8 +127,12 @@ func (c *connection) post(request Request) (err error) {
 		}
 		c.reader = bufio.NewReader(c.conn)
 	}
-	c.buffer = append(fmt.Appendf(c.buffer[:0], "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\n%s\r\nContent-Length: %d\r\n\r\n",
-		request.Path, c.address, request.Header, len(request.Body)), request.Body...)
+	if len(request.Body) == 0 {
+		c.buffer = fmt.Appendf(c.buffer[:0], "GET %s HTTP/1.1\r\nHost: %s\r\n%s\r\n\r\n", request.Path, c.address, request.Header)
+	} else {
+		c.buffer = append(fmt.Appendf(c.buffer[:0], "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\n%s\r\nContent-Length: %d\r\n\r\n",
+			request.Path, c.address, request.Header, len(request.Body)), request.Body...)
+	}
 	if err := c.conn.SetDeadline(time.Now().Add(answerTimeout)); err != nil {
 		return err
 	}
@@ -134,9 +144,14 @@ func (c *connection) post(request Request) (err error) {
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		text, _ := io.ReadAll(io.LimitReader(response.Body, 500)) // The status is the error.
-		return fmt.Errorf("%s: %s", response.Status, text)
+	c.answer.Reset()
+	switch _, err := c.answer.ReadFrom(response.Body); {
+	case err != nil:
+		return err
+	case response.StatusCode/100 != 2:
+		return fmt.Errorf("%s: %.500s", response.Status, c.answer.Bytes())
+	case !bytes.Contains(c.answer.Bytes(), request.Want):
+		return fmt.Errorf("%w: %.500s lacks %s", errWrongAnswer, c.answer.Bytes(), request.Want)
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ const (
 // Plans is the plans file for a load.
 const Plans = `plans:
   basic: {prices: [prod_basic], limits: {monthly: 100}}
-  pro: {prices: [prod_pro], limits: {monthly: 10000}}
+  pro: {prices: [prod_pro], limits: {monthly: 10000}, features: [export]}
   counted: {prices: [price_counted], limits: {calls: unlimited}}
 resets: {calls: month}
 `

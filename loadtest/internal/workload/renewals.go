@@ -3,6 +3,7 @@ package workload
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -36,6 +37,7 @@ var epoch = time.Date(2035, time.January, 1, 0, 0, 0, 0, time.UTC)
 // the subscriptions, and each moves a period on by a day, so each changes an entitlement.
 type Renewals struct {
 	Subscriptions int
+	padding       []byte
 	// The simulator writes one event. The rest are copies with the blanks filled in, which costs far less.
 	texts  [][]byte
 	blanks []func(body []byte, n int) []byte
@@ -78,8 +80,17 @@ func NewRenewals(subscriptions int) *Renewals {
 
 // appendID scatters ids, since ids in rising order would flatter every index.
 func appendID(body []byte, prefix string, n int) []byte {
-	return fmt.Appendf(body, "%s%016x%08d", prefix, uint64(n+1)*0x9E3779B97F4A7C15, n)
+	return fmt.Appendf(body, "%s%d%08d", prefix, 1e15+(n+1)*618033988749%1e12, n)
 }
+
+// UserID returns the id of user n.
+func UserID(n int) string { return string(appendID(nil, "user_", n)) }
+
+// How a pgbench script draws one of so many :users, and writes their id.
+const (
+	PgbenchDraw   = "\\set n random(0, :users - 1)\n\\set scattered 1000000000000000 + (:n + 1) * 618033988749 % 1000000000000\n"
+	PgbenchUserID = "'user_' || :scattered || lpad(:n, 8, '0')"
+)
 
 // EventID returns the id of event n.
 func EventID(n int) string { return string(appendID(nil, "evt_", n)) }
@@ -99,7 +110,18 @@ func (r *Renewals) Body(n int, body []byte) []byte {
 	for i, blank := range r.blanks {
 		body = blank(append(body, r.texts[i]...), n)
 	}
-	return append(body, r.texts[len(r.blanks)]...)
+	body = append(body, r.texts[len(r.blanks)]...)
+	if r.padding != nil {
+		body = fmt.Appendf(body[:bytes.LastIndexByte(body, '}')], `,"padding":"%s"}`, r.padding)
+	}
+	return body
+}
+
+// Pad makes the events from now on so many bytes longer, with text that does not compress.
+func (r *Renewals) Pad(size int) {
+	for len(r.padding) < size {
+		r.padding = append(r.padding, rand.Text()...)
+	}
 }
 
 // Request returns the request that delivers event n.
@@ -109,7 +131,7 @@ func (r *Renewals) Request(n int, scratch []byte) drive.Request { return Signed(
 func (r *Renewals) Truth(events int) map[string]State {
 	truth := map[string]State{}
 	for n := max(0, events-r.Subscriptions); n < events; n++ {
-		truth[string(appendID(nil, "sub_", n%r.Subscriptions))] = State{string(appendID(nil, "user_", n%r.Subscriptions)), "active", renewalPrice, r.day(n, 1)}
+		truth[string(appendID(nil, "sub_", n%r.Subscriptions))] = State{UserID(n % r.Subscriptions), "active", renewalPrice, r.day(n, 1)}
 	}
 	return truth
 }

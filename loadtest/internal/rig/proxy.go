@@ -1,22 +1,24 @@
-package chaos
+package rig
 
 import (
 	"bytes"
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // commitReply is PostgreSQL's CommandComplete message for a COMMIT.
 var commitReply = []byte("C\x00\x00\x00\x0bCOMMIT\x00")
 
-// A proxy stands where a network would, and fails as one does.
-type proxy struct {
+// A Proxy stands where a network would, and fails as one does.
+type Proxy struct {
 	listener net.Listener
-	target   string
+	Target   string
+	delay    time.Duration
 	links    sync.Map // of *link
-	// commitsToLose is how many more replies to a COMMIT are dropped, each with its connection.
-	commitsToLose atomic.Int64
+	// CommitsToLose is how many more replies to a COMMIT are dropped, each with its connection.
+	CommitsToLose atomic.Int64
 }
 
 type link struct {
@@ -24,12 +26,13 @@ type link struct {
 	silent         atomic.Bool
 }
 
-func startProxy(target string) (*proxy, error) {
+// StartProxy starts a Proxy that adds the given delay to each round trip.
+func StartProxy(target string, delay time.Duration) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	p := &proxy{listener: listener, target: target}
+	p := &Proxy{listener: listener, Target: target, delay: delay}
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -42,10 +45,11 @@ func startProxy(target string) (*proxy, error) {
 	return p, nil
 }
 
-func (p *proxy) address() string { return p.listener.Addr().String() }
+// Address returns where it listens.
+func (p *Proxy) Address() string { return p.listener.Addr().String() }
 
-func (p *proxy) serve(client net.Conn) {
-	server, err := net.Dial("tcp", p.target)
+func (p *Proxy) serve(client net.Conn) {
+	server, err := net.Dial("tcp", p.Target)
 	if err != nil {
 		_ = client.Close() // That is the refusal.
 		return
@@ -56,14 +60,17 @@ func (p *proxy) serve(client net.Conn) {
 	p.forward(l, server, client)
 }
 
-func (p *proxy) forward(l *link, from, to net.Conn) {
-	for buffer := make([]byte, 32<<10); ; {
+func (p *Proxy) forward(l *link, from, to net.Conn) {
+	for buffer := make([]byte, 1<<20); ; {
 		n, err := from.Read(buffer)
 		if l.silent.Load() {
 			return
 		}
-		lost := from == l.server && p.commitsToLose.Load() > 0 && bytes.Contains(buffer[:n], commitReply) && p.commitsToLose.Add(-1) >= 0
+		lost := from == l.server && p.CommitsToLose.Load() > 0 && bytes.Contains(buffer[:n], commitReply) && p.CommitsToLose.Add(-1) >= 0
 		if err == nil && !lost {
+			if from == l.client {
+				time.Sleep(p.delay)
+			}
 			_, err = to.Write(buffer[:n])
 		}
 		if err != nil || lost {
@@ -73,13 +80,13 @@ func (p *proxy) forward(l *link, from, to net.Conn) {
 	}
 }
 
-func (p *proxy) end(l *link) {
+func (p *Proxy) end(l *link) {
 	p.links.Delete(l)
 	_, _ = l.client.Close(), l.server.Close() // Either may be closed already.
 }
 
-// inUse reports whether any connection is carried.
-func (p *proxy) inUse() bool {
+// InUse reports whether any connection is carried.
+func (p *Proxy) InUse() bool {
 	for l := range p.links.Range {
 		if !l.(*link).silent.Load() {
 			return true
@@ -88,22 +95,23 @@ func (p *proxy) inUse() bool {
 	return false
 }
 
-// cut closes the open connections.
-func (p *proxy) cut() {
+// Cut closes the open connections.
+func (p *Proxy) Cut() {
 	for l := range p.links.Range {
 		p.end(l.(*link))
 	}
 }
 
-// silence has the open connections carry nothing more, not even their closing,
+// Silence has the open connections carry nothing more, not even their closing,
 // as after a firewall or a failover has forgotten them. New ones work.
-func (p *proxy) silence() {
+func (p *Proxy) Silence() {
 	for l := range p.links.Range {
 		l.(*link).silent.Store(true)
 	}
 }
 
-func (p *proxy) close() {
+// Close stops it.
+func (p *Proxy) Close() {
 	_ = p.listener.Close() // It only ends Accept.
-	p.cut()
+	p.Cut()
 }
