@@ -1298,7 +1298,10 @@ export interface operations {
     getEntitlement: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The ETag of an earlier answer. */
+                "If-None-Match"?: string;
+            };
             path: {
                 id: components["parameters"]["id"];
             };
@@ -1309,11 +1312,20 @@ export interface operations {
             /** @description An unknown user has no access, and the reason `none`. The JWT of a member of the user's team gets only the access fields. */
             200: {
                 headers: {
+                    /** @description Changes whenever the answer does. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Entitlement"] | components["schemas"]["Access"];
                 };
+            };
+            /** @description The entitlement is as it was in the answer with that ETag. */
+            304: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: components["responses"]["Error"];
         };

@@ -25,9 +25,9 @@ const (
 	readConnections = 2
 	connectTimeout  = 5 * time.Second
 	// pingAfter is how long a connection may be idle before it is checked. It is longer than the pause between an idle instance's polls.
-	pingAfter = 3 * time.Second
-	pingTimeout     = 3 * time.Second
-	closeTimeout    = 2 * time.Second
+	pingAfter    = 3 * time.Second
+	pingTimeout  = 3 * time.Second
+	closeTimeout = 2 * time.Second
 	// describedStatements is pgx's own default for the size of that cache.
 	describedStatements = 512
 )
