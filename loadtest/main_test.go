@@ -69,6 +69,26 @@ func TestSmallRuns(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 	})
+	t.Run("of a cold restart, with padded events and a slow network", func(t *testing.T) {
+		t.Parallel()
+		got := result[bench.Measurement](t, "run", "--pawl", pawl, "--subscriptions=50", "--events=200", "--backlog", "--restart", "--padding=10000", "--delay=1ms")
+		if got.Events != 200 {
+			t.Errorf("got %+v", got)
+		}
+	})
+	t.Run("of reads", func(t *testing.T) {
+		t.Parallel()
+		got := result[bench.ReadFigures](t, "read", "--pawl", pawl, "--users=50", "--connections=8", "--rounds=1", "--duration=200ms", "--policy-rows=100")
+		if len(got.Reads) != 2 || got.Reads[0].Pawl[0] == 0 || got.Reads[1].Plain[0] == 0 || len(got.Policies) != 4 {
+			t.Errorf("got %+v", got)
+		}
+	})
+	t.Run("of an idle instance", func(t *testing.T) {
+		t.Parallel()
+		if got := result[bench.IdleFigures](t, "idle", "--pawl", pawl, "--after=0s", "--duration=2s"); got.Statements == 0 || got.Connections == 0 || got.NextEvent == 0 {
+			t.Errorf("got %+v", got)
+		}
+	})
 	t.Run("of counted uses", func(t *testing.T) {
 		t.Parallel()
 		if got := result[[]bench.Counting](t, "count", "--pawl", pawl, "--users=7", "--uses=200"); len(got) != 1 || got[0].Uses != 200 {
