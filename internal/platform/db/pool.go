@@ -39,7 +39,7 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, config)
+	return open(ctx, config, &tracer{})
 }
 
 // Pools divide a process's connections, so that a burst of reads and a burst of writes cannot starve each other.
@@ -57,9 +57,11 @@ func OpenPools(ctx context.Context, url string) (pools Pools, err error) {
 	reads := config.Copy()
 	reads.MaxConns, reads.MinConns, reads.MinIdleConns = min(readConnections, config.MaxConns/2), 0, 0
 	config.MaxConns -= reads.MaxConns
-	pools.Main, err = open(ctx, config)
+	// Only a write can tell that the server has become a standby, so one tracer resets both pools.
+	hooks := &tracer{}
+	pools.Main, err = open(ctx, config, hooks)
 	if pools.Reads = pools.Main; err == nil && reads.MaxConns > 0 {
-		pools.Reads, err = open(ctx, reads)
+		pools.Reads, err = open(ctx, reads, hooks)
 	}
 	return pools, err
 }
@@ -97,14 +99,13 @@ func parse(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-func open(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
-	hooks := &tracer{}
+func open(ctx context.Context, config *pgxpool.Config, hooks *tracer) (*pgxpool.Pool, error) {
 	config.ConnConfig.Tracer, config.AfterConnect = hooks, prepare
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	hooks.pool.Store(pool)
+	hooks.pools = append(hooks.pools, pool)
 	return pool, nil
 }
 

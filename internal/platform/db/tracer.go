@@ -24,9 +24,10 @@ func WithStatementLimit(ctx context.Context, limit time.Duration) context.Contex
 }
 
 // A tracer is the one hook that sees every statement's context and error. It applies
-// the statement limit, and drops the pool's connections when their server has become a standby.
+// the statement limit, and drops its pools' connections when their server has become a standby.
 type tracer struct {
-	pool atomic.Pointer[pgxpool.Pool]
+	// pools is complete before the first statement.
+	pools []*pgxpool.Pool
 	// resetAt is when the connections were last dropped, in Unix nanoseconds.
 	resetAt atomic.Int64
 }
@@ -49,7 +50,9 @@ func (t *tracer) end(ctx context.Context, err error) {
 	if sqlState(err) == readOnlyTransaction {
 		last, now := t.resetAt.Load(), time.Now().UnixNano()
 		if time.Duration(now-last) > reconnectPause && t.resetAt.CompareAndSwap(last, now) {
-			t.pool.Load().Reset()
+			for _, pool := range t.pools {
+				pool.Reset()
+			}
 		}
 	}
 }
