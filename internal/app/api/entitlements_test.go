@@ -41,6 +41,27 @@ func TestReadsThatShareAQueryAreNeverStale(t *testing.T) {
 	callers.Wait()
 }
 
+func TestADamagedRowFailsOnlyItsOwnReads(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t)
+	grantUntil(p, "ann", "pro", time.Now().Add(time.Hour))
+	p.Exec("INSERT INTO pawl.users (id, phases) VALUES ('damaged', '[]')")
+	var callers sync.WaitGroup
+	for range 8 {
+		for user, want := range map[string]int{"ann": http.StatusOK, "damaged": http.StatusInternalServerError} {
+			callers.Go(func() {
+				for range 20 {
+					if got := p.Call("GET", "/v1/users/"+user+"/entitlement", "").Status; got != want {
+						t.Errorf("%s: got %d, want %d", user, got, want)
+						return
+					}
+				}
+			})
+		}
+	}
+	callers.Wait()
+}
+
 func TestTheETagFollowsTheClockToo(t *testing.T) {
 	t.Parallel()
 	p := pawltest.Start(t)

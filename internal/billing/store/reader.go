@@ -67,10 +67,14 @@ func (r *Reader) Read(ctx context.Context, user string) (rules.Entitlement, erro
 	case <-ctx.Done():
 		return rules.Entitlement{}, ctx.Err()
 	}
-	if q.err != nil {
+	switch {
+	case q.err == nil:
+		return q.answers[place], nil
+	case len(q.users) == 1 || db.IsOutage(q.err):
 		return rules.Entitlement{}, q.err
 	}
-	return q.answers[place], nil
+	// Another user's damaged row may have failed the query, so each read tries again by itself.
+	return Entitlement(ctx, db.New(r.pools.Reads), user)
 }
 
 // join adds a user to a query. If no other is under way, the read is alone, and its caller sends it.
