@@ -34,6 +34,7 @@ func (c *eraseCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return errors.New(plain(err.Error()))
 	}
+	_ = wake(ctx, pool) // AfterRun tries again, and reports a failure.
 	progress, err := erasure.Await(ctx, queries, id, time.Duration(c.Wait))
 	if refusal, ok := errors.AsType[erasure.Refusal](err); ok {
 		return errors.New(plain(string(refusal)))

@@ -52,8 +52,7 @@ func (f *databaseFlags) open(ctx context.Context) (*pgxpool.Pool, error) {
 		pool.Close()
 		return nil, fmt.Errorf("--database-url: %w", err)
 	}
-	// The command may wait for Pawl, as erase does. AfterRun reports a failure.
-	f.used, _ = true, wake(ctx, pool)
+	f.used = true
 	return pool, nil
 }
 

@@ -38,6 +38,7 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
+	c.Database.used = true
 	_, stored, err := policy.Store(ctx, pool, settings)
 	if err != nil {
 		return fmt.Errorf("the policy was not stored: %w", err)
@@ -45,7 +46,6 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if err := stripeaccount.Choose(ctx, db.New(pool), stored.Livemode, string(c.Policy.StripeAccount)); err != nil {
 		return err
 	}
-	c.Database.used = true
 	fmt.Printf("The database is up to date. Migrations applied: %d.\n", applied)
 	return nil
 }

@@ -20,11 +20,13 @@ func (f *databaseFlags) AfterRun(ctx context.Context) error {
 	if !f.used {
 		return nil
 	}
+	// A command that was interrupted may have written a part.
+	ctx = context.WithoutCancel(ctx)
 	pool, err := f.connect(ctx)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
+	defer db.Close(pool)
 	if err := wake(ctx, pool); err != nil {
 		fmt.Fprintf(os.Stderr, "pawl: Pawl is asleep and could not be woken (%v). Reads are right already. "+
 			"Notices and other background work follow within an hour, or at its next request.\n", err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -26,4 +27,16 @@ func TestACommandWakesASleepingPawl(t *testing.T) {
 	if got := p.Ask("SELECT count(finished_at) FROM pawl.erasures"); got != "1" {
 		t.Errorf("%s erasures have finished", got)
 	}
+}
+
+func TestAnInterruptedCommandStillWakesPawl(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t, func(c *service.Config) { c.SleepAfter = 2 * time.Second })
+	pawltest.Eventually(t, "Pawl to sleep", func() bool { return p.Metric("pawl_asleep") == 1 })
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	if err := (&databaseFlags{DatabaseURL: p.Config.DatabaseURL, used: true}).AfterRun(interrupted); err != nil {
+		t.Fatal(err)
+	}
+	pawltest.Eventually(t, "Pawl to wake", func() bool { return p.Metric("pawl_asleep") == 0 })
 }
