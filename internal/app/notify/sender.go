@@ -219,6 +219,7 @@ func (s *Sender) drainIfStopped(ctx context.Context) {
 	if err := db.InTx(ctx, s.pool, func(tx *db.Tx) error { return notices.Release(ctx, tx, s.unrecorded) }); err != nil {
 		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not record the last notices as sent, so they will be sent again")
 	}
+	s.unrecorded = nil // Run is called again after a sleep, and must not count these attempts twice.
 }
 
 // lingering returns a context that ends drainTime after ctx does.
