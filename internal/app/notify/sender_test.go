@@ -25,6 +25,7 @@ import (
 	"github.com/pawl/pawl/internal/ops/retention"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/receiver"
@@ -72,14 +73,27 @@ func (f fixture) send(config notify.Config) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- sender.Run(ctx) }()
+	var waker sync.WaitGroup
+	waker.Go(func() { f.wakeWhenDue(ctx, sender) })
 	stop = sync.OnceFunc(func() {
 		cancel()
+		waker.Wait()
 		if err := <-ended; !errors.Is(err, context.Canceled) {
 			f.Errorf("the sender stopped with: %v", err)
 		}
 	})
 	f.Cleanup(stop)
 	return stop
+}
+
+// wakeWhenDue does what the service's agenda does.
+func (f fixture) wakeWhenDue(ctx context.Context, sender *notify.Sender) {
+	for periodic.Sleep(ctx, 100*time.Millisecond) == nil {
+		agenda, _ := db.New(f.pool).ListAgenda(ctx, db.ListAgendaParams{NoticeUrls: sender.URLs()}) // A failure shows as a notice that is not sent.
+		if slices.Contains(agenda, db.ListAgendaRow{Work: "notices"}) {
+			sender.Wake()
+		}
+	}
 }
 
 func to(urls ...string) notify.Config { return notify.Config{URLs: urls} }
