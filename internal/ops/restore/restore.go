@@ -30,7 +30,8 @@ type Report struct {
 	Kept map[string]int64 `json:"kept"`
 }
 
-var errRunning = errors.New("a Pawl is still applying events; stop every instance, and allow one that was killed ten seconds")
+var errRunning = errors.New("a Pawl is still applying events; stop every instance, and allow one that was killed ten seconds " +
+	"(one that was killed in its sleep counts for an hour, unless you start it and stop it again)")
 
 // Restore loads a dump in SQL into a private copy of the schema, and migrates that to this version.
 // With apply, the copy's rows then replace the real ones. All of it is one transaction.
