@@ -42,6 +42,18 @@ func TestConnectionsThatTurnReadOnlyAreReplaced(t *testing.T) {
 	awaitPlan(t, p, "ann", "pro")
 }
 
+func TestSmallPoolsWork(t *testing.T) {
+	t.Parallel()
+	for _, size := range []string{"1", "2"} {
+		p := pawltest.Start(t, func(c *service.Config) { c.DatabaseURL = pgtest.NewDatabase(t) + "&pool_max_conns=" + size })
+		p.Deliver(subscribed("ann", "basic", 0))
+		p.Settle()
+		p.Must(http.MethodPut, "/v1/users/ann/grants/gift", `{"plan":"pro","until":"2090-01-01T00:00:00Z"}`)
+		p.Get("/v1/users/ann/entitlement").Expect(t, http.StatusOK, "plan", `"pro"`)
+		p.Stop()
+	}
+}
+
 func TestAFullPoolerIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	postgres := pgtest.NewProxy(t, dbtest.NewURL(t))

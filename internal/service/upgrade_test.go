@@ -69,6 +69,11 @@ func TestAnUpgradeFromEachRelease(t *testing.T) {
 				if err := (scenario.Scenario{Expect: want.Expect}).Check(p.Entitlement(user)); err != nil {
 					t.Errorf("%s: %v", user, err)
 				}
+				// The API and the SQL function each build their answer from the row.
+				overHTTP := p.Get("/v1/users/" + user + "/entitlement").Body
+				if p.Ask("SELECT jsonb_populate_record(NULL::pawl.entitlements, $1) = pawl.entitlement($2)", overHTTP, user) != "true" {
+					t.Errorf("the API gives %s and SQL gives %s", overHTTP, p.Ask("SELECT to_json(pawl.entitlement($1))", user))
+				}
 			}
 			if got := p.Ask("SELECT count(*) - count(DISTINCT user_id) FROM pawl.changes WHERE source = 'upgrade'"); got != "0" {
 				t.Errorf("the feed shows %s steps between an old answer and the new", got)
