@@ -82,7 +82,10 @@ func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func())
 			s.log.Warn().Err(err).Msg("could not go to sleep")
 		} else {
 			s.log.Info().Time("until", until).Msg("asleep")
-			for !s.wasStirred(ctx) && time.Now().Before(until) && periodic.Sleep(ctx, watchPause) == nil {
+			for !s.wasStirred(ctx) && time.Now().Before(until) {
+				if periodic.Sleep(ctx, watchPause) != nil {
+					break
+				}
 			}
 			s.sleep.metrics.Store(nil)
 			s.log.Info().Msg("awake")
