@@ -66,8 +66,7 @@ func (s *Service) gatherFromDatabase() ([]*dto.MetricFamily, error) {
 	return s.databaseMetrics.Gather()
 }
 
-// sleepWhenIdle stops and starts the database jobs until ctx ends. They run when it is called, and when it returns.
-func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func()) {
+func (s *Service) wireSleep(context.Context) error {
 	s.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "pawl_asleep", Help: "With --sleep-when-idle, whether this process has let the database go.",
 	}, func() float64 {
@@ -76,6 +75,11 @@ func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func())
 		}
 		return 0
 	}))
+	return nil
+}
+
+// sleepWhenIdle stops and starts the database jobs until ctx ends. They run when it is called, and when it returns.
+func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func()) {
 	for s.awaitIdle(ctx) == nil {
 		stopJobs()
 		if until, err := s.fallAsleep(ctx); err != nil {

@@ -20,6 +20,7 @@ import (
 )
 
 type billingAPI struct {
+	pools   db.Pools
 	queries *db.Queries
 	reader  *store.Reader
 	writer  *billing.Writer
@@ -27,7 +28,7 @@ type billingAPI struct {
 
 // BillingRoutes returns the routes that read and override billing.
 func BillingRoutes(pools db.Pools, writer *billing.Writer) []router.Route {
-	b := billingAPI{db.New(pools.Main), store.NewReader(pools), writer}
+	b := billingAPI{pools, db.New(pools.Main), store.NewReader(pools), writer}
 	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/entitlement", Role: auth.User, Handler: b.getEntitlement},
 		{Pattern: "POST /v1/entitlements", Role: auth.Server, Handler: b.listEntitlements},

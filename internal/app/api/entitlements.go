@@ -8,6 +8,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/auth"
+	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 )
 
@@ -35,8 +36,11 @@ func (b billingAPI) getEntitlement(w http.ResponseWriter, r *http.Request) error
 	}
 	_, notTheirs := auth.PathUser(r)
 	if notTheirs != nil {
-		member, err := b.queries.IsMember(r.Context(), user, auth.CallerOf(r).UserID)
-		if err != nil {
+		var member bool
+		if err := b.pools.Read(func(queries *db.Queries) (err error) {
+			member, err = queries.IsMember(r.Context(), user, auth.CallerOf(r).UserID)
+			return err
+		}); err != nil {
 			return err
 		}
 		if !member {
@@ -71,8 +75,11 @@ func (b billingAPI) listEntitlements(w http.ResponseWriter, r *http.Request) err
 			return err
 		}
 	}
-	entitlements, err := store.Entitlements(r.Context(), b.queries, request.UserIDs)
-	if err != nil {
+	var entitlements []rules.Entitlement
+	if err := b.pools.Read(func(queries *db.Queries) (err error) {
+		entitlements, err = store.Entitlements(r.Context(), queries, request.UserIDs)
+		return err
+	}); err != nil {
 		return err
 	}
 	return httpjson.JSON(w, http.StatusOK, struct {

@@ -125,7 +125,7 @@ func TestDatabaseFaults(t *testing.T) {
 		"failed database: lacks migrations":     pgtest.NewDatabase(t),
 		"failed database: read-only":            dbtest.NewURL(t) + "&default_transaction_read_only=on",
 		"warning database: power cut":           dbtest.NewURL(t) + "&synchronous_commit=off",
-		"warning consumers: No process":         dbtest.NewURL(t),
+		"warning consumers: No Pawl":            dbtest.NewURL(t),
 	} {
 		want(t, doctor.Examine(t.Context(), doctor.Config{DatabaseURL: url}), check, "skipped streams", "skipped api key")
 	}
