@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -18,16 +19,17 @@ func (t *trial) fillStream(ctx context.Context) error {
 		return err
 	}
 	if err := t.holdBatches(ctx, func() error {
-		// Looked at afresh, because a limit below what the stream holds would drop events.
-		info, err := t.nats.replicated(ctx, schema.StreamStripe)
-		if err != nil {
-			return err
-		}
-		info.Config.MaxBytes = int64(info.State.Bytes) + room
-		if _, err := t.nats.admin.UpdateStream(ctx, info.Config); err != nil {
-			return err
-		}
-		return await(ctx, "the answer stream_full", func(context.Context) error { return notYetUnless(t.traffic.refused("stream_full") > 2*senders) })
+		refused := t.traffic.refused("stream_full")
+		// Pawl purges what it has applied, so the limit follows the stream's size down.
+		return await(ctx, "the answer stream_full", func(ctx context.Context) error {
+			// Looked at afresh, because a limit below what the stream holds would drop events.
+			now, err := t.nats.replicated(ctx, schema.StreamStripe)
+			if err == nil && now.Config.MaxBytes > int64(now.State.Bytes)+room {
+				now.Config.MaxBytes = int64(now.State.Bytes) + room
+				_, err = t.nats.admin.UpdateStream(ctx, now.Config)
+			}
+			return cmp.Or(err, notYetUnless(t.traffic.refused("stream_full") > refused+2*senders))
+		})
 	}); err != nil {
 		return err
 	}
