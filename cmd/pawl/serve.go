@@ -63,7 +63,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tuneCollector(pawl.Partitions())
+	go tuneCollector(ctx, pawl)
 	return pawl.Run(ctx)
 }
 

@@ -164,6 +164,16 @@ func (s *Service) ProducerURL() string { return s.broker.ProducerURL() }
 // Partitions returns how many partitions the Stripe stream had at the start.
 func (s *Service) Partitions() int { return s.stripeStream.partitions }
 
+// EmbeddedSubjects returns how many subscriptions and users have events on the streams, if this process holds those.
+func (s *Service) EmbeddedSubjects() (subjects int64) {
+	for _, p := range []*pipe{s.stripeStream, s.tasksStream} {
+		if info := p.Last(); info != nil && s.broker.Embedded() {
+			subjects += int64(info.State.NumSubjects)
+		}
+	}
+	return subjects
+}
+
 // Routes lists the routes under /v1.
 func (s *Service) Routes() []string { return s.router.Patterns() }
 
