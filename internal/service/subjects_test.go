@@ -15,5 +15,5 @@ func TestEmbeddedSubjectsFollowTheStream(t *testing.T) {
 		pawltest.Event("evt_3", "customer.updated", 3, `{"id":"cus_b","object":"customer"}`),
 	)
 	p.Settle()
-	pawltest.Eventually(t, "two subjects", func() bool { return p.Service.EmbeddedSubjects() == 2 })
+	pawltest.Eventually(t, "two subjects", func() bool { return p.EmbeddedSubjects() == 2 })
 }
