@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"time"
@@ -73,17 +72,12 @@ func (b *Bench) with(ctx context.Context, name string, use func(*contender) erro
 	dataDir := b.Rig.NewPath("data")
 	defer func() { err = errors.Join(err, c.database.Drop(ctx), os.RemoveAll(dataDir)) }()
 	if c.databaseURL = c.database.URL; b.Delay > 0 {
-		address, err := url.Parse(c.databaseURL)
-		if err != nil {
-			return 0, err
-		}
-		proxy, err := rig.StartProxy(address.Host, b.Delay)
+		proxy, err := rig.StartProxy(c.database.Address(), b.Delay)
 		if err != nil {
 			return 0, err
 		}
 		defer proxy.Close()
-		address.Host = proxy.Address()
-		c.databaseURL = address.String()
+		c.databaseURL = c.database.URLVia(proxy.Address())
 	}
 
 	if name != Pawl {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os/exec"
 	"strings"
 	"time"
@@ -42,12 +41,11 @@ func (s *deployment) open(ctx context.Context) (err error) {
 	if s.database, err = s.rig.NewDatabase(ctx); err != nil {
 		return err
 	}
-	config := s.database.Config().ConnConfig
-	if s.toDatabase, err = rig.StartProxy(fmt.Sprint(config.Host, ":", config.Port), 0); err != nil {
+	if s.toDatabase, err = rig.StartProxy(s.database.Address(), 0); err != nil {
 		return err
 	}
 	for range pawlInstances {
-		pawl, err := s.rig.StartPawl(ctx, append(s.nats.pawlFlags(), "--database-url", s.databaseURL(s.toDatabase.Address()))...)
+		pawl, err := s.rig.StartPawl(ctx, append(s.nats.pawlFlags(), "--database-url", s.database.URLVia(s.toDatabase.Address()))...)
 		if pawl != nil && pawl.Process != nil {
 			s.pawls = append(s.pawls, pawl)
 		}
@@ -59,12 +57,6 @@ func (s *deployment) open(ctx context.Context) (err error) {
 }
 
 // databaseURL reaches the database by way of an address.
-func (s *deployment) databaseURL(address string) string {
-	u, _ := url.Parse(s.database.URL) // The Rig has connected with it.
-	u.Host = address
-	return u.String()
-}
-
 // whole waits until every process plays its part again.
 func (s *deployment) whole(ctx context.Context) error {
 	for _, kind := range streams {

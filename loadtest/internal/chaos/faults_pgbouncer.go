@@ -22,7 +22,7 @@ func (t *trial) usePgBouncer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	url := t.databaseURL(address) + withoutPreparedStatements
+	url := t.database.URLVia(address) + withoutPreparedStatements
 	bouncer, err := t.startPgBouncer(ctx, address, url)
 	if err != nil {
 		return err

@@ -126,3 +126,16 @@ func (r *Rig) Exec(ctx context.Context, statement string) error {
 	_, err = conn.Exec(ctx, statement)
 	return err
 }
+
+// Address returns where the database's server listens.
+func (d *Database) Address() string {
+	config := d.Config().ConnConfig
+	return fmt.Sprint(config.Host, ":", config.Port)
+}
+
+// URLVia returns the database's URL by way of a proxy or a pooler.
+func (d *Database) URLVia(address string) string {
+	u, _ := url.Parse(d.URL) // The Rig has connected with it.
+	u.Host = address
+	return u.String()
+}
