@@ -32,7 +32,7 @@ linters:
             - &consumers {pkg: github.com/pawl/pawl/consumers, desc: *layers}
         platform:
           list-mode: lax
-          files: ["${base-path}/internal/platform/**", "!$test"]
+          files: ["${base-path}/internal/db/**", "${base-path}/internal/platform/**", "!$test"]
           deny:
             - {pkg: github.com/pawl/pawl/internal/billing/, desc: *layers}
             - *ingress

@@ -2,11 +2,11 @@ version: "2"
 sql:
   - engine: postgresql
     schema: migrations
-    queries: internal/platform/db
+    queries: internal/db
     gen:
       go:
         package: db
-        out: internal/platform/db
+        out: internal/db
         sql_package: pgx/v5
         output_db_file_name: queries.go
         omit_unused_structs: true

@@ -15,7 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/consumers"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/natstest"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/consumers/tasks"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/audit"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/schema"
 )

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/loss"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/schema"

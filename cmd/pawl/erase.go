@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/erasure"
-	"github.com/pawl/pawl/internal/platform/db"
 )
 
 type eraseCommand struct {

@@ -14,8 +14,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/broker"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/migrations"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pawl/pawl/internal/billing/policy"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/migrations"
 )

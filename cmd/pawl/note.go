@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/audit"
-	"github.com/pawl/pawl/internal/platform/db"
 )
 
 // noteFlag is part of every command that the record of actions covers.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/broker"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"

@@ -8,7 +8,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 // A batch is the work of one transaction.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/schema"
 )

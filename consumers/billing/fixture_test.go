@@ -10,7 +10,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"

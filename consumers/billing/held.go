@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 // The sweep, a recomputation and a repair each work through many rows in one transaction. If one

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 // derivePurchases finds each purchase's owner, and brings in the users, old and new, of those that change.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 // A walk is a position in a pass over every derived row: customers, subscriptions,

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/pawl/pawl/consumers/tasks"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/status"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"

@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/tidwall/gjson"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/status"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"

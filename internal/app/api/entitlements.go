@@ -7,8 +7,8 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/auth"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/auth"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/schema"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/members"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/auth"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
 )

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/erasure"
 	"github.com/pawl/pawl/internal/ops/retention"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/scenario"

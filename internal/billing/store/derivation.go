@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 // A Derived is a subscription's stored facts and all that the rules make of them.

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/schema"
 )
 

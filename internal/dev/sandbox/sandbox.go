@@ -19,8 +19,8 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/pawl/pawl/client"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"

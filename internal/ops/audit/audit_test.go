@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/erasure"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 

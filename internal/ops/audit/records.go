@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 // An Outcome says how an action ended.

@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/audit"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/people"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/people"
 	"github.com/pawl/pawl/internal/ops/status"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/stripe/duplicates"

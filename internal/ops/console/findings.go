@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 type findingsPage struct {

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/internal/ops/people"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/schema"
 )
 

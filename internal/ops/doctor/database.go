@@ -6,8 +6,8 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/status"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/migrations"
 )
 

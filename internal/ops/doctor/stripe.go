@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"

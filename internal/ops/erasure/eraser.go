@@ -12,7 +12,7 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/notices"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/stripe/checkout"

@@ -15,8 +15,8 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/userdata"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )

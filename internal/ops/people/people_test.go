@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/erasure"
 	"github.com/pawl/pawl/internal/ops/people"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/scenario"

@@ -10,9 +10,9 @@ import (
 
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/preview"
 	"github.com/pawl/pawl/internal/ops/shadow"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/pgtest"

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/shadow"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/migrations"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/loss"
 	"github.com/pawl/pawl/schema"
 )

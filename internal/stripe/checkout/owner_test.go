@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/ops/erasure"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 

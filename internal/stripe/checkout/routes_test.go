@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/natstest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"

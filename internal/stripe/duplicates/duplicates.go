@@ -16,7 +16,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/schema"

@@ -11,7 +11,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripesync"

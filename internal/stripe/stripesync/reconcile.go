@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 )
 
 // DefaultMaxRevocations is the cap unless another is given.

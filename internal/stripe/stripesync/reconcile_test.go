@@ -11,8 +11,8 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/platform/db"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/internal/testkit/stripetest"

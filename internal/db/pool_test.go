@@ -3,7 +3,7 @@ package db_test
 import (
 	"testing"
 
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/testkit/pgtest"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pawl/pawl/internal/platform/db"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 )
 
