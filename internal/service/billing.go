@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/pawl/pawl/ingress"
-	"github.com/pawl/pawl/internal/app/api"
-	"github.com/pawl/pawl/internal/billing/changes"
 )
 
 func (s *Service) wireBilling(context.Context) error {
@@ -23,10 +21,6 @@ func (s *Service) wireBilling(context.Context) error {
 		s.whenDue(deadlines, "record passed deadlines", s.writer.Sweep)
 		s.whenDue(recomputation, "recompute after a change of policy", s.writer.Recompute)
 		s.whenDue(heldRows, "bring held rows up to date", s.writer.RetryHeld)
-	}
-	if s.config.Roles.API {
-		s.addDatabaseRoutes(api.BillingRoutes(s.pools, s.writer)...)
-		s.addDatabaseRoutes(api.ChangesRoute(s.serving, changes.New(s.queries)), api.StatusRoute(s.status))
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	// The database comes last, so that a start that fails on another setting has stored no policy.
 	for _, step := range []func(context.Context) error{
 		s.openListeners, s.openStreams, s.openDatabase,
-		s.wireBilling, s.wireUsageAndTeams, s.wireTasks, s.wireCheckout, s.wireStripeSync, s.wireOperations, s.wireAgenda, s.wireSleep,
+		s.wireBilling, s.wireTasks, s.wireAPI, s.wireStripeSync, s.wireOperations, s.wireAgenda, s.wireSleep,
 		s.prepareUnlessDown,
 	} {
 		if err := step(ctx); err != nil {

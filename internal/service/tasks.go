@@ -5,7 +5,6 @@ import (
 
 	"github.com/pawl/pawl/consumers/tasks"
 	"github.com/pawl/pawl/ingress"
-	"github.com/pawl/pawl/internal/app/api"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
@@ -21,9 +20,6 @@ func (s *Service) wireTasks(context.Context) error {
 	}
 	if s.config.Roles.Consumers {
 		s.consume(s.tasksStream, tasks.New(s.registry))
-	}
-	if s.config.Roles.API {
-		s.addDatabaseRoutes(api.TaskRoutes(s.queries)...)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package api holds the /v1 handlers for entitlements, the change feed, findings, tasks and the status. Each file
-// returns a list of routes, which package service adds to the router. The checkout routes are in package checkout.
+// Package api holds the /v1 routes. A handler reads the request, calls the package that does the work, and
+// writes the answer. Package service adds each list of routes to the router.
 package api
 
 import (

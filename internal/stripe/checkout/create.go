@@ -18,7 +18,7 @@ const (
 	// sessionLife is the least that Stripe allows, and a minute for the call to get there.
 	sessionLife = 31 * time.Minute
 	// creatingLife is how long a stored call is repeated. Past a minute, Stripe would refuse its expiry.
-	// It is above stripeapi.RouteTimeout, so a request never outlives its own claim on the slot.
+	// It is above stripeapi.RequestTimeout, so a request never outlives its own claim on the slot.
 	creatingLife = 45 * time.Second
 	// inFlightPause is the wait while Stripe works on the same call for another request.
 	inFlightPause = 200 * time.Millisecond
@@ -28,19 +28,19 @@ const (
 
 // begin is the step for a free slot. It reads the user's history only now that their last session
 // is closed. Read any sooner, the history could miss a payment that was made a moment later.
-func (c *checkoutRequest) begin(ctx context.Context, last session) (destination, error) {
+func (c *checkoutRequest) begin(ctx context.Context, last session) (Destination, error) {
 	if err := c.refuseIfPurchased(ctx); err != nil {
-		return destination{}, err
+		return Destination{}, err
 	}
 	history, err := c.history(ctx, last)
 	if err != nil {
-		return destination{}, err
+		return Destination{}, err
 	}
 	if history.blocking != nil {
 		return c.sendToPortal(ctx, history.blocking)
 	}
 	if !c.price.Sells(c.plan) {
-		return destination{}, c.notOnSale()
+		return Destination{}, c.notOnSale()
 	}
 	customers := slices.DeleteFunc(history.customers, func(id string) bool { return slices.Contains(c.deletedCustomers, id) })
 
@@ -66,19 +66,19 @@ func (c *checkoutRequest) begin(ctx context.Context, last session) (destination,
 		return err
 	})
 	if err != nil {
-		return destination{}, err
+		return Destination{}, err
 	}
 	if err := c.create(ctx, &next); err != nil {
-		return destination{}, err
+		return Destination{}, err
 	}
-	return next.destination(resultCreated), nil
+	return next.destination(Created), nil
 }
 
 // resume is the step for a session that is being created. The request that began it may still be
 // running, or may have died. Either way, repeating its stored call is safe.
-func (c *checkoutRequest) resume(ctx context.Context, last session) (destination, error) {
+func (c *checkoutRequest) resume(ctx context.Context, last session) (Destination, error) {
 	if last.AgeSeconds > creatingLife.Seconds() {
-		return destination{}, c.abandon(ctx, last, errSlotChanged)
+		return Destination{}, c.abandon(ctx, last, errSlotChanged)
 	}
 	err := c.create(ctx, &last)
 	// Start again after a success, since Stripe replays its first answer even if the session has expired since.
@@ -86,7 +86,7 @@ func (c *checkoutRequest) resume(ctx context.Context, last session) (destination
 	if failure, ok := errors.AsType[*stripeapi.Error](err); err == nil || ok && failure.Final() {
 		err = errSlotChanged
 	}
-	return destination{}, err
+	return Destination{}, err
 }
 
 // create makes a session's stored call, holding no connection, and sets its row open.

@@ -22,9 +22,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/singleflight"
 
@@ -33,7 +32,6 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
-	"github.com/pawl/pawl/internal/stripe/portal"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -42,59 +40,48 @@ import (
 type Config struct {
 	Pool   *pgxpool.Pool
 	Writer *billing.Writer
-	// Stripe is nil without an API key.
+	// Stripe is nil without an API key. Then the Guard cannot sell or open the portal.
 	Stripe *stripeapi.Client
-	// Registry may be nil.
-	Registry prometheus.Registerer
 }
 
 // A Guard stands between an application and Stripe's Checkout. Any number of them may share a database.
 type Guard struct {
-	pool    *pgxpool.Pool
-	queries *db.Queries
-	writer  *billing.Writer
-	stripe  *stripeapi.Client
+	// Prices is shared with all else that shows or sells a price, so that they agree.
+	Prices *prices.List
 
+	pool     *pgxpool.Pool
+	queries  *db.Queries
+	writer   *billing.Writer
+	stripe   *stripeapi.Client
 	policies policy.Cache
-	prices   *prices.List
-	portal   portal.Opener
 	// inFlight joins identical requests, which spares Stripe's rate limit. Correctness does not depend on it.
 	inFlight singleflight.Group
-	requests *prometheus.CounterVec
 }
 
 // New returns a Guard.
 func New(config Config) *Guard {
-	g := &Guard{
-		pool: config.Pool, queries: db.New(config.Pool), writer: config.Writer, stripe: config.Stripe,
-		prices: prices.NewList(config.Stripe), portal: portal.Opener{Queries: db.New(config.Pool), Writer: config.Writer, Stripe: config.Stripe},
-		requests: promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{
-			Name: "pawl_checkout_requests_total", Help: "Requests for a Checkout, by what they got.",
-		}, []string{"result"}),
+	return &Guard{
+		Prices:  prices.NewList(config.Stripe),
+		pool:    config.Pool,
+		queries: db.New(config.Pool),
+		writer:  config.Writer,
+		stripe:  config.Stripe,
 	}
-	for _, result := range results {
-		g.requests.WithLabelValues(string(result))
-	}
-	return g
 }
 
-// A result is what a request for a Checkout got.
-type result string
+// A Result is what a request for a Checkout got.
+type Result string
 
+// A new session, the one that was already open, the plain portal, or the portal's page that confirms a change.
 const (
-	resultCreated  result = "created"
-	resultReused   result = "reused"
-	resultPortal   result = "portal"
-	resultUpdate   result = "update"
-	resultConflict result = "conflict"
-	resultInvalid  result = "invalid"
-	resultFailed   result = "failed"
+	Created Result = "created"
+	Reused  Result = "reused"
+	Portal  Result = "portal"
+	Update  Result = "update"
 )
 
-var results = []result{resultCreated, resultReused, resultPortal, resultUpdate, resultConflict, resultInvalid, resultFailed}
-
-// A destination is where to send the buyer.
-type destination struct {
+// A Destination is where to send the buyer.
+type Destination struct {
 	Kind string `json:"kind"`
 	URL  string `json:"url"`
 	// SessionID is null for the portal, which leaves nothing to sync.
@@ -103,7 +90,35 @@ type destination struct {
 	// TrialDropped says that a trial was asked for, and that the Checkout has none.
 	TrialDropped bool `json:"trial_dropped"`
 
-	result result
+	Result Result `json:"-"`
+}
+
+// Checkout returns where to send a user who wants to buy.
+func (g *Guard) Checkout(ctx context.Context, request Request) (Destination, error) {
+	if err := request.check(); err != nil {
+		return Destination{}, err
+	}
+	key, err := json.Marshal(request)
+	if err != nil {
+		return Destination{}, err
+	}
+	joined := true
+	value, err, _ := g.inFlight.Do(string(key), func() (any, error) {
+		joined = false
+		ctx, cancel := stripeapi.OutliveCaller(ctx)
+		defer cancel()
+		order, err := g.newOrder(ctx, request)
+		if err != nil {
+			return Destination{}, err
+		}
+		c := &checkoutRequest{Guard: g, order: order}
+		return c.decide(ctx)
+	})
+	to := value.(Destination)
+	if joined && to.Result == Created {
+		to.Result = Reused
+	}
+	return to, err
 }
 
 // errSlotChanged says that another request or Stripe has changed the user's slot, so it must be read again.
@@ -123,11 +138,11 @@ type checkoutRequest struct {
 }
 
 // decide reads the user's slot and takes the step for its state. It starts again whenever the slot has changed meanwhile.
-func (c *checkoutRequest) decide(ctx context.Context) (destination, error) {
+func (c *checkoutRequest) decide(ctx context.Context) (Destination, error) {
 	for range maxSteps {
 		last, err := lastSession(ctx, c.queries, c.UserID)
 		if err != nil {
-			return destination{}, err
+			return Destination{}, err
 		}
 		step := c.begin
 		switch last.State {
@@ -140,10 +155,11 @@ func (c *checkoutRequest) decide(ctx context.Context) (destination, error) {
 			return to, err
 		}
 	}
-	return destination{}, httpjson.Unavailable("other requests keep changing this user's checkout; try again")
+	return Destination{}, httpjson.Unavailable("other requests keep changing this user's checkout; try again")
 }
 
-func (g *Guard) currentPolicy(ctx context.Context) (current *rules.Policy, err error) {
+// Policy returns the stored policy. The caller must not modify it.
+func (g *Guard) Policy(ctx context.Context) (current *rules.Policy, err error) {
 	err = db.InTx(ctx, g.pool, func(tx *db.Tx) error {
 		current, err = g.policies.Share(ctx, tx)
 		return err

@@ -34,7 +34,7 @@ func TestEachRouteOutlastsAHangingStripe(t *testing.T) {
 				<-gate.Arrived()
 				want(t, "a read meanwhile", s.Entitlement("bystander").UserID, "bystander")
 				want(t, "the status", (<-answered).Status, http.StatusServiceUnavailable)
-				if took := time.Since(began); took > stripeapi.RouteTimeout+10*time.Second {
+				if took := time.Since(began); took > stripeapi.RequestTimeout+10*time.Second {
 					t.Errorf("it answered after %s", took)
 				}
 				s.wantRecovery("u1", request)

@@ -34,7 +34,7 @@ type history struct {
 // A subscription is one of the user's, as the database or Stripe shows it.
 type subscription struct {
 	id, customer string
-	rules.Holding
+	rules.Contract
 	// items are known only if Stripe has just shown them.
 	items []schema.Item
 	// storedItems are those that the database has.
@@ -112,7 +112,7 @@ func (c *checkoutRequest) knownSubscriptions(ctx context.Context, last session) 
 			return nil, err
 		}
 		s := &subscription{id: row.ID, customer: row.CustomerID}
-		s.Holding, s.storedItems = c.policy.Holding(store.State(row), facts)
+		s.Contract, s.storedItems = c.policy.Contract(store.State(row), facts)
 		if current := entitlement.SubscriptionID; current != nil && *current == s.id {
 			known = slices.Insert(known, 0, s)
 		} else {
@@ -127,8 +127,8 @@ func (c *checkoutRequest) knownSubscriptions(ctx context.Context, last session) 
 			return nil, err
 		}
 		if !theirs {
-			bought := rules.Holding{Bought: true, Sells: []rules.Plan{last.plan(c.policy)}}
-			known = append(known, &subscription{id: last.SubscriptionID, customer: last.CustomerID, Holding: bought})
+			bought := rules.Contract{Bought: true, Sells: []rules.Plan{last.plan(c.policy)}}
+			known = append(known, &subscription{id: last.SubscriptionID, customer: last.CustomerID, Contract: bought})
 		}
 	}
 	return known, nil

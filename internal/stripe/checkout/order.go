@@ -30,8 +30,8 @@ const (
 	maxTrialDays  = 730
 )
 
-// A requestBody is the body of POST /v1/checkout.
-type requestBody struct {
+// A Request asks for a Checkout. It is the body of POST /v1/checkout.
+type Request struct {
 	UserID       string         `json:"user_id"`
 	Plan         string         `json:"plan"`
 	Price        string         `json:"price"`
@@ -44,7 +44,7 @@ type requestBody struct {
 	Replace      bool           `json:"replace"`
 }
 
-func (r *requestBody) check() error {
+func (r *Request) check() error {
 	r.Email = strings.TrimSpace(r.Email)
 	if err := cmp.Or(httpjson.CheckID("user_id", r.UserID), checkURL("success_url", r.SuccessURL), checkURL("cancel_url", r.CancelURL)); err != nil {
 		return err
@@ -78,7 +78,7 @@ func checkURL(field, address string) error {
 
 // An order is a request that has been checked and priced.
 type order struct {
-	requestBody
+	Request
 	policy *rules.Policy
 	plan   rules.Plan
 	price  prices.Price
@@ -87,15 +87,15 @@ type order struct {
 	purchase string
 }
 
-func (g *Guard) newOrder(ctx context.Context, r requestBody) (o order, err error) {
-	o.requestBody = r
-	if o.policy, err = g.currentPolicy(ctx); err != nil {
+func (g *Guard) newOrder(ctx context.Context, r Request) (o order, err error) {
+	o.Request = r
+	if o.policy, err = g.Policy(ctx); err != nil {
 		return o, err
 	}
 	if o.extra, err = flatten(r.StripeParams, slices.Collect(maps.Keys(o.labels()))); err != nil {
 		return o, err
 	}
-	if o.plan, o.price, err = g.prices.Choose(ctx, o.policy.Catalog, r.Plan, r.Price); err != nil {
+	if o.plan, o.price, err = g.Prices.Choose(ctx, o.policy.Catalog, r.Plan, r.Price); err != nil {
 		return o, err
 	}
 	if o.price.OneTime && o.seats() != 1 {

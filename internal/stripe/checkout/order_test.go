@@ -17,7 +17,7 @@ func TestThePortalIsNeverGivenThePlaceholder(t *testing.T) {
 		"https://a.test/done/{CHECKOUT_SESSION_ID}":           "",
 		"https://a.test/#/done?s={CHECKOUT_SESSION_ID}":       "",
 	} {
-		o := order{requestBody: requestBody{SuccessURL: success}}
+		o := order{Request: Request{SuccessURL: success}}
 		if got := o.successWithoutSession(); got != want {
 			t.Errorf("%s: got %q, want %q", success, got, want)
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/httpjson"
-	"github.com/pawl/pawl/internal/stripe/portal"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
@@ -19,28 +18,28 @@ import (
 const sessionPlaceholder = "{CHECKOUT_SESSION_ID}"
 
 // sendToPortal sends a subscriber to the portal: to confirm the change that they asked for, if it can be made there.
-func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscription) (destination, error) {
+func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscription) (Destination, error) {
 	if blocking.customer == "" {
-		return destination{}, httpjson.Unavailable("this user has paid, and Stripe has not yet said as which customer; try again")
+		return Destination{}, httpjson.Unavailable("this user has paid, and Stripe has not yet said as which customer; try again")
 	}
 	done := c.successWithoutSession()
-	visit := portal.Visit{User: c.UserID, Customer: blocking.customer, ReturnURL: cmp.Or(c.CancelURL, done), Change: c.change(blocking, done)}
-	to := destination{Kind: "portal", ExpiresAt: c.now().Add(portal.Life).Truncate(time.Second), result: resultPortal}
+	visit := portalVisit{User: c.UserID, Customer: blocking.customer, ReturnURL: cmp.Or(c.CancelURL, done), Change: c.change(blocking, done)}
+	to := Destination{Kind: "portal", ExpiresAt: c.now().Add(portalLife).Truncate(time.Second), Result: Portal}
 	var err error
 	if visit.Change != nil {
-		if to.URL, err = c.portal.Open(ctx, c.policy, visit); !stripeapi.Refused(err) {
-			to.result = resultUpdate
+		if to.URL, err = c.openPortal(ctx, c.policy, visit); !stripeapi.Refused(err) {
+			to.Result = Update
 			return to, err
 		}
 		warn(ctx, err, "Stripe would not offer a change of plan, so the user gets the plain portal; `pawl doctor` checks its configuration")
 		visit.Change = nil
 	}
-	to.URL, err = c.portal.Open(ctx, c.policy, visit)
+	to.URL, err = c.openPortal(ctx, c.policy, visit)
 	return to, err
 }
 
 // change returns nil if there is nothing to change, or more items than the portal can handle.
-func (o *order) change(blocking *subscription, done string) *portal.Change {
+func (o *order) change(blocking *subscription, done string) *portalChange {
 	if len(blocking.items) != 1 {
 		return nil
 	}
@@ -50,7 +49,7 @@ func (o *order) change(blocking *subscription, done string) *portal.Change {
 	if current.Price == o.price.ID && quantity == current.Quantity {
 		return nil
 	}
-	change := &portal.Change{Subscription: blocking.id, Item: current.ID, Price: o.price.ID, DoneURL: done}
+	change := &portalChange{Subscription: blocking.id, Item: current.ID, Price: o.price.ID, DoneURL: done}
 	if !o.price.Metered {
 		change.Quantity = max(quantity, 1)
 	}
@@ -74,9 +73,12 @@ func (o *order) successWithoutSession() string {
 	return address
 }
 
-// openOwnPortal opens the portal of the customer that pays for the user's current
+// OpenOwnPortal opens the portal of the customer that pays for the user's current
 // subscription or, if that one is not theirs, of their most recently subscribed customer.
-func (g *Guard) openOwnPortal(ctx context.Context, user, returnURL string) (string, error) {
+func (g *Guard) OpenOwnPortal(ctx context.Context, user, returnURL string) (string, error) {
+	if err := cmp.Or(httpjson.CheckID("user_id", user), checkURL("return_url", returnURL)); err != nil {
+		return "", err
+	}
 	// A buyer may come straight from paying, ahead of the webhooks.
 	last, err := lastSession(ctx, g.queries, user)
 	if err != nil {
@@ -86,7 +88,7 @@ func (g *Guard) openOwnPortal(ctx context.Context, user, returnURL string) (stri
 	if last.State == stateOpen {
 		_, unsure = g.refresh(ctx, last)
 	}
-	policy, err := g.currentPolicy(ctx)
+	policy, err := g.Policy(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -103,7 +105,7 @@ func (g *Guard) openOwnPortal(ctx context.Context, user, returnURL string) (stri
 	}
 	for _, customer := range customers {
 		// Stripe may yet show that the customer is somebody else's.
-		if address, err := g.portal.Open(ctx, policy, portal.Visit{User: user, Customer: customer, ReturnURL: returnURL}); !errors.Is(err, portal.ErrNotOwner) {
+		if address, err := g.openPortal(ctx, policy, portalVisit{User: user, Customer: customer, ReturnURL: returnURL}); !errors.Is(err, errNotOwner) {
 			return address, err
 		}
 	}

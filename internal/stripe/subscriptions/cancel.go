@@ -10,8 +10,20 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// cancel ends the subscription now, or when its plan's period ends. It refunds nothing.
-func (r *request) cancel(ctx context.Context, now bool) error {
+// Cancel ends a subscription now, or when its plan's period ends. It refunds nothing.
+func (c *Changer) Cancel(ctx context.Context, target Target, now bool) error {
+	r, err := c.newRequest(ctx, target.User)
+	if err != nil {
+		return err
+	}
+	var meant func(rules.State) bool
+	if now {
+		// With two plans, the second would become current, and a repeated request would end that too.
+		meant = func(s rules.State) bool { return s.Kind == rules.KindPlan }
+	}
+	if err := r.choose(ctx, target.Subscription, meant); err != nil {
+		return err
+	}
 	s, err := r.refresh(ctx)
 	if err != nil {
 		return err
@@ -38,8 +50,15 @@ func (r *request) cancel(ctx context.Context, now bool) error {
 	})
 }
 
-// resume undoes a scheduled cancellation. Stripe has three ways to schedule one, and each is undone in its own way.
-func (r *request) resume(ctx context.Context) error {
+// Resume undoes a scheduled cancellation. Stripe has three ways to schedule one, and each is undone in its own way.
+func (c *Changer) Resume(ctx context.Context, target Target) error {
+	r, err := c.newRequest(ctx, target.User)
+	if err != nil {
+		return err
+	}
+	if err := r.choose(ctx, target.Subscription, nil); err != nil {
+		return err
+	}
 	s, err := r.refresh(ctx)
 	switch {
 	case err != nil:

@@ -3,7 +3,7 @@
 // A request names the state that it wants, never a step such as "one more seat". Pawl reads the
 // subscription from Stripe, makes only the calls that are still needed, reads it again and applies
 // what it sees. Repeating a request is therefore harmless. The one call that charges money is also
-// stored before it is sent: see slot.go.
+// stored before it is sent: see charge.go.
 package subscriptions
 
 import (
@@ -15,12 +15,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/checkout"
-	"github.com/pawl/pawl/internal/stripe/portal"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -30,7 +30,7 @@ type Config struct {
 	Pool     *pgxpool.Pool
 	Writer   *billing.Writer
 	Checkout *checkout.Guard
-	// Stripe is nil without an API key.
+	// Stripe is nil without an API key, and then the Changer must not be called.
 	Stripe *stripeapi.Client
 }
 
@@ -46,9 +46,15 @@ type Changer struct {
 
 // New returns a Changer.
 func New(config Config) *Changer {
-	c := &Changer{pool: config.Pool, queries: db.New(config.Pool), writer: config.Writer, checkout: config.Checkout}
+	c := &Changer{
+		pool:     config.Pool,
+		queries:  db.New(config.Pool),
+		writer:   config.Writer,
+		checkout: config.Checkout,
+		prices:   config.Checkout.Prices,
+	}
 	if config.Stripe != nil {
-		c.stripe, c.prices = config.Stripe.ForChanges(), prices.NewList(config.Stripe)
+		c.stripe = config.Stripe.ForChanges()
 	}
 	return c
 }
@@ -63,13 +69,28 @@ func conflict(code, detail string) error {
 	return httpjson.Errorf(http.StatusConflict, code, "%s", detail)
 }
 
-// A request is one call of a route, on behalf of one user.
+// A Target says whose subscription to work on.
+type Target struct {
+	User string
+	// Subscription may be empty, unless the user has several that could be meant.
+	Subscription string
+}
+
+// A request is one call of the Changer, on behalf of one user.
 type request struct {
 	*Changer
 	policy *rules.Policy
 	user   string
 	// id is the subscription's, once it is chosen.
 	id string
+}
+
+func (c *Changer) newRequest(ctx context.Context, user string) (*request, error) {
+	current, err := policy.Load(ctx, c.pool)
+	if err != nil {
+		return nil, err
+	}
+	return &request{Changer: c, policy: current, user: user}, nil
 }
 
 // choose sets the subscription to work on: the one that the caller named, else the only ongoing
@@ -111,5 +132,5 @@ func (r *request) choose(ctx context.Context, named string, meant func(rules.Sta
 
 // checkPayer refuses to commit the money of a customer that is not the user's own.
 func (r *request) checkPayer(ctx context.Context, s *subscription) error {
-	return portal.Opener{Queries: r.queries, Writer: r.writer, Stripe: r.stripe}.CheckOwner(ctx, r.policy, r.user, s.Customer)
+	return r.checkout.CheckOwner(ctx, r.policy, r.user, s.Customer)
 }

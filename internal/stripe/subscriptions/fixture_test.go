@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/app/api"
 	"github.com/pawl/pawl/internal/billing/policy"
 	sim "github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/stripe/checkout"
-	"github.com/pawl/pawl/internal/stripe/subscriptions"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
 )
@@ -73,10 +72,8 @@ func inBothShapes(t *testing.T, stories map[string]func(*shop)) {
 // newInstance returns the routes of another process.
 func (s *shop) newInstance() http.Handler {
 	client := s.NewClient(s.Stripe.APIKey())
-	guard := checkout.New(checkout.Config{Pool: s.Pool, Writer: s.Writer, Stripe: client})
-	changer := subscriptions.New(subscriptions.Config{Pool: s.Pool, Writer: s.Writer, Stripe: client, Checkout: guard})
 	mux := http.NewServeMux()
-	for _, route := range append(changer.Routes(), guard.Routes()...) {
+	for _, route := range api.SellingRoutes(api.SellingConfig{Pool: s.Pool, Writer: s.Writer, Stripe: client}) {
 		mux.Handle(route.Pattern, route.Handler)
 	}
 	return mux

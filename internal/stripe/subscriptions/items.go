@@ -9,8 +9,62 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
+
+// An Item is a plan or an add-on as a subscription is to have it.
+type Item struct {
+	Name string
+	// Quantity is nil, and Price is empty, to leave them as they are. A Quantity of 0 removes an add-on.
+	Quantity *int64
+	Price    string
+}
+
+// SetItem gives a subscription the plan or add-on, and charges or credits the difference at once.
+func (c *Changer) SetItem(ctx context.Context, target Target, item Item) error {
+	r, err := c.newItemRequest(ctx, target.User, item)
+	if err != nil {
+		return err
+	}
+	if err := r.closeCheckout(ctx); err != nil {
+		return err
+	}
+	err = r.chooseSubscription(ctx, target.Subscription)
+	if r.removes() && errors.Is(err, errNoSubscription) {
+		return nil // The add-on's own subscription may have been the user's only one.
+	}
+	if err != nil {
+		return err
+	}
+	return r.change(ctx)
+}
+
+func (c *Changer) newItemRequest(ctx context.Context, user string, item Item) (*itemRequest, error) {
+	base, err := c.newRequest(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	plan, listed := base.policy.Catalog.PlanOrAddOn(item.Name)
+	r := &itemRequest{request: base, plan: plan, quantity: item.Quantity, price: item.Price}
+	switch {
+	case !listed:
+		return nil, httpjson.Invalid("name", "is no plan or add-on in the plans file")
+	case outOfRange(item.Quantity):
+		return nil, httpjson.Invalid("quantity", "must be from 0 to %d", stripeapi.MaxQuantity)
+	case r.removes() && !plan.AddOn:
+		return nil, httpjson.Invalid("quantity", "must be at least 1 for a plan; to end the plan, cancel the subscription")
+	}
+	return r, nil
+}
+
+func outOfRange(quantity *int64) bool {
+	if quantity == nil {
+		return false
+	}
+	return *quantity < 0 || *quantity > stripeapi.MaxQuantity
+}
 
 // An itemRequest wants a subscription to have a plan or an add-on.
 type itemRequest struct {
@@ -140,8 +194,8 @@ func (r *itemRequest) releaseSchedule(ctx context.Context, s *subscription) erro
 	})
 }
 
-// A preview says what a change would cost now. The amounts include discounts and tax.
-type preview struct {
+// A Preview says what a change would cost now. The amounts include discounts and tax.
+type Preview struct {
 	// Total is negative for a credit. AmountDue is what is left to pay after the customer's balance.
 	Total         int64  `json:"total"`
 	AmountDue     int64  `json:"amount_due"`
@@ -149,16 +203,24 @@ type preview struct {
 	DropsSchedule bool   `json:"drops_schedule"`
 }
 
-func (r *itemRequest) preview(ctx context.Context) (preview, error) {
+// PreviewItem returns what SetItem would cost, and changes nothing.
+func (c *Changer) PreviewItem(ctx context.Context, target Target, item Item) (Preview, error) {
+	r, err := c.newItemRequest(ctx, target.User, item)
+	if err != nil {
+		return Preview{}, err
+	}
+	if err := r.chooseSubscription(ctx, target.Subscription); err != nil {
+		return Preview{}, err
+	}
 	s, edits, err := r.prepare(ctx)
 	if err != nil {
-		return preview{}, err
+		return Preview{}, err
 	}
 	return r.cost(ctx, s, edits)
 }
 
-func (r *itemRequest) cost(ctx context.Context, s *subscription, edits []edit) (preview, error) {
-	answer := preview{Currency: s.Currency, DropsSchedule: r.dropsSchedule(s, edits)}
+func (r *itemRequest) cost(ctx context.Context, s *subscription, edits []edit) (Preview, error) {
+	answer := Preview{Currency: s.Currency, DropsSchedule: r.dropsSchedule(s, edits)}
 	if len(edits) == 0 {
 		return answer, nil
 	}

@@ -1,7 +1,4 @@
-// Package portal opens Stripe's Billing Portal. The portal shows a customer's
-// cards and invoices, and can cancel any of its subscriptions, so only the user
-// who owns the customer is ever sent there.
-package portal
+package checkout
 
 import (
 	"context"
@@ -12,40 +9,31 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
 
-// Life is how long Stripe keeps a portal's URL that nobody has opened.
-const Life = 5 * time.Minute
+// portalLife is how long Stripe keeps a portal's URL that nobody has opened.
+const portalLife = 5 * time.Minute
 
-// ErrNotOwner answers a user whose subscription is paid for by somebody else's customer.
-var ErrNotOwner = httpjson.Errorf(http.StatusConflict, "not_customer_owner",
+// errNotOwner answers a user whose subscription is paid for by somebody else's customer.
+var errNotOwner = httpjson.Errorf(http.StatusConflict, "not_customer_owner",
 	"this user's subscription is billed to a Stripe customer that is not theirs alone, and only a customer's owner may manage its billing")
 
-// An Opener is safe for concurrent use.
-type Opener struct {
-	Queries *db.Queries
-	Writer  *billing.Writer
-	Stripe  *stripeapi.Client
-}
-
-// A Visit is one user's trip to the portal.
-type Visit struct {
+// A portalVisit is one user's trip to the portal.
+type portalVisit struct {
 	User, Customer string
 	// ReturnURL is the portal's way back. It may be empty.
 	ReturnURL string
 	// Change, if set, opens the portal at the page that confirms it.
-	Change *Change
+	Change *portalChange
 }
 
-// A Change gives one item of a subscription another price or quantity.
-type Change struct {
+// A portalChange gives one item of a subscription another price or quantity.
+type portalChange struct {
 	Subscription, Item, Price string
 	// Quantity is zero for a metered price.
 	Quantity int64
@@ -53,33 +41,33 @@ type Change struct {
 	DoneURL string
 }
 
-// Open returns the URL of a new portal session, or ErrNotOwner.
-func (o Opener) Open(ctx context.Context, policy *rules.Policy, visit Visit) (string, error) {
-	if err := o.CheckOwner(ctx, policy, visit.User, visit.Customer); err != nil {
+// openPortal returns the URL of a new portal session, or errNotOwner.
+func (g *Guard) openPortal(ctx context.Context, policy *rules.Policy, visit portalVisit) (string, error) {
+	if err := g.CheckOwner(ctx, policy, visit.User, visit.Customer); err != nil {
 		return "", err
 	}
-	return o.Stripe.CreatePortal(ctx, visit.params())
+	return g.stripe.CreatePortal(ctx, visit.params())
 }
 
-// CheckOwner returns ErrNotOwner unless the customer is the user's own.
-func (o Opener) CheckOwner(ctx context.Context, policy *rules.Policy, user, customer string) error {
-	if err := o.refreshOwner(ctx, policy, user, customer); err != nil {
+// CheckOwner returns errNotOwner unless the customer is the user's own.
+func (g *Guard) CheckOwner(ctx context.Context, policy *rules.Policy, user, customer string) error {
+	if err := g.refreshOwner(ctx, policy, user, customer); err != nil {
 		return err
 	}
-	own, err := o.Queries.ListOwnCustomerIDs(ctx, user, customer, 1)
+	own, err := g.queries.ListOwnCustomerIDs(ctx, user, customer, 1)
 	if err != nil {
 		return fmt.Errorf("read the customer's owner: %w", err)
 	}
 	if len(own) == 0 {
-		return ErrNotOwner
+		return errNotOwner
 	}
 	return nil
 }
 
 // refreshOwner applies the customer if Stripe says that it is another user's. A customer
 // that is older than Pawl's endpoint is otherwise known only through its subscriptions.
-func (o Opener) refreshOwner(ctx context.Context, policy *rules.Policy, user, customer string) error {
-	fetched, err := o.Stripe.Get(ctx, stripeapi.Customer, customer)
+func (g *Guard) refreshOwner(ctx context.Context, policy *rules.Policy, user, customer string) error {
+	fetched, err := g.stripe.Get(ctx, stripeapi.Customer, customer)
 	if stripeapi.Status(err) == http.StatusForbidden || stripeapi.NotServed(err) || stripeapi.NotFound(err) {
 		return nil // A key that is restricted to selling leaves it to the stored owner.
 	}
@@ -90,11 +78,11 @@ func (o Opener) refreshOwner(ctx context.Context, policy *rules.Policy, user, cu
 	if event.Customer == nil || slices.Contains([]string{"", user}, policy.User(event.Customer.Metadata)) {
 		return err
 	}
-	_, err = o.Writer.ApplyFetched(ctx, store.SourceSync, []schema.Fetched{fetched})
+	_, err = g.writer.ApplyFetched(ctx, store.SourceSync, []schema.Fetched{fetched})
 	return err
 }
 
-func (v Visit) params() url.Values {
+func (v portalVisit) params() url.Values {
 	params := url.Values{"customer": {v.Customer}}
 	if v.ReturnURL != "" {
 		params.Set("return_url", v.ReturnURL)

@@ -1,4 +1,4 @@
-package teams_test
+package members_test
 
 import (
 	"fmt"

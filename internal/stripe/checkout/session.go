@@ -38,8 +38,8 @@ func lastSession(ctx context.Context, q *db.Queries, user string) (session, erro
 	return session(row), err
 }
 
-func (s session) destination(result result) destination {
-	return destination{Kind: "checkout", URL: s.URL, SessionID: &s.SessionID, ExpiresAt: s.ExpiresAt, TrialDropped: s.TrialDropped, result: result}
+func (s session) destination(result Result) Destination {
+	return Destination{Kind: "checkout", URL: s.URL, SessionID: &s.SessionID, ExpiresAt: s.ExpiresAt, TrialDropped: s.TrialDropped, Result: result}
 }
 
 // plan returns what the session sells. One that has left the plans file counts as a plan.
@@ -49,14 +49,14 @@ func (s session) plan(policy *rules.Policy) rules.Plan {
 }
 
 // reuseOrReplace is the step for an open session.
-func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (destination, error) {
+func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (Destination, error) {
 	closed, err := c.refresh(ctx, open)
 	if closed {
-		return destination{}, errSlotChanged
+		return Destination{}, errSlotChanged
 	}
 	// If Stripe does not answer, the session counts as open. Handing its URL out again is safe, since it can be paid only once.
 	if _, fromStripe := errors.AsType[*stripeapi.Error](err); err != nil && !fromStripe {
-		return destination{}, err
+		return Destination{}, err
 	}
 	usable := err == nil || c.now().Before(open.ExpiresAt)
 	warn(ctx, err, "could not ask Stripe about an open Checkout session")
@@ -67,7 +67,7 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (des
 		if open.Plan == c.plan.Name {
 			warn(ctx, c.expire(ctx, open), notExpired)
 		}
-		return destination{}, err
+		return Destination{}, err
 	}
 	history, err := c.history(ctx, open)
 	warn(ctx, err, "could not ask for the subscriptions of a user with an open Checkout session")
@@ -78,15 +78,15 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (des
 		}
 		return c.sendToPortal(ctx, history.blocking)
 	case usable && open.Purchase == c.purchase:
-		return open.destination(resultReused), nil
+		return open.destination(Reused), nil
 	case usable && !c.Replace:
-		return destination{}, httpjson.Errorf(http.StatusConflict, "checkout_open",
+		return Destination{}, httpjson.Errorf(http.StatusConflict, "checkout_open",
 			"this user has a different checkout open, for the plan %s, until %s; send replace: true to expire it first",
 			open.Plan, open.ExpiresAt.Format(time.RFC3339))
 	case !c.price.Sells(c.plan):
-		return destination{}, c.notOnSale()
+		return Destination{}, c.notOnSale()
 	}
-	return destination{}, cmp.Or(c.expire(ctx, open), errSlotChanged)
+	return Destination{}, cmp.Or(c.expire(ctx, open), errSlotChanged)
 }
 
 // refresh frees the slot of an open session if Stripe has said, or says now, that it is closed.

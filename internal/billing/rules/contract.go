@@ -6,8 +6,8 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// A Holding is what a subscription means for a user who wants to buy something more.
-type Holding struct {
+// A Contract is what a subscription means for a user who wants to buy something more.
+type Contract struct {
 	Status string
 	// Bought says that it is paid for, or that the money is on its way, whatever its status shows yet.
 	Bought bool
@@ -15,19 +15,19 @@ type Holding struct {
 	Sells []Plan
 }
 
-// Holding returns a stored subscription's holding, and its items if a snapshot shows them.
-func (p *Policy) Holding(state State, facts *Subscription) (h Holding, items []schema.Item) {
-	h = Holding{Status: state.Status, Bought: state.Live}
-	for _, c := range facts.Checkouts {
-		h.Bought = h.Bought || c.State == schema.CheckoutPaid || c.State == schema.CheckoutPending
-		if plan, listed := p.Catalog.PlanOrAddOn(c.Metadata["plan"]); listed {
-			h.Sells = append(h.Sells, plan)
+// Contract returns a stored subscription's contract, and its items if a snapshot shows them.
+func (p *Policy) Contract(state State, facts *Subscription) (c Contract, items []schema.Item) {
+	c = Contract{Status: state.Status, Bought: state.Live}
+	for _, checkout := range facts.Checkouts {
+		c.Bought = c.Bought || checkout.State == schema.CheckoutPaid || checkout.State == schema.CheckoutPending
+		if plan, listed := p.Catalog.PlanOrAddOn(checkout.Metadata["plan"]); listed {
+			c.Sells = append(c.Sells, plan)
 		}
 	}
 	if snapshot, _ := p.winner(facts.Snapshots); snapshot != nil && len(snapshot.Items) > 0 {
-		h.Sells, items = p.Sells(snapshot.Items), snapshot.Items
+		c.Sells, items = p.Sells(snapshot.Items), snapshot.Items
 	}
-	return h, items
+	return c, items
 }
 
 // Sells returns the plans and add-ons that a subscription with these items sells, or nil for no items.
@@ -48,13 +48,13 @@ func (p *Policy) Sells(items []schema.Item) []Plan {
 // Had reports whether the subscription ever gave what subscribing to a plan or an add-on
 // would. Any plan stands for every other, and an add-on only for itself. What a declined
 // card leaves behind never gave anything.
-func (h Holding) Had(wanted Plan) bool {
-	began := h.Bought || !slices.Contains([]string{"", StatusIncomplete, StatusIncompleteExpired}, h.Status)
-	return began && (h.Sells == nil || slices.ContainsFunc(h.Sells, func(sold Plan) bool {
+func (c Contract) Had(wanted Plan) bool {
+	began := c.Bought || !slices.Contains([]string{"", StatusIncomplete, StatusIncompleteExpired}, c.Status)
+	return began && (c.Sells == nil || slices.ContainsFunc(c.Sells, func(sold Plan) bool {
 		return sold.AddOn == wanted.AddOn && (!sold.AddOn || sold.Name == wanted.Name)
 	}))
 }
 
 // Blocks reports whether a Checkout for a plan or an add-on would make the user pay twice. That is so
 // until the subscription has ended for good: one that is past due, unpaid or paused can be billed again.
-func (h Holding) Blocks(wanted Plan) bool { return !Final(h.Status) && h.Had(wanted) }
+func (c Contract) Blocks(wanted Plan) bool { return !Final(c.Status) && c.Had(wanted) }

@@ -1,4 +1,4 @@
-package prices
+package api
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
+	"github.com/pawl/pawl/internal/stripe/prices"
 )
 
 // lookupsAtOnce is how many plans' prices one request asks Stripe for at a time.
@@ -26,7 +27,7 @@ type offer struct {
 	OneTime   *term `json:"one_time"`
 	TrialDays int   `json:"trial_days"`
 	// Prices are those on sale. Without an API key there are none.
-	Prices []Price `json:"prices"`
+	Prices []prices.Price `json:"prices"`
 }
 
 // A term is how long a one-time purchase lasts.
@@ -35,22 +36,37 @@ type term struct {
 	Seconds *int64 `json:"seconds"`
 }
 
-// ServePlans answers GET /v1/plans.
-func (l *List) ServePlans(w http.ResponseWriter, r *http.Request, catalog rules.Catalog) error {
+func newOffer(plan rules.Plan) offer {
+	o := offer{
+		Name:      plan.Name,
+		Title:     cmp.Or(plan.Title, plan.Name),
+		Features:  plan.Features,
+		Limits:    plan.Limits,
+		PerUnit:   plan.PerUnit,
+		TrialDays: plan.TrialDays,
+	}
+	if plan.OneTime != 0 {
+		seconds := max(int64(plan.OneTime/time.Second), 0)
+		o.OneTime = &term{Seconds: rules.OrNil(seconds)}
+	}
+	return o
+}
+
+func (s sellingAPI) listPlans(w http.ResponseWriter, r *http.Request) error {
+	policy, err := s.guard.Policy(r.Context())
+	if err != nil {
+		return err
+	}
+	catalog := policy.Catalog
 	all := slices.Concat(catalog.Plans, catalog.AddOns)
 	offers := make([]offer, len(all))
 	group, ctx := errgroup.WithContext(r.Context())
 	group.SetLimit(lookupsAtOnce)
 	for i, plan := range all {
-		offers[i] = offer{
-			Name: plan.Name, Title: cmp.Or(plan.Title, plan.Name), Features: plan.Features, Limits: plan.Limits, PerUnit: plan.PerUnit, TrialDays: plan.TrialDays,
-		}
-		if plan.OneTime != 0 {
-			offers[i].OneTime = &term{rules.OrNil(max(int64(plan.OneTime/time.Second), 0))}
-		}
-		if l.stripe != nil {
+		offers[i] = newOffer(plan)
+		if s.hasKey {
 			group.Go(func() (err error) {
-				offers[i].Prices, err = l.OnSale(ctx, catalog, plan)
+				offers[i].Prices, err = s.guard.Prices.OnSale(ctx, catalog, plan)
 				return err
 			})
 		}

@@ -1,4 +1,4 @@
-package usageapi_test
+package usage_test
 
 import (
 	"errors"

@@ -1,5 +1,4 @@
-// Package usageapi holds the routes that count against limits.
-package usageapi
+package api
 
 import (
 	"cmp"
@@ -15,26 +14,26 @@ import (
 	"github.com/pawl/pawl/internal/platform/router"
 )
 
-type handlers struct {
+type usageAPI struct {
 	queries *db.Queries
 	counter *usage.Counter
 }
 
-// Routes returns the routes. Only a server may count, since a user could give everything back.
-func Routes(pool *pgxpool.Pool) []router.Route {
-	h := handlers{db.New(pool), usage.NewCounter(pool)}
+// UsageRoutes returns the routes that count against limits. Only a server may count, since a user could give everything back.
+func UsageRoutes(pool *pgxpool.Pool) []router.Route {
+	u := usageAPI{db.New(pool), usage.NewCounter(pool)}
 	return []router.Route{
-		{Pattern: "POST /v1/users/{id}/usage/{limit}", Role: auth.Server, Handler: h.consume},
-		{Pattern: "GET /v1/users/{id}/usage", Role: auth.User, Handler: h.read},
+		{Pattern: "POST /v1/users/{id}/usage/{limit}", Role: auth.Server, Handler: u.consume},
+		{Pattern: "GET /v1/users/{id}/usage", Role: auth.User, Handler: u.read},
 	}
 }
 
-func (h handlers) consume(w http.ResponseWriter, r *http.Request) error {
+func (u usageAPI) consume(w http.ResponseWriter, r *http.Request) error {
 	use, err := readUse(w, r)
 	if err != nil {
 		return err
 	}
-	figures, err := h.counter.Consume(r.Context(), use)
+	figures, err := u.counter.Consume(r.Context(), use)
 	switch {
 	case errors.Is(err, usage.ErrUnknownLimit):
 		problem := httpjson.NotFound("no plan or add-on has the limit %s", use.Limit)
@@ -70,12 +69,12 @@ func readUse(w http.ResponseWriter, r *http.Request) (usage.Use, error) {
 	return use, httpjson.CheckID("id", use.ID)
 }
 
-func (h handlers) read(w http.ResponseWriter, r *http.Request) error {
+func (u usageAPI) read(w http.ResponseWriter, r *http.Request) error {
 	user, err := auth.PathUser(r)
 	if err != nil {
 		return err
 	}
-	figures, err := usage.Read(r.Context(), h.queries, user)
+	figures, err := usage.Read(r.Context(), u.queries, user)
 	if err != nil {
 		return err
 	}

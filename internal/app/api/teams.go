@@ -1,5 +1,4 @@
-// Package teams holds the routes that list, add and remove a team's members.
-package teams
+package api
 
 import (
 	"cmp"
@@ -16,87 +15,85 @@ import (
 	"github.com/pawl/pawl/internal/platform/router"
 )
 
-const maxPage = 1000
-
-type handlers struct {
+type teamsAPI struct {
 	pool   *pgxpool.Pool
 	writer *billing.Writer
 }
 
-// Routes returns the routes.
-func Routes(pool *pgxpool.Pool, writer *billing.Writer) []router.Route {
-	h := handlers{pool, writer}
+// TeamRoutes returns the routes that list, add and remove a team's members.
+func TeamRoutes(pool *pgxpool.Pool, writer *billing.Writer) []router.Route {
+	t := teamsAPI{pool, writer}
 	return []router.Route{
-		{Pattern: "GET /v1/users/{id}/members", Role: auth.Server, Handler: h.list},
-		{Pattern: "PUT /v1/users/{id}/members/{member}", Role: auth.Server, Handler: h.put},
-		{Pattern: "DELETE /v1/users/{id}/members/{member}", Role: auth.Server, Handler: h.remove},
+		{Pattern: "GET /v1/users/{id}/members", Role: auth.Server, Handler: t.list},
+		{Pattern: "PUT /v1/users/{id}/members/{member}", Role: auth.Server, Handler: t.put},
+		{Pattern: "DELETE /v1/users/{id}/members/{member}", Role: auth.Server, Handler: t.remove},
 	}
 }
 
-func (h handlers) list(w http.ResponseWriter, r *http.Request) error {
+func (t teamsAPI) list(w http.ResponseWriter, r *http.Request) error {
 	owner, ownerErr := httpjson.PathID(r, "id")
 	limit, limitErr := httpjson.Limit(r, maxPage, maxPage)
 	after := r.URL.Query().Get("after")
-	if err := cmp.Or(ownerErr, limitErr, checkOptional("after", after)); err != nil {
+	if err := cmp.Or(ownerErr, limitErr, checkOptionalID("after", after)); err != nil {
 		return err
 	}
-	page, err := members.List(r.Context(), db.New(h.pool), owner, after, limit)
+	page, err := members.List(r.Context(), db.New(t.pool), owner, after, limit)
 	if err != nil {
 		return err
 	}
 	return httpjson.JSON(w, http.StatusOK, page)
 }
 
-func (h handlers) put(w http.ResponseWriter, r *http.Request) error {
-	owner, user, err := readPath(r)
+func (t teamsAPI) put(w http.ResponseWriter, r *http.Request) error {
+	owner, user, err := memberInPath(r)
 	var request struct {
 		Role string `json:"role"`
 	}
 	if err := cmp.Or(err, httpjson.ReadOptionalJSON(w, r, &request)); err != nil {
 		return err
 	}
-	if err := checkOptional("role", request.Role); err != nil {
+	if err := checkOptionalID("role", request.Role); err != nil {
 		return err
 	}
 	wanted := members.Member{UserID: user, Role: request.Role}
-	member, err := members.Put(r.Context(), h.pool, owner, wanted)
+	member, err := members.Put(r.Context(), t.pool, owner, wanted)
 	if errors.Is(err, members.ErrNoWorkspace) {
-		if err = h.writer.MakeWorkspace(r.Context(), owner); err == nil {
-			member, err = members.Put(r.Context(), h.pool, owner, wanted)
+		if err = t.writer.MakeWorkspace(r.Context(), owner); err == nil {
+			member, err = members.Put(r.Context(), t.pool, owner, wanted)
 		}
 	}
 	if err != nil {
-		return asProblem(err)
+		return teamProblem(err)
 	}
 	return httpjson.JSON(w, http.StatusOK, member)
 }
 
-func (h handlers) remove(w http.ResponseWriter, r *http.Request) error {
-	owner, user, err := readPath(r)
+func (t teamsAPI) remove(w http.ResponseWriter, r *http.Request) error {
+	owner, user, err := memberInPath(r)
 	if err != nil {
 		return err
 	}
-	if err := members.Remove(r.Context(), h.pool, owner, user); err != nil {
-		return asProblem(err)
+	if err := members.Remove(r.Context(), t.pool, owner, user); err != nil {
+		return teamProblem(err)
 	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
 
-func readPath(r *http.Request) (owner, user string, err error) {
+func memberInPath(r *http.Request) (owner, user string, err error) {
 	owner, ownerErr := httpjson.PathID(r, "id")
 	user, userErr := httpjson.PathID(r, "member")
 	return owner, user, cmp.Or(ownerErr, userErr)
 }
 
-func checkOptional(field, id string) error {
+func checkOptionalID(field, id string) error {
 	if id == "" {
 		return nil
 	}
 	return httpjson.CheckID(field, id)
 }
 
-func asProblem(err error) error {
+func teamProblem(err error) error {
 	switch {
 	case errors.Is(err, members.ErrNoSeat):
 		return httpjson.Errorf(http.StatusConflict, "no_seat", "%v", err)
