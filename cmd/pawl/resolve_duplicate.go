@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pawl/pawl/internal/billing/money"
 	"github.com/pawl/pawl/internal/ops/audit"
+	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/internal/stripe/duplicates"
 	"github.com/pawl/pawl/schema"
 )
@@ -76,7 +76,7 @@ func printResolution(r *duplicates.Resolution) error {
 	for _, refund := range r.Refunds {
 		row := []string{"refund", refund.Subscription, "skipped", refund.Invoice + ": " + refund.Skipped}
 		if refund.Skipped == "" {
-			row[2], row[3] = state[refund.Done], fmt.Sprintf("%s: %s, on %s", refund.Invoice, money.Format(refund.Amount, refund.Currency), refund.Charge)
+			row[2], row[3] = state[refund.Done], fmt.Sprintf("%s: %s, on %s", refund.Invoice, explain.Money(refund.Amount, refund.Currency), refund.Charge)
 		}
 		rows = append(rows, row)
 	}

@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/pawl/pawl/internal/billing/money"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/ops/audit"
+	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/internal/ops/override"
 	"github.com/pawl/pawl/internal/stripe/duplicates"
 )
@@ -96,7 +96,7 @@ func (c *Console) planResolution(ctx context.Context, values url.Values) (plan, 
 		if refund.Skipped != "" {
 			say("The invoice %s is not refunded: %s.", refund.Invoice, refund.Skipped)
 		} else {
-			say("%s goes back to the customer, for the invoice %s.", money.Format(refund.Amount, refund.Currency), refund.Invoice)
+			say("%s goes back to the customer, for the invoice %s.", explain.Money(refund.Amount, refund.Currency), refund.Invoice)
 		}
 	}
 	for _, cancel := range r.Cancels {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/pawl/pawl/internal/billing/money"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/schema"
 )
@@ -81,7 +80,7 @@ func gist(e schema.StripeEvent) string {
 		}
 		return text
 	case e.Invoice != nil && e.Invoice.State == schema.InvoicePaid:
-		return fmt.Sprintf("%s paid, %s, for the period to %s", e.Invoice.ID, money.Format(e.Invoice.AmountPaid, e.Invoice.Currency), e.Invoice.PeriodEnd)
+		return fmt.Sprintf("%s paid, %s, for the period to %s", e.Invoice.ID, Money(e.Invoice.AmountPaid, e.Invoice.Currency), e.Invoice.PeriodEnd)
 	case e.Invoice != nil && e.Invoice.Failed:
 		return fmt.Sprintf("%s failed, next attempt %s", e.Invoice.ID, e.Invoice.NextAttempt)
 	case e.Invoice != nil:
@@ -97,7 +96,7 @@ func gist(e schema.StripeEvent) string {
 	case e.Charge != nil && e.Charge.RefundedInFull:
 		return e.Charge.ID + " refunded in full"
 	case e.Charge != nil:
-		return fmt.Sprintf("%s partly refunded, %s so far", e.Charge.ID, money.Format(e.Charge.AmountRefunded, e.Charge.Currency))
+		return fmt.Sprintf("%s partly refunded, %s so far", e.Charge.ID, Money(e.Charge.AmountRefunded, e.Charge.Currency))
 	case e.Dispute != nil:
 		return fmt.Sprintf("dispute of %s: %s", e.Dispute.Charge, e.Dispute.Status)
 	case e.Related != nil:

@@ -1,4 +1,4 @@
-package money
+package explain
 
 import "testing"
 
@@ -11,7 +11,7 @@ func TestAmountsFollowTheirCurrency(t *testing.T) {
 		{2000, "jpy", "2,000 JPY"}, {5120, "kwd", "5.120 KWD"}, {500, "isk", "5.00 ISK"},
 		{2000, "", "2,000 in the currency's smallest unit"},
 	} {
-		if got := Format(c.amount, c.currency); got != c.want {
+		if got := Money(c.amount, c.currency); got != c.want {
 			t.Errorf("%d %s is %q, want %q", c.amount, c.currency, got, c.want)
 		}
 	}

@@ -1,5 +1,4 @@
-// Package money writes Stripe's amounts for people.
-package money
+package explain
 
 import (
 	"math"
@@ -21,8 +20,8 @@ func decimals(currency string) int {
 	return 2
 }
 
-// Format writes 2000 usd as "20.00 USD", and 2000 jpy as "2,000 JPY".
-func Format(amount int64, currency string) string {
+// Money writes 2000 usd as "20.00 USD", and 2000 jpy as "2,000 JPY".
+func Money(amount int64, currency string) string {
 	if currency == "" {
 		return grouped.Sprintf("%d in the currency's smallest unit", amount)
 	}
