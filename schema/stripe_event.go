@@ -34,6 +34,7 @@ type StripeEvent struct {
 	Charge         *Charge
 	Refund         *Refund
 	Dispute        *Dispute
+	CreditNote     *CreditNote
 	Customer       *Customer
 	// Related is the object that a thin event points at.
 	Related *RelatedObject
@@ -56,9 +57,12 @@ func objectKind(eventType string) string {
 	case "checkout.session.completed", "checkout.session.async_payment_succeeded",
 		"checkout.session.async_payment_failed", "checkout.session.expired", "checkout.session.fetched":
 		return "checkout.session"
-	case "invoice.paid", "invoice.payment_succeeded", "invoice.payment_failed",
+	case "invoice.paid", "invoice.payment_succeeded", "invoice.payment_failed", "invoice.payment_action_required",
+		"invoice.finalized", "invoice.finalization_failed", "invoice.sent", "invoice.overdue",
 		"invoice.voided", "invoice.marked_uncollectible", "invoice.updated", "invoice.fetched":
 		return "invoice"
+	case "credit_note.created", "credit_note.updated", "credit_note.voided", "credit_note.fetched":
+		return "credit_note"
 	case "invoice_payment.paid", "invoice_payment.fetched":
 		return "invoice_payment"
 	case "charge.refunded", "charge.fetched":
@@ -127,35 +131,36 @@ func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
 	case "subscription":
 		e.Subscription, e.Previous, err = decodeSubscription(env.object, env.previous)
 	case "subscription_schedule":
-		if e.Schedule, err = decodeSchedule(env.object); e.Schedule == nil {
-			e.Ignored = "the schedule manages no subscription"
-		}
+		e.Schedule, err = decodeSchedule(env.object)
+		e.ignoreIf(e.Schedule == nil, "the schedule manages no subscription")
 	case "invoice":
-		if e.Invoice, err = decodeInvoice(env.object, e.Type); errors.Is(err, errNoRetry) {
-			e.Ignored, err = err.Error(), nil
-		} else if e.Invoice == nil {
-			e.Ignored = "the invoice belongs to no subscription"
-		}
+		e.Invoice, e.Ignored, err = decodeInvoice(env.object, e.Type)
 	case "invoice_payment":
-		if e.InvoicePayment, err = decodeInvoicePayment(env.object); e.InvoicePayment == nil {
-			e.Ignored = "the payment did not pass through Stripe"
-		}
+		e.InvoicePayment, err = decodeInvoicePayment(env.object)
+		e.ignoreIf(e.InvoicePayment == nil, "the payment did not pass through Stripe")
+	case "credit_note":
+		e.CreditNote, err = decodeCreditNote(env.object)
+		e.ignoreIf(e.CreditNote == nil, "the credit note sends no money back outside Stripe")
 	case "checkout.session":
-		if e.Checkout, e.Purchase, err = decodeCheckout(env.object, e.Type); e.Checkout == nil && e.Purchase == nil {
-			e.Ignored = "the session's mode is not subscription, and it is no payment for a plan"
-		}
+		e.Checkout, e.Purchase, err = decodeCheckout(env.object, e.Type)
+		e.ignoreIf(e.Checkout == nil && e.Purchase == nil, "the session's mode is not subscription, and it is no payment for a plan")
 	case "charge":
 		e.Charge, err = decodeCharge(env.object)
 	case "refund":
-		if e.Refund, err = decodeRefund(env.object); e.Refund == nil {
-			e.Ignored = "the refund names no charge"
-		}
+		e.Refund, err = decodeRefund(env.object)
+		e.ignoreIf(e.Refund == nil, "the refund names no charge")
 	case "dispute":
 		e.Dispute, err = decodeDispute(env.object)
 	case "customer":
 		e.Customer, err = decodeCustomer(env.object, e.Type)
 	}
 	return err
+}
+
+func (e *StripeEvent) ignoreIf(ignored bool, why string) {
+	if ignored {
+		e.Ignored = why
+	}
 }
 
 // A signed payload is never refused for its text: a lone surrogate in a

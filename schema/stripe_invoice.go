@@ -23,16 +23,21 @@ type Invoice struct {
 	Customer     string
 	Contact      Contact
 	State        InvoiceState
-	Created      Time
+	// Draft reports that an open invoice cannot be paid yet, and NotFinalized that Stripe tried to change that and failed.
+	Draft        bool
+	NotFinalized bool
+	// Void reports that a written-off invoice can never be paid. An uncollectible one still can.
+	Void    bool
+	Created Time
 	// BillingReason says why Stripe made the invoice, such as "subscription_cycle".
 	BillingReason string
 	// PaidAt, FinalizedAt and WrittenOffAt are Stripe's own record of those moments.
 	PaidAt       Time
 	FinalizedAt  Time
 	WrittenOffAt Time
-	// DueAt is set on an invoice that is sent to the customer instead of being charged.
+	// DueAt is set on a finalized invoice that is sent to the customer instead of being charged.
 	DueAt Time
-	// Failed reports that the invoice is open and an attempt to pay it is known to have failed.
+	// Failed reports that the invoice is open, and that an attempt to pay it failed or needs 3-D Secure.
 	Failed bool
 	// Attempted reports that Stripe has tried to collect it, whatever came of that.
 	Attempted   bool
@@ -41,19 +46,19 @@ type Invoice struct {
 	// AmountDue is what the invoice asks for, with discounts and tax, after the customer's balance.
 	AmountDue  int64
 	AmountPaid int64
-	// PayURL is Stripe's page for an open invoice. Whoever has it can see the customer's details.
+	// PaidOtherwise is what was paid outside Stripe or, if nothing was due, from the customer's balance.
+	PaidOtherwise int64
+	// PayURL is Stripe's page for an invoice that can be paid. Whoever has it can see the customer's details.
 	PayURL string
 	// Lines are those that bill the subscription's items. One-off charges are left out.
 	Lines []Line
-	// PeriodEnd is how far the invoice pays: the latest end among its
-	// subscription lines, leaving out credits. Items are those lines' prices.
+	// PeriodEnd is how far the invoice pays: the latest end among its lines, leaving out credits.
 	PeriodEnd Time
-	Items     []Item
-	// WholePeriod reports that the invoice charges for that period itself, not just for a change within it.
-	WholePeriod bool
 	// Cut reports that Stripe left lines out.
 	Cut      bool
 	Payments []InvoicePayment
+	// Credited reports that a credit note was issued after the invoice was paid.
+	Credited bool
 }
 
 // A Line charges or credits one item for a period. Its JSON form is how Pawl stores it.
@@ -62,6 +67,8 @@ type Line struct {
 	// Amount is before discounts, and negative for a credit.
 	Amount    int64 `json:"amount,omitzero"`
 	Proration bool  `json:"proration,omitzero"`
+	// Usage reports that the price is metered. From basil on, a line does not show that.
+	Usage bool `json:"usage,omitzero"`
 }
 
 // Credit reports whether the line gives time back. The credit for a free price is zero.
@@ -77,22 +84,26 @@ type InvoicePayment struct {
 }
 
 type wireInvoice struct {
-	ID           ref       `json:"id"`
-	Customer     ref       `json:"customer"`
-	Email        shownText `json:"customer_email"`
-	Name         shownText `json:"customer_name"`
-	Status       string    `json:"status"`
-	Created      Time      `json:"created"`
-	Date         Time      `json:"date"` // before there was created
-	Currency     shownText `json:"currency"`
-	HostedURL    shownURL  `json:"hosted_invoice_url"`
-	AmountDue    int64     `json:"amount_due"`
-	AmountPaid   *int64    `json:"amount_paid"`
-	AttemptCount int64     `json:"attempt_count"`
-	NextAttempt  Time      `json:"next_payment_attempt"`
-	DueDate      Time      `json:"due_date"`
-	Reason       string    `json:"billing_reason"`
-	Transitions  struct {
+	ID                ref       `json:"id"`
+	Customer          ref       `json:"customer"`
+	Email             shownText `json:"customer_email"`
+	Name              shownText `json:"customer_name"`
+	Status            string    `json:"status"`
+	Created           Time      `json:"created"`
+	Date              Time      `json:"date"` // before there was created
+	Currency          shownText `json:"currency"`
+	HostedURL         shownURL  `json:"hosted_invoice_url"`
+	AmountDue         int64     `json:"amount_due"`
+	AmountPaid        *int64    `json:"amount_paid"`
+	Total             int64     `json:"total"`
+	Credited          int64     `json:"post_payment_credit_notes_amount"`
+	Attempted         bool      `json:"attempted"`
+	AttemptCount      int64     `json:"attempt_count"`
+	FinalizationError present   `json:"last_finalization_error"`
+	NextAttempt       Time      `json:"next_payment_attempt"`
+	DueDate           Time      `json:"due_date"`
+	Reason            string    `json:"billing_reason"`
+	Transitions       struct {
 		VoidedAt        Time `json:"voided_at"`
 		UncollectibleAt Time `json:"marked_uncollectible_at"`
 		FinalizedAt     Time `json:"finalized_at"`
@@ -147,114 +158,174 @@ type wireLine struct {
 
 // narrow returns false for a line that bills no subscription item.
 func (l wireLine) narrow() (Line, bool) {
+	price := cmp.Or(l.Pricing.Details.Price, l.Price)
 	line := Line{
-		Item:   priceOf(cmp.Or(l.Pricing.Details.Price, l.Price), l.Plan),
-		Amount: l.Amount, Proration: l.Proration || l.Parent.InvoiceItem.Proration,
+		Item:      priceOf(price, l.Plan),
+		Amount:    l.Amount,
+		Proration: l.Proration || l.Parent.InvoiceItem.Proration,
+		Usage:     price.metered() || l.Plan.metered(),
 	}
-	line.ID, line.Product = string(l.SubscriptionItem), cmp.Or(line.Product, string(l.Pricing.Details.Product))
-	line.PeriodStart, line.PeriodEnd = l.Period.Start, l.Period.End
+	line.ID = string(l.SubscriptionItem)
+	line.Product = cmp.Or(line.Product, string(l.Pricing.Details.Product))
+	line.PeriodStart = l.Period.Start
+	line.PeriodEnd = l.Period.End
 	line.setQuantity(l.Quantity)
 	if details := l.Parent.Details; details != nil {
-		line.ID, line.Proration = string(details.Item), line.Proration || details.Proration
+		line.ID = string(details.Item)
+		line.Proration = line.Proration || details.Proration
 	}
-	return line, l.Type == "subscription" || l.Parent.Details != nil || line.Proration
+	billsAnItem := l.Type == "subscription" || l.Parent.Details != nil || line.Proration
+	return line, billsAnItem
 }
 
-// sumUpLines sets PeriodEnd, Items and WholePeriod. Access follows the lines themselves, but PeriodEnd
+// periodEnd returns how far the invoice pays. Access follows the lines themselves, but this
 // decides whether a duplicate subscription's invoice overlaps the kept subscription, and so is refunded.
-func (invoice *Invoice) sumUpLines() {
+func (invoice *Invoice) periodEnd() (end Time) {
 	var regularEnd Time
 	for _, line := range invoice.Lines {
 		if !line.Credit() && !line.Proration {
 			regularEnd = max(regularEnd, line.PeriodEnd)
 		}
 	}
-	charges := slices.DeleteFunc(slices.Clone(invoice.Lines), func(line Line) bool {
+	for _, line := range invoice.Lines {
 		// A move from yearly to monthly sweeps up the year's pending prorations, and credits that year too.
-		return line.Amount < 0 || regularEnd > invoice.Created && line.PeriodEnd > regularEnd &&
-			slices.ContainsFunc(invoice.Lines, func(other Line) bool { return other.Credit() && other.PeriodEnd == line.PeriodEnd })
-	})
-	for _, line := range charges {
-		invoice.PeriodEnd = max(invoice.PeriodEnd, line.PeriodEnd)
+		pastTheNewPeriod := regularEnd > invoice.Created && line.PeriodEnd > regularEnd
+		givenBack := pastTheNewPeriod && invoice.creditsUntil(line.PeriodEnd)
+		if line.Amount >= 0 && !givenBack {
+			end = max(end, line.PeriodEnd)
+		}
 	}
 	// Stripe lists the period's own line last, so ten prorations push it out of a
 	// webhook. Until it is fetched, all that is known is that a period has begun.
 	if invoice.Cut && regularEnd == 0 {
-		invoice.PeriodEnd = max(invoice.PeriodEnd, invoice.Created+1)
+		end = max(end, invoice.Created+1)
 	}
-	// A renewal also carries the last period's prorations and usage, whose prices may be gone.
-	for _, line := range charges {
-		if line.PeriodEnd != invoice.PeriodEnd {
-			continue
-		}
-		invoice.WholePeriod = invoice.WholePeriod || line.Amount > 0 && !line.Proration
-		if line.Price != "" {
-			invoice.Items = append(invoice.Items, Item{
-				Price: line.Price, LookupKey: line.LookupKey, Product: line.Product, Interval: line.Interval, Quantity: line.Quantity,
-			})
-		}
-	}
+	return end
 }
 
-// errNoRetry marks an invoice.updated that is of no interest. The type matters only
-// because, with Stripe's automations on, it alone tells when a failed payment is tried again.
-var errNoRetry = errors.New("the update does not say when a failed payment is tried again")
+func (invoice *Invoice) creditsUntil(end Time) bool {
+	return slices.ContainsFunc(invoice.Lines, func(line Line) bool { return line.Credit() && line.PeriodEnd == end })
+}
 
-// decodeInvoice returns nil for an invoice that belongs to no subscription.
-func decodeInvoice(raw []byte, eventType string) (*Invoice, error) {
+// decodeInvoice returns the invoice, or else why no rule concerns the event.
+func decodeInvoice(raw []byte, eventType string) (_ *Invoice, ignored string, _ error) {
 	var w wireInvoice
 	if err := unmarshal(raw, &w); err != nil {
-		return nil, err
+		return nil, "", err
 	}
+	if ignored := w.ignored(eventType); ignored != "" {
+		return nil, ignored, nil
+	}
+	if w.ID == "" {
+		return nil, "", errors.New("id is missing")
+	}
+	invoice := w.narrow()
+	invoice.setState(w, eventType)
+	return invoice, "", nil
+}
+
+func (w wireInvoice) subscription() string {
+	return string(cmp.Or(w.Parent.Details.Subscription, w.Subscription))
+}
+
+func (w wireInvoice) ignored(eventType string) (why string) {
+	if w.subscription() == "" {
+		return "the invoice belongs to no subscription"
+	}
+	switch eventType {
+	case "invoice.updated":
+		// With Stripe's automations on, this type alone tells when a failed payment is tried again.
+		retryPlanned := w.AttemptCount > 0 && w.NextAttempt != 0
+		if w.Status != "open" || !retryPlanned {
+			return "the update does not say when a failed payment is tried again"
+		}
+	case "invoice.finalized", "invoice.sent", "invoice.overdue":
+		if w.Status != "open" || w.DueDate == 0 {
+			return "the invoice does not wait to be paid by a due date"
+		}
+	}
+	return ""
+}
+
+func (w wireInvoice) narrow() *Invoice {
 	invoice := &Invoice{
-		ID: string(w.ID), Subscription: string(cmp.Or(w.Parent.Details.Subscription, w.Subscription)),
-		Customer: string(w.Customer), State: InvoiceOpen, Created: cmp.Or(w.Created, w.Date),
-		PaidAt: w.Transitions.PaidAt, FinalizedAt: w.Transitions.FinalizedAt, NextAttempt: w.NextAttempt,
-		WrittenOffAt: cmp.Or(w.Transitions.UncollectibleAt, w.Transitions.VoidedAt), DueAt: w.DueDate,
-		BillingReason: label(w.Reason), Attempted: w.AttemptCount > 0, Cut: w.Lines.HasMore,
-		Currency: string(w.Currency), AmountDue: w.AmountDue, Contact: wireContact{w.Email, w.Name}.narrow(),
+		ID:            string(w.ID),
+		Subscription:  w.subscription(),
+		Customer:      string(w.Customer),
+		Contact:       wireContact{w.Email, w.Name}.narrow(),
+		Created:       cmp.Or(w.Created, w.Date),
+		BillingReason: label(w.Reason),
+		PaidAt:        w.Transitions.PaidAt,
+		FinalizedAt:   w.Transitions.FinalizedAt,
+		WrittenOffAt:  cmp.Or(w.Transitions.UncollectibleAt, w.Transitions.VoidedAt),
+		DueAt:         w.DueDate,
+		Attempted:     w.AttemptCount > 0,
+		NextAttempt:   w.NextAttempt,
+		Currency:      string(w.Currency),
+		AmountDue:     w.AmountDue,
+		Cut:           w.Lines.HasMore,
+		Credited:      w.Credited > 0,
 	}
-	if invoice.Subscription == "" {
-		return nil, nil
-	}
-	if eventType == "invoice.updated" && (w.Status != "open" || w.AttemptCount == 0 || w.NextAttempt == 0) {
-		return nil, errNoRetry
-	}
-	if invoice.ID == "" {
-		return nil, errors.New("id is missing")
-	}
-
-	news := eventType
-	if eventType == "invoice.fetched" {
-		news = w.Status
-	}
-	switch news {
-	case "invoice.paid", "invoice.payment_succeeded", "paid":
-		invoice.State, invoice.AmountPaid = InvoicePaid, *cmp.Or(w.AmountPaid, &w.AmountDue)
-	case "invoice.voided", "invoice.marked_uncollectible", "void", "uncollectible":
-		invoice.State = InvoiceWrittenOff
-	default:
-		// A bank debit on its way counts as an attempt too. In a fetched invoice, only a planned retry shows that one failed.
-		invoice.Failed = news == "invoice.payment_failed" || invoice.Attempted && (eventType != "invoice.fetched" || w.NextAttempt != 0)
-		invoice.PayURL = string(w.HostedURL)
-	}
-
 	for _, wire := range w.Lines.Data {
 		if line, ok := wire.narrow(); ok {
 			invoice.Lines = append(invoice.Lines, line)
 		}
 	}
-	invoice.sumUpLines()
+	invoice.PeriodEnd = invoice.periodEnd()
 
 	if w.Charge != "" || w.PaymentIntent != "" {
 		invoice.Payments = []InvoicePayment{{Invoice: invoice.ID, Charge: string(w.Charge), PaymentIntent: string(w.PaymentIntent)}}
 	}
 	for _, payment := range w.Payments.Data {
-		if payment.Invoice = w.ID; payment.Status == "paid" {
+		if payment.Status == "paid" {
+			payment.Invoice = w.ID
 			invoice.Payments = append(invoice.Payments, payment.narrow())
 		}
 	}
-	return invoice, nil
+	return invoice
+}
+
+// setState goes by the event's type, since the oldest versions have no status. A fetched invoice has only its status.
+func (invoice *Invoice) setState(w wireInvoice, eventType string) {
+	news := eventType
+	if eventType == "invoice.fetched" {
+		news = w.Status
+	}
+	invoice.State = InvoiceOpen
+	switch news {
+	case "invoice.paid", "invoice.payment_succeeded", "paid":
+		invoice.State = InvoicePaid
+		invoice.AmountPaid = *cmp.Or(w.AmountPaid, &w.AmountDue)
+		invoice.PaidOtherwise = max(0, cmp.Or(w.AmountDue, w.Total)-invoice.AmountPaid)
+	case "invoice.voided", "void":
+		invoice.State = InvoiceWrittenOff
+		invoice.Void = true
+	case "invoice.marked_uncollectible", "uncollectible":
+		invoice.State = InvoiceWrittenOff
+	case "invoice.finalization_failed", "draft":
+		invoice.Draft = true
+		invoice.NotFinalized = news != "draft" || bool(w.FinalizationError)
+		invoice.DueAt = 0
+	case "invoice.payment_failed", "invoice.payment_action_required", "invoice.updated":
+		invoice.Failed = true
+	case "open":
+		invoice.Failed = w.showsFailure()
+	}
+	payable := invoice.State != InvoicePaid && !invoice.Void && !invoice.Draft
+	if payable {
+		invoice.PayURL = string(w.HostedURL)
+	}
+}
+
+// showsFailure reports whether an open invoice has failed, where no event says so.
+func (w wireInvoice) showsFailure() bool {
+	if w.AttemptCount > 0 {
+		// A bank debit on its way counts as an attempt too, so only a planned retry shows that one failed.
+		return w.NextAttempt != 0
+	}
+	// An attempt that stops at 3-D Secure is neither counted nor tried again.
+	leftToTheCustomer := w.NextAttempt == 0 && w.DueDate == 0
+	return w.Attempted && leftToTheCustomer
 }
 
 type wireInvoicePayment struct {

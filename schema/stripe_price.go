@@ -17,9 +17,11 @@ type wirePrice struct {
 	Currency      shownText   `json:"currency"`
 	UnitAmount    shownNumber `json:"unit_amount"`
 	Packaged      present     `json:"transform_quantity"`
+	UsageType     shownText   `json:"usage_type"`
 	Recurring     struct {
-		Interval      string `json:"interval"`
-		IntervalCount int    `json:"interval_count"`
+		UsageType     shownText `json:"usage_type"`
+		Interval      string    `json:"interval"`
+		IntervalCount int       `json:"interval_count"`
 	} `json:"recurring"`
 }
 
@@ -30,6 +32,8 @@ func (p *wirePrice) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	}
 	return json.UnmarshalDecode(dec, (*whole)(p))
 }
+
+func (p wirePrice) metered() bool { return cmp.Or(p.Recurring.UsageType, p.UsageType) == "metered" }
 
 func priceOf(price, plan wirePrice) Item {
 	return Item{

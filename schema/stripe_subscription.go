@@ -28,6 +28,8 @@ type Subscription struct {
 	EndedAt           Time `json:"ended_at,omitzero"`
 	// CancelReason is cancellation_details.reason, such as "payment_failed".
 	CancelReason string `json:"cancel_reason,omitzero"`
+	// PauseReason says why the status is paused, such as "pause_requested".
+	PauseReason string `json:"pause_reason,omitzero"`
 	// BillingAnchor is billing_cycle_anchor, which sets the day of the month on which periods begin.
 	BillingAnchor Time `json:"billing_anchor,omitzero"`
 	// PendingInvoice is the invoice of a pending update: a change that takes effect only if that is paid.
@@ -42,6 +44,11 @@ type Subscription struct {
 	PauseBehavior  string   `json:"pause_behavior,omitzero"`
 	PauseResumesAt Time     `json:"pause_resumes_at,omitzero"`
 	Metadata       Metadata `json:"metadata,omitempty"`
+}
+
+// PausedForFailedPayment reports whether Stripe paused the subscription because a payment failed, and not on request.
+func (s *Subscription) PausedForFailedPayment() bool {
+	return s.Status == "paused" && (s.PauseReason == "first_payment_failure" || s.PauseReason == "final_payment_failure")
 }
 
 // PeriodEndOf returns when the period of one of the subscription's items ends.
@@ -103,6 +110,13 @@ type wireSubscription struct {
 	Cancellation      struct {
 		Reason string `json:"reason"`
 	} `json:"cancellation_details"`
+	StatusDetails struct {
+		Paused struct {
+			Subscription struct {
+				Type string `json:"type"`
+			} `json:"subscription"`
+		} `json:"paused"`
+	} `json:"status_details"`
 	Pause struct {
 		Behavior  string `json:"behavior"`
 		ResumesAt Time   `json:"resumes_at"`
@@ -184,6 +198,7 @@ func (w wireSubscription) narrow() *Subscription {
 		CancelAt: w.CancelAt, CancelAtPeriodEnd: w.CancelAtPeriodEnd, EndedAt: w.EndedAt,
 		PauseBehavior: label(w.Pause.Behavior), PauseResumesAt: w.Pause.ResumesAt, Metadata: Metadata(w.Metadata),
 		CancelReason: label(w.Cancellation.Reason), BillingAnchor: w.BillingAnchor,
+		PauseReason: label(w.StatusDetails.Paused.Subscription.Type),
 	}
 	if w.PendingUpdate != nil {
 		s.PendingInvoice, s.PendingItems, s.PendingUntil = string(w.LatestInvoice), laterItems(w.PendingUpdate.Items), w.PendingUpdate.ExpiresAt

@@ -17,6 +17,7 @@ type policyFlags struct {
 	Plans         string    `placeholder:"FILE" help:"A YAML file of plans."`
 	Leeway        *duration `placeholder:"24h" help:"Added to a paid period, to cover the time that a renewal takes."`
 	Grace         *duration `placeholder:"168h" help:"How long access lasts while a payment is awaited with no date set."`
+	MaxGrace      *duration `placeholder:"0" help:"The most grace for one debt, from its first failure. 0 sets no cap."`
 	OnRefund      *string   `enum:"revoke,keep" placeholder:"revoke" help:"What a full refund does to access: revoke or keep."`
 	UserKeys      list      `placeholder:"client_reference_id,user_id" help:"Where users are named: Checkout's client_reference_id, or metadata keys."`
 
@@ -26,8 +27,12 @@ type policyFlags struct {
 
 func (f policyFlags) settings() (policy.Settings, error) {
 	settings := policy.Settings{
-		Leeway: (*time.Duration)(f.Leeway), Grace: (*time.Duration)(f.Grace), UserKeys: f.UserKeys,
-		AllowModeChange: f.AllowModeChange, AllowDroppedPlans: f.AllowDroppedPlans,
+		Leeway:            (*time.Duration)(f.Leeway),
+		Grace:             (*time.Duration)(f.Grace),
+		MaxGrace:          (*time.Duration)(f.MaxGrace),
+		UserKeys:          f.UserKeys,
+		AllowModeChange:   f.AllowModeChange,
+		AllowDroppedPlans: f.AllowDroppedPlans,
 	}
 	if slices.Contains(f.UserKeys, "") {
 		return settings, errors.New("--user-keys has an empty entry")

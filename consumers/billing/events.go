@@ -75,6 +75,8 @@ func (e *event) about() string {
 		return e.Refund.Charge
 	case e.Purchase != nil:
 		return e.Purchase.ID
+	case e.CreditNote != nil:
+		return e.CreditNote.Invoice
 	case e.InvoicePayment != nil:
 		return e.InvoicePayment.Invoice
 	}

@@ -37,6 +37,8 @@ func (b *batch) file(e *event, by causes) {
 	case e.InvoicePayment != nil:
 		b.fileLink(*e.InvoicePayment, by)
 		b.invoices.edit(e.InvoicePayment.Invoice, by, func(known *rules.Invoice) { known.Merge(rules.PaidBy(*e.InvoicePayment)) })
+	case e.CreditNote != nil:
+		b.invoices.edit(e.CreditNote.Invoice, by, func(known *rules.Invoice) { known.Merge(rules.CreditNoteFacts(&e.StripeEvent)) })
 	case e.Checkout != nil:
 		b.fileCheckout(e, e.Checkout, by)
 	case e.Purchase != nil:

@@ -102,7 +102,7 @@ func (b *batch) mergeInvoices(ctx context.Context) error {
 		ids, facts, subscriptions = append(ids, r.id), append(facts, r.encoded), append(subscriptions, r.facts.Subscription)
 		b.subscriptions.touch(r.facts.Subscription, r.causes)
 		switch {
-		case r.facts.Subscription == "" && len(r.facts.Returns) > 0:
+		case r.facts.Subscription == "" && len(r.facts.Returns)+len(r.facts.CreditNotes) > 0:
 			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: store.FetchNoInvoice, delay: straggleTime})
 		case r.facts.Cut:
 			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: store.FetchCutList, event: r.facts.Event})

@@ -130,6 +130,7 @@ type PawlPolicy struct {
 	Resets            []byte
 	DefaultPhase      []byte
 	Notify            bool
+	MaxGraceSeconds   int64
 }
 
 type PawlPurchase struct {

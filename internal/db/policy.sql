@@ -11,7 +11,7 @@ SELECT * FROM pawl.policy;
 -- name: UpdatePolicy :exec
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = @livemode, leeway_seconds = @leeway_seconds, grace_seconds = @grace_seconds,
-    keep_on_refund = @keep_on_refund, user_keys = @user_keys, default_plan = nullif(@default_plan::text, ''),
+    max_grace_seconds = @max_grace_seconds, keep_on_refund = @keep_on_refund, user_keys = @user_keys, default_plan = nullif(@default_plan::text, ''),
     ignore_other_prices = @ignore_other_prices, resets = @resets, default_phase = @default_phase
 WHERE singleton;
 

@@ -44,7 +44,7 @@ func (q *Queries) FinishRecomputation(ctx context.Context) error {
 }
 
 const getPolicy = `-- name: GetPolicy :one
-SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets, default_phase, notify FROM pawl.policy
+SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets, default_phase, notify, max_grace_seconds FROM pawl.policy
 `
 
 func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
@@ -63,6 +63,7 @@ func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
 		&i.Resets,
 		&i.DefaultPhase,
 		&i.Notify,
+		&i.MaxGraceSeconds,
 	)
 	return i, err
 }
@@ -242,8 +243,8 @@ func (q *Queries) StartRecomputation(ctx context.Context) error {
 const updatePolicy = `-- name: UpdatePolicy :exec
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = $1, leeway_seconds = $2, grace_seconds = $3,
-    keep_on_refund = $4, user_keys = $5, default_plan = nullif($6::text, ''),
-    ignore_other_prices = $7, resets = $8, default_phase = $9
+    max_grace_seconds = $4, keep_on_refund = $5, user_keys = $6, default_plan = nullif($7::text, ''),
+    ignore_other_prices = $8, resets = $9, default_phase = $10
 WHERE singleton
 `
 
@@ -251,6 +252,7 @@ type UpdatePolicyParams struct {
 	Livemode          bool
 	LeewaySeconds     int64
 	GraceSeconds      int64
+	MaxGraceSeconds   int64
 	KeepOnRefund      bool
 	UserKeys          []string
 	DefaultPlan       string
@@ -264,6 +266,7 @@ func (q *Queries) UpdatePolicy(ctx context.Context, arg UpdatePolicyParams) erro
 		arg.Livemode,
 		arg.LeewaySeconds,
 		arg.GraceSeconds,
+		arg.MaxGraceSeconds,
 		arg.KeepOnRefund,
 		arg.UserKeys,
 		arg.DefaultPlan,

@@ -23,6 +23,7 @@ type Settings struct {
 	Livemode     *bool
 	Leeway       *time.Duration
 	Grace        *time.Duration
+	MaxGrace     *time.Duration
 	KeepOnRefund *bool
 	UserKeys     []string
 	Catalog      *rules.Catalog
@@ -66,6 +67,7 @@ func (c *Cache) Share(ctx context.Context, tx *db.Tx) (*rules.Policy, error) {
 	policy := &rules.Policy{
 		Livemode: row.Livemode, KeepOnRefund: row.KeepOnRefund, UserKeys: row.UserKeys, Notify: row.Notify,
 		Leeway: time.Duration(row.LeewaySeconds) * time.Second, Grace: time.Duration(row.GraceSeconds) * time.Second,
+		MaxGrace: time.Duration(row.MaxGraceSeconds) * time.Second,
 	}
 	if policy.Catalog, err = readCatalog(ctx, tx.Queries, row); err != nil {
 		return nil, fmt.Errorf("read the plans: %w", err)
@@ -132,6 +134,7 @@ func (s Settings) over(policy rules.Policy) *rules.Policy {
 	set(&policy.Livemode, s.Livemode)
 	set(&policy.Leeway, s.Leeway)
 	set(&policy.Grace, s.Grace)
+	set(&policy.MaxGrace, s.MaxGrace)
 	set(&policy.KeepOnRefund, s.KeepOnRefund)
 	set(&policy.Catalog, s.Catalog)
 	if s.UserKeys != nil {
@@ -159,6 +162,7 @@ func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
 		IgnoreOtherPrices: policy.Catalog.IgnoreOtherPrices, Resets: resets, DefaultPhase: unknownUser,
 		Livemode: policy.Livemode, KeepOnRefund: policy.KeepOnRefund, UserKeys: policy.UserKeys, DefaultPlan: policy.Catalog.Default,
 		LeewaySeconds: int64(policy.Leeway / time.Second), GraceSeconds: int64(policy.Grace / time.Second),
+		MaxGraceSeconds: int64(policy.MaxGrace / time.Second),
 	}); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/pawl/pawl/schema"
 )
@@ -30,22 +29,13 @@ type Refund struct {
 	FailedAt   schema.Time `json:"failed_at,omitzero"`
 }
 
-// Dispute holds when a dispute was reported in each kind of status.
-type Dispute struct {
-	// Amount is zero if it is not known. The dispute is then over the whole charge.
-	Amount int64 `json:"amount,omitzero"`
-	// Lost is sorted. All are kept because a late report can show that the first of them was overturned.
-	Lost      []schema.Time `json:"lost,omitempty"`
-	LastWon   schema.Time   `json:"last_won,omitzero"`
-	LastOther schema.Time   `json:"last_other,omitzero"`
-}
-
 // RefundFacts returns what an event about a charge, or about one of its refunds, says.
 func RefundFacts(event *schema.StripeEvent) Charge {
 	if r := event.Refund; r != nil {
 		return Charge{PaymentIntent: r.PaymentIntent, Refunds: refundsOf(event, *r)}
 	}
-	c, at := event.Charge, event.Created
+	c := event.Charge
+	at := event.Created
 	if event.Fetched() {
 		at = cmp.Or(c.LastRefundAt, at)
 	}
@@ -77,39 +67,22 @@ func refundsOf(event *schema.StripeEvent, refunds ...schema.Refund) map[string]R
 	return facts
 }
 
-// DisputeFacts returns what a charge.dispute event says.
-func DisputeFacts(event *schema.StripeEvent) Charge {
-	dispute := Dispute{Amount: event.Dispute.Amount}
-	switch event.Dispute.Status {
-	case "lost":
-		dispute.Lost = []schema.Time{event.Created}
-	case "won":
-		dispute.LastWon = event.Created
-	default:
-		dispute.LastOther = event.Created
-	}
-	return Charge{PaymentIntent: event.Dispute.PaymentIntent, Disputes: map[string]Dispute{event.Dispute.ID: dispute}}
-}
-
 // Merge adds the facts that other holds.
 func (c *Charge) Merge(other Charge) {
-	c.PaymentIntent, c.Amount = max(c.PaymentIntent, other.PaymentIntent), max(c.Amount, other.Amount)
-	c.Refunded, c.RefundedInFullAt = max(c.Refunded, other.Refunded), earliest(c.RefundedInFullAt, other.RefundedInFullAt)
+	c.PaymentIntent = max(c.PaymentIntent, other.PaymentIntent)
+	c.Amount = max(c.Amount, other.Amount)
+	c.Refunded = max(c.Refunded, other.Refunded)
+	c.RefundedInFullAt = earliest(c.RefundedInFullAt, other.RefundedInFullAt)
 	mergeMap(&c.Totals, other.Totals, func(total *int64, other int64) { *total = max(*total, other) })
-	mergeMap(&c.Refunds, other.Refunds, func(r *Refund, other Refund) {
-		*r = Refund{
-			Amount: max(r.Amount, other.Amount), Created: earliest(r.Created, other.Created),
-			CanceledAt: earliest(r.CanceledAt, other.CanceledAt), FailedAt: earliest(r.FailedAt, other.FailedAt),
-		}
-	})
-	mergeMap(&c.Disputes, other.Disputes, func(d *Dispute, other Dispute) {
-		lost := slices.Concat(d.Lost, other.Lost)
-		slices.Sort(lost)
-		*d = Dispute{
-			Amount: max(d.Amount, other.Amount), Lost: slices.Compact(lost),
-			LastWon: max(d.LastWon, other.LastWon), LastOther: max(d.LastOther, other.LastOther),
-		}
-	})
+	mergeMap(&c.Refunds, other.Refunds, (*Refund).merge)
+	mergeMap(&c.Disputes, other.Disputes, (*Dispute).merge)
+}
+
+func (r *Refund) merge(other Refund) {
+	r.Amount = max(r.Amount, other.Amount)
+	r.Created = earliest(r.Created, other.Created)
+	r.CanceledAt = earliest(r.CanceledAt, other.CanceledAt)
+	r.FailedAt = earliest(r.FailedAt, other.FailedAt)
 }
 
 // Outdates reports whether c holds a later running total, or a newer status of the
@@ -123,34 +96,41 @@ func (c *Charge) Outdates(event Charge) bool {
 	return len(event.Totals) > 0 && c.Refunded > event.Refunded
 }
 
-// reversedAt returns when the whole of a charge of this amount went back, or none.
-func (c Charge) reversedAt(policy *Policy, amount int64) (at schema.Time, disputed bool) {
-	var refunded, lost int64
-	var refundedAt, lostAt schema.Time
+// reversal returns how the whole of a charge of this amount went back, or nothing.
+func (c Charge) reversal(policy *Policy, amount int64) Reversal {
+	back, how := c.wentBack(policy, amount)
+	// Exchange rates can make a dispute over the whole charge a little smaller than it.
+	nearlyAll := how.Disputed && back*10 >= amount*9
+	if back >= amount || nearlyAll {
+		return how
+	}
+	return Reversal{}
+}
+
+// wentBack returns how much of a charge of this amount was refunded or lost in disputes, and when the last of it was.
+func (c Charge) wentBack(policy *Policy, amount int64) (back int64, how Reversal) {
 	if !policy.KeepOnRefund {
-		refunded, refundedAt = c.mostRefunded(amount)
+		back, how.At = c.mostRefunded(amount)
 	}
 	for _, dispute := range c.Disputes {
 		if at := dispute.lostAt(); at != 0 {
-			lost, lostAt = lost+cmp.Or(dispute.Amount, amount), max(lostAt, at)
+			back += cmp.Or(dispute.Amount, amount)
+			how.At = max(how.At, at)
+			how.Disputed = true
 		}
 	}
-	switch {
-	// Exchange rates can make a dispute over the whole charge a little smaller than it.
-	case lostAt != 0 && (refunded+lost)*10 >= amount*9:
-		return max(lostAt, refundedAt), true
-	case refunded >= amount:
-		return refundedAt, false
-	}
-	return 0, false
+	return back, how
 }
 
 // mostRefunded returns the most that was ever on its way back at once, and when that was first so.
 // A refund that failed later still counts, and one that was canceled never happened.
 func (c Charge) mostRefunded(amount int64) (most int64, at schema.Time) {
 	consider := func(t schema.Time, total int64) {
-		if total = min(total, amount); total > most || total == most && t < at {
-			most, at = total, t
+		total = min(total, amount)
+		sooner := total == most && t < at
+		if total > most || sooner {
+			most = total
+			at = t
 		}
 	}
 	canceledSince := func(t schema.Time) int64 {
@@ -199,19 +179,4 @@ func (c Charge) failedRefund() (id string) {
 		}
 	}
 	return id
-}
-
-// lostAt returns since when the dispute's newest status has been lost, or none.
-// Within a second, won beats lost, which beats the rest.
-func (d Dispute) lostAt() schema.Time {
-	for _, at := range d.Lost {
-		if at > d.LastWon && at >= d.LastOther {
-			return at
-		}
-	}
-	return 0
-}
-
-func (d Dispute) lastReport() schema.Time {
-	return slices.Max(append([]schema.Time{d.LastWon, d.LastOther}, d.Lost...))
 }

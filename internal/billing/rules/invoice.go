@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/pawl/pawl/schema"
 )
@@ -21,6 +20,8 @@ type Invoice struct {
 	// else a charge's, the charge if one is named.
 	PaidBy  map[string]string `json:"paid_by,omitempty"`
 	Returns Returns           `json:"returns,omitempty"`
+	// CreditNotes holds, by id, those that sent money back outside Stripe.
+	CreditNotes map[string]CreditNote `json:"credit_notes,omitempty"`
 }
 
 // A Bill is an invoice as its best report shows it. It is empty while only a
@@ -38,14 +39,22 @@ type Bill struct {
 	Cut          bool                `json:"cut,omitzero"`
 	AmountPaid   int64               `json:"amount_paid,omitzero"`
 	Currency     string              `json:"currency,omitzero"`
-	// AmountDue is kept until the invoice is paid, and PayURL while it is open. The URL is private to the customer.
+	// PaidOtherwise is what was paid outside Stripe or, if nothing was due, from the customer's balance.
+	PaidOtherwise int64 `json:"paid_otherwise,omitzero"`
+	// Draft marks an open invoice that cannot be paid yet, and NotFinalized a draft that Stripe failed to finalize.
+	Draft        bool `json:"draft,omitzero"`
+	NotFinalized bool `json:"not_finalized,omitzero"`
+	// Uncollectible marks a written-off invoice that is not void, and so can still be paid.
+	Uncollectible bool `json:"uncollectible,omitzero"`
+	// AmountDue is kept until the invoice is paid, and PayURL while it can be. The URL is private to the customer.
 	AmountDue int64  `json:"amount_due,omitzero"`
 	PayURL    string `json:"pay_url,omitzero"`
 	// ID is kept of an unpaid invoice for a change, which may be that of a pending update.
 	ID string `json:"id,omitzero"`
-	// Attempted and DueAt are kept of an invoice that was written off, to tell a debt from a gift.
-	Attempted bool        `json:"attempted,omitzero"`
-	DueAt     schema.Time `json:"due_at,omitzero"`
+	// Attempted is kept of an invoice that was written off, to tell a debt from a gift.
+	Attempted bool `json:"attempted,omitzero"`
+	// DueAt is kept of an invoice that was sent to the customer, until it is paid.
+	DueAt schema.Time `json:"due_at,omitzero"`
 
 	OldSummary
 }
@@ -77,23 +86,12 @@ const (
 	reasonThreshold = "subscription_threshold"
 )
 
-var invoiceProgress = []schema.InvoiceState{schema.InvoiceOpen, schema.InvoiceWrittenOff, schema.InvoicePaid}
-
 // InvoiceFacts returns what an invoice event says.
 func InvoiceFacts(event *schema.StripeEvent) Invoice {
 	in := event.Invoice
-	facts := Invoice{FirstSeen: event.Created, Bill: Bill{
-		Version: FactsVersion, Event: event.ID, State: in.State, Subscription: in.Subscription, Customer: in.Customer,
-		Created: in.Created, Reason: in.BillingReason, Lines: in.Lines, Cut: in.Cut, AmountPaid: in.AmountPaid,
-		Currency: in.Currency, PayURL: in.PayURL,
-	}}
-	if in.State != schema.InvoicePaid {
-		facts.AmountDue = in.AmountDue
-	}
-	if in.State != schema.InvoicePaid && in.BillingReason == reasonUpdate {
-		facts.ID = in.ID
-	}
-	paidAt, failedAt := event.Created, event.Created
+	facts := Invoice{Bill: billOf(event), FirstSeen: event.Created}
+	paidAt := event.Created
+	failedAt := event.Created
 	// A fetch says when Pawl asked, not when anything happened, and asking again must not lengthen access.
 	if event.Fetched() {
 		paidAt = cmp.Or(in.PaidAt, in.Created, paidAt)
@@ -108,13 +106,47 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 			facts.Merge(PaidBy(payment))
 		}
 	case in.State == schema.InvoiceWrittenOff:
-		facts.WrittenOffAt, facts.Attempted, facts.DueAt = cmp.Or(in.WrittenOffAt, event.Created), in.Attempted, in.DueAt
+		facts.WrittenOffAt = cmp.Or(in.WrittenOffAt, event.Created)
 	case event.Type == "invoice.updated":
 		facts.Retry = Retry{reportOf(event), in.NextAttempt}
-	case in.Failed || in.Attempted:
+	case in.Failed, in.Attempted && event.Fetched():
 		facts.Failures = map[int64]Failure{int64(failedAt): {Event: event.ID, NextAttempt: in.NextAttempt, Unsure: !in.Failed}}
 	}
 	return facts
+}
+
+func billOf(event *schema.StripeEvent) Bill {
+	in := event.Invoice
+	bill := Bill{
+		Version:       FactsVersion,
+		Event:         event.ID,
+		State:         in.State,
+		Subscription:  in.Subscription,
+		Customer:      in.Customer,
+		Created:       in.Created,
+		Reason:        in.BillingReason,
+		Lines:         in.Lines,
+		Cut:           in.Cut,
+		AmountPaid:    in.AmountPaid,
+		Currency:      in.Currency,
+		PaidOtherwise: in.PaidOtherwise,
+		Draft:         in.Draft,
+		NotFinalized:  in.NotFinalized,
+		PayURL:        in.PayURL,
+	}
+	if in.State == schema.InvoicePaid {
+		return bill
+	}
+	bill.AmountDue = in.AmountDue
+	bill.DueAt = in.DueAt
+	if in.BillingReason == reasonUpdate {
+		bill.ID = in.ID
+	}
+	if in.State == schema.InvoiceWrittenOff {
+		bill.Attempted = in.Attempted
+		bill.Uncollectible = !in.Void
+	}
+	return bill
 }
 
 // PaidBy returns what a successful payment tells its invoice.
@@ -124,37 +156,81 @@ func PaidBy(payment schema.InvoicePayment) Invoice {
 
 // Merge adds the facts that other holds.
 func (i *Invoice) Merge(other Invoice) {
-	// A draft has no URL yet, and its amount may still change.
-	if cmp.Or(compareProgress(other.Bill, i.Bill), cmp.Compare(other.Version, i.Version), compareBool(i.Cut, other.Cut),
-		compareBool(other.PayURL != "", i.PayURL != ""), cmp.Compare(other.Event, i.Event)) > 0 {
+	if other.Bill.betterThan(i.Bill) {
 		i.Bill = other.Bill
 	}
 	i.FirstSeen = earliest(i.FirstSeen, other.FirstSeen)
-	i.PaidAt, i.WrittenOffAt = earliest(i.PaidAt, other.PaidAt), earliest(i.WrittenOffAt, other.WrittenOffAt)
-	mergeMap(&i.Failures, other.Failures, func(f *Failure, other Failure) {
-		if f.Event == "" || cmp.Or(compareBool(f.Unsure, other.Unsure), cmp.Compare(other.Event, f.Event)) > 0 {
-			*f = other
-		}
-	})
+	i.PaidAt = earliest(i.PaidAt, other.PaidAt)
+	i.WrittenOffAt = earliest(i.WrittenOffAt, other.WrittenOffAt)
+	mergeMap(&i.Failures, other.Failures, (*Failure).merge)
 	if cmp.Or(cmp.Compare(other.Retry.At, i.Retry.At), cmp.Compare(other.Retry.Event, i.Retry.Event)) > 0 {
 		i.Retry = other.Retry
 	}
 	if i.paid() {
-		i.Failures, i.Retry = nil, Retry{}
+		i.Failures = nil
+		i.Retry = Retry{}
 	}
 	mergeMap(&i.PaidBy, other.PaidBy, func(charge *string, other string) { *charge = max(*charge, other) })
 	i.Returns.merge(other.Returns)
+	mergeMap(&i.CreditNotes, other.CreditNotes, (*CreditNote).merge)
+}
+
+// merge prefers, of two reports in one second, the one that is sure, and then the one that plans a retry.
+func (f *Failure) merge(other Failure) {
+	better := cmp.Or(
+		compareBool(f.Unsure, other.Unsure),
+		compareBool(other.NextAttempt != 0, f.NextAttempt != 0),
+		cmp.Compare(other.Event, f.Event),
+	) > 0
+	if f.Event == "" || better {
+		*f = other
+	}
+}
+
+// betterThan prefers the report that has come further, and then the one that says more.
+func (b Bill) betterThan(other Bill) bool {
+	return cmp.Or(
+		cmp.Compare(b.progress(), other.progress()),
+		cmp.Compare(b.Version, other.Version),
+		compareBool(other.Uncollectible, b.Uncollectible),
+		compareBool(other.Cut, b.Cut),
+		compareBool(b.PayURL != "", other.PayURL != ""),
+		cmp.Compare(b.Event, other.Event),
+	) > 0
+}
+
+// progress ranks how far an invoice has come, from not reported at all to paid.
+func (b Bill) progress() int {
+	switch {
+	case b.State == schema.InvoicePaid:
+		return 5
+	case b.State == schema.InvoiceWrittenOff:
+		return 4
+	case b.State == "":
+		return 0
+	case b.NotFinalized:
+		return 2
+	case b.Draft:
+		return 1
+	}
+	return 3
+}
+
+// Payable reports whether the customer can still pay the invoice.
+func (b Bill) Payable() bool {
+	return b.State == schema.InvoiceOpen && !b.Draft || b.Uncollectible
 }
 
 // Outdates reports whether i has come further than other, or has failed since.
 func (i *Invoice) Outdates(other Invoice) bool {
-	if order := compareProgress(i.Bill, other.Bill); order != 0 || i.State != schema.InvoiceOpen {
+	order := cmp.Compare(i.progress(), other.progress())
+	if order != 0 || i.State != schema.InvoiceOpen {
 		return order > 0
 	}
 	return i.lastFailure() > max(other.lastFailure(), other.Retry.At)
 }
 
-// Failed reports whether an attempt to pay the invoice is known to have failed, and it has not been paid since.
+// Failed reports whether an attempt to pay the invoice failed or needs 3-D Secure, and it has not been paid since.
 func (i *Invoice) Failed() bool {
 	for _, failure := range i.Failures {
 		if !failure.Unsure {
@@ -179,14 +255,30 @@ func (i *Invoice) NextAttempt() schema.Time {
 
 // Reversal returns how the last of the money paid on the invoice went back, or nothing while some of it is kept.
 func (i *Invoice) Reversal(policy *Policy) Reversal {
-	if i.AmountPaid <= 0 {
+	if i.AmountPaid > 0 && i.PaidOtherwise == 0 {
+		if back := i.Returns.reversal(policy, i.AmountPaid, i.PaidBy); back.At != 0 {
+			return back
+		}
+	}
+	back, last := i.sentBack()
+	paid := i.AmountPaid + i.PaidOtherwise
+	if back == 0 || paid <= 0 || policy.KeepOnRefund {
 		return Reversal{}
 	}
-	return i.Returns.reversal(policy, i.AmountPaid, i.PaidBy)
-}
-
-func compareProgress(a, b Bill) int {
-	return cmp.Compare(slices.Index(invoiceProgress, a.State), slices.Index(invoiceProgress, b.State))
+	// Credit notes add up with what went back through Stripe, unless that may have been a surplus payment.
+	if len(i.Returns) >= len(i.PaidBy) {
+		for id, charge := range i.Returns {
+			share := cmp.Or(charge.Share, i.AmountPaid)
+			amount, how := charge.wentBack(policy, cmp.Or(charge.Amount, share))
+			how.Charge = id
+			back += min(amount, share)
+			last = last.orLater(how)
+		}
+	}
+	if back < paid {
+		return Reversal{}
+	}
+	return last
 }
 
 func (i *Invoice) paid() bool { return i.State == schema.InvoicePaid }

@@ -77,8 +77,10 @@ func (r *Returns) merge(other Returns) {
 // A Reversal says when and how the money for something went back. The zero value says that it did not.
 type Reversal struct {
 	At schema.Time
-	// Charge is the last one to go back. It is empty for a Checkout whose payment failed.
+	// Charge is the last one to go back. It is empty for a Checkout whose payment failed, and beside a CreditNote.
 	Charge string
+	// CreditNote is set if the last of the money was sent back outside Stripe.
+	CreditNote string
 	// Disputed is true if a lost dispute took the money, and false for a refund.
 	Disputed bool
 }
@@ -87,7 +89,7 @@ type Reversal struct {
 func (r Reversal) Refunded() bool { return r.At != 0 && !r.Disputed }
 
 func (r Reversal) orLater(other Reversal) Reversal {
-	if cmp.Or(cmp.Compare(other.At, r.At), cmp.Compare(other.Charge, r.Charge)) > 0 {
+	if cmp.Or(cmp.Compare(other.At, r.At), cmp.Compare(other.Charge, r.Charge), cmp.Compare(other.CreditNote, r.CreditNote)) > 0 {
 		return other
 	}
 	return r
@@ -104,11 +106,14 @@ func (r Returns) reversal(policy *Policy, amount int64, payments map[string]stri
 	kept := maps.Clone(payments)
 	for charge, r := range r {
 		share := cmp.Or(r.Share, amount)
-		if at, disputed := r.reversedAt(policy, cmp.Or(r.Amount, share)); at != 0 {
-			back += share
-			last = last.orLater(Reversal{at, charge, disputed})
-			maps.DeleteFunc(kept, func(payment, itsCharge string) bool { return payment == r.PaymentIntent || itsCharge == charge })
+		whole := r.reversal(policy, cmp.Or(r.Amount, share))
+		if whole.At == 0 {
+			continue
 		}
+		whole.Charge = charge
+		back += share
+		last = last.orLater(whole)
+		maps.DeleteFunc(kept, func(payment, itsCharge string) bool { return payment == r.PaymentIntent || itsCharge == charge })
 	}
 	if back < amount || len(kept) > 0 {
 		return Reversal{}

@@ -27,6 +27,8 @@ type Policy struct {
 	Leeway time.Duration
 	// Grace is how long access lasts while a payment is awaited with no date set.
 	Grace time.Duration
+	// MaxGrace caps all the grace of one debt, counted from its first failure. Zero sets no cap.
+	MaxGrace time.Duration
 	// KeepOnRefund leaves refunds, but not lost disputes, out of revocation.
 	KeepOnRefund bool
 	// UserKeys are the places where a user is named, in order of preference.
@@ -41,7 +43,7 @@ type Policy struct {
 
 // FactsVersion rises when the facts gain something that older code would drop. The
 // database refuses writers of another version, and kept payloads are then read again.
-const FactsVersion = 2
+const FactsVersion = 3
 
 // DefaultPolicy is the policy of an empty database.
 func DefaultPolicy() Policy {

@@ -20,7 +20,7 @@ func (r Returns) Sum(amount int64) Returned {
 		sum.Refunded += min(refunded, share)
 		for _, dispute := range charge.Disputes {
 			sum.DisputeLost = sum.DisputeLost || dispute.lostAt() != 0
-			sum.Disputed = sum.Disputed || dispute.LastWon != dispute.lastReport()
+			sum.Disputed = sum.Disputed || sum.DisputeLost || dispute.open()
 		}
 	}
 	return sum
