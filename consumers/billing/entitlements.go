@@ -31,7 +31,7 @@ type entitlement struct {
 	unwritten bool
 }
 
-func (b *batch) entitle(stored db.PawlUser, now schema.Time) (_ *entitlement, err error) {
+func (b *batch) entitle(stored db.PawlUser) (_ *entitlement, err error) {
 	e := &entitlement{user: b.users[stored.ID], stored: stored, version: stored.Version}
 	if err := e.load(stored.Facts); err != nil {
 		return nil, err
@@ -42,17 +42,19 @@ func (b *batch) entitle(stored db.PawlUser, now schema.Time) (_ *entitlement, er
 	if e.was, err = store.Timeline(stored); err != nil {
 		return nil, err
 	}
-	if e.unwritten = len(e.was.Phases) == 0; e.unwritten {
-		e.was = rules.Entitle(b.policy, rules.Holdings{}, now)
+	e.unwritten = len(e.was.Phases) == 0
+	if e.unwritten {
+		e.was = rules.Entitle(b.policy, rules.Holdings{}, b.now)
 	}
 
 	e.held = rules.Holdings{Purchases: e.purchases, User: *e.facts}
 	e.held.Current, e.held.Subscriptions = e.current(b.policy, cmp.Or(e.preferred, stored.CurrentSubscriptionID))
-	if e.is = rules.Entitle(b.policy, e.held, now); !e.is.Shows(e.was) {
+	e.is = rules.Entitle(b.policy, e.held, b.now)
+	if !e.is.Shows(e.was) {
 		e.version++
 	}
-	e.endings = notices.EndingsOf(e.is, e.held.Subscriptions, now)
-	e.due = e.nextLook(now)
+	e.endings = notices.EndingsOf(e.is, e.held.Subscriptions, b.now)
+	e.due = e.nextLook(b.now)
 	e.otherGrants, err = json.Marshal(e.held.OtherGrants(b.policy))
 	return e, err
 }
@@ -61,9 +63,11 @@ func (b *batch) entitle(stored db.PawlUser, now schema.Time) (_ *entitlement, er
 func (e *entitlement) visible() bool { return e.version != e.stored.Version }
 
 func (e *entitlement) needsSaving() bool {
-	return e.visible() || e.unwritten || e.changed || e.due != schema.TimeOf(e.stored.DueAt) || e.is.Floor != e.was.Floor ||
-		!bytes.Equal(e.otherGrants, e.stored.Grants) ||
-		!slices.EqualFunc(e.is.Phases, e.was.Phases, func(a, b rules.Phase) bool { return a.Until == b.Until && a.Same(b) })
+	samePhases := slices.EqualFunc(e.is.Phases, e.was.Phases, func(a, b rules.Phase) bool { return a.Until == b.Until && a.Same(b) })
+	sameFuture := samePhases && e.is.Floor == e.was.Floor && e.due == schema.TimeOf(e.stored.DueAt)
+	sameGrants := !e.changed && bytes.Equal(e.otherGrants, e.stored.Grants)
+	upToDate := !e.visible() && sameFuture && sameGrants
+	return e.unwritten || !upToDate
 }
 
 // nextLook returns when the sweep must look at the user again: when their phase ends, or a warning is due.
@@ -71,7 +75,8 @@ func (e *entitlement) needsSaving() bool {
 // still to come is never put off: that would cost each renewal an index write.
 func (e *entitlement) nextLook(now schema.Time) (next schema.Time) {
 	for _, at := range []schema.Time{schema.TimeOf(e.stored.DueAt), e.is.Phases[0].Until, e.endings.NextWarning(now)} {
-		if now < at && at < schema.MaxTime && (next == 0 || at < next) {
+		ahead := now < at && at < schema.MaxTime
+		if ahead && (next == 0 || at < next) {
 			next = at
 		}
 	}
@@ -82,31 +87,12 @@ func (e *entitlement) appendChange(feed *db.AppendChangesParams, causeIDs []stri
 	before, beforeErr := json.Marshal(e.was.Entitlement(e.id, e.stored.Version), json.Deterministic(true))
 	after, afterErr := json.Marshal(e.is.Entitlement(e.id, e.version), json.Deterministic(true))
 	causes, causesErr := json.Marshal(causeIDs)
-	feed.UserIds, feed.Versions = append(feed.UserIds, e.id), append(feed.Versions, e.version)
-	feed.Before, feed.After, feed.Causes = append(feed.Before, before), append(feed.After, after), append(feed.Causes, causes)
+	feed.UserIds = append(feed.UserIds, e.id)
+	feed.Versions = append(feed.Versions, e.version)
+	feed.Before = append(feed.Before, before)
+	feed.After = append(feed.After, after)
+	feed.Causes = append(feed.Causes, causes)
 	return errors.Join(beforeErr, afterErr, causesErr)
-}
-
-// userColumns are the parts of a user's row that the clock alone never makes wrong.
-type userColumns struct {
-	Current string        `json:"current_subscription_id"`
-	Until   schema.Time   `json:"access_until"`
-	Floor   schema.Time   `json:"protected_until"`
-	Phases  []rules.Phase `json:"phases"`
-	Grants  string        `json:"grants"`
-}
-
-func (b *batch) noteEntitlement(e *entitlement, now schema.Time) {
-	if b.differences == nil {
-		return
-	}
-	note(b, "entitlements", e.id, e.was.Entitlement(e.id, 0), e.is.Entitlement(e.id, 0))
-	// An override or a wrong subscription explains any difference here, and is reported itself.
-	if b.thorough && len(e.moved) == 0 {
-		ahead := slices.DeleteFunc(slices.Clone(e.was.Phases), func(p rules.Phase) bool { return p.Until <= now })
-		note(b, "users", e.id, userColumns{e.was.Subscription, e.was.Until, e.was.Floor, ahead, string(e.stored.Grants)},
-			userColumns{e.is.Subscription, e.is.Until, e.is.Floor, e.is.Phases, string(e.otherGrants)})
-	}
 }
 
 func (e *entitlement) appendTo(p *db.SaveUsersParams) error {

@@ -34,34 +34,49 @@ func decode(message schema.Message) *event {
 	return &event{StripeEvent: decoded, message: message, undecodable: err}
 }
 
-// judge decides whether a rule takes the event. account is the one that the database follows, if that is known.
-func (e *event) judge(policy *rules.Policy, account string, canFetch bool) {
-	outcome, detail, err := schema.OutcomeIgnored, "", e.undecodable
+// judgeEvents decides which of the events a rule takes.
+func (b *batch) judgeEvents(ctx context.Context) (err error) {
+	var account db.GetStripeAccountRow
+	if slices.ContainsFunc(b.events, func(e *event) bool { return e.Context != "" }) {
+		if account, err = b.tx.GetStripeAccount(ctx, b.policy.Livemode); err != nil {
+			return fmt.Errorf("read the Stripe account: %w", err)
+		}
+	}
+	for _, e := range b.events {
+		outcome, detail := e.judge(b.policy, account.ID, b.config.CanFetch)
+		e.receipt = schema.Receipt{ID: e.ID, Outcome: outcome, Detail: detail}
+	}
+	return nil
+}
+
+// judge returns the event's outcome, and why no rule takes it. account is the one that the database follows, if that is known.
+func (e *event) judge(policy *rules.Policy, account string, canFetch bool) (_ schema.Outcome, detail string) {
+	thin := e.Related != nil
+	otherContext := e.Context != "" && e.Context != account
+	// A thin event has a context only if it is from a connected account or an organization.
+	surelyOtherAccount := otherContext && (account != "" || thin)
 	switch {
 	case e.ID == "":
-		outcome, detail = schema.OutcomeDead, err.Error()
+		return schema.OutcomeDead, e.undecodable.Error()
 	case e.Account != "":
-		detail = "it is from the connected account " + e.Account
-	case e.Context != "" && e.Context != account && (account != "" || e.Related != nil):
-		// A thin event has a context only if it is from a connected account or an organization.
-		detail = "it is from the account " + e.Context + ", which is not the one that --stripe-account sets"
+		return schema.OutcomeIgnored, "it is from the connected account " + e.Account
+	case surelyOtherAccount:
+		return schema.OutcomeIgnored, "it is from the account " + e.Context + ", which is not the one that --stripe-account sets"
 	case e.Livemode != policy.Livemode:
 		e.wrongMode = true
-		detail = fmt.Sprintf("its livemode is %t, which is not the mode that --stripe-mode sets", e.Livemode)
-	case err != nil:
-		outcome, detail = schema.OutcomeDead, err.Error()
+		return schema.OutcomeIgnored, fmt.Sprintf("its livemode is %t, which is not the mode that --stripe-mode sets", e.Livemode)
+	case e.undecodable != nil:
+		return schema.OutcomeDead, e.undecodable.Error()
 	case e.Ignored != "":
-		detail = e.Ignored
+		return schema.OutcomeIgnored, e.Ignored
 	case e.Purchase != nil && !policy.Catalog.SellsOnce(e.Purchase.Metadata["plan"]):
-		detail = "the session's mode is payment, and its metadata.plan names no plan or add-on with one_time"
-	case e.Context != account && e.Context != "":
-		outcome, detail = schema.OutcomeDead, "it is from "+e.Context+" in a Stripe organization: name your own account with --stripe-account, and retry"
-	case e.Related != nil && !canFetch:
-		outcome, detail = schema.OutcomeDead, "it is a thin event: choose snapshot payloads for the endpoint in Stripe, or set --stripe-api-key"
-	default:
-		outcome = schema.OutcomeApplied
+		return schema.OutcomeIgnored, "the session's mode is payment, and its metadata.plan names no plan or add-on with one_time"
+	case otherContext:
+		return schema.OutcomeDead, "it is from " + e.Context + " in a Stripe organization: name your own account with --stripe-account, and retry"
+	case thin && !canFetch:
+		return schema.OutcomeDead, "it is a thin event: choose snapshot payloads for the endpoint in Stripe, or set --stripe-api-key"
 	}
-	e.receipt = schema.Receipt{ID: e.ID, Outcome: outcome, Detail: detail}
+	return schema.OutcomeApplied, ""
 }
 
 func (e *event) taken() bool { return e.receipt.Outcome == schema.OutcomeApplied }
@@ -89,7 +104,10 @@ func claim(ctx context.Context, tx *db.Tx, source store.Source, events []*event)
 	// Of several with one id, the first that a rule takes stands for all.
 	standing := make(map[string]*event, len(events))
 	for _, e := range events {
-		if first := standing[e.ID]; e.ID != "" && (first == nil || !first.taken()) {
+		if e.ID == "" {
+			continue
+		}
+		if first := standing[e.ID]; first == nil || !first.taken() {
 			standing[e.ID] = e
 		}
 	}
@@ -162,7 +180,8 @@ func (b *batch) markStale(ctx context.Context) error {
 
 func (e *event) staleIf(outdated bool) {
 	if outdated {
-		e.receipt.Outcome, e.receipt.Detail = schema.OutcomeStale, staleDetail
+		e.receipt.Outcome = schema.OutcomeStale
+		e.receipt.Detail = staleDetail
 	}
 }
 

@@ -32,8 +32,11 @@ type fetchList struct {
 
 func (l *fetchList) request(subject string, f fetch) {
 	p := &l.requested
-	p.Subjects, p.ObjectKinds, p.ObjectIds = append(p.Subjects, subject), append(p.ObjectKinds, f.kind), append(p.ObjectIds, f.id)
-	p.Reasons, p.EventIds = append(p.Reasons, f.reason), append(p.EventIds, f.event)
+	p.Subjects = append(p.Subjects, subject)
+	p.ObjectKinds = append(p.ObjectKinds, f.kind)
+	p.ObjectIds = append(p.ObjectIds, f.id)
+	p.Reasons = append(p.Reasons, f.reason)
+	p.EventIds = append(p.EventIds, f.event)
 	p.DelaySeconds = append(p.DelaySeconds, int32(f.delay/time.Second))
 }
 

@@ -107,7 +107,8 @@ func (b *batch) fileCheckout(e *event, session *schema.Checkout, by causes) {
 }
 
 func (b *batch) filePurchase(e *event, by causes) {
-	p, facts := e.Purchase, rules.PurchaseFacts(&e.StripeEvent)
+	p := e.Purchase
+	facts := rules.PurchaseFacts(&e.StripeEvent)
 	b.fileCheckout(e, &p.Checkout, by)
 	b.purchases.edit(p.ID, by, func(known *rules.Purchase) { known.Merge(facts) })
 	// A refund or a dispute names the payment intent, and never the session.

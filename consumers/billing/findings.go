@@ -2,65 +2,55 @@ package billing
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 )
 
-// A findingList holds all the findings that some locked rows should have.
-type findingList struct {
-	scope  string
-	params db.ReplaceFindingsParams
-}
+// A findingList holds all the findings that the locked rows of one kind should have.
+type findingList db.ReplaceFindingsParams
 
-func (l *findingList) replace(subject string, findings []rules.Finding) {
-	p := &l.params
-	p.Subjects = append(p.Subjects, subject)
+func (l *findingList) add(subject string, findings []rules.Finding) {
+	l.Subjects = append(l.Subjects, subject)
 	for _, f := range findings {
-		p.FindingSubjects, p.Kinds, p.Details = append(p.FindingSubjects, subject), append(p.Kinds, f.Kind), append(p.Details, f.Detail)
-		p.UserIds, p.SubscriptionIds = append(p.UserIds, f.User), append(p.SubscriptionIds, f.Subscription)
+		l.FindingSubjects = append(l.FindingSubjects, subject)
+		l.Kinds = append(l.Kinds, f.Kind)
+		l.Details = append(l.Details, f.Detail)
+		l.UserIds = append(l.UserIds, f.User)
+		l.SubscriptionIds = append(l.SubscriptionIds, f.Subscription)
 	}
 }
 
-func (l *findingList) save(ctx context.Context, b *batch) error {
-	if b.differences != nil {
-		if err := l.note(ctx, b); err != nil {
-			return err
-		}
+// findings returns a list for each kind of row that the batch has derived.
+func (b *batch) findings() []findingList {
+	subscriptions := findingList{Scope: "subscription"}
+	for _, s := range b.locked.subscriptions {
+		subscriptions.add(s.id, s.Findings)
 	}
-	if b.notifying() {
-		if err := b.outbox.Findings(ctx, b.tx, l.params); err != nil {
-			return err
-		}
+	purchases := findingList{Scope: "purchase"}
+	for _, p := range b.locked.purchases {
+		purchases.add(p.id, p.facts.Findings(b.policy, p.id, p.owner))
 	}
-	l.params.Scope = l.scope
-	return b.tx.Later.ReplaceFindings(ctx, l.params)
+	users := findingList{Scope: "user"}
+	for _, e := range b.locked.users {
+		users.add(e.id, rules.UserFindings(b.policy, e.id, e.held.Subscriptions, e.held.Current.ID))
+	}
+	all := []findingList{subscriptions, purchases, users}
+	return slices.DeleteFunc(all, func(l findingList) bool { return len(l.Subjects) == 0 })
 }
 
-func (l *findingList) note(ctx context.Context, b *batch) error {
-	stored, err := b.tx.ListFindingsOfSubjects(ctx, l.params.Subjects, l.scope)
-	if err != nil {
-		return fmt.Errorf("read findings: %w", err)
-	}
-	type key struct{ subject, kind string }
-	toClose := make(map[key]bool, len(stored))
-	for _, f := range stored {
-		toClose[key{f.Subject, f.Kind}] = true
-	}
-	add := func(k key, stored, derived string) {
-		*b.differences = append(*b.differences, store.Difference{Table: "findings", ID: k.subject, Field: k.kind, Stored: stored, Derived: derived})
-	}
-	for i, subject := range l.params.FindingSubjects {
-		k := key{subject, l.params.Kinds[i]}
-		if !toClose[k] {
-			add(k, "closed", "open")
+func (b *batch) saveFindings(ctx context.Context) error {
+	for _, list := range b.findings() {
+		params := db.ReplaceFindingsParams(list)
+		if b.policy.Notify {
+			if err := b.outbox.Findings(ctx, b.tx, params); err != nil {
+				return err
+			}
 		}
-		delete(toClose, k)
-	}
-	for k := range toClose {
-		add(k, "open", "closed")
+		if err := b.tx.Later.ReplaceFindings(ctx, params); err != nil {
+			return err
+		}
 	}
 	return nil
 }

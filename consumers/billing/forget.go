@@ -12,7 +12,7 @@ import (
 // ForgetMetadata drops from the rows' facts the metadata that no rule reads,
 // since an application may have put anything there. No entitlement changes.
 func (w *Writer) ForgetMetadata(ctx context.Context, customers, checkouts, subscriptions []string) error {
-	return w.transact(ctx, store.SourceRepair, false, func(b *batch) error {
+	return w.transact(ctx, store.SourceRepair, func(b *batch) error {
 		unread := b.unreadMetadata
 		for _, id := range customers {
 			b.customers.edit(id, nil, func(known *rules.Customer) {
@@ -49,7 +49,7 @@ func (b *batch) forgetPayURLs(ctx context.Context, subscriptions []string) error
 
 // ForgetPurchaseMetadata is ForgetMetadata for one-time purchases.
 func (w *Writer) ForgetPurchaseMetadata(ctx context.Context, purchases []string) error {
-	return w.transact(ctx, store.SourceRepair, false, func(b *batch) error {
+	return w.transact(ctx, store.SourceRepair, func(b *batch) error {
 		for _, id := range purchases {
 			b.purchases.edit(id, nil, func(known *rules.Purchase) { maps.DeleteFunc(known.Session.Metadata, b.unreadMetadata) })
 		}
@@ -59,7 +59,7 @@ func (w *Writer) ForgetPurchaseMetadata(ctx context.Context, purchases []string)
 
 // ForgetGrantNotes drops the notes of a known user's manual grants. The grants stay.
 func (w *Writer) ForgetGrantNotes(ctx context.Context, user string) error {
-	return w.transact(ctx, store.SourceRepair, false, func(b *batch) error {
+	return w.transact(ctx, store.SourceRepair, func(b *batch) error {
 		u := b.touchUser(user, nil)
 		u.edits = append(u.edits, func(known *rules.User) {
 			for key, grant := range known.Grants {

@@ -44,18 +44,19 @@ func rowsOf(kind rowKind, ids []string) []rowID {
 	return rows
 }
 
-// touchRows has the batch derive the rows afresh.
+// touchRows has the batch derive the rows afresh. A passing deadline gives no reason to doubt what is stored. The other jobs do.
 func (b *batch) touchRows(rows []rowID) {
+	recheck := b.source != store.SourceDeadline
 	for _, r := range rows {
 		switch r.kind {
 		case customerRow:
 			b.customers.touch(r.id, nil)
 		case subscriptionRow:
-			b.subscriptions.touch(r.id, nil)
+			b.subscriptions.touch(r.id, nil).recheck = recheck
 		case purchaseRow:
-			b.purchases.touch(r.id, nil)
+			b.purchases.touch(r.id, nil).recheck = recheck
 		case userRow:
-			b.touchUser(r.id, nil)
+			b.touchUser(r.id, nil).recheck = recheck
 		}
 	}
 }
@@ -63,9 +64,8 @@ func (b *batch) touchRows(rows []rowID) {
 // deriveOrHold derives the rows, holds each that stands in the way, and returns how many it held.
 func (w *Writer) deriveOrHold(ctx context.Context, source store.Source, rows []rowID) (held int, err error) {
 	derive := func(ctx context.Context, rows []rowID) error {
-		return w.transact(ctx, source, false, func(b *batch) error {
+		return w.transact(ctx, source, func(b *batch) error {
 			b.touchRows(rows)
-			b.thorough = source != store.SourceDeadline
 			return nil
 		})
 	}
@@ -105,9 +105,8 @@ func (w *Writer) RetryHeld(ctx context.Context) error {
 	for failures := 0; err == nil && len(due) > 0 && failures < failuresPerRound; due = due[1:] {
 		held := due[0]
 		release := func(ctx context.Context) error {
-			return w.transact(ctx, store.Source(held.Source), false, func(b *batch) error {
+			return w.transact(ctx, store.Source(held.Source), func(b *batch) error {
 				b.touchRows([]rowID{{rowKind(held.Kind), held.ID}})
-				b.thorough = true
 				return b.tx.Later.ReleaseHeldRow(ctx, held.Kind, held.ID)
 			})
 		}

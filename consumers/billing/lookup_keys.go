@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -32,7 +31,9 @@ func sightings(events []*event, counts func(*event) bool) map[string]sighting {
 			continue
 		}
 		for _, item := range e.Subscription.Items {
-			if known := seen[item.Price]; item.LookupKey != "" && cmp.Or(cmp.Compare(e.Created, known.at), cmp.Compare(item.LookupKey, known.key)) > 0 {
+			known := seen[item.Price]
+			newer := cmp.Or(cmp.Compare(e.Created, known.at), cmp.Compare(item.LookupKey, known.key)) > 0
+			if item.LookupKey != "" && newer {
 				seen[item.Price] = sighting{item.LookupKey, item.Product, e.Created}
 			}
 		}
@@ -40,49 +41,62 @@ func sightings(events []*event, counts func(*event) bool) map[string]sighting {
 	return seen
 }
 
-// lockPolicy reads the policy, judges the events by it, and learns their lookup keys.
+// admit gives an empty batch its events: it locks the policy, judges them by it, and stores their lookup keys.
+// It returns the prices that sell another plan as a result.
 //
 // A price's key decides its plan on every subscription, so the keys are part of the policy, and
 // changing one takes the policy's exclusive lock. That is rare. Most batches only share the lock.
-func (w *Writer) lockPolicy(ctx context.Context, b *batch) (err error) {
-	share := func() (err error) {
-		b.policy, err = w.policy.Share(ctx, b.tx)
-		var account db.GetStripeAccountRow
-		if err == nil && slices.ContainsFunc(b.events, func(e *event) bool { return e.Context != "" }) {
-			account, err = b.tx.GetStripeAccount(ctx, b.policy.Livemode)
+func (b *batch) admit(ctx context.Context, events []*event) (repriced []string, err error) {
+	b.events = events
+	if len(sightings(events, func(*event) bool { return true })) == 0 {
+		return nil, inOrder(ctx, b.lockPolicy, b.judgeEvents)
+	}
+	later := b.tx.Later
+	if err := inOrder(ctx, later.MarkPolicyLock, b.lockPolicy, b.judgeEvents); err != nil {
+		return nil, err
+	}
+	seen := sightings(events, (*event).taken)
+	if allKnown(seen, b.policy) {
+		if err := later.UnmarkPolicyLock(ctx); err != nil {
+			return nil, err
 		}
-		for i := 0; err == nil && i < len(b.events); i++ {
-			b.events[i].judge(b.policy, account.ID, w.config.CanFetch)
-		}
-		return err
-	}
-	if len(sightings(b.events, func(*event) bool { return true })) == 0 {
-		return share()
-	}
-
-	if err := cmp.Or(b.tx.Later.MarkPolicyLock(ctx), share()); err != nil {
-		return err
-	}
-	seen := sightings(b.events, (*event).taken)
-	prices := slices.Sorted(maps.Keys(seen))
-	keys, times := make([]string, len(prices)), make([]int64, len(prices))
-	known := true
-	for i, price := range prices {
-		keys[i], times[i] = seen[price].key, int64(seen[price].at)
-		known = known && b.policy.LookupKeys[price] == keys[i]
-	}
-	if known {
 		// The rows are contested, so they are locked only for the commit.
-		return cmp.Or(b.tx.Later.UnmarkPolicyLock(ctx), b.tx.Last.ConfirmLookupKeys(ctx, prices, times))
+		prices, _, times := columnsOf(seen)
+		return nil, b.tx.Last.ConfirmLookupKeys(ctx, prices, times)
 	}
-
 	// Two batches that both kept the shared lock while waiting for the exclusive one would deadlock.
-	if err := cmp.Or(b.tx.Later.GiveUpPolicyLock(ctx), b.tx.Later.UnmarkPolicyLock(ctx), b.tx.Later.LockPolicy(ctx), share()); err != nil {
-		return err
+	// In the moment without a lock the policy may change, so the events are judged again.
+	if err := inOrder(ctx, later.GiveUpPolicyLock, later.UnmarkPolicyLock, later.LockPolicy, b.lockPolicy, b.judgeEvents); err != nil {
+		return nil, err
 	}
+	return b.replaceLookupKeys(ctx, sightings(events, (*event).taken))
+}
+
+func allKnown(seen map[string]sighting, policy *rules.Policy) bool {
+	for price, s := range seen {
+		if policy.LookupKeys[price] != s.key {
+			return false
+		}
+	}
+	return true
+}
+
+// columnsOf returns sightings as SQL takes them, in the order in which their rows are locked.
+func columnsOf(seen map[string]sighting) (prices, keys []string, times []int64) {
+	prices = slices.Sorted(maps.Keys(seen))
+	for _, price := range prices {
+		keys = append(keys, seen[price].key)
+		times = append(times, int64(seen[price].at))
+	}
+	return prices, keys, times
+}
+
+// replaceLookupKeys needs the policy's exclusive lock.
+func (b *batch) replaceLookupKeys(ctx context.Context, seen map[string]sighting) (repriced []string, err error) {
+	prices, keys, times := columnsOf(seen)
 	replaced, err := b.tx.ReplaceLookupKeys(ctx, prices, keys, times)
 	if err != nil {
-		return fmt.Errorf("store the lookup keys: %w", err)
+		return nil, fmt.Errorf("store the lookup keys: %w", err)
 	}
 	var changed []string
 	for _, row := range replaced {
@@ -91,25 +105,24 @@ func (w *Writer) lockPolicy(ctx context.Context, b *batch) (err error) {
 		}
 	}
 	if len(changed) == 0 {
-		return nil
+		return nil, nil
 	}
 	before := b.policy
-	if err := cmp.Or(b.tx.Later.RevisePolicy(ctx), share()); err != nil || b.factsOnly {
-		return err
+	if err := inOrder(ctx, b.tx.Later.RevisePolicy, b.lockPolicy); err != nil {
+		return nil, err
 	}
 	// Finding a price's subscriptions reads them all while every writer waits. That is needless
 	// if the key leaves its plan as it was, as it does where the plans file lists its id or its product.
-	changed = slices.DeleteFunc(changed, func(price string) bool {
+	return slices.DeleteFunc(changed, func(price string) bool {
 		return seen[price].sells(before, price) == seen[price].sells(b.policy, price)
-	})
-	if len(changed) == 0 {
-		return nil
-	}
-	return b.touchSubscriptionsOf(ctx, changed)
+	}), nil
 }
 
 // touchSubscriptionsOf brings in the subscriptions that have one of the prices. If there are many, they are left to a recomputation.
 func (b *batch) touchSubscriptionsOf(ctx context.Context, prices []string) error {
+	if len(prices) == 0 {
+		return nil
+	}
 	ids, err := b.tx.ListSubscriptionIDsMentioning(ctx, prices, pageSize+1)
 	if err != nil {
 		return fmt.Errorf("find the subscriptions of a price: %w", err)

@@ -10,13 +10,11 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// notifying is false unless some URL takes notices. An upgrade's second reading of old events tells nothing.
-func (b *batch) notifying() bool { return b.policy.Notify && !b.factsOnly }
-
 // mergeInvoice adds an event's facts to its invoice's, and notes a payment that failed or ended a debt.
 func (b *batch) mergeInvoice(e *event, known *rules.Invoice, facts rules.Invoice) {
 	wasInDebt := known.Failed()
-	if known.Merge(facts); !b.notifying() {
+	known.Merge(facts)
+	if !b.policy.Notify {
 		return
 	}
 	if payment, ok := notices.PaymentOf(&e.StripeEvent, wasInDebt, known); ok {
@@ -26,45 +24,53 @@ func (b *batch) mergeInvoice(e *event, known *rules.Invoice, facts rules.Invoice
 }
 
 // tellUser tells of the user's change, which is the feed's last entry, and of the endings that are near.
-func (b *batch) tellUser(e *entitlement, feed db.AppendChangesParams, now schema.Time) {
-	if !b.notifying() {
+func (b *batch) tellUser(e *entitlement, feed db.AppendChangesParams) {
+	if !b.policy.Notify {
 		return
 	}
 	if e.visible() {
 		b.outbox.LastChange(feed)
 	}
-	b.outbox.Endings(e.id, e.endings, now)
+	b.outbox.Endings(e.id, e.endings, b.now)
 }
 
-// storeNotices comes after every other row lock of the batch.
-func (b *batch) storeNotices(ctx context.Context) error {
-	if !b.notifying() {
+// saveNotices comes after every other row lock of the batch.
+func (b *batch) saveNotices(ctx context.Context) error {
+	if !b.policy.Notify {
 		return nil
 	}
-	if err := b.tellPayments(ctx); err != nil || b.outbox.Empty() {
+	if err := b.tellPayments(ctx); err != nil {
 		return err
 	}
-	if b.sender != nil {
-		b.tx.AfterCommit(b.sender.Wake)
+	if b.outbox.Empty() {
+		return nil
+	}
+	if b.config.Sender != nil {
+		b.tx.AfterCommit(b.config.Sender.Wake)
 	}
 	return b.outbox.Store(ctx, b.tx)
 }
 
 func (b *batch) tellPayments(ctx context.Context) error {
-	owners := make(map[string]*rules.State, len(b.derived))
+	owners := make(map[string]*rules.State, len(b.locked.subscriptions))
 	var newlyOwned []string
-	for _, s := range b.derived {
+	for _, s := range b.locked.subscriptions {
 		if s.User == "" || s.Kind == rules.KindOtherProduct {
 			continue
 		}
+		owners[s.id] = &s.State
 		// A subscription with no stored age is new, and has no failures from before this batch.
-		if owners[s.id] = &s.State; s.stored.User == "" && s.stored.Since != 0 {
+		if s.stored.User == "" && s.stored.Since != 0 {
 			newlyOwned = append(newlyOwned, s.id)
 		}
 	}
 	payments, err := notices.EarlierFailures(ctx, b.tx.Queries, newlyOwned)
-	if payments = append(payments, b.payments...); err != nil || len(payments) == 0 {
+	if err != nil {
 		return err
+	}
+	payments = append(payments, b.payments...)
+	if len(payments) == 0 {
+		return nil
 	}
 	now, err := b.tx.GetAccessClock(ctx)
 	if err != nil {

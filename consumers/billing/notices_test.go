@@ -104,7 +104,7 @@ func TestNoticesOfPayments(t *testing.T) {
 	s.told("payment.failed 12-31")
 
 	s = f.story("imported")
-	_, err := f.ApplyFetched(t.Context(), store.SourceImport, []store.Fetched{{At: *scenario.Day(0).UTC(), JSON: fmt.Appendf(nil,
+	_, err := f.ApplyFetched(t.Context(), store.SourceImport, []schema.Fetched{{At: *scenario.Day(0).UTC(), JSON: fmt.Appendf(nil,
 		`{"id":"in_imported","object":"invoice","subscription":"sub_imported","status":"open","attempt_count":2,"next_payment_attempt":%d}`, scenario.Day(3))}})
 	f.check(err)
 	f.apply(s.snapshot("past_due", -9, 30, 0))

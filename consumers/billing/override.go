@@ -23,18 +23,14 @@ func (w *Writer) ApplyOverrides(ctx context.Context, overrides []store.Override,
 	unchecked := overrides
 	var all []store.Difference
 	for page := range slices.Chunk(overrides, pageSize) {
-		var differences []store.Difference
-		err := w.transact(ctx, source, dryRun, func(b *batch) error {
-			for ; len(unchecked) > 0; unchecked = unchecked[1:] {
-				if g := unchecked[0].Grant; g != nil {
-					if err := g.Check(b.policy.Catalog); err != nil {
-						return err
-					}
-				}
+		differences, err := w.transactAndCompare(ctx, source, dryRun, func(b *batch) error {
+			// The first page checks them all, so that a bad one leaves nothing half done.
+			if err := checkGrants(unchecked, b.policy.Catalog); err != nil {
+				return err
 			}
-			b.differences, b.preferred = &differences, map[string]bool{}
-			for _, a := range page {
-				b.override(a)
+			unchecked = nil
+			for _, o := range page {
+				b.override(o)
 			}
 			return nil
 		})
@@ -46,32 +42,37 @@ func (w *Writer) ApplyOverrides(ctx context.Context, overrides []store.Override,
 	return all, nil
 }
 
-// Amend is the earlier name of ApplyOverrides.
-//
-// Deprecated: Use ApplyOverrides.
-func (w *Writer) Amend(ctx context.Context, overrides []store.Override, dryRun bool) ([]store.Difference, error) {
-	return w.ApplyOverrides(ctx, overrides, dryRun)
+func checkGrants(overrides []store.Override, catalog rules.Catalog) error {
+	for _, o := range overrides {
+		if o.Grant == nil {
+			continue
+		}
+		if err := o.Grant.Check(catalog); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (b *batch) override(a store.Override) {
+func (b *batch) override(o store.Override) {
 	link := func(user *string) {
-		if a.Link != "" || a.Unlink {
-			*user = a.Link
+		if o.Link != "" || o.Unlink {
+			*user = o.Link
 		}
 	}
-	b.customers.edit(a.Customer, nil, func(known *rules.Customer) { link(&known.LinkedUser) })
-	b.purchases.edit(a.Purchase, nil, func(known *rules.Purchase) { link(&known.LinkedUser) })
-	b.subscriptions.edit(a.Subscription, nil, func(known *rules.Subscription) {
+	b.customers.edit(o.Customer, nil, func(known *rules.Customer) { link(&known.LinkedUser) })
+	b.purchases.edit(o.Purchase, nil, func(known *rules.Purchase) { link(&known.LinkedUser) })
+	b.subscriptions.edit(o.Subscription, nil, func(known *rules.Subscription) {
 		link(&known.LinkedUser)
-		if a.Protect != nil || a.Unprotect {
-			known.Protection = a.Protect
+		if o.Protect != nil || o.Unprotect {
+			known.Protection = o.Protect
 		}
 	})
-	if a.MakeCurrent {
-		b.preferred[a.Subscription] = true
+	if o.MakeCurrent {
+		b.preferred[o.Subscription] = true
 	}
-	if a.GrantKey != "" {
-		u := b.touchUser(a.User, nil)
-		u.edits = append(u.edits, func(known *rules.User) { known.SetGrant(b.policy.Catalog, a.GrantKey, a.Grant) })
+	if o.GrantKey != "" {
+		u := b.touchUser(o.User, nil)
+		u.edits = append(u.edits, func(known *rules.User) { known.SetGrant(b.policy.Catalog, o.GrantKey, o.Grant) })
 	}
 }

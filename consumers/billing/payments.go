@@ -65,7 +65,8 @@ func (b *batch) mergePayments(ctx context.Context, payments rowSet[rules.Payment
 		if !r.changed {
 			continue
 		}
-		ids, facts = append(ids, r.id), append(facts, r.encoded)
+		ids = append(ids, r.id)
+		facts = append(facts, r.encoded)
 		if len(r.facts.Charges) == 0 {
 			continue
 		}
@@ -99,7 +100,9 @@ func (b *batch) mergeInvoices(ctx context.Context) error {
 		if !r.changed {
 			continue
 		}
-		ids, facts, subscriptions = append(ids, r.id), append(facts, r.encoded), append(subscriptions, r.facts.Subscription)
+		ids = append(ids, r.id)
+		facts = append(facts, r.encoded)
+		subscriptions = append(subscriptions, r.facts.Subscription)
 		b.subscriptions.touch(r.facts.Subscription, r.causes)
 		switch {
 		case r.facts.Subscription == "" && len(r.facts.Returns)+len(r.facts.CreditNotes) > 0:

@@ -4,13 +4,26 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 )
 
-// derivePurchases finds each purchase's owner, and brings in the users, old and new, of those that change.
-// What a purchase grants depends on the user's other purchases, so that is worked out with the user.
-func (b *batch) derivePurchases(ctx context.Context) error {
+// A purchase is a locked row, with the owner that it had and the one that it is to have.
+type purchase struct {
+	*row[rules.Purchase]
+	storedOwner, owner string
+	storedCustomer     string
+}
+
+func (p *purchase) customer() string { return p.facts.Session.Customer }
+
+func (p *purchase) needsSaving() bool {
+	moved := p.owner != p.storedOwner || p.customer() != p.storedCustomer
+	return p.changed || moved
+}
+
+func (b *batch) mergePurchases(ctx context.Context) error {
 	if len(b.purchases) == 0 {
 		return nil
 	}
@@ -18,52 +31,72 @@ func (b *batch) derivePurchases(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("lock purchases: %w", err)
 	}
-	customerIDs := make([]string, len(locked))
-	for i, stored := range locked {
+	for _, stored := range locked {
 		r, err := b.purchases.load(stored.ID, stored.Facts)
 		if err != nil {
 			return err
 		}
-		customerIDs[i] = r.facts.Session.Customer
+		p := &purchase{row: r, storedOwner: stored.UserID, owner: stored.UserID, storedCustomer: stored.CustomerID}
+		b.locked.purchases = append(b.locked.purchases, p)
+	}
+	return nil
+}
+
+// derivePurchases finds each purchase's owner, and brings in the users, old and new, of those that change.
+// What a purchase grants depends on the user's other purchases, so that is worked out with the user.
+func (b *batch) derivePurchases(ctx context.Context) error {
+	var customerIDs []string
+	for _, p := range b.locked.purchases {
+		customerIDs = append(customerIDs, p.customer())
 	}
 	customers, err := b.customerFacts(ctx, customerIDs)
 	if err != nil {
 		return err
 	}
-
-	var save db.SavePurchasesParams
-	findings := findingList{scope: "purchase"}
-	for i, stored := range locked {
-		r := b.purchases[stored.ID]
-		owner := r.facts.Owner(b.policy, customers[customerIDs[i]])
-		findings.replace(r.id, r.facts.Findings(b.policy, r.id, owner))
-		changed := r.changed || owner != stored.UserID || customerIDs[i] != stored.CustomerID
-		if changed {
-			note(b, "purchases", r.id, ownerColumn{stored.UserID}, ownerColumn{owner})
-			save.Ids, save.Facts = append(save.Ids, r.id), append(save.Facts, r.encoded)
-			save.UserIds, save.CustomerIds = append(save.UserIds, owner), append(save.CustomerIds, customerIDs[i])
-		}
-		if (changed || b.thorough) && r.facts.Paid() {
-			b.touchUser(stored.UserID, r.causes)
-			b.touchUser(owner, r.causes)
+	for _, p := range b.locked.purchases {
+		p.owner = p.facts.Owner(b.policy, customers[p.customer()])
+		concernsOwners := p.needsSaving() || p.recheck
+		if concernsOwners && p.facts.Paid() {
+			b.touchOwners(p.storedOwner, p.owner, p.causes, p.recheck)
 		}
 	}
-	if len(save.Ids) > 0 {
-		if err := b.tx.Later.SavePurchases(ctx, save); err != nil {
-			return err
-		}
-	}
-	return findings.save(ctx, b)
+	return nil
 }
 
-// gatherPurchases gives each locked user their purchases, this batch's included.
+// gatherPurchases gives each locked user their purchases, as this batch leaves them.
 func (b *batch) gatherPurchases(ctx context.Context, users []string) error {
 	if !b.policy.Catalog.SellsAnyOnce() {
 		return nil
 	}
-	purchases, err := store.Purchases(ctx, b.tx.Queries, users)
-	for id, owned := range purchases {
-		b.users[id].purchases = owned
+	byUser, err := store.Purchases(ctx, b.tx.Queries, users)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, p := range b.locked.purchases {
+		delete(byUser[p.storedOwner], p.id)
+		if byUser[p.owner] == nil {
+			byUser[p.owner] = map[string]*rules.Purchase{}
+		}
+		byUser[p.owner][p.id] = p.facts
+	}
+	for _, id := range users {
+		b.users[id].purchases = byUser[id]
+	}
+	return nil
+}
+
+func (b *batch) savePurchases(ctx context.Context) error {
+	var save db.SavePurchasesParams
+	for _, p := range b.locked.purchases {
+		if p.needsSaving() {
+			save.Ids = append(save.Ids, p.id)
+			save.Facts = append(save.Facts, p.encoded)
+			save.UserIds = append(save.UserIds, p.owner)
+			save.CustomerIds = append(save.CustomerIds, p.customer())
+		}
+	}
+	if len(save.Ids) == 0 {
+		return nil
+	}
+	return b.tx.Later.SavePurchases(ctx, save)
 }

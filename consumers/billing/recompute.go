@@ -64,10 +64,8 @@ func (w walk) page(ctx context.Context, q *db.Queries) (rows []rowID, next walk,
 // It goes on past a row that meets an obstacle, and ends with an error that names such rows.
 func (w *Writer) Repair(ctx context.Context, apply bool, found func([]store.Difference)) error {
 	compare := func(ctx context.Context, rows []rowID) error {
-		var differences []store.Difference
-		err := w.transact(ctx, store.SourceRepair, !apply, func(b *batch) error {
+		differences, err := w.transactAndCompare(ctx, store.SourceRepair, !apply, func(b *batch) error {
 			b.touchRows(rows)
-			b.thorough, b.differences = true, &differences
 			return nil
 		})
 		if err == nil {
@@ -88,12 +86,13 @@ func (w *Writer) Repair(ctx context.Context, apply bool, found func([]store.Diff
 	}
 	for at := (walk{}); at.stage != stageDone; {
 		rows, next, err := at.page(ctx, db.New(w.config.Pool))
-		if err == nil {
-			err = db.Isolate(ctx, w.config.Pool, rows, compare, leaveOut)
-		}
-		if at = next; err != nil {
+		if err != nil {
 			return err
 		}
+		if err := db.Isolate(ctx, w.config.Pool, rows, compare, leaveOut); err != nil {
+			return err
+		}
+		at = next
 	}
 	if len(obstacles) > 0 {
 		return obstacles
@@ -128,20 +127,25 @@ func (w *Writer) Recompute(ctx context.Context) error {
 func (w *Writer) recomputePage(ctx context.Context, source store.Source) (busy bool, err error) {
 	var rows []rowID
 	whole := func(ctx context.Context) error {
-		return w.transact(ctx, source, false, func(b *batch) error {
+		return w.transact(ctx, source, func(b *batch) error {
 			positions, err := b.tx.LockRecomputation(ctx)
-			if busy = len(positions) == 0; err != nil || busy {
+			if err != nil {
 				return err
 			}
+			busy = len(positions) == 0
+			if busy {
+				return nil
+			}
+			at := walk{positions[0].Stage, positions[0].AfterID}
 			var next walk
-			if rows, next, err = (walk{positions[0].Stage, positions[0].AfterID}).page(ctx, b.tx.Queries); err != nil {
+			if rows, next, err = at.page(ctx, b.tx.Queries); err != nil {
 				return err
 			}
 			if rows, err = withoutHeld(ctx, b.tx.Queries, rows); err != nil {
 				return err
 			}
 			b.touchRows(rows)
-			if b.thorough = true; next.stage == stageDone {
+			if next.stage == stageDone {
 				return b.tx.Later.FinishRecomputation(ctx)
 			}
 			return b.tx.Later.AdvanceRecomputation(ctx, next.stage, next.after)

@@ -23,6 +23,9 @@ type row[F any] struct {
 	id     string
 	causes causes
 	edits  []func(*F)
+	// recheck marks a row that a repair or a recomputation has named. Nothing that is
+	// stored for it is trusted, so its user and their workspace are checked even if it is right.
+	recheck bool
 
 	facts   *F
 	encoded []byte
@@ -58,7 +61,8 @@ func (r *row[F]) load(stored []byte) (err error) {
 	if r.facts, err = store.Facts[F](r.id, stored); err != nil {
 		return err
 	}
-	if r.encoded = stored; len(r.edits) == 0 {
+	r.encoded = stored
+	if len(r.edits) == 0 {
 		return nil
 	}
 	for _, edit := range r.edits {

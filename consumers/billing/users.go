@@ -34,10 +34,18 @@ func (b *batch) touchUser(id string, by causes) *user {
 	return u
 }
 
-// settleUsers works out each user's entitlement from all of their grants. Where it
-// changes, it raises the version, provisions the workspace and appends to the change feed.
-func (b *batch) settleUsers(ctx context.Context) error {
-	if len(b.users) == 0 || b.factsOnly {
+// touchOwners includes the users who owned and who own a subscription or a purchase.
+func (b *batch) touchOwners(was, is string, by causes, recheck bool) {
+	for _, id := range slices.Compact([]string{was, is}) {
+		u := b.touchUser(id, by)
+		u.recheck = u.recheck || recheck
+	}
+}
+
+// deriveUsers works out each user's entitlement from all of their grants.
+// Users are locked only here, since it takes the other rows' state to know who they are.
+func (b *batch) deriveUsers(ctx context.Context) error {
+	if len(b.users) == 0 {
 		return nil
 	}
 	ids := slices.Sorted(maps.Keys(b.users))
@@ -51,48 +59,15 @@ func (b *batch) settleUsers(ctx context.Context) error {
 	if err := b.gatherPurchases(ctx, ids); err != nil {
 		return err
 	}
-
-	now := schema.TimeOf(&locked[len(locked)-1].Now)
-	var save db.SaveUsersParams
-	var workspaces []rules.Entitlement
-	feed := db.AppendChangesParams{Source: string(b.source)}
-	findings := findingList{scope: "user"}
+	b.now = schema.TimeOf(&locked[len(locked)-1].Now)
 	for _, stored := range locked {
-		e, err := b.entitle(stored.PawlUser, now)
+		e, err := b.entitle(stored.PawlUser)
 		if err != nil {
 			return err
 		}
-		findings.replace(e.id, rules.UserFindings(b.policy, e.id, e.held.Subscriptions, e.held.Current.ID))
-		if e.visible() {
-			if err := e.appendChange(&feed, b.causeIDs(e.causes)); err != nil {
-				return err
-			}
-		}
-		b.tellUser(e, feed, now)
-		// A user who has never had anything needs no workspace, unless they own a team.
-		if e.visible() || b.thorough && (e.version > 0 || e.facts.OwnsTeam) {
-			workspaces = append(workspaces, e.is.Entitlement(e.id, e.version))
-		}
-		if e.needsSaving() {
-			b.noteEntitlement(e, now)
-			if err := e.appendTo(&save); err != nil {
-				return err
-			}
-		}
+		b.locked.users = append(b.locked.users, e)
 	}
-
-	if len(save.Ids) > 0 {
-		if err := b.tx.Later.SaveUsers(ctx, save); err != nil {
-			return err
-		}
-	}
-	if err := findings.save(ctx, b); err != nil {
-		return err
-	}
-	if err := b.provision(ctx, workspaces); err != nil {
-		return err
-	}
-	return b.appendChanges(ctx, feed)
+	return nil
 }
 
 // gatherSubscriptions gives each locked user all of their subscriptions. Those
@@ -106,7 +81,7 @@ func (b *batch) gatherSubscriptions(ctx context.Context, users []string) error {
 		u := b.users[stored.UserID]
 		u.settled = append(u.settled, store.State(stored))
 	}
-	for _, s := range b.derived {
+	for _, s := range b.locked.subscriptions {
 		switch u := b.users[s.User]; {
 		case u == nil:
 		case s.moved:
@@ -139,9 +114,34 @@ func (u *user) current(policy *rules.Policy, was string) (rules.State, []rules.S
 	return rules.Current(policy, was, all), all
 }
 
-// appendChanges takes the feed's lock last and holds it through the commit, so
-// that changes become visible in the order of their ids and a reader skips none.
-func (b *batch) appendChanges(ctx context.Context, feed db.AppendChangesParams) error {
+func (b *batch) saveUsers(ctx context.Context) error {
+	var save db.SaveUsersParams
+	for _, e := range b.locked.users {
+		if !e.needsSaving() {
+			continue
+		}
+		if err := e.appendTo(&save); err != nil {
+			return err
+		}
+	}
+	if len(save.Ids) == 0 {
+		return nil
+	}
+	return b.tx.Later.SaveUsers(ctx, save)
+}
+
+// saveChanges appends to the change feed. It takes the feed's lock last and holds it through the
+// commit, so that changes become visible in the order of their ids and a reader skips none.
+func (b *batch) saveChanges(ctx context.Context) error {
+	feed := db.AppendChangesParams{Source: string(b.source)}
+	for _, e := range b.locked.users {
+		if e.visible() {
+			if err := e.appendChange(&feed, b.causeIDs(e.causes)); err != nil {
+				return err
+			}
+		}
+		b.tellUser(e, feed)
+	}
 	if len(feed.UserIds) == 0 {
 		return nil
 	}

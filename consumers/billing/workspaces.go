@@ -2,56 +2,51 @@ package billing
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 )
 
-// provision gives each user a workspace with the limits in effect, and makes them its admin.
-func (b *batch) provision(ctx context.Context, entitlements []rules.Entitlement) (err error) {
-	if len(entitlements) == 0 {
+// MakeWorkspace gives a workspace to a user whom no event has named yet.
+// The user is known from then on, so a change of plans reaches the workspace's limits.
+func (w *Writer) MakeWorkspace(ctx context.Context, user string) error {
+	return w.transact(ctx, store.SourceRepair, func(b *batch) error {
+		u := b.touchUser(user, nil)
+		u.recheck = true
+		u.edits = append(u.edits, func(known *rules.User) { known.OwnsTeam = true })
+		return nil
+	})
+}
+
+// workspaces returns the users whose workspace is to be written, and the limits of each.
+func (b *batch) workspaces() (owners []string, limits []map[string]float64) {
+	for _, e := range b.locked.users {
+		// A user who has never had anything needs no workspace, unless they own a team.
+		needsOne := e.version > 0 || e.facts.OwnsTeam
+		if e.visible() || e.recheck && needsOne {
+			owners = append(owners, e.id)
+			limits = append(limits, e.is.Entitlement(e.id, e.version).Limits)
+		}
+	}
+	return owners, limits
+}
+
+// saveWorkspaces gives each user a workspace with the limits in effect, and makes them its admin.
+func (b *batch) saveWorkspaces(ctx context.Context) (err error) {
+	owners, limits := b.workspaces()
+	if len(owners) == 0 {
 		return nil
 	}
-	owners, limits := make([]string, len(entitlements)), make([][]byte, len(entitlements))
-	for i, e := range entitlements {
-		owners[i] = e.UserID
-		if limits[i], err = json.Marshal(e.Limits); err != nil {
+	encoded := make([][]byte, len(limits))
+	for i := range limits {
+		if encoded[i], err = json.Marshal(limits[i]); err != nil {
 			return err
 		}
 	}
-	if b.differences != nil {
-		if err := b.noteWorkspaces(ctx, owners, entitlements); err != nil {
-			return err
-		}
-	}
-	if err := b.tx.Shared.UpsertWorkspaces(ctx, owners, limits); err != nil {
+	if err := b.tx.Shared.UpsertWorkspaces(ctx, owners, encoded); err != nil {
 		return err
 	}
 	return b.tx.Shared.UpsertWorkspaceAdmins(ctx, owners)
-}
-
-type workspaceColumns struct {
-	Limits    map[string]float64 `json:"limits"`
-	OwnerRole string             `json:"owner_role"`
-}
-
-func (b *batch) noteWorkspaces(ctx context.Context, owners []string, entitlements []rules.Entitlement) error {
-	rows, err := b.tx.ListWorkspaces(ctx, owners)
-	if err != nil {
-		return fmt.Errorf("read workspaces: %w", err)
-	}
-	stored := make(map[string]workspaceColumns, len(rows))
-	for _, row := range rows {
-		columns := workspaceColumns{OwnerRole: row.OwnerRole}
-		if json.Unmarshal(row.Limits, &columns.Limits) != nil {
-			columns.Limits = map[string]float64{"unreadable": 0}
-		}
-		stored[row.OwnerID] = columns
-	}
-	for _, e := range entitlements {
-		note(b, "workspaces", e.UserID, stored[e.UserID], workspaceColumns{e.Limits, "admin"})
-	}
-	return nil
 }

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
@@ -26,7 +24,8 @@ const pageSize = 500
 
 // Config configures a Writer.
 type Config struct {
-	Pool *pgxpool.Pool
+	// Pool may be a transaction, so that a preview can roll everything back. The Writer is then for one goroutine.
+	Pool db.Database
 	// CanFetch says that there is a Stripe API key. Without one, a thin event is a dead letter.
 	CanFetch bool
 	// Sender, if set, is woken after a commit that may have stored notices.
@@ -38,28 +37,17 @@ type Config struct {
 // A Waker is told that it has work. Wake must not wait.
 type Waker interface{ Wake() }
 
-// settings is a Config whose Pool may also be a transaction.
-type settings struct {
-	Config
-	Pool db.Database
-}
-
 // A Writer applies facts to the database. It is safe for concurrent use.
 type Writer struct {
-	config  settings
-	policy  policy.Cache
-	metrics *metrics
+	config   Config
+	policies policy.Cache
+	metrics  *metrics
 	// modeLog keeps a flood of the wrong mode's events to a line a minute.
 	modeLog zerolog.Sampler
 }
 
 // New returns a Writer.
-func New(config Config) *Writer { return newWriter(settings{config, config.Pool}) }
-
-// Within returns a Writer that does all its work inside tx, so that a preview can roll it back. It is for one goroutine.
-func Within(tx pgx.Tx) *Writer { return newWriter(settings{Pool: tx}) }
-
-func newWriter(config settings) *Writer {
+func New(config Config) *Writer {
 	return &Writer{config: config, metrics: newMetrics(config.Registry), modeLog: &zerolog.BurstSampler{Burst: 1, Period: time.Minute}}
 }
 
@@ -68,32 +56,48 @@ func (w *Writer) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message
 	return w.apply(ctx, tx, store.SourceWebhook, messages)
 }
 
+// Retry is Apply for dead letters that an operator sends again.
+func (w *Writer) Retry(ctx context.Context, tx *db.Tx, messages []schema.Message) ([]schema.Receipt, error) {
+	return w.apply(ctx, tx, store.SourceRetry, messages)
+}
+
 func (w *Writer) apply(ctx context.Context, tx *db.Tx, source store.Source, messages []schema.Message) ([]schema.Receipt, error) {
 	events := make([]*event, len(messages))
 	for i, message := range messages {
 		events[i] = decode(message)
 	}
-	b := w.newBatch(tx, source, events)
-	if err := w.lockPolicy(ctx, b); err != nil {
+	b := w.newBatch(tx, source)
+	repriced, err := b.admit(ctx, events)
+	if err != nil {
 		return nil, err
 	}
-	if err := b.run(ctx); err != nil {
+	if err := b.touchSubscriptionsOf(ctx, repriced); err != nil {
 		return nil, err
 	}
-	receipts := make([]schema.Receipt, len(b.events))
-	for i, e := range b.events {
+	if err := inOrder(ctx, b.fileEvents, b.run, b.markStale, b.reportWrongMode); err != nil {
+		return nil, err
+	}
+	receipts := make([]schema.Receipt, len(events))
+	for i, e := range events {
 		receipts[i] = e.receipt
-		if e.wrongMode {
-			log := zerolog.Ctx(ctx).Sample(w.modeLog)
-			log.Warn().Str("event", e.ID).Bool("livemode", e.Livemode).Msg("an event of the other mode was ignored; check --stripe-mode")
-			// Last, because all partitions write the same row.
-			ignored := loss.New(schema.StreamStripe, loss.WrongMode, e.message.StoredAt, fmt.Sprintf("their livemode is %t, unlike Pawl's", e.Livemode))
-			if err := loss.Record(ctx, tx.Last, ignored); err != nil {
-				return nil, err
-			}
-		}
 	}
 	return receipts, nil
+}
+
+func (b *batch) reportWrongMode(ctx context.Context) error {
+	for _, e := range b.events {
+		if !e.wrongMode {
+			continue
+		}
+		log := zerolog.Ctx(ctx).Sample(b.modeLog)
+		log.Warn().Str("event", e.ID).Bool("livemode", e.Livemode).Msg("an event of the other mode was ignored; check --stripe-mode")
+		ignored := loss.New(schema.StreamStripe, loss.WrongMode, e.message.StoredAt, fmt.Sprintf("their livemode is %t, unlike Pawl's", e.Livemode))
+		// Last, because all partitions write the same row.
+		if err := loss.Record(ctx, b.tx.Last, ignored); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Reject records, within tx, that a message failed on its own.
@@ -101,7 +105,8 @@ func (w *Writer) Reject(ctx context.Context, tx *db.Tx, message schema.Message, 
 	e := &event{message: message}
 	// Only the routing fields are read, because the decoder may be what failed.
 	if route, err := schema.RouteStripeEvent(message.Body); err == nil && schema.CheckID(route.ID) == nil {
-		e.ID, e.Type = route.ID, db.Text(route.Type, schema.MaxKeyBytes)
+		e.ID = route.ID
+		e.Type = db.Text(route.Type, schema.MaxKeyBytes)
 	}
 	e.receipt = schema.Receipt{ID: e.ID, Outcome: schema.OutcomeDead, Detail: cause}
 	_, err := claim(ctx, tx, store.SourceWebhook, []*event{e})
@@ -120,7 +125,8 @@ func (w *Writer) ApplyEvents(ctx context.Context, source store.Source, bodies []
 			messages[i] = schema.Message{Key: route.Key, Body: body, StoredAt: time.Now()}
 		}
 		receipts, err := w.applyDirectly(ctx, source, messages)
-		if all = append(all, receipts...); err != nil {
+		all = append(all, receipts...)
+		if err != nil {
 			return all, err
 		}
 	}

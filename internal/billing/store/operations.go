@@ -11,9 +11,6 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// Fetched is an object read from Stripe's API.
-type Fetched = schema.Fetched
-
 // An Override is an operator's word about one subscription, customer, purchase or user.
 type Override struct {
 	// Exactly one of these four is set. A purchase goes by its Checkout session's id.

@@ -54,7 +54,7 @@ func Run(ctx context.Context, pool *pgxpool.Pool, settings policy.Settings) (rep
 	if err != nil || !used {
 		return report, err
 	}
-	if err := billing.Within(s.Tx).Recompute(ctx); err != nil {
+	if err := billing.New(billing.Config{Pool: s.Tx}).Recompute(ctx); err != nil {
 		return report, fmt.Errorf("recompute the copy: %w", err)
 	}
 	if report.Users, err = compare(ctx, s); err != nil {

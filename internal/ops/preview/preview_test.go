@@ -90,7 +90,7 @@ func TestAPlansFileIsPreviewed(t *testing.T) {
 			t.Fatal(err)
 		}
 		event := scenario.Snapshot{User: "in the copy", At: scenario.Day(0), End: scenario.Day(30)}.Event("evt_u3")
-		if _, err := billing.Within(s.Tx).ApplyEvents(t.Context(), "webhook", [][]byte{event}); err != nil {
+		if _, err := billing.New(billing.Config{Pool: s.Tx}).ApplyEvents(t.Context(), "webhook", [][]byte{event}); err != nil {
 			t.Fatal(err)
 		}
 		// The writer's own limit on a silent transaction must not be what lets the event through.
