@@ -42,9 +42,9 @@ type serveCommand struct {
 	AdminToken  string `group:"Access" placeholder:"TOKEN" help:"The console's password and the operator's bearer token."`
 	ViewerToken string `group:"Access" placeholder:"TOKEN" help:"A second password for the console, with which one can look and cannot act."`
 	JWTSecret   string `name:"jwt-secret" group:"Access" placeholder:"SECRET" help:"Accept users' JWTs that are signed with this secret."`
-	JWKSURL     string `name:"jwks-url" group:"Access" placeholder:"URL" help:"Accept users' JWTs that are signed with these keys."`
-	JWTIssuer   string `name:"jwt-issuer" group:"Access" placeholder:"ISS" help:"The issuer that a JWT must have."`
-	JWTAudience string `name:"jwt-audience" group:"Access" placeholder:"AUD" help:"The audience that a JWT must have."`
+	JWKSURL     string `name:"jwks-url" group:"Access" placeholder:"URL" help:"Accept users' JWTs that are signed with these keys. It needs the next two."`
+	JWTIssuer   string `name:"jwt-issuer" group:"Access" placeholder:"ISS" help:"The issuer that a JWT must have, or none for tokens without one."`
+	JWTAudience string `name:"jwt-audience" group:"Access" placeholder:"AUD" help:"The audience that a JWT must have, or none for tokens without one."`
 
 	NotifyURL    list `name:"notify-url" group:"Notices" placeholder:"URL,..." help:"Where to send notices, or none to stop. If it is not given, the stored URLs stay."`
 	NotifySecret list `group:"Notices" placeholder:"SECRET,..." help:"Their signing secret, whsec_ and then base64, or several while one is rotated."`

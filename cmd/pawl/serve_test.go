@@ -50,7 +50,7 @@ func TestABadSettingStopsTheStartAndIsNamed(t *testing.T) {
 		"--nats-listen=127.0.0.1:0":                                "--nats-listen needs --nats-producer-password",
 		"--stream-max-bytes=1KB":                                   "--stream-max-bytes must be at least 4MiB",
 		"--cors-origin=app.example.com":                            "--cors-origin:",
-		"--jwks-url=keys.json":                                     "--jwks-url:",
+		"--jwks-url=keys.json":                                     "--jwks-url needs --jwt-issuer and --jwt-audience",
 		"--private-listen=" + taken.Addr().String():                "--private-listen: listen tcp",
 		"--plans=" + saved(t, "plans.yaml", "plans:\n pro: [a]\n"): "plans.yaml: line 2: plan pro must be",
 	} {

@@ -129,7 +129,11 @@ func TestAJWTActsAsItsSubjectOnly(t *testing.T) {
 		fmt.Fprintf(w, `{"keys":[{"kty":"OKP","crv":"Ed25519","kid":"k1","x":%q}]}`, base64.RawURLEncoding.EncodeToString(public))
 	}))
 	t.Cleanup(jwks.Close)
-	p := startPipeline(t, func(config *service.Config) { config.Auth.JWT.JWKSURL = jwks.URL })
+	p := startPipeline(t, func(config *service.Config) {
+		config.Auth.JWT.JWKSURL = jwks.URL
+		config.Auth.JWT.Issuer = "none"
+		config.Auth.JWT.Audience = "none"
+	})
 	sign := func(key ed25519.PrivateKey, user string, life time.Duration) string {
 		token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, jwt.RegisteredClaims{Subject: user, ExpiresAt: jwt.NewNumericDate(time.Now().Add(life))})
 		token.Header["kid"] = "k1"

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -16,6 +17,8 @@ const (
 	maxURLs     = 16
 	maxURLBytes = 2000
 	maxSecrets  = 8
+	// minSecretBytes is what Standard Webhooks asks for. Whoever sees one notice can try secrets against it at leisure.
+	minSecretBytes = 24
 )
 
 // None, as the only URL, turns notices off.
@@ -76,6 +79,10 @@ func parseSecrets(secrets []string) (signers []*standardwebhooks.Webhook, err er
 		signer, err := standardwebhooks.NewWebhook(secret)
 		if err != nil {
 			return nil, fmt.Errorf("--notify-secret: entry %d is malformed; %s", i+1, secretForm)
+		}
+		key, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_")) // NewWebhook has checked it.
+		if len(key) < minSecretBytes {
+			return nil, fmt.Errorf("--notify-secret: entry %d holds %d bytes, and needs at least %d; %s", i+1, len(key), minSecretBytes, secretForm)
 		}
 		signers = append(signers, signer)
 	}

@@ -35,13 +35,14 @@ func TestANoticeIsRetriedForThreeDays(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
-	const secret = "whsec_aGlkZGVu"
+	const secret = "whsec_aGlkZGVuaGlkZGVuaGlkZGVuaGlkZGVu"
 	for want, config := range map[string]Config{
 		"entry 2 is not a URL":  {[]string{"https://app.test", "app.test/?hidden"}, []string{secret}},
 		"entry 1 is not a URL":  {[]string{None, "https://app.test"}, []string{secret}},
 		"within a URL as %2C":   {[]string{"https://app.test/%zz?hidden"}, []string{secret}},
 		"needs --notify-secret": {[]string{"https://app.test"}, nil},
 		"entry 2 is malformed":  {[]string{"https://app.test"}, []string{secret, "whsec_hidden!"}},
+		"holds 23 bytes":        {[]string{"https://app.test"}, []string{"whsec_aGlkZGVuaGlkZGVuaGlkZGVuaGlkZGU="}},
 		"entry 1 is malformed":  {[]string{"https://app.test"}, []string{""}},
 	} {
 		if _, err := New(config, nil, nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hidden") {

@@ -21,11 +21,13 @@ func TestWhichJWTsAreAccepted(t *testing.T) {
 	public, private, _ := ed25519.GenerateKey(nil)
 	_, stranger, _ := ed25519.GenerateKey(nil)
 	keys := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"keys":[{"kty":"OKP","crv":"Ed25519","kid":"1","x":%q}]}`, base64.RawURLEncoding.EncodeToString(public))
+		// A broken key comes first, and the good one has a thumbprint made from the hex digest, as at older Auth0 tenants.
+		fmt.Fprintf(w, `{"keys":[{"kty":"RSA","kid":"0","n":"?"},{"kty":"OKP","crv":"Ed25519","kid":"1","x5t":"QUJDREVG","x":%q}]}`, base64.RawURLEncoding.EncodeToString(public))
 	}))
 	defer keys.Close()
 	shared := auth.JWTConfig{Secret: "secret", Issuer: "issuer", Audience: "audience"}
-	published := auth.JWTConfig{JWKSURL: keys.URL}
+	published := auth.JWTConfig{JWKSURL: keys.URL, Issuer: "issuer", Audience: "audience"}
+	noAudience := auth.JWTConfig{JWKSURL: keys.URL, Issuer: "issuer", Audience: auth.None}
 	secret := []byte(shared.Secret)
 
 	for name, test := range map[string]struct {
@@ -37,6 +39,10 @@ func TestWhichJWTsAreAccepted(t *testing.T) {
 	}{
 		"by the secret":              {shared, jwt.SigningMethodHS256, secret, nil, "user_1"},
 		"by a published key":         {published, jwt.SigningMethodEdDSA, private, nil, "user_1"},
+		"for two audiences":          {published, jwt.SigningMethodEdDSA, private, jwt.MapClaims{"aud": []string{"other", "audience"}}, "user_1"},
+		"for no audience, as set":    {noAudience, jwt.SigningMethodEdDSA, private, jwt.MapClaims{"aud": nil}, "user_1"},
+		"for no audience":            {published, jwt.SigningMethodEdDSA, private, jwt.MapClaims{"aud": nil}, ""},
+		"for an audience, none set":  {noAudience, jwt.SigningMethodEdDSA, private, nil, ""},
 		"by another secret":          {shared, jwt.SigningMethodHS256, []byte("other"), nil, ""},
 		"by another key":             {published, jwt.SigningMethodEdDSA, stranger, nil, ""},
 		"by the key used as secret":  {published, jwt.SigningMethodHS256, []byte(public), nil, ""},
@@ -82,7 +88,7 @@ func TestTheAddressOfTheKeysIsNotLogged(t *testing.T) {
 	defer keys.Close()
 	var log strings.Builder
 	address := strings.Replace(keys.URL, "//", "//hush:hush@", 1) + "/keys?apikey=hush"
-	_, err := auth.New(zerolog.New(&log).WithContext(t.Context()), auth.Config{JWT: auth.JWTConfig{JWKSURL: address}})
+	_, err := auth.New(zerolog.New(&log).WithContext(t.Context()), auth.Config{JWT: auth.JWTConfig{JWKSURL: address, Issuer: "issuer", Audience: auth.None}})
 	if err != nil || !strings.Contains(log.String(), "could not read the keys") || strings.Contains(log.String(), "hush") {
 		t.Errorf("got %v, and the log %s", err, &log)
 	}

@@ -4,45 +4,45 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"slices"
 	"time"
 
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
-	"github.com/rs/zerolog"
-	"golang.org/x/time/rate"
 
 	"github.com/pawl/pawl/schema"
 )
 
-const (
-	clockSkew   = 5 * time.Second
-	jwksTimeout = 5 * time.Second
-	// A token with an unknown key id makes Pawl read the keys again, at most this often.
-	jwksRetry   = 10 * time.Second
-	jwksRefresh = 10 * time.Minute
-)
+const clockSkew = 5 * time.Second
+
+// None, as the issuer or the audience, accepts only tokens that lack that claim.
+const None = "none"
 
 // JWTConfig says which users' tokens to accept. With neither Secret nor JWKSURL, none is.
 type JWTConfig struct {
-	Secret, JWKSURL  string
+	Secret, JWKSURL string
+	// Issuer and Audience are needed with JWKSURL, because a provider signs other applications' tokens with the same keys.
 	Issuer, Audience string
 }
 
 type jwtVerifier struct {
 	parser *jwt.Parser
-	secret []byte
+	config JWTConfig
 	keys   keyfunc.Keyfunc
 }
 
 func newJWTVerifier(ctx context.Context, config JWTConfig) (_ *jwtVerifier, err error) {
 	// A method is allowed only with its kind of key, so a public key never serves as a shared secret.
 	var methods []string
-	v := &jwtVerifier{secret: []byte(config.Secret)}
+	v := &jwtVerifier{config: config}
 	if config.Secret != "" {
 		methods = append(methods, "HS256", "HS384", "HS512")
 	}
 	if config.JWKSURL != "" {
+		if config.Issuer == "" || config.Audience == "" {
+			return nil, errors.New("--jwks-url needs --jwt-issuer and --jwt-audience, or it would accept other applications' tokens; " +
+				"give the iss and aud of your users' tokens, or none for a claim that they lack")
+		}
 		methods = append(methods, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
 		if v.keys, err = followJWKS(ctx, config.JWKSURL); err != nil {
 			return nil, fmt.Errorf("--jwks-url: %w", err)
@@ -55,32 +55,8 @@ func newJWTVerifier(ctx context.Context, config JWTConfig) (_ *jwtVerifier, err 
 		return nil, nil
 	}
 
-	options := []jwt.ParserOption{jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew), jwt.WithIssuer(config.Issuer)}
-	if config.Audience != "" {
-		options = append(options, jwt.WithAudience(config.Audience))
-	}
-	v.parser = jwt.NewParser(options...)
+	v.parser = jwt.NewParser(jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew))
 	return v, nil
-}
-
-func followJWKS(ctx context.Context, address string) (keyfunc.Keyfunc, error) {
-	if u, err := url.ParseRequestURI(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return nil, errors.New("not an http or https address")
-	}
-	log := zerolog.Ctx(ctx)
-	return keyfunc.NewDefaultOverrideCtx(ctx, []string{address}, keyfunc.Override{
-		HTTPTimeout: jwksTimeout, RefreshInterval: jwksRefresh,
-		RefreshUnknownKID: rate.NewLimiter(rate.Every(jwksRetry), 1), RateLimitWaitMax: time.Second,
-		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
-			return func(_ context.Context, err error) {
-				// An HTTP client's error quotes the URL, whose query or user may be a secret.
-				if failed, ok := errors.AsType[*url.Error](err); ok {
-					err = failed.Err
-				}
-				log.Warn().Err(err).Msg("could not read the keys at --jwks-url")
-			}
-		},
-	})
 }
 
 // subject returns the user of a valid token.
@@ -88,7 +64,7 @@ func (v *jwtVerifier) subject(ctx context.Context, token string) (string, error)
 	var claims jwt.RegisteredClaims
 	_, err := v.parser.ParseWithClaims(token, &claims, func(t *jwt.Token) (any, error) {
 		if _, shared := t.Method.(*jwt.SigningMethodHMAC); shared {
-			return v.secret, nil
+			return []byte(v.config.Secret), nil
 		}
 		return v.keys.KeyfuncCtx(ctx)(t)
 	})
@@ -98,8 +74,25 @@ func (v *jwtVerifier) subject(ctx context.Context, token string) (string, error)
 	if err != nil {
 		return "", err
 	}
+	if !matches(v.config.Issuer, claims.Issuer) {
+		return "", errors.New("its iss is not what --jwt-issuer sets")
+	}
+	if !matches(v.config.Audience, claims.Audience...) {
+		return "", errors.New("its aud is not what --jwt-audience sets")
+	}
 	if err := schema.CheckID(claims.Subject); err != nil {
 		return "", fmt.Errorf("its sub %w", err)
 	}
 	return claims.Subject, nil
+}
+
+// matches reports whether a claim's values are what a setting asks for.
+func matches(setting string, values ...string) bool {
+	switch setting {
+	case "":
+		return true
+	case None:
+		return !slices.ContainsFunc(values, func(value string) bool { return value != "" })
+	}
+	return slices.Contains(values, setting)
 }
