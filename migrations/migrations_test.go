@@ -1,6 +1,7 @@
 package migrations_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -51,5 +52,15 @@ func TestEveryTableHasRowLevelSecurity(t *testing.T) {
 		WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND (schemaname <> 'pawl' OR NOT rowsecurity))`).Scan(&open)
 	if err != nil || len(open) > 0 {
 		t.Errorf("tables outside the schema pawl, or without row-level security: %v, %v", open, err)
+	}
+}
+
+// A file's place in the list is its version.
+func TestTheFilesAreNumberedWithoutGapsOrRepeats(t *testing.T) {
+	files, _ := filepath.Glob("*.sql")
+	for i, name := range files {
+		if want := fmt.Sprintf("%05d_", i+1); !strings.HasPrefix(name, want) {
+			t.Errorf("%s must begin with %s", name, want)
+		}
 	}
 }

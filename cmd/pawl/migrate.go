@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pawl/pawl/internal/billing/policy"
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/stripe/stripeaccount"
-	"github.com/pawl/pawl/migrations"
+	"github.com/pawl/pawl/internal/service"
 )
 
 type migrateCommand struct {
@@ -34,18 +31,11 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if c.DryRun {
 		return showPreview(ctx, pool, settings, c.JSON)
 	}
-	applied, err := migrations.Up(ctx, pool)
+	applied, err := service.Migrate(ctx, pool, service.Config{Policy: settings, StripeAccount: string(c.Policy.StripeAccount)})
 	if err != nil {
-		return fmt.Errorf("--database-url: %w", err)
-	}
-	c.Database.used = true
-	_, stored, err := policy.Store(ctx, pool, settings)
-	if err != nil {
-		return fmt.Errorf("the policy was not stored: %w", err)
-	}
-	if err := stripeaccount.Choose(ctx, db.New(pool), stored.Livemode, string(c.Policy.StripeAccount)); err != nil {
 		return err
 	}
+	c.Database.used = true
 	fmt.Printf("The database is up to date. Migrations applied: %d.\n", applied)
 	return nil
 }

@@ -48,7 +48,7 @@ var supabaseSetup = createRole("anon") + createRole("authenticated") + `
 
 // Roles belong to the server, which may outlive a test run.
 func createRole(name string) string {
-	return "DO $$ BEGIN CREATE ROLE " + name + "; EXCEPTION WHEN duplicate_object THEN END $$;"
+	return "DO $$ BEGIN CREATE ROLE " + name + "; EXCEPTION WHEN duplicate_object OR unique_violation THEN END $$;"
 }
 
 func newFixture(t testing.TB) fixture { return fixture{t, dbtest.Open(t, newDatabase(t))} }

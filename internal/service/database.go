@@ -3,19 +3,16 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/pawl/pawl/consumers/billing"
-	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
-	"github.com/pawl/pawl/migrations"
 )
 
 const (
@@ -46,7 +43,7 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	s.reportFailingJobs()
 
 	if key := s.config.StripeKey; key != "" {
-		// The stored mode may be out of reach now. The key is checked against it in prepare.
+		// The stored mode may be out of reach now. Migrate checks the key against it.
 		livemode := *cmp.Or(s.config.Policy.Livemode, new(stripeapi.IsLiveKey(key)))
 		config := stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry, Clock: s.config.StripeClock}
 		if s.stripe, err = stripeaccount.Connect(s.queries, config, s.config.StripeAccount); err != nil {
@@ -69,34 +66,12 @@ func (s *Service) prepareUnlessDown(ctx context.Context) error {
 }
 
 func (s *Service) prepare(ctx context.Context) error {
-	applied, err := migrations.Up(ctx, s.pool)
+	applied, err := Migrate(ctx, s.pool, s.config)
 	if err != nil {
-		return fmt.Errorf("--database-url: %w", err)
+		return err
 	}
 	if applied > 0 {
 		s.log.Info().Int("migrations", applied).Msg("migrated the database")
-	}
-	if s.stripe != nil && s.config.Policy.Livemode == nil {
-		stored, err := policy.Load(ctx, s.pool)
-		if err != nil {
-			return err
-		}
-		if err := stripeapi.CheckKey(s.config.StripeKey, stored.Livemode); err != nil {
-			return fmt.Errorf("--stripe-api-key: %w", err)
-		}
-	}
-	if err := s.checkStripeAccount(ctx); err != nil {
-		return err
-	}
-	_, is, err := policy.Store(ctx, s.pool, s.config.Policy)
-	if _, refused := errors.AsType[policy.Refusal](err); refused {
-		return err
-	}
-	if err != nil {
-		return fmt.Errorf("store the policy: %w", err)
-	}
-	if err := stripeaccount.Choose(ctx, s.queries, is.Livemode, s.config.StripeAccount); err != nil {
-		return err
 	}
 	if err := s.sender.StoreURLs(ctx, s.log); err != nil {
 		return err

@@ -39,6 +39,8 @@ type Service struct {
 	// instance tells this process from the others that use the database.
 	instance string
 
+	// accepted is set once Open has found nothing to refuse.
+	accepted bool
 	// serving ends when the drain begins.
 	serving         context.Context
 	stopServing     context.CancelFunc
@@ -91,7 +93,7 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 			Name: "pawl_build_info", Help: "Always 1. The label has the version.", ConstLabels: prometheus.Labels{"version": config.Version},
 		}, func() float64 { return 1 }))
 
-	// The database comes last, so that a start that fails on another setting has stored no policy.
+	// The database comes last, so that a start that fails on another setting has not touched it.
 	for _, step := range []func(context.Context) error{
 		s.openListeners, s.openStreams, s.openDatabase,
 		s.wireBilling, s.wireTasks, s.wireAPI, s.wireStripeSync, s.wireOperations, s.wireAgenda, s.wireSleep,
@@ -101,6 +103,7 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 			return nil, err
 		}
 	}
+	s.accepted = true
 	return s, nil
 }
 

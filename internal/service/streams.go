@@ -73,6 +73,7 @@ func (s *Service) openStream(ctx context.Context, kind schema.Stream) (*pipe, er
 		return nil, err
 	}
 	s.onClose(handle.Close)
+	s.onClose(func() { s.unconfigureIfRefused(ctx, handle) })
 	info, err := s.configure(ctx, handle)
 	if err != nil {
 		return nil, err
@@ -113,6 +114,16 @@ func (s *Service) configure(ctx context.Context, handle *stream.Stream) (*stream
 		if err := periodic.Sleep(ctx, streamCheckPause/4); err != nil {
 			return nil, err
 		}
+	}
+}
+
+// unconfigureIfRefused takes back what a start that was refused has changed about a stream.
+func (s *Service) unconfigureIfRefused(ctx context.Context, handle *stream.Stream) {
+	if s.accepted {
+		return
+	}
+	if err := handle.Unconfigure(context.WithoutCancel(ctx)); err != nil {
+		s.log.Warn().Err(err).Msg("could not give the stream its former size and replicas")
 	}
 }
 

@@ -64,23 +64,47 @@ func (c *Cache) Share(ctx context.Context, tx *db.Tx) (*rules.Policy, error) {
 		return last.policy, nil
 	}
 
-	policy := &rules.Policy{
-		Livemode: row.Livemode, KeepOnRefund: row.KeepOnRefund, UserKeys: row.UserKeys, Notify: row.Notify,
-		Leeway: time.Duration(row.LeewaySeconds) * time.Second, Grace: time.Duration(row.GraceSeconds) * time.Second,
-		MaxGrace: time.Duration(row.MaxGraceSeconds) * time.Second,
+	policy, err := read(ctx, tx.Queries, row)
+	if err != nil {
+		return nil, err
 	}
-	if policy.Catalog, err = readCatalog(ctx, tx.Queries, row); err != nil {
+	c.last.Store(&revision{row.Revision, policy})
+	return policy, nil
+}
+
+// Peek returns the stored policy without locking it, so it may mix two of them while one replaces the other.
+// It is for a transaction that may go on to change the policy: two that each held the shared lock would deadlock.
+func Peek(ctx context.Context, q *db.Queries) (*rules.Policy, error) {
+	row, err := q.GetPolicy(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the policy: %w", err)
+	}
+	return read(ctx, q, row)
+}
+
+func read(ctx context.Context, q *db.Queries, row db.PawlPolicy) (*rules.Policy, error) {
+	catalog, err := readCatalog(ctx, q, row)
+	if err != nil {
 		return nil, fmt.Errorf("read the plans: %w", err)
 	}
-	keys, err := tx.ListLookupKeys(ctx)
+	keys, err := q.ListLookupKeys(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the lookup keys: %w", err)
 	}
-	policy.LookupKeys = make(map[string]string, len(keys))
+	policy := &rules.Policy{
+		Livemode:     row.Livemode,
+		Leeway:       time.Duration(row.LeewaySeconds) * time.Second,
+		Grace:        time.Duration(row.GraceSeconds) * time.Second,
+		MaxGrace:     time.Duration(row.MaxGraceSeconds) * time.Second,
+		KeepOnRefund: row.KeepOnRefund,
+		UserKeys:     row.UserKeys,
+		Notify:       row.Notify,
+		Catalog:      catalog,
+		LookupKeys:   make(map[string]string, len(keys)),
+	}
 	for _, known := range keys {
 		policy.LookupKeys[known.PriceID] = known.LookupKey
 	}
-	c.last.Store(&revision{row.Revision, policy})
 	return policy, nil
 }
 
@@ -92,8 +116,13 @@ func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.C
 	}
 	for _, stored := range plans {
 		plan := rules.Plan{
-			Name: stored.Name, Title: stored.Title, AddOn: stored.AddOn, Prices: stored.Prices, Features: stored.Features,
-			OneTime: time.Duration(stored.OneTimeSeconds) * time.Second, TrialDays: int(stored.TrialDays),
+			Name:      stored.Name,
+			Title:     stored.Title,
+			AddOn:     stored.AddOn,
+			Prices:    stored.Prices,
+			Features:  stored.Features,
+			OneTime:   time.Duration(stored.OneTimeSeconds) * time.Second,
+			TrialDays: int(stored.TrialDays),
 		}
 		if err := errors.Join(json.Unmarshal(stored.Limits, &plan.Limits), json.Unmarshal(stored.PerUnit, &plan.PerUnit)); err != nil {
 			return catalog, fmt.Errorf("the limits of %s: %w", plan.Name, err)
@@ -110,18 +139,24 @@ func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.C
 // Store lays settings over the stored policy and returns it as it was and as it
 // is. If they differ, it also asks for every row to be recomputed. The error may be a Refusal.
 func Store(ctx context.Context, pool db.Database, settings Settings) (was, is *rules.Policy, err error) {
-	// Most starts change nothing, and need not make every writer wait.
-	if was, err = Load(ctx, pool); err != nil || reflect.DeepEqual(was, settings.over(*was)) {
-		return was, was, err
+	was, err = Peek(ctx, db.New(pool))
+	if err != nil {
+		return nil, nil, err
 	}
-	if err := settings.guard(ctx, db.New(pool), was, settings.over(*was)); err != nil {
+	is = settings.over(*was)
+	// Most starts change nothing, and need not make every writer wait.
+	if reflect.DeepEqual(was, is) {
+		return was, was, nil
+	}
+	if err := settings.guard(ctx, db.New(pool), was, is); err != nil {
 		return was, was, err
 	}
 	err = db.InTx(ctx, pool, func(tx *db.Tx) error {
 		if err := tx.Later.LockPolicy(ctx); err != nil {
 			return err
 		}
-		if was, err = new(Cache).Share(ctx, tx); err != nil {
+		was, err = Peek(ctx, tx.Queries)
+		if err != nil {
 			return err
 		}
 		is = settings.over(*was)
@@ -159,10 +194,16 @@ func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
 		return err
 	}
 	if err := q.UpdatePolicy(ctx, db.UpdatePolicyParams{
-		IgnoreOtherPrices: policy.Catalog.IgnoreOtherPrices, Resets: resets, DefaultPhase: unknownUser,
-		Livemode: policy.Livemode, KeepOnRefund: policy.KeepOnRefund, UserKeys: policy.UserKeys, DefaultPlan: policy.Catalog.Default,
-		LeewaySeconds: int64(policy.Leeway / time.Second), GraceSeconds: int64(policy.Grace / time.Second),
-		MaxGraceSeconds: int64(policy.MaxGrace / time.Second),
+		IgnoreOtherPrices: policy.Catalog.IgnoreOtherPrices,
+		Resets:            resets,
+		DefaultPhase:      unknownUser,
+		Livemode:          policy.Livemode,
+		KeepOnRefund:      policy.KeepOnRefund,
+		UserKeys:          policy.UserKeys,
+		DefaultPlan:       policy.Catalog.Default,
+		LeewaySeconds:     int64(policy.Leeway / time.Second),
+		GraceSeconds:      int64(policy.Grace / time.Second),
+		MaxGraceSeconds:   int64(policy.MaxGrace / time.Second),
 	}); err != nil {
 		return err
 	}
@@ -179,8 +220,16 @@ func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
 			return err
 		}
 		if err := q.InsertPlan(ctx, db.InsertPlanParams{
-			Name: plan.Name, Position: int32(position), Prices: plan.Prices, Features: plan.Features, Limits: limits, PerUnit: perUnit,
-			AddOn: plan.AddOn, OneTimeSeconds: int64(plan.OneTime / time.Second), Title: plan.Title, TrialDays: int32(plan.TrialDays),
+			Name:           plan.Name,
+			Position:       int32(position),
+			Prices:         plan.Prices,
+			Features:       plan.Features,
+			Limits:         limits,
+			PerUnit:        perUnit,
+			AddOn:          plan.AddOn,
+			OneTimeSeconds: int64(plan.OneTime / time.Second),
+			Title:          plan.Title,
+			TrialDays:      int32(plan.TrialDays),
 		}); err != nil {
 			return err
 		}

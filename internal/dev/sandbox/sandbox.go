@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/s2"
 
@@ -96,13 +97,21 @@ func Open(ctx context.Context, config *service.Config) (_ *Sandbox, err error) {
 	return s, nil
 }
 
+var errOnlyRead = errors.New("the migrations were applied only in order to read")
+
+// load reads the database as this version's migrations would leave it. It takes them back, because the start may still be refused.
 func (s *Sandbox) load(ctx context.Context) error {
-	if _, err := migrations.Up(ctx, s.Pool); err != nil {
-		return err
+	_, err := migrations.UpIf(ctx, s.Pool, func(tx pgx.Tx) error { return cmp.Or(s.read(ctx, db.New(tx)), errOnlyRead) })
+	if errors.Is(err, errOnlyRead) {
+		return nil
 	}
-	clock, clockErr := s.queries.GetSandboxClock(ctx)
-	account, accountErr := s.queries.GetStripeAccount(ctx, false)
-	rows, err := s.queries.GetSandbox(ctx)
+	return err
+}
+
+func (s *Sandbox) read(ctx context.Context, q *db.Queries) error {
+	clock, clockErr := q.GetSandboxClock(ctx)
+	account, accountErr := q.GetStripeAccount(ctx, false)
+	rows, err := q.GetSandbox(ctx)
 	if err = cmp.Or(clockErr, accountErr, err); err != nil {
 		return fmt.Errorf("read the sandbox: %w", err)
 	}

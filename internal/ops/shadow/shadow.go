@@ -8,11 +8,9 @@ package shadow
 import (
 	"context"
 	"fmt"
-	"io/fs"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/pressly/goose/v3"
 
 	"github.com/pawl/pawl/migrations"
 )
@@ -83,50 +81,26 @@ func (s *Shadow) Commit(ctx context.Context) error {
 	return s.Tx.Commit(ctx)
 }
 
-type script struct {
-	version int64
-	sql     []byte
-}
-
-// scripts can ignore errors, because the files are compiled in and every test migrates with them.
-func scripts() (all []script) {
-	names, _ := fs.Glob(migrations.Source(), "*.sql")
-	for _, name := range names {
-		version, _ := goose.NumericComponent(name)
-		sql, _ := fs.ReadFile(migrations.Source(), name)
-		all = append(all, script{version, sql})
-	}
-	return all
-}
-
 // MigrateTo brings the copy up to a version.
 func (s *Shadow) MigrateTo(ctx context.Context, version int64) error {
-	for _, m := range scripts() {
-		if s.version < m.version && m.version <= version {
-			if _, err := s.Exec(ctx, string(m.sql)); err != nil {
-				return fmt.Errorf("apply migration %d to the private copy: %w", m.version, err)
-			}
-			s.version = m.version
-		}
-	}
-	if s.version < version {
+	if version > migrations.Latest() {
 		return fmt.Errorf("it is at version %d, which this binary does not know; use the Pawl that wrote it, or a newer one", version)
 	}
+	if version <= s.version {
+		return nil
+	}
+	if err := migrations.Apply(ctx, s.Tx, s.version, version); err != nil {
+		return fmt.Errorf("the private copy: %w", err)
+	}
+	s.version = version
 	return nil
 }
 
 // IsCurrent reports whether the copy is at this binary's version.
-func (s *Shadow) IsCurrent() bool {
-	all := scripts()
-	return s.version == all[len(all)-1].version
-}
+func (s *Shadow) IsCurrent() bool { return s.version == migrations.Latest() }
 
 // Migrate brings the copy up to this binary's version, and returns how many migrations that took.
 func (s *Shadow) Migrate(ctx context.Context) (applied int, err error) {
-	for _, m := range scripts() {
-		if m.version > s.version && err == nil {
-			applied, err = applied+1, s.MigrateTo(ctx, m.version)
-		}
-	}
-	return applied, err
+	applied = int(migrations.Latest() - s.version)
+	return applied, s.MigrateTo(ctx, migrations.Latest())
 }

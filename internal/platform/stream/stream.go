@@ -61,7 +61,9 @@ type Stream struct {
 	js     jetstream.JetStream
 	// last is what the latest look found, or nil if it failed.
 	last atomic.Pointer[Info]
-	mark watermark
+	// found is the stream as it was before Configure.
+	found *Info
+	mark  watermark
 	// refusal is the server's last failure to store a message, unless it has stored one since.
 	refusal atomic.Pointer[refusal]
 }
@@ -210,8 +212,29 @@ func (s *Stream) Configure(ctx context.Context) (*Info, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.found == nil {
+		s.found = info
+	}
+	return s.resize(ctx, info, cmp.Or(s.config.MaxBytes, info.Config.MaxBytes), cmp.Or(s.config.Replicas, info.Config.Replicas))
+}
+
+// Unconfigure gives the stream back the size and the replicas that Configure found. It is for a start that is refused.
+func (s *Stream) Unconfigure(ctx context.Context) error {
+	if s.found == nil {
+		return nil
+	}
+	info, err := s.Info(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = s.resize(ctx, info, s.found.Config.MaxBytes, s.found.Config.Replicas)
+	return err
+}
+
+func (s *Stream) resize(ctx context.Context, info *Info, maxBytes int64, replicas int) (*Info, error) {
 	want := info.Config
-	want.MaxBytes, want.Replicas = cmp.Or(s.config.MaxBytes, want.MaxBytes), cmp.Or(s.config.Replicas, want.Replicas)
+	want.MaxBytes = maxBytes
+	want.Replicas = replicas
 	if want.MaxBytes == info.Config.MaxBytes && want.Replicas == info.Config.Replicas {
 		return info, nil
 	}

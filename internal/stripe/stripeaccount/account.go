@@ -33,13 +33,18 @@ func Choose(ctx context.Context, q *db.Queries, livemode bool, id string) error 
 // the key's account. A chosen account, if not empty, stands in for the stored one.
 func Connect(q *db.Queries, config stripeapi.Config, chosen string) (*stripeapi.Client, error) {
 	config.Verify = func(ctx context.Context, stripe *stripeapi.Client) (string, error) {
-		id, isNew, err := Identify(ctx, q, stripe, chosen)
-		if isNew {
-			err = q.SaveStripeAccount(ctx, stripe.Livemode(), id, false)
-		}
-		return id, err
+		return Learn(ctx, q, stripe, chosen)
 	}
 	return stripeapi.New(config)
+}
+
+// Learn is Identify, and also stores an account that is new.
+func Learn(ctx context.Context, q *db.Queries, stripe *stripeapi.Client, chosen string) (string, error) {
+	id, isNew, err := Identify(ctx, q, stripe, chosen)
+	if isNew {
+		err = q.SaveStripeAccount(ctx, stripe.Livemode(), id, false)
+	}
+	return id, err
 }
 
 // Identify returns the account that a client calls, if that is the database's, and whether it
