@@ -33,7 +33,8 @@ func (s Settings) guard(ctx context.Context, q *db.Queries, was, is *rules.Polic
 func (s Settings) guardMode(ctx context.Context, q *db.Queries, was, is *rules.Policy) error {
 	if s.Tentative && was.Livemode {
 		// Before its first payment, a live database has as much to lose to a sandbox's clock and reset.
-		if used, err := q.IsDatabaseInUse(ctx); err != nil || !used {
+		used, err := q.IsDatabaseInUse(ctx)
+		if err != nil || !used {
 			return err
 		}
 		return ErrLive
@@ -41,7 +42,8 @@ func (s Settings) guardMode(ctx context.Context, q *db.Queries, was, is *rules.P
 	if was.Livemode == is.Livemode || s.AllowModeChange {
 		return nil
 	}
-	if paid, err := q.HasCustomersWhoPaid(ctx); err != nil || !paid {
+	paid, err := q.HasCustomersWhoPaid(ctx)
+	if err != nil || !paid {
 		return err
 	}
 	mode := map[bool]string{true: "live", false: "test"}
@@ -61,7 +63,8 @@ func (s Settings) guardPlans(ctx context.Context, q *db.Queries, was, is *rules.
 	for _, row := range prices {
 		item := schema.Item{Price: row.Price, LookupKey: row.LookupKey, Product: row.Product}
 		plan, listed := was.Sold(item)
-		if _, stillListed := is.Sold(item); listed && !stillListed {
+		_, stillListed := is.Sold(item)
+		if listed && !stillListed {
 			dropped = append(dropped, fmt.Sprintf("the price %q of %s (subscriptions: %d)", row.Price, plan.Name, row.Subscriptions))
 		}
 	}
@@ -72,7 +75,8 @@ func (s Settings) guardPlans(ctx context.Context, q *db.Queries, was, is *rules.
 	for _, row := range held {
 		before, listed := was.Catalog.PlanOrAddOn(row.Plan)
 		after, stillListed := is.Catalog.PlanOrAddOn(row.Plan)
-		switch purchased := rules.Source(row.Source) == rules.SourcePurchase; {
+		purchased := rules.Source(row.Source) == rules.SourcePurchase
+		switch {
 		case purchased && after.OneTime == 0:
 			dropped = append(dropped, fmt.Sprintf("%s with one_time (purchases: %d)", row.Plan, row.Grants))
 		case purchased && shorter(after.OneTime, before.OneTime):
@@ -93,4 +97,9 @@ func (s Settings) guardPlans(ctx context.Context, q *db.Queries, was, is *rules.
 }
 
 // shorter reports whether one length of a one-time purchase is less than another.
-func shorter(a, b time.Duration) bool { return a != rules.Forever && (b == rules.Forever || a < b) }
+func shorter(a, b time.Duration) bool {
+	if a == rules.Forever {
+		return false
+	}
+	return b == rules.Forever || a < b
+}

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -21,13 +18,12 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-const (
-	maxPlansFileBytes = 1 << 20
-	// maxTrialDays is the longest trial that Stripe allows.
-	maxTrialDays = 730
-)
+const maxPlansFileBytes = 1 << 20
 
-var indentedWithTab = regexp.MustCompile(`(?m)^ *\t`)
+var (
+	indentedWithTab = regexp.MustCompile(`(?m)^ *\t`)
+	twoStripeIDs    = regexp.MustCompile(`^(price|prod)_\w+[\s;]|[\s;](price|prod)_`)
+)
 
 // ReadPlans reads a plans file. Its errors name the file, the line and the cause.
 func ReadPlans(path string) (rules.Catalog, error) {
@@ -68,7 +64,12 @@ func ParsePlans(text []byte) (rules.Catalog, error) {
 		}
 		return rules.Catalog{}, err
 	}
-	if decoder.Decode(&second) == nil && second.Content[0].Tag != "!!null" {
+	// A second document that does not parse would otherwise be dropped with its plans.
+	err := decoder.Decode(&second)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return rules.Catalog{}, err
+	}
+	if err == nil && second.Content[0].Tag != "!!null" {
 		return rules.Catalog{}, fmt.Errorf("line %d: a second document begins; put all plans in one", second.Line)
 	}
 
@@ -86,9 +87,10 @@ func ParsePlans(text []byte) (rules.Catalog, error) {
 
 func parseCatalog(root *yaml.Node, catalog *rules.Catalog) error {
 	// These two refer to the plans, which may stand further down.
-	defaultLine, resets := 0, &yaml.Node{Tag: "!!null"}
-	err := eachEntry(root, "the file", func(key string, value *yaml.Node) error {
-		switch strings.ToLower(key) {
+	defaultLine := 0
+	resets := &yaml.Node{Tag: "!!null"}
+	err := eachKeyword(root, "the file", func(key string, value *yaml.Node) error {
+		switch key {
 		case "default_plan":
 			defaultLine = value.Line
 			return value.Decode(&catalog.Default)
@@ -137,76 +139,78 @@ func parsePlans(node *yaml.Node, section string, catalog *rules.Catalog, list *[
 }
 
 func parsePlan(name string, addOn bool, node *yaml.Node) (rules.Plan, error) {
-	plan := rules.Plan{Name: name, AddOn: addOn, Prices: []string{}, Features: []string{}, Limits: map[string]float64{}, PerUnit: map[string]float64{}}
-	what, keys := "plan "+name, "prices, features, limits, per_unit, one_time, title and trial_days"
+	plan := rules.Plan{
+		Name:     name,
+		AddOn:    addOn,
+		Prices:   []string{},
+		Features: []string{},
+		Limits:   map[string]float64{},
+		PerUnit:  map[string]float64{},
+	}
+	what := "plan " + name
 	if addOn {
 		what = "add-on " + name
 	}
-	err := eachEntry(node, what, func(key string, value *yaml.Node) (err error) {
-		switch strings.ToLower(key) {
+	err := eachKeyword(node, what, func(key string, value *yaml.Node) (err error) {
+		switch key {
 		case "prices":
 			plan.Prices, err = names(value, "a price of "+what)
+			return err
 		case "features":
 			plan.Features, err = names(value, "a feature of "+what)
+			return err
 		case "limits":
-			err = parseLimits(value, what, plan.Limits)
+			return parseLimits(value, what, plan.Limits)
 		case "per_unit":
-			err = parseLimits(value, what, plan.PerUnit)
+			return parseLimits(value, what, plan.PerUnit)
 		case "one_time":
-			plan.OneTime, err = parseOneTime(value, what)
+			plan.OneTime, err = parseOneTime(scalar(value))
 		case "title":
-			if value.Decode(&plan.Title) != nil || plan.Title != "" && schema.CheckID(plan.Title) != nil {
-				err = fmt.Errorf("line %d: the title of %s must be a text of at most 255 bytes", value.Line, what)
-			}
+			plan.Title, err = parseTitle(value)
 		case "trial_days":
-			if plan.TrialDays, err = strconv.Atoi(scalar(value)); err != nil || plan.TrialDays < 0 || plan.TrialDays > maxTrialDays {
-				err = fmt.Errorf("line %d: trial_days of %s must be a whole number from 0 to %d", value.Line, what, maxTrialDays)
-			}
+			plan.TrialDays, err = parseTrialDays(scalar(value))
 		default:
-			err = fmt.Errorf("line %d: unknown key %q in %s; it takes %s", value.Line, key, what, keys)
+			return fmt.Errorf("line %d: unknown key %q in %s; it takes prices, features, limits, per_unit, one_time, title and trial_days", value.Line, key, what)
 		}
-		return err
+		if err != nil {
+			return fmt.Errorf("line %d: %s of %s %w", value.Line, key, what, err)
+		}
+		return nil
 	})
 	return plan, err
 }
 
-func parseLimits(node *yaml.Node, owner string, into map[string]float64) error {
-	return eachEntry(node, "the limits of "+owner, func(limit string, value *yaml.Node) error {
-		var number *float64
-		value.Tag, value.Style = "", 0 // A number in quotes is a number too.
-		if scalar(value) == "unlimited" {
-			number = new(float64(rules.Unlimited))
-		} else if value.Decode(&number) != nil || number == nil || math.IsInf(*number, 0) || math.IsNaN(*number) {
-			return fmt.Errorf("line %d: limit %s of %s must be a plain number, such as 10000, or unlimited", value.Line, limit, owner)
-		}
-		into[limit] = *number
-		return nil
-	})
+func parseTitle(node *yaml.Node) (title string, err error) {
+	err = node.Decode(&title)
+	if err == nil && title != "" {
+		err = schema.CheckID(title)
+	}
+	if err != nil {
+		return "", errors.New("must be a text of at most 255 bytes")
+	}
+	return title, nil
 }
 
-var oneTimeLength = regexp.MustCompile(`^(\d{1,5}) *(d|days?|h|hours?)$`)
-
-func parseOneTime(node *yaml.Node, owner string) (time.Duration, error) {
-	if scalar(node) == "forever" {
-		return rules.Forever, nil
-	}
-	if parts := oneTimeLength.FindStringSubmatch(scalar(node)); parts != nil {
-		hours, _ := strconv.Atoi(parts[1]) // The pattern lets only a few digits through.
-		if parts[2][0] == 'd' {
-			hours *= 24
+func parseLimits(node *yaml.Node, owner string, into map[string]float64) error {
+	return eachEntry(node, "the limits of "+owner, func(name string, value *yaml.Node) error {
+		limit, err := parseLimit(scalar(value))
+		if err != nil {
+			return fmt.Errorf("line %d: limit %s of %s %w", value.Line, name, owner, err)
 		}
-		if hours > 0 {
-			return time.Duration(hours) * time.Hour, nil
-		}
-	}
-	return 0, fmt.Errorf("line %d: one_time of %s must be forever, or a number of days or hours such as 30d or 48h", node.Line, owner)
+		into[name] = limit
+		return nil
+	})
 }
 
 func parseResets(node *yaml.Node, catalog *rules.Catalog) error {
 	catalog.Resets = map[string]rules.Reset{}
 	plans := slices.Concat(catalog.Plans, catalog.AddOns)
 	return eachEntry(node, "resets", func(limit string, value *yaml.Node) (err error) {
-		if !slices.ContainsFunc(plans, func(p rules.Plan) bool { _, ok := p.LimitsFor(1)[limit]; return ok }) {
+		hasLimit := func(p rules.Plan) bool {
+			_, ok := p.LimitsFor(1)[limit]
+			return ok
+		}
+		if !slices.ContainsFunc(plans, hasLimit) {
 			return fmt.Errorf("line %d: resets names %q, but no plan or add-on has that limit", value.Line, limit)
 		}
 		catalog.Resets[limit], err = oneOf(value, "the reset of "+limit, rules.ResetDay, rules.ResetMonth)
@@ -239,8 +243,19 @@ func names(node *yaml.Node, what string) ([]string, error) {
 		if err := schema.CheckID(list[i]); err != nil {
 			return nil, fmt.Errorf("line %d: %s %w", node.Line, what, err)
 		}
+		if twoStripeIDs.MatchString(list[i]) {
+			return nil, fmt.Errorf("line %d: %s is %q; put a comma between two names", node.Line, what, list[i])
+		}
 	}
 	return append([]string{}, list...), nil
+}
+
+// eachKeyword is eachEntry for the file's own keys, whose letter case does not matter.
+func eachKeyword(node *yaml.Node, what string, visit func(key string, value *yaml.Node) error) error {
+	for entry := range slices.Chunk(cmp.Or(node.Alias, node).Content, 2) {
+		entry[0].Value = strings.ToLower(entry[0].Value)
+	}
+	return eachEntry(node, what, visit)
 }
 
 // eachEntry visits a mapping's entries in order. An empty value is an empty mapping.
@@ -250,6 +265,9 @@ func eachEntry(node *yaml.Node, what string, visit func(key string, value *yaml.
 	}
 	if node.Kind != yaml.MappingNode && node.Tag != "!!null" {
 		return fmt.Errorf("line %d: %s must be written as `name: value` entries", node.Line, what)
+	}
+	if err := checkCommas(node); err != nil {
+		return err
 	}
 	seen := map[string]bool{}
 	for entry := range slices.Chunk(node.Content, 2) {

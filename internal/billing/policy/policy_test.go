@@ -54,11 +54,51 @@ func TestABadPlansFileNamesItsFault(t *testing.T) {
 		"plans:\n  pass: {one_time: 0d}":                            "line 2: one_time of plan pass",
 		"plans: {pro: {}}\nadd_ons:\n  x: {per_unit: {a: lots}}":    "line 3: limit a of add-on x",
 		"plans:\n  pro: {trial_days: 1000}":                         "line 2: trial_days of plan pro",
+		"plans:\n  pro: {trial_days: 014}":                          "line 2: trial_days of plan pro",
+		"plans:\n  pro: {prices: [price_1 price_2]}":                "put a comma between",
+		"plans:\n  pro: {prices: [a], Prices: [b]}":                 `line 2: "prices" stands twice`,
+		"plans: {pro: {}}\n---\nadd_ons: {x: [}":                    "line",
 		"plans: {pro: {limits: {a: 1}}}\nresets: {b: day}":          `line 2: resets names "b"`,
 		"plans: {pro: {limits: {a: 1}}}\nresets: {a: fortnight}":    "line 2: the reset of a must be day or month",
 	} {
 		if _, err := policy.ParsePlans([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestALimitIsReadAsItWasMeantOrRefused(t *testing.T) {
+	parse := func(number string) (rules.Catalog, error) {
+		return policy.ParsePlans([]byte("plans:\n  pro: {limits: {a: " + number + "}}"))
+	}
+	for number, want := range map[string]float64{
+		"0": 0, "100": 100, "'100'": 100, "100.0": 100, "0.125": 0.125, ".5": 0.5, "1.5000": 1.5, "1234.567": 1234.567, "1_000": 1000, "1E+6": 1e6,
+	} {
+		if got, err := parse(number); err != nil || got.Plans[0].Limits["a"] != want {
+			t.Errorf("%s: got %+v, %v", number, got.Plans, err)
+		}
+	}
+	for number, want := range map[string]string{
+		"10.000":           "write 10000 or 10.0000",
+		"'1.500'":          "write 1500",
+		"1.000.000":        "plain number",
+		"10,000":           "10,000 has a comma",
+		"1,5":              "1,5 has a comma",
+		"10 000":           "plain number",
+		"0100":             "leading zero",
+		"089":              "leading zero",
+		"0o17":             "plain number",
+		"0x10":             "plain number",
+		"0b11":             "plain number",
+		"-1":               "write unlimited",
+		"-0.5":             "write unlimited",
+		".inf":             "or unlimited",
+		"9999999999999999": "write unlimited",
+		"10k":              "plain number",
+		"":                 "plain number",
+	} {
+		if _, err := parse(number); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", number, err, want)
 		}
 	}
 }
