@@ -32,6 +32,9 @@ var (
 	// ErrRefused means that the event is malformed or the credentials are wrong.
 	// Sending the same again will not help.
 	ErrRefused = errors.New("the task event was refused")
+	// ErrRejected means that the rules did not allow the event, so it changed nothing. The receipt's
+	// Code says why. Its ID is used up, so this is also an ErrRefused.
+	ErrRejected = fmt.Errorf("%w by the rules", ErrRefused)
 	// ErrPending means that the event is stored and will be applied, but its
 	// result did not come in time.
 	ErrPending = errors.New("the task event is stored, but has no result yet")
@@ -47,15 +50,15 @@ type Client struct {
 // stored, and either wait is zero or no result came within it.
 type attempt func(ctx context.Context, body []byte, wait time.Duration) (*schema.Receipt, error)
 
-// Publish returns once the event is stored. An event without an ID gets a random
-// one. The ID comes back even with an error, for sending the event again later.
+// Publish returns once the event is stored, which is before the rules may reject it. An event without
+// an ID gets a random one. The ID comes back even with an error, for sending the event again later.
 func (c *Client) Publish(ctx context.Context, event schema.TaskEvent) (id string, err error) {
 	receipt, err := c.send(ctx, event, 0)
 	return receipt.ID, err
 }
 
-// Apply is Publish, but waits for the result. An event that the rules reject is
-// no error: its receipt has the action schema.ActionRejected and a code.
+// Apply is Publish, but waits for the result. It returns no error only if the event took effect.
+// With ErrRejected it also returns the receipt, whose outcome and action are both "rejected".
 func (c *Client) Apply(ctx context.Context, event schema.TaskEvent) (schema.Receipt, error) {
 	return c.send(ctx, event, receiptTimeout)
 }
@@ -79,7 +82,8 @@ func (c *Client) send(ctx context.Context, event schema.TaskEvent, wait time.Dur
 	var reason error
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		receipt, err := c.attempt(ctx, body, wait)
-		stored, final := errors.Is(reason, ErrPending), errors.Is(err, ErrRefused) || errors.Is(err, nats.ErrConnectionClosed)
+		stored := errors.Is(reason, ErrPending)
+		final := errors.Is(err, ErrRefused) || errors.Is(err, nats.ErrConnectionClosed)
 		switch {
 		case final && stored: // A JWT can expire between attempts, and that takes nothing back.
 			return noResult, fmt.Errorf("%w: %s", ErrPending, err.Error())
@@ -95,6 +99,9 @@ func (c *Client) send(ctx context.Context, event schema.TaskEvent, wait time.Dur
 			reason = ErrPending
 		case receipt.Outcome == schema.OutcomeDead:
 			return *receipt, fmt.Errorf("%w, and kept as a dead letter: %s", ErrRefused, receipt.Detail)
+		case receipt.Action == schema.ActionRejected:
+			receipt.Outcome = schema.ActionRejected
+			return *receipt, fmt.Errorf("%w: %s", ErrRejected, receipt.Code)
 		default:
 			return *receipt, nil
 		}

@@ -63,8 +63,13 @@ func TestResults(t *testing.T) {
 		if got, err := client.Apply(t.Context(), event); err != nil || got != want {
 			t.Errorf("%s: a repeat got %+v, %v", way, got, err)
 		}
-		if got, err := client.Apply(t.Context(), switchTo(user, " ")); err != nil || got.Code != schema.CodeTaskNameRequired {
-			t.Errorf("%s: a blank name got %+v, %v", way, got, err)
+		blank := switchTo(user, " ")
+		blank.ID = "blank"
+		for _, repeat := range []bool{false, true} {
+			want := schema.Receipt{ID: "blank", Outcome: "rejected", Action: schema.ActionRejected, Code: schema.CodeTaskNameRequired, Duplicate: repeat}
+			if got, err := client.Apply(t.Context(), blank); !errors.Is(err, taskclient.ErrRejected) || got != want {
+				t.Errorf("%s: a blank name got %+v, %v", way, got, err)
+			}
 		}
 		for task, cause := range map[string]string{strings.Repeat("x", 501): "task must be at most 500", "Poison": "dead", "\xff": "UTF-8"} {
 			if _, err := client.Apply(t.Context(), switchTo(user, task)); !errors.Is(err, taskclient.ErrRefused) || !strings.Contains(err.Error(), cause) {

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -64,6 +65,8 @@ func work(ctx context.Context, tasks *taskclient.Client, user string) error {
 		if _, err = tasks.Publish(ctx, event(schema.TaskClockIn, "")); err == nil {
 			_, err = tasks.Publish(ctx, next)
 		}
+	case errors.Is(err, taskclient.ErrRejected): // The next turn tries something else.
+		return nil
 	case receipt.Action == schema.ActionContinued && rand.N(3) == 0:
 		_, err = tasks.Publish(ctx, event(schema.TaskClockOut, ""))
 	}
