@@ -1,7 +1,3 @@
--- name: LimitWaitForApplication :exec
--- An application's own transaction may hold a row for long. Waiting it out would use up the pool.
-SELECT set_config('lock_timeout', '2s', true);
-
 -- name: Consume :many
 -- The uses are counted in their order. An empty id is none.
 SELECT to_json(pawl.consume(uses.user_id, uses.name, uses.amount, nullif(uses.id, '')))::json

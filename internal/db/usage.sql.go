@@ -70,16 +70,6 @@ func (q *Queries) GetUsage(ctx context.Context, userID string) ([]byte, error) {
 	return column_1, err
 }
 
-const limitWaitForApplication = `-- name: LimitWaitForApplication :exec
-SELECT set_config('lock_timeout', '2s', true)
-`
-
-// An application's own transaction may hold a row for long. Waiting it out would use up the pool.
-func (q *Queries) LimitWaitForApplication(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, limitWaitForApplication)
-	return err
-}
-
 const pruneUsageCounts = `-- name: PruneUsageCounts :execrows
 DELETE FROM pawl.usage_counts WHERE ctid = ANY(ARRAY(
     SELECT old.ctid FROM pawl.usage_counts old WHERE old.resets_at < $1::timestamptz

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
 )
 
 const (
@@ -38,6 +39,29 @@ type agenda struct {
 	running atomic.Int32
 }
 
+// read runs the query. That reads every job's table, so one that is locked or broken stops it. The
+// jobs that do not use that table must go on, so all are started while it waits, and if it fails.
+func (a *agenda) read(ctx context.Context, q *db.Queries) ([]db.ListAgendaRow, error) {
+	waiting, answered := context.WithCancel(ctx)
+	defer answered()
+	go func() {
+		for periodic.Sleep(waiting, agendaPause) == nil {
+			a.startAll()
+		}
+	}()
+	rows, err := q.ListAgenda(ctx, a.params)
+	if err != nil {
+		a.startAll()
+	}
+	return rows, err
+}
+
+func (a *agenda) startAll() {
+	for _, start := range a.starters {
+		start()
+	}
+}
+
 // whenDue adds a job that runs whenever its work is due. Its name completes "could not".
 func (s *Service) whenDue(w work, job string, once func(context.Context) error) {
 	due := make(chan struct{}, 1)
@@ -68,20 +92,19 @@ func (s *Service) whenDue(w work, job string, once func(context.Context) error) 
 
 // startDueWork starts the jobs whose work is due, and returns how long it is until any is, up to longestSleep.
 func (s *Service) startDueWork(ctx context.Context) (next time.Duration, err error) {
-	rows, err := s.queries.ListAgenda(ctx, s.agenda.params)
+	rows, err := s.agenda.read(ctx, s.queries)
 	if err != nil {
-		// One table in trouble must not stop the jobs that do not use it.
-		for _, start := range s.agenda.starters {
-			start()
-		}
 		return 0, err
 	}
 	seconds := longestSleep.Seconds()
 	for _, row := range rows {
-		if start := s.agenda.starters[work(row.Work)]; start != nil {
-			if seconds = min(seconds, row.Seconds); row.Seconds == 0 {
-				start()
-			}
+		start := s.agenda.starters[work(row.Work)]
+		if start == nil {
+			continue
+		}
+		seconds = min(seconds, row.Seconds)
+		if row.Seconds == 0 {
+			start()
 		}
 	}
 	return time.Duration(seconds * float64(time.Second)), nil

@@ -70,11 +70,12 @@ func Put(ctx context.Context, pool *pgxpool.Pool, owner string, member Member) (
 	if member.UserID == owner {
 		member.Role = ownerRole
 	}
+	role := member.Role
 	err := change(ctx, pool, owner, func(tx *db.Tx) (err error) {
 		if err := checkSeat(ctx, tx.Queries, owner, member.UserID); err != nil {
 			return err
 		}
-		member.Role, err = tx.UpsertMember(ctx, member.UserID, member.Role, owner)
+		member.Role, err = tx.UpsertMember(ctx, member.UserID, role, owner)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return ErrNoWorkspace
 		}
@@ -105,8 +106,8 @@ func Remove(ctx context.Context, pool *pgxpool.Pool, owner, user string) error {
 
 // change runs fn while no other call changes the team, so that two cannot both take the last seat.
 func change(ctx context.Context, pool *pgxpool.Pool, owner string, fn func(*db.Tx) error) error {
-	return db.InTx(ctx, pool, func(tx *db.Tx) error {
-		if err := errors.Join(tx.Later.LimitWaitForApplication(ctx), tx.Later.LockSeats(ctx, owner)); err != nil {
+	return db.InTxWhenFree(ctx, pool, func(tx *db.Tx) error {
+		if err := tx.Later.LockSeats(ctx, owner); err != nil {
 			return err
 		}
 		return fn(tx)

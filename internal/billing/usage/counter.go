@@ -37,6 +37,8 @@ type Counter struct {
 	queues  map[queueKey][]*waiter
 	ready   []queueKey
 	workers int
+	// held has the keys whose last turn ended while an application held their row. They stay out of the batches, which they would delay.
+	held map[queueKey]bool
 }
 
 type queueKey struct{ user, limit string }
@@ -57,13 +59,14 @@ type turn struct {
 
 // NewCounter returns a Counter.
 func NewCounter(pool *pgxpool.Pool) *Counter {
-	return &Counter{pool: pool, queues: map[queueKey][]*waiter{}}
+	return &Counter{pool: pool, queues: map[queueKey][]*waiter{}, held: map[queueKey]bool{}}
 }
 
 // Consume counts a use if the limit allows it, and returns once that is committed.
 // If ctx ends or the connection breaks, the use may still have been counted.
 func (c *Counter) Consume(ctx context.Context, use Use) (Figures, error) {
-	key, w := queueKey{use.User, use.Limit}, &waiter{use: use, done: make(chan struct{})}
+	key := queueKey{use.User, use.Limit}
+	w := &waiter{use: use, done: make(chan struct{})}
 	if !c.join(key, w) {
 		return Figures{}, ErrBusy
 	}
@@ -80,10 +83,12 @@ func (c *Counter) join(key queueKey, w *waiter) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	queue, known := c.queues[key]
-	if len(queue) == maxQueueUses || !known && len(c.queues) == maxQueues {
+	noRoomForQueue := !known && len(c.queues) == maxQueues
+	if noRoomForQueue || len(queue) == maxQueueUses {
 		return false
 	}
-	if c.queues[key] = append(queue, w); !known {
+	c.queues[key] = append(queue, w)
+	if !known {
 		c.schedule(key)
 	}
 	return true
@@ -100,20 +105,34 @@ func (c *Counter) leave(key queueKey, w *waiter) {
 
 // schedule puts a queue in line for a worker. The caller holds the lock.
 func (c *Counter) schedule(key queueKey) {
-	if c.ready = append(c.ready, key); c.workers < maxWorkers {
+	if c.held[key] {
+		go c.countAlone(c.take(key))
+		return
+	}
+	c.ready = append(c.ready, key)
+	if c.workers < maxWorkers {
 		c.workers++
 		go c.work()
 	}
+}
+
+// take empties a queue. The caller holds the lock.
+func (c *Counter) take(key queueKey) turn {
+	t := turn{key, c.queues[key]}
+	c.queues[key] = nil
+	return t
 }
 
 // nextBatch empties the queues that have waited longest. If it returns none, the worker must end.
 func (c *Counter) nextBatch() (batch []turn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for uses := 0; uses < batchUses && len(c.ready) > 0; c.ready = c.ready[1:] {
-		key := c.ready[0]
-		batch, uses = append(batch, turn{key, c.queues[key]}), uses+len(c.queues[key])
-		c.queues[key] = nil
+	uses := 0
+	for uses < batchUses && len(c.ready) > 0 {
+		t := c.take(c.ready[0])
+		c.ready = c.ready[1:]
+		batch = append(batch, t)
+		uses += len(t.waiters)
 	}
 	if len(batch) == 0 {
 		c.workers--
@@ -132,10 +151,15 @@ func (c *Counter) work() {
 		}
 		// Nothing was committed, and one queue may be to blame: its limit is unknown, or an application
 		// holds its row. Each now goes alone, outside the workers, so that only that one fails or waits.
-		for alone := range slices.Chunk(batch, 1) {
-			go func() { c.answer(alone, c.count(alone, true)) }()
+		for _, t := range batch {
+			go c.countAlone(t)
 		}
 	}
+}
+
+func (c *Counter) countAlone(t turn) {
+	alone := []turn{t}
+	c.answer(alone, c.count(alone, true))
 }
 
 // count runs one transaction, and gives each waiter its figures.
@@ -144,7 +168,8 @@ func (c *Counter) count(batch []turn, patient bool) error {
 	var uses []Use
 	for _, t := range batch {
 		for _, w := range t.waiters {
-			waiters, uses = append(waiters, w), append(uses, w.use)
+			waiters = append(waiters, w)
+			uses = append(uses, w.use)
 		}
 	}
 	// The context is no caller's, because one who hangs up must not fail the others.
@@ -166,10 +191,24 @@ func (c *Counter) answer(batch []turn, err error) {
 			w.err = asRefusal(err)
 			close(w.done)
 		}
+		c.noteHeld(t.queueKey, db.IsLockTimeout(err))
 		if len(c.queues[t.queueKey]) > 0 {
 			c.schedule(t.queueKey)
 		} else {
 			delete(c.queues, t.queueKey)
 		}
 	}
+}
+
+// noteHeld records whether a key's row was held. The caller holds the lock.
+func (c *Counter) noteHeld(key queueKey, held bool) {
+	if !held {
+		delete(c.held, key)
+		return
+	}
+	// A key that is never used again would stay for good. Forgetting one only costs a batch its brief wait.
+	if len(c.held) == maxQueues {
+		clear(c.held)
+	}
+	c.held[key] = true
 }

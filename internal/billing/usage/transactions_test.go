@@ -2,6 +2,7 @@ package usage_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -92,6 +93,28 @@ func TestTheApplicationsTransactions(t *testing.T) {
 		}
 		tx.end("COMMIT")
 		s.use("held", "projects", ``).Expect(s.t, http.StatusOK, "used", "2")
+	})
+	s.run("40 counts that one holds leave the connections to others", func(s shop) {
+		tx := s.begin("BEGIN; SELECT pawl.consume('batch' || n, 'projects', 1) FROM generate_series(0, 39) n")
+		answered := make(chan map[string]int, 1)
+		go func() {
+			answered <- s.atOnce(40, func(n int) string { return s.use(fmt.Sprint("batch", n), "projects", ``).Get("code").Str })
+		}()
+		// The two workers may each wait once, and the calls that are blocked share a third connection.
+		const tiedUp = `SELECT count(*) > 3 FROM pg_locks JOIN pg_stat_activity USING (pid)
+			WHERE datname = current_database() AND waitstart < now() - interval '50 ms'`
+		pawltest.Eventually(s.t, "the blocked calls to give up", func() bool {
+			if s.Ask(tiedUp) == "true" {
+				s.t.Fatal("blocked calls have taken the connections")
+			}
+			s.expectUse("bystander", "projects", `{"amount": 0}`, `[true,0,3,3,null]`)
+			return len(answered) > 0
+		})
+		if answers := <-answered; answers["busy"] != 40 {
+			s.t.Errorf("got %v", answers)
+		}
+		tx.end("COMMIT")
+		s.expectUse("batch7", "projects", ``, `[true,2,3,1,null]`)
 	})
 	s.run("bad arguments are errors", func(s shop) {
 		tx := s.begin("SELECT")

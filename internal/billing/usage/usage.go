@@ -68,16 +68,17 @@ func Read(ctx context.Context, q *db.Queries, user string) (map[string]Figures, 
 func consume(ctx context.Context, pool *pgxpool.Pool, uses []Use, patient bool) ([]Figures, error) {
 	var params db.ConsumeParams
 	for _, use := range uses {
-		params.UserIds, params.Names = append(params.UserIds, use.User), append(params.Names, use.Limit)
-		params.Amounts, params.Ids = append(params.Amounts, use.Amount), append(params.Ids, use.ID)
+		params.UserIds = append(params.UserIds, use.User)
+		params.Names = append(params.Names, use.Limit)
+		params.Amounts = append(params.Amounts, use.Amount)
+		params.Ids = append(params.Ids, use.ID)
+	}
+	inTx := db.InTx
+	if patient {
+		inTx = db.InTxWhenFree
 	}
 	answers := make([]Figures, len(uses))
-	err := db.InTx(db.Impatiently(ctx), pool, func(tx *db.Tx) error {
-		if patient {
-			if err := tx.Later.LimitWaitForApplication(ctx); err != nil {
-				return err
-			}
-		}
+	err := inTx(db.Impatiently(ctx), pool, func(tx *db.Tx) error {
 		rows, err := tx.Consume(ctx, params)
 		for i, row := range rows {
 			if err := json.Unmarshal(row, &answers[i]); err != nil {

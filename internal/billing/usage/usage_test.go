@@ -24,7 +24,7 @@ resets: {monthly: month, exports: day}
 plans:
   pro:  {prices: [price_pro], limits: {monthly: 100, exports: 5, projects: unlimited, seats: 3}}
   basic: {prices: [price_basic], limits: {projects: 3}}
-  free: {limits: {monthly: 50, projects: 3.9, owed: -1}}
+  free: {limits: {monthly: 50, projects: 3.9, owed: 0}}
 `
 
 // A shop is a Pawl with those plans, whose clock stands still until a test sets it.
@@ -105,6 +105,7 @@ func TestCounting(t *testing.T) {
 	})
 	s.run("a limit that the plan lacks, or that is negative, is 0", func(s shop) {
 		s.expectUse("u2", "exports", `{}`, `[false,0,0,0,"2040-01-11T00:00:00Z"]`)
+		s.Exec(`UPDATE pawl.policy SET default_phase = jsonb_set(default_phase, '{limits,owed}', '-1')`) // as an earlier release could store it
 		s.expectUse("u2", "owed", `{}`, `[false,0,0,0,null]`)
 		s.expectSQL("0", "SELECT count(*) FROM pawl.usage_counts WHERE user_id = 'u2'")
 		s.Get("/v1/users/u2/usage").Expect(s.t, http.StatusOK, "usage.@keys", `["exports","monthly","owed","projects"]`)
