@@ -39,6 +39,12 @@ type Account struct {
 	portal  Portal
 
 	prices         table[Price]
+	coupons        table[Coupon]
+	promotionCodes table[PromotionCode]
+	taxRates       table[TaxRate]
+	meters         table[Meter]
+	usage          usageLog
+	creditNotes    table[CreditNote]
 	customers      table[Customer]
 	subscriptions  table[Subscription]
 	invoices       table[Invoice]

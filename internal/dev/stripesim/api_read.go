@@ -1,6 +1,7 @@
 package stripesim
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,12 +93,19 @@ func (a *Account) listInvoices(c *call) (any, error) {
 	}, (*Invoice).wire)
 }
 
-func (a *Account) listLines(c *call) (any, error) {
+func (a *Account) listInvoiceLines(c *call) (any, error) {
 	invoice := a.invoices.get(c.id)
 	if invoice == nil {
 		return nil, noSuch("invoice", c.id)
 	}
 	return pageOf(c, invoice.Lines, func(line Line) string { return line.ID }, invoice.wireLine)
+}
+
+func (a *Account) listCreditNotes(c *call) (any, error) {
+	created := c.createdFilter()
+	return page(c, &a.creditNotes, func(n *CreditNote) bool {
+		return c.allows("invoice", n.Invoice) && c.allows("customer", n.Customer) && created(n.Created)
+	}, (*CreditNote).wire)
 }
 
 func (a *Account) getInvoicePayment(c *call) (any, error) {
@@ -168,5 +176,22 @@ func (a *Account) listEvents(c *call) (any, error) {
 func asBorn(e *Event, _ view) any { return e.wire() }
 
 func (a *Account) listEndpoints(c *call) (any, error) {
-	return page(c, &a.endpoints, func(*Endpoint) bool { return true }, (*Endpoint).wire)
+	return page(c, &a.endpoints, func(e *Endpoint) bool { return !e.config.Thin }, (*Endpoint).wire)
+}
+
+// listDestinations pages as the v2 API does, by a URL for the next page.
+func (a *Account) listDestinations(c *call) (any, error) {
+	const defaultSize = 20
+	size := int(cmp.Or(c.number("limit", 1, maxPageSize), defaultSize))
+	first := int(c.number("page", 0, int64(len(a.endpoints.rows))))
+	last := min(first+size, len(a.endpoints.rows))
+	var list wireDestinations
+	for _, e := range a.endpoints.rows[first:last] {
+		list.Data = append(list.Data, e.wireDestination(c.view, slices.Contains(append(c.strings("include"), c.form["include"]...), "webhook_endpoint.url")))
+	}
+	if last < len(a.endpoints.rows) {
+		c.form.Set("page", strconv.Itoa(last))
+		list.Next = text(c.path + "?" + c.form.Encode())
+	}
+	return list, c.err
 }

@@ -49,10 +49,11 @@ func (a *Account) cancelSubscription(c *call) (any, error) {
 	if err := s.checkUnscheduled(); err != nil {
 		return nil, err
 	}
-	if c.form.Get("prorate") == "true" && c.form.Get("invoice_now") == "true" {
-		a.pay(a.draft(s, "subscription_update", a.quote(*s, nil, InvoiceNow).lines))
+	if c.form.Get("invoice_now") == "true" {
+		a.endWithInvoice(s, a.now(), "subscription_update", when(c.form.Get("prorate") == "true", a.unusedTime(*s)), a.charge)
+	} else {
+		a.end(s, a.now(), CancellationRequested)
 	}
-	a.end(s, a.now(), CancellationRequested)
 	return s.wire(c.view), nil
 }
 
@@ -163,15 +164,13 @@ func (a *Account) previewInvoice(c *call) (any, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	q := a.quote(*s, items, proration)
-	invoice := Invoice{
-		ID: a.newID("upcoming_in"), Customer: s.Customer, Subscription: s.ID, Status: InvoiceDraft, BillingReason: "upcoming",
-		Lines: slices.Concat(s.Prorations, q.lines), Created: a.now(), CreditBefore: a.customers.get(s.Customer).Credit,
+	q := a.quote(*s, items, Change{Proration: proration})
+	invoice := s.compose(q.lines, a.now())
+	if !q.dueNow && items != nil {
+		invoice = s.compose(append(q.lines, a.periodLines(&Subscription{Status: Active}, q.items)...), s.PeriodEnd)
 	}
-	if !q.dueNow {
-		invoice.Created, invoice.Lines = s.PeriodEnd, append(invoice.Lines, a.periodLines(&Subscription{Status: Active}, q.items)...)
-	}
-	invoice.Total = total(invoice.Lines)
-	invoice.AmountDue = max(invoice.Total-invoice.CreditBefore, 0)
+	invoice.ID = a.newID("upcoming_in")
+	invoice.BillingReason = "upcoming"
+	invoice.useCredit(a.customers.get(s.Customer).Credit)
 	return invoice.wire(c.view), nil
 }

@@ -2,7 +2,6 @@ package stripesim
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"time"
 )
@@ -35,8 +34,10 @@ type Change struct {
 	Replace   bool // Delete the item and add one with a new id, instead of editing it.
 	Proration Proration
 	Behavior  PaymentBehavior
-	Declined  bool // The invoice for the change, if it asks for money, fails.
-	Debited   bool // That invoice stays open while a bank debit is on its way. Pay it or fail it later.
+	Declined  bool      // The invoice for the change, if it asks for money, fails.
+	Debited   bool      // That invoice stays open while a bank debit is on its way. Pay it or fail it later.
+	Restart   bool      // Every item begins a new period now, which is invoiced at once. It ends a trial.
+	At        time.Time // The proration_date; now if zero.
 }
 
 // PendingUpdate is a change that waits for its invoice. Paying that applies it, and voiding it discards it.
@@ -48,8 +49,8 @@ type PendingUpdate struct {
 	ExpiresAt time.Time
 }
 
-// ChangePlan upgrades, downgrades or changes seats. A price with another interval, such as yearly to monthly,
-// begins a new period now for every item and is invoiced at once; unused time becomes the customer's credit.
+// ChangePlan upgrades, downgrades or changes seats. In classic mode a price with another interval, such as yearly to monthly,
+// begins a new period now for every item and is invoiced at once. In flexible mode the anchor stays, and the change is prorated.
 func (a *Account) ChangePlan(id string, change Change) (Subscription, error) {
 	return step(a, &a.subscriptions, id, func(s *Subscription) error { return a.changeItem(s, change) })
 }
@@ -88,7 +89,8 @@ func (a *Account) changeItem(s *Subscription, change Change) error {
 	}
 	items[i].Quantity = cmp.Or(change.Quantity, items[i].Quantity)
 	if change.Replace {
-		items[i].ID, items[i].Created = a.newID("si"), a.now()
+		items[i].ID = a.newID("si")
+		items[i].Created = a.now()
 	}
 	return a.updateItems(s, items, change)
 }
@@ -103,49 +105,87 @@ func (s Subscription) indexOf(item string) (int, error) {
 
 // updateItems gives a subscription a new list of items, billed as the change says.
 func (a *Account) updateItems(s *Subscription, items []Item, change Change) error {
-	if err := s.checkItems(items); err != nil || slices.EqualFunc(items, s.Items, Item.sameTerms) {
+	if err := s.checkItems(items); err != nil {
 		return err
 	}
-	q := a.quote(*s, items, change.Proration)
-	declined := change.Declined && q.dueNow && total(s.Prorations)+total(q.lines) > a.customers.get(s.Customer).Credit
+	if slices.EqualFunc(s.place(items, a.now()), s.Items, Item.sameBill) && !change.Restart {
+		return nil
+	}
+	q := a.quote(*s, items, change)
+	charged := q.dueNow && s.DaysUntilDue == 0 && s.sweptBy(change).compose(q.lines, a.now()).Total > a.customers.get(s.Customer).Credit
+	declined := charged && change.Declined
 	if declined && change.Behavior == ErrorIfIncomplete {
-		return refuse("Your card was declined.").withType("card_error").withCode("card_declined").withStatus(http.StatusPaymentRequired)
+		return errDeclined()
 	}
 	a.discardPendingUpdate(s)
 
 	before := *s
-	if declined && change.Behavior == PendingIfIncomplete {
-		// Earlier prorations keep waiting, or they would be lost with an invoice that is voided.
-		s.Prorations = nil
-		invoice := a.draft(s, "subscription_update", q.lines)
-		s.Prorations = before.Prorations
-		expires := a.now().Add(pendingUpdateLife)
-		for _, item := range slices.Concat(s.Items, q.items) {
-			expires = clamp(expires, a.now(), item.PeriodEnd)
-		}
-		s.PendingUpdate = PendingUpdate{Invoice: invoice.ID, Items: q.items, Anchor: q.anchor, ExpiresAt: expires}
-		a.emitUpdate(before, s)
-		a.fail(invoice)
-		return nil
-	}
-	s.Anchor = q.anchor
-	s.setItems(q.items)
 	if !q.dueNow {
+		s.adopt(q.items, q.anchor)
 		s.Prorations = slices.Concat(s.Prorations, q.lines)
 		a.emitUpdate(before, s)
 		return nil
 	}
+	waiting := when(change.leavesProrations(*s), s.Prorations)
+	*s = s.sweptBy(change)
 	invoice := a.draft(s, "subscription_update", q.lines)
-	a.emitUpdate(before, s)
-	switch a.finalize(invoice); {
-	case declined:
-		a.fail(invoice)
-	case change.Debited && invoice.AmountDue > 0:
-		a.attempt(invoice, ChargePending)
-	default:
-		a.pay(invoice)
+	s.Prorations = waiting
+	if declined && change.Behavior == PendingIfIncomplete {
+		a.holdUpdate(s, q, invoice)
+	} else {
+		s.adopt(q.items, q.anchor)
 	}
+	a.emitUpdate(before, s)
+	a.settle(invoice, change.outcome())
 	return nil
+}
+
+// leavesProrations reports whether earlier prorations keep waiting, instead of joining the change's invoice.
+// They would be lost with the invoice of a pending update that expires.
+func (c Change) leavesProrations(s Subscription) bool {
+	return c.Behavior == PendingIfIncomplete && (s.Flexible || c.Declined)
+}
+
+// sweptBy returns the subscription with only those waiting prorations that join the change's invoice.
+func (s Subscription) sweptBy(change Change) Subscription {
+	s.Prorations = when(!change.leavesProrations(s), s.Prorations)
+	return s
+}
+
+func (c Change) outcome() ChargeStatus {
+	switch {
+	case c.Declined:
+		return ChargeFailed
+	case c.Debited:
+		return ChargePending
+	}
+	return ChargeSucceeded
+}
+
+// adopt takes on a change's items. A new anchor ends a trial.
+func (s *Subscription) adopt(items []Item, anchor time.Time) {
+	if s.Status == Trialing && !anchor.Equal(s.Anchor) {
+		s.Status = Active
+		s.TrialEnd = anchor
+	}
+	s.Anchor = anchor
+	s.setItems(items)
+}
+
+// holdUpdate has a change wait for its invoice. Usage on that invoice counts as billed, so it is lost if the change expires.
+func (a *Account) holdUpdate(s *Subscription, q quote, invoice *Invoice) {
+	expires := a.now().Add(pendingUpdateLife)
+	for _, item := range slices.Concat(s.Items, q.items) {
+		expires = clamp(expires, a.now(), item.PeriodEnd)
+	}
+	invoice.Pending = true
+	s.PendingUpdate = PendingUpdate{Invoice: invoice.ID, Items: q.items, Anchor: q.anchor, ExpiresAt: expires}
+	s.Items = slices.Clone(s.Items)
+	for _, line := range q.lines {
+		if i, err := s.indexOf(line.Item.ID); err == nil && line.Item.Price.metered() {
+			s.Items[i].UsageFrom = line.End
+		}
+	}
 }
 
 func (s Subscription) checkItems(items []Item) error {
@@ -156,6 +196,12 @@ func (s Subscription) checkItems(items []Item) error {
 		return refuse("A subscription must have at least one item.").about("items")
 	}
 	for i, item := range items {
+		if err := item.Price.checkCurrency(s.Currency); err != nil {
+			return err
+		}
+		if old, err := s.indexOf(item.ID); err == nil && s.Items[old].Price.metered() != item.Price.metered() {
+			return refuse("An item cannot change between a metered and a licensed price.").about("items")
+		}
 		if item.Price.Interval == OneTime {
 			return refuse("The price %s is not recurring.", item.Price.ID).about("items")
 		}
@@ -167,9 +213,9 @@ func (s Subscription) checkItems(items []Item) error {
 }
 
 func (a *Account) applyPendingUpdate(s *Subscription) {
-	before, update := *s, s.PendingUpdate
-	s.Anchor, s.PendingUpdate = update.Anchor, PendingUpdate{}
-	s.setItems(update.Items)
+	before := *s
+	s.adopt(s.PendingUpdate.Items, s.PendingUpdate.Anchor)
+	s.PendingUpdate = PendingUpdate{}
 	a.emitUpdate(before, s)
 	a.emit("customer.subscription.pending_update_applied", *s)
 }

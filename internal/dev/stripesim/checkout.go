@@ -25,6 +25,7 @@ type CheckoutParams struct {
 	CancelURL         string
 	ExpiresAt         time.Time // 30 minutes to 24 hours ahead; the latter if zero.
 	CreateCustomer    bool      // In payment mode, a buyer stays a guest without this.
+	PaymentLink       string    // The id of the Payment Link that the buyer opened, if that made the session.
 }
 
 // Checkout is a Checkout session.
@@ -150,22 +151,28 @@ func (a *Account) openCheckout(params CheckoutParams) (*Checkout, error) {
 			return nil, err
 		}
 	}
-	items, err := a.itemsOf(params.Order)
-	if err != nil {
-		return nil, err
-	}
 
 	params.Metadata, params.Order.Metadata = maps.Clone(params.Metadata), maps.Clone(params.Order.Metadata)
 	c := &Checkout{
 		CheckoutParams: params, ID: a.newID("cs_" + a.mode()), Status: CheckoutOpen, Customer: params.Order.Customer,
-		Items: items, Created: now,
+		Created: now,
 	}
-	if params.Order.TrialDays == 0 {
-		for _, item := range items {
-			c.Amount += item.Price.Amount * item.Quantity
-		}
+	if err := a.priceCheckout(c, params.Order); err != nil {
+		return nil, err
 	}
 	return a.checkouts.add(c.ID, c), nil
+}
+
+// priceCheckout puts an order in a session.
+func (a *Account) priceCheckout(c *Checkout, order Order) error {
+	s, lines, err := a.prepare(order)
+	if err != nil {
+		return err
+	}
+	c.Order = order
+	c.Items = s.Items
+	c.Amount = s.compose(lines, a.now()).Total
+	return nil
 }
 
 // submit is the buyer pressing the button. The outcome is that of the charge, if any money is due.
@@ -191,7 +198,9 @@ func (a *Account) submitPurchase(c *Checkout, outcome ChargeStatus) {
 		return
 	}
 	if c.PaymentIntent == "" {
-		c.PaymentIntent = a.addPayment(Payment{Customer: c.Customer, Amount: c.Amount, Metadata: c.Order.Metadata}).ID
+		c.PaymentIntent = a.addPayment(Payment{
+			Customer: c.Customer, Amount: c.Amount, Currency: c.Order.Currency, Presentment: c.Order.Presentment, Metadata: c.Order.Metadata,
+		}).ID
 	}
 	if a.collect(a.payments.get(c.PaymentIntent), outcome); outcome != ChargeFailed {
 		a.complete(c, outcome == ChargeSucceeded)
@@ -210,12 +219,16 @@ func (a *Account) submitSubscription(c *Checkout, outcome ChargeStatus) error {
 			born = Active
 		}
 		var err error
-		if s, _, err = a.start(order, born); err != nil {
+		if s, err = a.start(order, born); err != nil {
 			return err
 		}
 	}
 	invoice := a.invoices.get(s.LatestInvoice)
-	switch a.finalize(invoice); {
+	if invoice != nil {
+		a.finalize(invoice)
+	}
+	switch {
+	case invoice == nil:
 	case outcome == ChargeSucceeded || invoice.AmountDue == 0:
 		a.pay(invoice)
 	case outcome == ChargePending:
@@ -226,8 +239,10 @@ func (a *Account) submitSubscription(c *Checkout, outcome ChargeStatus) error {
 		c.Declined = s.ID
 		return nil
 	}
-	c.Customer, c.Subscription, c.Invoice = s.Customer, s.ID, invoice.ID
-	a.complete(c, invoice.Status == InvoicePaid)
+	c.Customer = s.Customer
+	c.Subscription = s.ID
+	c.Invoice = s.LatestInvoice
+	a.complete(c, invoice == nil || invoice.Status == InvoicePaid)
 	return nil
 }
 

@@ -14,9 +14,12 @@ type Customer struct {
 	ID          string
 	Email       string
 	Metadata    Metadata
-	Credit      int64 // Left by prorations; later invoices use it up.
+	Credit      int64 // Their balance, which later invoices use up. It is negative if they owe.
+	Granted     int64 // How much of that balance, used or not, the merchant gave by hand.
 	Declines    bool  // Their saved card fails whenever Stripe charges it by itself.
 	PaysByDebit bool  // A change made through the API is collected from their bank account, which takes days.
+	NeedsAction bool  // Their bank asks for 3-D Secure whenever Stripe charges them by itself.
+	NoAddress   bool  // Stripe Tax cannot place them, so their renewals cannot be finalized.
 	Deleted     bool
 	Created     time.Time
 
@@ -47,6 +50,17 @@ func (a *Account) SetCustomerMetadata(id string, metadata Metadata) (Customer, e
 		if !maps.Equal(before.Metadata, c.Metadata) {
 			a.emitChange("customer.updated", before, *c)
 		}
+		return nil
+	})
+}
+
+// GrantCredit adds to a customer's balance. A negative amount is added to their next invoice.
+func (a *Account) GrantCredit(id string, cents int64) (Customer, error) {
+	return step(a, &a.customers, id, func(c *Customer) error {
+		before := *c
+		c.Credit += cents
+		c.Granted += cents
+		a.emitChange("customer.updated", before, *c)
 		return nil
 	})
 }

@@ -122,10 +122,13 @@ func (e Event) wire() wireEvent {
 	case Charge:
 		w.Data.Previous = chargeChanges(before, e.Object.(Charge))
 	case Customer:
-		w.Data.Previous = wireCustomerChanges{Metadata: metadataChanges(before.Metadata, e.Object.(Customer).Metadata)}
+		w.Data.Previous = customerChanges(before, e.Object.(Customer))
 	}
 	return w
 }
+
+// thinPrefix makes a thin event's type from a snapshot's.
+const thinPrefix = "v1."
 
 type wireThinEvent struct {
 	ID       string `json:"id"`
@@ -142,7 +145,7 @@ type wireThinEvent struct {
 
 func (e Event) thin() wireThinEvent {
 	w := wireThinEvent{
-		ID: e.ID, Object: "v2.core.event", Type: "v1." + e.Type, Created: e.Created.Format("2006-01-02T15:04:05.000Z"), Livemode: e.Live,
+		ID: e.ID, Object: "v2.core.event", Type: thinPrefix + e.Type, Created: e.Created.Format("2006-01-02T15:04:05.000Z"), Livemode: e.Live,
 	}
 	id, kind, collection := e.Object.identity()
 	w.Related.ID, w.Related.Type, w.Related.URL = id, kind, "/v1/"+collection+"/"+id

@@ -24,8 +24,8 @@ type Invoice struct {
 	Status        InvoiceStatus
 	BillingReason string
 	Lines         []Line
-	Total         int64 // Negative when credits outweigh charges.
-	AmountDue     int64 // After the customer's credit.
+	Total         int64 // After discount and tax. Negative when credits outweigh charges.
+	AmountDue     int64 // After the customer's credit, and credit notes from before it was paid.
 	CreditBefore  int64 // The customer's credit when it was finalized.
 	PaymentIntent string
 	Charge        string // Of the latest attempt. Empty if no money was asked for.
@@ -35,34 +35,79 @@ type Invoice struct {
 	FinalizedAt   time.Time
 	ClosedAt      time.Time // When it was paid or written off.
 
+	Pending        bool // It is for a pending update that has not been applied, and may never be.
+	Discount       Discount
+	TaxRates       []TaxRate
+	Currency       string
+	DaysUntilDue   int       // Set if it is emailed.
+	DueAt          time.Time // Set when an emailed one is finalized.
+	Overdue        bool
+	CollectAt      time.Time // When Stripe will finalize a draft by itself.
+	Unfinalizable  bool      // The last try to finalize it failed.
+	ActionAsked    bool      // The bank has asked for 3-D Secure.
+	PaidOutOfBand  bool
+	CreditNotes    []string
+	NotedBeforePay int64 // What its credit notes add up to, from before and from after it was paid.
+	NotedAfterPay  int64
+
 	SubscriptionMetadata Metadata
 	LookBack             time.Time // Stripe's period_start: where the period before this invoice began.
 }
 
-// Line charges or credits an item for a stretch of time.
-type Line struct {
-	ID         string
-	Item       Item
-	Amount     int64
-	Start, End time.Time
-	Proration  bool
-	Credits    LineRef // Set on a credit for unused time: the line that charged for that time.
-}
-
-// LineRef names a line of an invoice.
-type LineRef struct{ Invoice, Line string }
-
 // Unsettled reports whether the invoice is a draft or open.
 func (i Invoice) Unsettled() bool { return i.Status == InvoiceDraft || i.Status == InvoiceOpen }
 
+func (i Invoice) payable() bool { return i.Unsettled() || i.Status == InvoiceUncollectible }
+
 // Invoice returns the invoice with that id, or the zero value.
 func (a *Account) Invoice(id string) Invoice { return snapshot(a, &a.invoices, id) }
+
+// Invoices returns every invoice, oldest first.
+func (a *Account) Invoices() []Invoice { return snapshots(a, &a.invoices) }
+
+// InvoicesOf returns a subscription's invoices, oldest first.
+func (a *Account) InvoicesOf(subscriptionID string) (invoices []Invoice) {
+	for _, id := range a.Subscription(subscriptionID).Invoices {
+		invoices = append(invoices, a.Invoice(id))
+	}
+	return invoices
+}
+
+// Emailed reports whether the customer is sent the invoice to pay, instead of being charged.
+func (i Invoice) Emailed() bool { return i.DaysUntilDue > 0 }
+
+// FromBalance is what a finalized invoice took from the customer's balance. It is negative if it added to it.
+func (i Invoice) FromBalance() int64 {
+	return when(i.Status != InvoiceDraft && i.Status != InvoiceVoid, min(i.CreditBefore, i.Total))
+}
+
+// FinalizeInvoice opens a draft, and tries no payment. One that asks for no money is paid.
+func (a *Account) FinalizeInvoice(id string) (Invoice, error) { return a.stepUnsettled(id, a.open) }
+
+// FailFinalization leaves a draft a draft, as when Stripe Tax lacks an address. The subscription stays as it is.
+func (a *Account) FailFinalization(id string) (Invoice, error) {
+	return step(a, &a.invoices, id, func(invoice *Invoice) error {
+		if invoice.Status != InvoiceDraft {
+			return refuse("The invoice %s is already %s.", id, invoice.Status)
+		}
+		a.failFinalization(invoice)
+		return nil
+	})
+}
+
+// DebitInvoice leaves an invoice open while a bank debit is on its way. Pay it or fail it later.
+func (a *Account) DebitInvoice(id string) (Invoice, error) { return a.stepUnsettled(id, a.startDebit) }
+
+// PayOutOfBand marks an invoice as paid outside Stripe, so it has no charge that succeeded.
+func (a *Account) PayOutOfBand(id string) (Invoice, error) {
+	return a.stepUnsettled(id, a.payOutOfBand)
+}
 
 // PayInvoice collects a draft or open invoice, or one that was marked uncollectible.
 // Paying the latest one makes a subscription that was behind active.
 func (a *Account) PayInvoice(id string) (Invoice, error) {
 	return step(a, &a.invoices, id, func(invoice *Invoice) error {
-		if !invoice.Unsettled() && invoice.Status != InvoiceUncollectible {
+		if !invoice.payable() {
 			return refuse("The invoice %s is already %s.", id, invoice.Status)
 		}
 		a.pay(invoice)
@@ -70,13 +115,16 @@ func (a *Account) PayInvoice(id string) (Invoice, error) {
 	})
 }
 
-// FailInvoice makes an attempt to collect an invoice that is declined. One that asks for no money is paid instead.
-func (a *Account) FailInvoice(id string) (Invoice, error) { return a.stepUnsettled(id, a.fail) }
-
 // VoidInvoice cancels an invoice. Voiding the first one of an incomplete subscription expires it,
 // as Stripe does after 23 hours; writing off the latest one of a subscription that was behind makes it active.
 func (a *Account) VoidInvoice(id string) (Invoice, error) {
-	return a.stepUnsettled(id, func(invoice *Invoice) { a.writeOff(invoice, InvoiceVoid) })
+	return step(a, &a.invoices, id, func(invoice *Invoice) error {
+		if !invoice.payable() {
+			return refuse("The invoice %s is already %s.", id, invoice.Status)
+		}
+		a.writeOff(invoice, InvoiceVoid)
+		return nil
+	})
 }
 
 // MarkUncollectible writes an invoice off as bad debt.
@@ -94,67 +142,135 @@ func (a *Account) stepUnsettled(id string, change func(*Invoice)) (Invoice, erro
 	})
 }
 
-func (a *Account) periodLines(s *Subscription, items []Item) []Line {
-	lines := make([]Line, len(items))
-	for i, item := range items {
-		lines[i] = Line{ID: a.newID("il"), Item: item, Start: item.PeriodStart, End: item.PeriodEnd}
-		if s.Status != Trialing {
-			lines[i].Amount = item.Price.Amount * item.Quantity
-		}
+// compose returns the invoice that a subscription would get at a time, from its waiting prorations and the given lines.
+func (s Subscription) compose(lines []Line, at time.Time) Invoice {
+	invoice := Invoice{
+		Customer: s.Customer, Subscription: s.ID, Status: InvoiceDraft, Lines: slices.Concat(s.Prorations, lines), Created: at, LookBack: at,
+		SubscriptionMetadata: s.Metadata, Discount: s.Discount.at(at), TaxRates: s.TaxRates, Currency: s.Currency, DaysUntilDue: s.DaysUntilDue,
 	}
-	return lines
+	invoice.addUp()
+	return invoice
 }
 
-// draft makes the subscription's latest invoice from its waiting prorations and the given lines.
+// draft stores what compose returns as the subscription's latest invoice.
 func (a *Account) draft(s *Subscription, reason string, lines []Line) *Invoice {
-	invoice := &Invoice{
-		ID: a.newID("in"), Customer: s.Customer, Subscription: s.ID, Status: InvoiceDraft, BillingReason: reason,
-		Lines: slices.Concat(s.Prorations, lines), Created: a.now(), SubscriptionMetadata: s.Metadata, LookBack: a.now(),
-	}
+	invoice := new(s.compose(lines, a.now()))
+	invoice.ID = a.newID("in")
+	invoice.BillingReason = reason
 	if previous := a.invoices.get(s.LatestInvoice); previous != nil {
 		invoice.LookBack = previous.Created
 	}
-	invoice.Total = total(invoice.Lines)
-	invoice.AmountDue = max(invoice.Total, 0)
-	s.Prorations, s.LatestInvoice, s.Invoices = nil, invoice.ID, append(s.Invoices, invoice.ID)
+	s.Prorations = nil
+	s.LatestInvoice = invoice.ID
+	s.Invoices = append(s.Invoices, invoice.ID)
 	a.emit("invoice.created", *invoice)
 	return a.invoices.add(invoice.ID, invoice)
-}
-
-func total(lines []Line) (sum int64) {
-	for _, line := range lines {
-		sum += line.Amount
-	}
-	return sum
 }
 
 func (a *Account) finalize(invoice *Invoice) {
 	if invoice.Status != InvoiceDraft {
 		return
 	}
+	a.countLateUsage(invoice)
 	customer := a.customers.get(invoice.Customer)
-	owed := invoice.Total - customer.Credit
-	invoice.CreditBefore, invoice.AmountDue, customer.Credit = customer.Credit, max(owed, 0), max(-owed, 0)
-	invoice.Status, invoice.FinalizedAt = InvoiceOpen, a.now()
+	s := a.subscriptions.get(invoice.Subscription)
+	invoice.useCredit(customer.Credit)
+	invoice.Status = InvoiceOpen
+	invoice.FinalizedAt = a.now()
+	invoice.Unfinalizable = false
+	invoice.DueAt = when(invoice.Emailed(), a.now().AddDate(0, 0, invoice.DaysUntilDue))
+	customer.Credit -= invoice.FromBalance()
 	if invoice.AmountDue > 0 {
-		invoice.PaymentIntent = a.addPayment(Payment{Customer: invoice.Customer, Invoice: invoice.ID, Amount: invoice.AmountDue}).ID
+		invoice.PaymentIntent = a.addPayment(Payment{
+			Customer: invoice.Customer, Invoice: invoice.ID, Amount: invoice.AmountDue, Currency: s.Currency, Presentment: s.Presentment,
+		}).ID
 	}
 	a.emit("invoice.finalized", *invoice)
+	if invoice.Emailed() && invoice.AmountDue > 0 {
+		a.emit("invoice.sent", *invoice)
+	}
+	usedUp := s.Discount.Coupon.Duration == Once && s.Discount.ID == invoice.Discount.ID && invoice.discounted() > 0
+	if usedUp && !s.Ended() {
+		a.setDiscount(s, Discount{})
+	}
+}
+
+func (i *Invoice) useCredit(credit int64) {
+	i.CreditBefore = credit
+	i.AmountDue = max(i.Total-credit, 0)
+}
+
+func (a *Account) failFinalization(invoice *Invoice) {
+	invoice.Unfinalizable = true
+	a.emit("invoice.finalization_failed", *invoice)
+}
+
+// open finalizes an invoice, which settles one that asks for no money.
+func (a *Account) open(invoice *Invoice) {
+	a.finalize(invoice)
+	if invoice.AmountDue == 0 {
+		a.pay(invoice)
+	}
+}
+
+// settle collects a new invoice by a charge with the given outcome. An emailed one is only sent.
+func (a *Account) settle(invoice *Invoice, outcome ChargeStatus) {
+	switch {
+	case invoice.Emailed():
+		a.open(invoice)
+	case outcome == ChargeFailed:
+		a.fail(invoice)
+	case outcome == ChargePending:
+		a.startDebit(invoice)
+	default:
+		a.pay(invoice)
+	}
+}
+
+func (a *Account) startDebit(invoice *Invoice) {
+	a.open(invoice)
+	if invoice.Status == InvoiceOpen {
+		invoice.NextAttempt = time.Time{}
+		a.attempt(invoice, ChargePending)
+	}
+}
+
+func (a *Account) payOutOfBand(invoice *Invoice) {
+	a.finalize(invoice)
+	a.cancelPayment(invoice)
+	invoice.PaidOutOfBand = true
+	a.pay(invoice)
+}
+
+func (a *Account) cancelPayment(invoice *Invoice) {
+	if payment := a.payments.get(invoice.PaymentIntent); payment != nil {
+		payment.Status = "canceled"
+	}
+}
+
+func (a *Account) close(invoice *Invoice, status InvoiceStatus) {
+	invoice.Status = status
+	invoice.ClosedAt = a.now()
+	invoice.NextAttempt = time.Time{}
 }
 
 func (a *Account) pay(invoice *Invoice) {
 	a.finalize(invoice)
-	if invoice.AmountDue > 0 {
+	charged := invoice.AmountDue > 0 && !invoice.PaidOutOfBand
+	if charged {
 		a.attempt(invoice, ChargeSucceeded)
 	}
-	invoice.Status, invoice.ClosedAt, invoice.NextAttempt = InvoicePaid, a.now(), time.Time{}
+	a.close(invoice, InvoicePaid)
 	a.emit("invoice.paid", *invoice)
-	a.emit("invoice.payment_succeeded", *invoice)
-	if invoice.AmountDue > 0 && a.format.Shape == Basil {
+	if !invoice.PaidOutOfBand {
+		a.emit("invoice.payment_succeeded", *invoice)
+	}
+	if charged && a.format.Shape == Basil {
 		a.emit("invoice_payment.paid", InvoicePayment(*a.payments.get(invoice.PaymentIntent)))
 	}
 	s := a.subscriptions.get(invoice.Subscription)
 	if s.PendingUpdate.Invoice == invoice.ID {
+		invoice.Pending = false
 		a.applyPendingUpdate(s)
 	}
 	a.catchUp(s)
@@ -168,59 +284,25 @@ func (a *Account) attempt(invoice *Invoice, outcome ChargeStatus) {
 	}
 }
 
-func (a *Account) fail(invoice *Invoice) {
-	a.finalize(invoice)
-	if invoice.AmountDue == 0 {
-		a.pay(invoice)
-		return
-	}
-	before := *invoice
-	a.attempt(invoice, ChargeFailed)
-	s := a.subscriptions.get(invoice.Subscription)
-	dunned := invoice.BillingReason != "subscription_create" && invoice.ID != s.PendingUpdate.Invoice &&
-		(s.Status == Active || s.Status == PastDue)
-	invoice.NextAttempt = time.Time{}
-	if dunned && invoice.Attempts <= len(a.dunning.Retries) {
-		invoice.NextAttempt = a.now().Add(a.dunning.Retries[invoice.Attempts-1])
-	}
-	told := *invoice
-	if a.dunning.Automations {
-		told.NextAttempt = time.Time{}
-	}
-	a.emit("invoice.payment_failed", told)
-	a.emitChange("invoice.updated", before, *invoice)
-
-	switch {
-	case !dunned || invoice != a.decidingInvoice(s):
-	case !invoice.NextAttempt.IsZero():
-		a.setStatus(s, PastDue)
-	case a.dunning.Then == Unpaid || a.dunning.Then == PastDue:
-		a.setStatus(s, a.dunning.Then)
-	default:
-		a.end(s, a.now(), PaymentFailed)
-	}
-}
-
 func (a *Account) writeOff(invoice *Invoice, status InvoiceStatus) {
 	a.finalize(invoice)
-	invoice.Status, invoice.ClosedAt, invoice.NextAttempt = status, a.now(), time.Time{}
+	fromBalance := invoice.FromBalance()
+	a.close(invoice, status)
 	s := a.subscriptions.get(invoice.Subscription)
 	if status == InvoiceUncollectible {
 		a.emit("invoice.marked_uncollectible", *invoice)
 		a.catchUp(s)
 		return
 	}
-	if payment := a.payments.get(invoice.PaymentIntent); payment != nil {
-		payment.Status = "canceled"
-	}
+	a.cancelPayment(invoice)
 	// A void invoice gives back the credit that it used, and takes back the credit that it gave.
-	customer := a.customers.get(invoice.Customer)
-	customer.Credit = max(customer.Credit+invoice.Total-invoice.AmountDue, 0)
+	a.customers.get(invoice.Customer).Credit += fromBalance
 	a.emit("invoice.voided", *invoice)
 	before := *s
 	switch {
 	case s.Status == Incomplete:
-		s.Status, s.EndedAt = IncompleteExpired, a.now()
+		s.Status = IncompleteExpired
+		s.EndedAt = a.now()
 		a.emitUpdate(before, s)
 	case s.PendingUpdate.Invoice == invoice.ID:
 		s.PendingUpdate = PendingUpdate{}
@@ -228,25 +310,4 @@ func (a *Account) writeOff(invoice *Invoice, status InvoiceStatus) {
 		a.emit("customer.subscription.pending_update_expired", *s)
 	}
 	a.catchUp(s)
-}
-
-// decidingInvoice returns the invoice from which Stripe takes a subscription's status: the newest that is not void.
-// That of a pending update does not count. The result may be nil.
-func (a *Account) decidingInvoice(s *Subscription) *Invoice {
-	for _, id := range slices.Backward(s.Invoices) {
-		if invoice := a.invoices.get(id); invoice.Status != InvoiceVoid && id != s.PendingUpdate.Invoice {
-			return invoice
-		}
-	}
-	return nil
-}
-
-// catchUp makes a subscription that was behind active once its deciding invoice is settled, whatever older ones are open.
-func (a *Account) catchUp(s *Subscription) {
-	if s.Status != Incomplete && s.Status != PastDue && s.Status != Unpaid {
-		return
-	}
-	if invoice := a.decidingInvoice(s); invoice == nil || !invoice.Unsettled() {
-		a.setStatus(s, Active)
-	}
 }

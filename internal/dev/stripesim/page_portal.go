@@ -94,8 +94,8 @@ func (a *Account) confirmation(p *PortalSession) section {
 	items := slices.Clone(s.Items)
 	items[0].Price, items[0].Quantity = *a.prices.get(cmp.Or(p.Change.Price, items[0].Price.ID)), cmp.Or(p.Change.Quantity, items[0].Quantity)
 	var due int64
-	if q := a.quote(*s, items, p.Change.Proration); q.dueNow {
-		due = max(0, total(s.Prorations)+total(q.lines)-a.customers.get(s.Customer).Credit)
+	if q := a.quote(*s, items, p.Change); q.dueNow {
+		due = max(0, s.compose(q.lines, a.now()).Total-a.customers.get(s.Customer).Credit)
 	}
 	return section{
 		Heading: items[0].Price.label(),

@@ -85,7 +85,7 @@ func Dollars(cents int64) string {
 func (p Price) label() string { return cmp.Or(p.Name, p.LookupKey, p.ID) }
 
 func (p Price) cost(quantity int64) string {
-	return Dollars(p.Amount*quantity) + when(p.Interval != OneTime, " a "+string(p.Interval))
+	return Dollars(p.Cost(quantity)) + when(p.Interval != OneTime, " a "+string(p.Interval))
 }
 
 func describe(price Price, quantity int64) string {

@@ -10,6 +10,8 @@ type Payment struct {
 	Metadata     Metadata
 	Status       string
 	Amount       int64
+	Currency     string
+	Presentment  Presentment
 	LatestCharge string
 	Created      time.Time
 }
@@ -36,6 +38,8 @@ type Charge struct {
 	PaymentIntent  string
 	Status         ChargeStatus
 	Amount         int64
+	Currency       string
+	Presentment    Presentment
 	AmountRefunded int64 // Pending refunds count. Failed and canceled ones do not.
 	Metadata       Metadata
 	Dispute        string
@@ -65,7 +69,7 @@ func (a *Account) collect(payment *Payment, outcome ChargeStatus) *Charge {
 		payment.LatestCharge = a.newID("ch")
 		charge = a.charges.add(payment.LatestCharge, &Charge{
 			ID: payment.LatestCharge, Customer: payment.Customer, Invoice: payment.Invoice, PaymentIntent: payment.ID,
-			Amount: payment.Amount, Metadata: payment.Metadata, Created: a.now(),
+			Amount: payment.Amount, Currency: payment.Currency, Presentment: payment.Presentment, Metadata: payment.Metadata, Created: a.now(),
 		})
 	}
 	charge.Status = outcome

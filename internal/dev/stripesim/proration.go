@@ -1,6 +1,8 @@
 package stripesim
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"time"
 )
@@ -14,66 +16,182 @@ type quote struct {
 }
 
 // quote prices a new list of items without changing the subscription.
-func (a *Account) quote(s Subscription, items []Item, proration Proration) quote {
-	q := quote{items: slices.Clone(items), anchor: s.Anchor}
-	restart := false
-	for i, item := range items {
-		switch old, err := s.indexOf(item.ID); {
-		case s.Status == Trialing:
-			q.items[i].PeriodStart, q.items[i].PeriodEnd = s.PeriodStart, s.PeriodEnd
-		case err != nil:
-			// The clock may be outside the running period, since callers end periods whatever it says.
-			q.items[i].PeriodStart, q.items[i].PeriodEnd = item.Price.Interval.periodAt(s.Anchor, clamp(a.now(), s.PeriodStart, s.PeriodEnd.Add(-time.Second)))
-		case s.Items[old].Price.Interval != item.Price.Interval:
-			restart = true
-		}
-	}
-	if s.Status == Trialing {
-		return q
+func (a *Account) quote(s Subscription, items []Item, change Change) quote {
+	at := cmp.Or(change.At, a.now())
+	next := s
+	next.Items = s.place(items, at)
+	if s.Status == Trialing && !change.Restart {
+		return a.quoteInTrial(next, change.Proration, at)
 	}
 
+	restart := change.Restart || s.restartsFor(items)
+	var lines []Line
 	for _, old := range s.Items {
-		if proration != NoProration && (restart || !slices.ContainsFunc(items, old.sameTerms)) {
-			credit := a.prorate(old)
-			credit.Amount, credit.Credits = -credit.Amount, a.lastCharged(s, old)
-			q.lines = append(q.lines, credit)
+		stays := slices.ContainsFunc(items, old.sameTerms)
+		switch {
+		case stays && !restart:
+		case !old.Price.metered() && change.Proration != NoProration:
+			lines = append(lines, a.credit(s, old, at)...)
+		case stays || s.Flexible && change.Proration != NoProration:
+			// In classic mode, the usage of a meter that is swapped or deleted is never billed.
+			lines = append(lines, a.usageLines(s, []Item{old}, at)...)
 		}
 	}
 	if restart {
-		s.Items = items
-		s.restartPeriods(a.now())
-		return quote{items: s.Items, anchor: s.Anchor, lines: append(q.lines, a.periodLines(&s, s.Items)...), dueNow: true}
+		next.Status = Active
+		next.restartPeriods(a.now())
+		return quote{items: next.Items, anchor: next.Anchor, lines: append(lines, a.periodLines(&next, next.Items)...), dueNow: true}
 	}
-	for _, item := range q.items {
-		if proration != NoProration && !slices.ContainsFunc(s.Items, item.sameTerms) {
-			q.lines = append(q.lines, a.prorate(item))
+	for _, item := range next.Items {
+		changed := !slices.ContainsFunc(s.Items, item.sameTerms)
+		if changed && change.Proration != NoProration && !item.Price.metered() {
+			lines = append(lines, a.debit(next, item, at))
 		}
 	}
-	q.dueNow = proration == InvoiceNow
+	return quote{items: next.Items, anchor: s.Anchor, lines: lines, dueNow: change.Proration == InvoiceNow && len(lines) > 0}
+}
+
+// quoteInTrial makes the invoice for zero that a change during a trial brings.
+func (a *Account) quoteInTrial(next Subscription, proration Proration, at time.Time) quote {
+	q := quote{items: next.Items, anchor: next.Anchor, dueNow: !next.Flexible || proration == InvoiceNow}
+	for _, item := range when(q.dueNow, next.Items) {
+		q.lines = append(q.lines, a.freeLine(item, item.within(at)))
+	}
 	return q
 }
 
-// prorate charges an item for the rest of its period.
-func (a *Account) prorate(item Item) Line {
-	from := clamp(a.now(), item.PeriodStart, item.PeriodEnd)
-	left, whole := item.PeriodEnd.Unix()-from.Unix(), item.PeriodEnd.Unix()-item.PeriodStart.Unix()
+// restartsFor reports whether Stripe moves the anchor by itself. In classic mode it does for another interval,
+// and for a move from free to paid. In flexible mode it never does.
+func (s Subscription) restartsFor(items []Item) bool {
+	if s.Flexible || len(items) == 0 {
+		return false
+	}
+	costs := func(item Item) bool { return item.Price.metered() || item.cost() > 0 }
+	if !slices.ContainsFunc(s.Items, costs) && slices.ContainsFunc(items, costs) {
+		return true
+	}
+	return slices.ContainsFunc(items, s.changesInterval) || !slices.ContainsFunc(items, s.hasInterval)
+}
+
+func (s Subscription) changesInterval(item Item) bool {
+	old, err := s.indexOf(item.ID)
+	return err == nil && s.Items[old].Price.Interval != item.Price.Interval
+}
+
+func (s Subscription) hasInterval(item Item) bool {
+	return slices.ContainsFunc(s.Items, func(old Item) bool { return old.Price.Interval == item.Price.Interval })
+}
+
+// place fits items into the subscription's billing cycle, from the time of a change.
+func (s Subscription) place(items []Item, at time.Time) []Item {
+	// The clock may be outside the running period, since callers end periods whatever it says.
+	at = clamp(at, s.PeriodStart, s.PeriodEnd.Add(-time.Second))
+	items = slices.Clone(items)
+	for i := range items {
+		item := &items[i]
+		item.Currency = s.Currency
+		if item.Price.metered() {
+			item.Quantity = 0
+		}
+		if item.Price.metered() && !slices.ContainsFunc(s.Items, item.sameTerms) {
+			item.UsageFrom = at
+		}
+		_, err := s.indexOf(item.ID)
+		switch isNew := err != nil; {
+		case s.Status == Trialing:
+			item.PeriodStart, item.PeriodEnd = s.PeriodStart, s.PeriodEnd
+		case isNew || s.changesInterval(*item):
+			item.PeriodStart, item.PeriodEnd = item.Price.Interval.periodAt(s.Anchor, at)
+			item.PeriodStart = clamp(s.Created, item.PeriodStart, at)
+		}
+	}
+	return items
+}
+
+// debit charges an item for the rest of its period. A coupon that applies once is left for a whole period's invoice.
+func (a *Account) debit(s Subscription, item Item, at time.Time) Line {
+	coupon := s.Discount.at(at).Coupon
+	coupon = when(coupon.Duration != Once, coupon)
+	off := coupon.off(item.cost())
+	if s.Flexible {
+		costs := make([]int64, len(s.Items))
+		for i, other := range s.Items {
+			costs[i] = other.cost()
+		}
+		off = coupon.spread(costs)[slices.IndexFunc(s.Items, item.sameTerms)]
+	}
+	line := a.prorate(s, item, item.cost()-off, at)
+	line.Coupon = coupon
+	return line
+}
+
+// credit gives back the rest of an item's period, whether or not it was paid for. Classic mode goes by the item as it is,
+// even if that was never billed. Flexible mode goes by what was last billed, and gives nothing if nothing was.
+func (a *Account) credit(s Subscription, item Item, at time.Time) []Line {
+	if s.Status == Trialing || s.Status == Paused {
+		return nil
+	}
+	billed, ref := a.lastDebit(s, item.ID)
+	if !s.Flexible {
+		line := a.prorate(s, item, billed.Coupon.off(item.cost())-item.cost(), at)
+		line.Credits = when(billed.Item.sameTerms(item), ref)
+		return []Line{line}
+	}
+	from := item.within(at)
+	if !from.Before(billed.End) {
+		return nil
+	}
+	from = clamp(from, billed.Start, billed.End)
+	return []Line{{
+		ID: a.newID("il"), Item: billed.Item, Proration: true, Start: from, End: billed.End, Credits: ref,
+		Amount: -share(billed.Net(), billed.End.Sub(from), billed.End.Sub(billed.Start)),
+	}}
+}
+
+// prorate makes a line for the rest of an item's period, from the amount of a whole interval.
+func (a *Account) prorate(s Subscription, item Item, amount int64, at time.Time) Line {
+	from := item.within(at)
+	start, end := item.Price.Interval.periodAt(s.Anchor, item.PeriodEnd.Add(-time.Second))
 	return Line{
 		ID: a.newID("il"), Item: item, Proration: true, Start: from, End: item.PeriodEnd,
-		Amount: item.Price.Amount * item.Quantity * left / whole,
+		Amount: share(amount, item.PeriodEnd.Sub(from), end.Sub(start)),
 	}
 }
 
-// lastCharged finds the line that a credit for the item refers to. Like Stripe's classic billing mode,
-// the simulator credits unused time whether or not that line was paid.
-func (a *Account) lastCharged(s Subscription, item Item) LineRef {
-	for _, id := range slices.Backward(s.Invoices) {
-		for _, line := range slices.Backward(a.invoices.get(id).Lines) {
-			if line.Item.sameTerms(item) && line.Amount > 0 {
-				return LineRef{id, line.ID}
-			}
+// lastDebit returns the newest charge for an item's time, with its tiers added up. It is zero if there is none,
+// or if that has been credited since. A charge that waits for its invoice has no reference.
+func (a *Account) lastDebit(s Subscription, item string) (Line, LineRef) {
+	debit, found := lastLine(s.Prorations, item)
+	var ref LineRef
+	for i := len(s.Invoices) - 1; i >= 0 && !found; i-- {
+		if invoice := a.invoices.get(s.Invoices[i]); !invoice.Pending {
+			debit, found = lastLine(invoice.Lines, item)
+			ref = LineRef{invoice.ID, debit.ID}
 		}
 	}
-	return LineRef{}
+	if !found || debit.Amount < 0 {
+		return Line{}, LineRef{}
+	}
+	return debit, ref
+}
+
+func lastLine(lines []Line, item string) (whole Line, found bool) {
+	for i, line := range slices.Backward(lines) {
+		if line.Item.ID != item {
+			continue
+		}
+		for _, part := range lines[i+1-max(line.Part, 1) : i] {
+			line.Amount += part.Amount
+			line.Discount += part.Discount
+		}
+		return line, true
+	}
+	return Line{}, false
+}
+
+// share rounds to the nearest cent, as Stripe does for each line.
+func share(amount int64, part, whole time.Duration) int64 {
+	return int64(math.Round(float64(amount) * part.Seconds() / whole.Seconds()))
 }
 
 func clamp(t, earliest, latest time.Time) time.Time {

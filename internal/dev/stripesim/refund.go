@@ -24,6 +24,7 @@ type Refund struct {
 	PaymentIntent string
 	Status        RefundStatus
 	Amount        int64
+	Currency      string
 	Reason        string
 	Metadata      Metadata
 	Created       time.Time
@@ -108,6 +109,7 @@ func (a *Account) refund(c *Charge, r Refund) (*Refund, error) {
 		return nil, refuse("Refund amount (%d) must be between 1 and the unrefunded amount (%d).", r.Amount, left).about("amount")
 	}
 	r.ID, r.Charge, r.PaymentIntent, r.Created = a.newID("re"), c.ID, c.PaymentIntent, a.now()
+	r.Currency = c.Currency
 	r.Metadata = maps.Clone(r.Metadata)
 	before := *c
 	c.AmountRefunded += r.Amount

@@ -1,25 +1,6 @@
 package stripesim
 
-import (
-	"slices"
-	"time"
-)
-
-// Dunning is the account's setting for failed payments.
-type Dunning struct {
-	Retries []time.Duration // The wait before each retry. By default 3, 5 and 7 days.
-	Then    Status          // After the last one: Canceled (the default), Unpaid or PastDue.
-
-	// With Stripe's automations on, invoice.payment_failed names no next attempt. Only the invoice.updated after it does.
-	Automations bool
-}
-
-// SetDunning applies to payments that fail from now on.
-func (a *Account) SetDunning(dunning Dunning) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.dunning = dunning
-}
+import "slices"
 
 var renewing = []Status{Trialing, Active, PastDue, Unpaid}
 
@@ -36,6 +17,9 @@ func (a *Account) Renew(id string) (Subscription, error) { return a.renew(id, a.
 // FailRenewal ends the period and fails to collect the new invoice, which makes the subscription past due.
 func (a *Account) FailRenewal(id string) (Subscription, error) { return a.renew(id, a.fail) }
 
+// OpenRenewal ends the period and finalizes the new invoice, which is left open with no attempt. An emailed one is sent.
+func (a *Account) OpenRenewal(id string) (Subscription, error) { return a.renew(id, a.open) }
+
 // Retry tries the latest invoice of a subscription again. When the last retry fails, [Dunning] decides the status.
 func (a *Account) Retry(id string, succeeds bool) (Subscription, error) {
 	collect := a.FailInvoice
@@ -44,20 +28,6 @@ func (a *Account) Retry(id string, succeeds bool) (Subscription, error) {
 	}
 	_, err := collect(a.Subscription(id).LatestInvoice)
 	return a.Subscription(id), err
-}
-
-// Resume starts and pays a new period of a subscription whose trial ended in status paused.
-func (a *Account) Resume(id string) (Subscription, error) {
-	return a.stepIn(id, []Status{Paused}, func(s *Subscription) error {
-		before := *s
-		s.Status, s.NoCard = Active, false
-		s.restartPeriods(a.now())
-		invoice := a.draft(s, "subscription_cycle", a.periodLines(s, s.Items))
-		a.emitUpdate(before, s)
-		a.emit("customer.subscription.resumed", *s)
-		a.pay(invoice)
-		return nil
-	})
 }
 
 func (a *Account) renew(id string, collect func(*Invoice)) (Subscription, error) {
@@ -70,11 +40,10 @@ func (a *Account) renew(id string, collect func(*Invoice)) (Subscription, error)
 func (a *Account) endPeriod(s *Subscription, collect func(*Invoice)) {
 	a.discardPendingUpdate(s)
 	switch {
-	case !s.CancelAt.IsZero() && !s.CancelAt.After(s.PeriodEnd):
-		a.end(s, s.CancelAt, CancellationRequested)
+	case s.endsWithPeriod():
+		a.endAsScheduled(s, collect)
 	case s.Status == Trialing && s.NoCard:
-		a.setStatus(s, Paused)
-		a.emit("customer.subscription.paused", *s)
+		a.pause(s, TrialEndWithoutCard)
 	case s.CollectionPaused:
 		a.writeOff(a.nextPeriod(s), InvoiceVoid)
 	default:
@@ -84,20 +53,30 @@ func (a *Account) endPeriod(s *Subscription, collect func(*Invoice)) {
 
 func (a *Account) nextPeriod(s *Subscription) *Invoice {
 	before := *s
+	a.nextPhase(s)
+	invoice := a.draft(s, "subscription_cycle", a.roll(before, s))
+	a.emitUpdate(before, s)
+	return invoice
+}
+
+// roll begins the next period of the items whose period is over, and returns the lines of that renewal:
+// the usage of the items as they were, and the time of the items as they are. It changes only s.
+func (a *Account) roll(before Subscription, s *Subscription) []Line {
+	end := before.PeriodEnd
+	runsOn := func(item Item) bool { return item.PeriodEnd.After(end) }
+	usage := a.usageLines(before, slices.DeleteFunc(slices.Clone(before.Items), runsOn), end)
 	if s.Status == Trialing {
 		s.Status = Active
 	}
-	a.nextPhase(s)
+	s.Discount = s.Discount.at(end)
 	var renewed []Item
 	items := slices.Clone(s.Items)
 	for i, item := range items {
-		if item.PeriodEnd.Equal(s.PeriodEnd) {
-			items[i].PeriodStart, items[i].PeriodEnd = item.Price.Interval.periodAt(s.Anchor, s.PeriodEnd)
+		if !runsOn(item) {
+			items[i].PeriodStart, items[i].PeriodEnd = item.Price.Interval.periodAt(s.Anchor, end)
 			renewed = append(renewed, items[i])
 		}
 	}
 	s.setItems(items)
-	invoice := a.draft(s, "subscription_cycle", a.periodLines(s, renewed))
-	a.emitUpdate(before, s)
-	return invoice
+	return append(a.periodLines(s, renewed), usage...)
 }

@@ -28,6 +28,9 @@ const (
 	ListInvoiceLines         Route = "GET /v1/invoices/{id}/lines"
 	GetInvoicePayment        Route = "GET /v1/invoice_payments/{id}"
 	ListInvoicePayments      Route = "GET /v1/invoice_payments"
+	GetCreditNote            Route = "GET /v1/credit_notes/{id}"
+	ListCreditNotes          Route = "GET /v1/credit_notes"
+	ListEventDestinations    Route = "GET /v2/core/event_destinations"
 	GetPaymentIntent         Route = "GET /v1/payment_intents/{id}"
 	GetCharge                Route = "GET /v1/charges/{id}"
 	ListCharges              Route = "GET /v1/charges"
@@ -80,9 +83,12 @@ func (a *Account) operations() map[Route]operation {
 		ListSubscriptionItems:    list("subscription_item", "subscription", a.listItems),
 		GetInvoice:               get("invoice", &a.invoices, (*Invoice).wire),
 		ListInvoices:             list("invoice", "created customer subscription status", a.listInvoices),
-		ListInvoiceLines:         list("line_item", "", a.listLines),
+		ListInvoiceLines:         list("line_item", "", a.listInvoiceLines),
 		GetInvoicePayment:        {"invoice_payment", "", a.getInvoicePayment},
 		ListInvoicePayments:      list("invoice_payment", "invoice payment", a.listInvoicePayments),
+		GetCreditNote:            get("credit_note", &a.creditNotes, (*CreditNote).wire),
+		ListCreditNotes:          list("credit_note", "created customer invoice", a.listCreditNotes),
+		ListEventDestinations:    {"", "include limit page", a.listDestinations},
 		GetPaymentIntent:         get("payment_intent", &a.payments, (*Payment).wire),
 		GetCharge:                get("charge", &a.charges, (*Charge).wire),
 		ListCharges:              list("charge", "created customer payment_intent", a.listCharges),

@@ -1,6 +1,7 @@
 package stripesim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -131,7 +132,8 @@ func (s *Server) read(r *http.Request) (*call, error) {
 	}
 	c := &call{id: r.PathValue("id"), path: r.URL.Path, form: form}
 	c.view = view{fullSize: true, live: s.account.live, account: s.account, expand: c.strings("expand"), baseURL: "http://" + r.Host}
-	if version := r.Header.Get("Stripe-Version"); version != "" && version < "2025-03-31" && !s.onlyBasil.Load() {
+	c.view.version = cmp.Or(when(!s.onlyBasil.Load(), r.Header.Get("Stripe-Version")), Basil.APIVersion())
+	if c.view.version < basilVersion {
 		c.view.shape = BeforeBasil
 	}
 	return c, nil

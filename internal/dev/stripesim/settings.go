@@ -31,7 +31,7 @@ func (s *Server) applySettings(w http.ResponseWriter, r *http.Request) (answered
 		r.Header.Set("Authorization", "Bearer "+s.account.APIKey())
 	}
 	switch version := r.Header.Get("Stripe-Version"); {
-	case settings.ManagedPayments && r.Method+" "+r.URL.Path == string(CreateCheckout) && version != "" && version < "2025-03-31":
+	case settings.ManagedPayments && r.Method+" "+r.URL.Path == string(CreateCheckout) && version != "" && version < basilVersion:
 		failure(refuse("Managed Payments is not supported on API version %s.", version)).write(w)
 	case settings.AccountID != "" && r.URL.Path == "/v1/account":
 		answer := reply{status: http.StatusOK, body: fmt.Appendf(nil, `{"id":%q,"object":"account"}`, settings.AccountID)}

@@ -22,6 +22,12 @@ type state struct {
 	Checkouts      []*Checkout
 	PortalSessions []*PortalSession
 	Events         []*Event
+	Coupons        []*Coupon
+	PromotionCodes []*PromotionCode
+	TaxRates       []*TaxRate
+	Meters         []*Meter
+	MeterEvents    []*MeterEvent
+	CreditNotes    []*CreditNote
 }
 
 // The names are stored with each event's object, so they must not change.
@@ -29,6 +35,7 @@ func init() {
 	for name, object := range map[string]Object{
 		"subscription": Subscription{}, "invoice": Invoice{}, "checkout": Checkout{}, "customer": Customer{}, "charge": Charge{},
 		"payment": Payment{}, "invoice_payment": InvoicePayment{}, "refund": Refund{}, "dispute": Dispute{}, "schedule": ScheduleOf{},
+		"credit_note": CreditNote{},
 	} {
 		gob.RegisterName(name, object)
 	}
@@ -43,6 +50,8 @@ func (a *Account) Save() ([]byte, error) {
 		Ahead: a.offset, Prices: a.prices.rows, Customers: a.customers.rows, Subscriptions: a.subscriptions.rows,
 		Invoices: a.invoices.rows, Payments: a.payments.rows, Charges: a.charges.rows, Refunds: a.refunds.rows, Disputes: a.disputes.rows,
 		Checkouts: a.checkouts.rows, PortalSessions: a.portalSessions.rows, Events: a.events.rows,
+		Coupons: a.coupons.rows, PromotionCodes: a.promotionCodes.rows, TaxRates: a.taxRates.rows, Meters: a.meters.rows,
+		MeterEvents: a.usage.events.rows, CreditNotes: a.creditNotes.rows,
 	})
 	return saved.Bytes(), err
 }
@@ -69,6 +78,15 @@ func (a *Account) Load(saved []byte) error {
 	a.checkouts = tableOf(s.Checkouts, func(c *Checkout) string { return c.ID })
 	a.portalSessions = tableOf(s.PortalSessions, func(p *PortalSession) string { return p.ID })
 	a.events = tableOf(s.Events, eventID)
+	a.coupons = tableOf(s.Coupons, func(c *Coupon) string { return c.ID })
+	a.promotionCodes = tableOf(s.PromotionCodes, func(p *PromotionCode) string { return p.ID })
+	a.taxRates = tableOf(s.TaxRates, func(r *TaxRate) string { return r.ID })
+	a.meters = tableOf(s.Meters, func(m *Meter) string { return m.ID })
+	a.creditNotes = tableOf(s.CreditNotes, func(n *CreditNote) string { return n.ID })
+	a.usage = usageLog{}
+	for _, e := range s.MeterEvents {
+		a.usage.add(e)
+	}
 	return nil
 }
 

@@ -1,9 +1,12 @@
 package stripesim
 
 import (
+	"os"
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 func TestSavedObjectsHaveOnlyExportedFields(t *testing.T) {
@@ -53,5 +56,27 @@ func TestTimePassesTheSameAfterARestart(t *testing.T) {
 	}
 	if s := a.Subscription(paying.ID); s.Status != Active || len(s.Invoices) != 4 {
 		t.Errorf("83 days after a 14-day trial began, it is %s with %d invoices", s.Status, len(s.Invoices))
+	}
+}
+
+// The file was saved by the first release that had a sandbox: a Checkout for two seats at $10 on 1 April 2026, and a refund of $1.
+func TestAReleasesStateStillOpens(t *testing.T) {
+	april := time.Date(2026, time.April, 1, 0, 0, 0, 0, time.UTC)
+	a := New(Config{Start: april.Add(15 * day)})
+	if err := a.Load(Must(os.ReadFile("testdata/312480a.gob"))); err != nil {
+		t.Fatal(err)
+	}
+	for _, event := range a.Events() {
+		if !jsontext.Value(event.Payload()).IsValid() {
+			t.Errorf("the stored %s cannot be sent", event.Type)
+		}
+	}
+	s := a.Subscriptions()[0]
+	if cash := a.CashKept(s.LatestInvoice); cash != 1900 {
+		t.Errorf("%d cents of the first invoice are kept, want 1900", cash)
+	}
+	change := a.Invoice(Must(a.ChangePlan(s.ID, Change{Quantity: 3})).LatestInvoice)
+	if change.Total != 500 || change.Lines[0].Credits.Invoice != s.LatestInvoice {
+		t.Errorf("a third seat for half a month gave %+v", change)
 	}
 }

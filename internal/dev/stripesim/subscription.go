@@ -1,7 +1,6 @@
 package stripesim
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -19,15 +18,6 @@ const (
 	Unpaid            Status = "unpaid"
 	Paused            Status = "paused"
 	Canceled          Status = "canceled"
-)
-
-// CancelReason is a subscription's cancellation_details.reason.
-type CancelReason string
-
-const (
-	CancellationRequested CancelReason = "cancellation_requested"
-	PaymentFailed         CancelReason = "payment_failed"
-	PaymentDisputed       CancelReason = "payment_disputed"
 )
 
 // Subscription bills a customer for its items, period after period. A time that is not set is zero.
@@ -52,6 +42,13 @@ type Subscription struct {
 	Schedule          Schedule
 	Flexible          bool // Its billing mode.
 	CollectionPaused  bool
+	PauseReason       PauseReason
+	PausedAt          time.Time
+	DaysUntilDue      int // Set if its invoices are emailed.
+	Discount          Discount
+	TaxRates          []TaxRate // For the items that have none of their own.
+	Currency          string    // Dollars if empty.
+	Presentment       Presentment
 	Invoices          []string // Oldest first.
 
 	NoCard     bool
@@ -63,7 +60,10 @@ type Subscription struct {
 type Item struct {
 	ID          string
 	Price       Price
-	Quantity    int64
+	Quantity    int64  // Zero for a metered price.
+	Currency    string // The subscription's.
+	TaxRates    []TaxRate
+	UsageFrom   time.Time // Usage before this is not billed at its price.
 	Created     time.Time
 	PeriodStart time.Time
 	PeriodEnd   time.Time
@@ -71,37 +71,25 @@ type Item struct {
 
 // sameTerms reports whether two items are the same but for their periods.
 func (i Item) sameTerms(other Item) bool {
-	return i.ID == other.ID && i.Price == other.Price && i.Quantity == other.Quantity
+	return i.ID == other.ID && i.Price.ID == other.Price.ID && i.Quantity == other.Quantity
 }
+
+// sameBill is sameTerms, with the same tax.
+func (i Item) sameBill(other Item) bool {
+	return i.sameTerms(other) && slices.Equal(i.TaxRates, other.TaxRates)
+}
+
+func (i Item) samePeriod(other Item) bool {
+	return i.PeriodStart.Equal(other.PeriodStart) && i.PeriodEnd.Equal(other.PeriodEnd)
+}
+
+// cost is the item's list price for a whole interval, in advance.
+func (i Item) cost() int64 { return when(!i.Price.metered(), i.Price.in(i.Currency).Cost(i.Quantity)) }
+
+func (i Item) within(t time.Time) time.Time { return clamp(t, i.PeriodStart, i.PeriodEnd) }
 
 // Ended reports whether the status is final.
 func (s Subscription) Ended() bool { return slices.Contains(ended, s.Status) }
-
-// Order says what to subscribe to. Only Price is required.
-type Order struct {
-	ID        string // Of the subscription; generated if empty.
-	Customer  string // A new one is made if empty.
-	Price     string
-	Quantity  int64    // 1 if zero.
-	AddOns    []string // Prices of further items, of any interval.
-	Flexible  bool     // The billing mode. In classic mode the API refuses to mix intervals.
-	TrialDays int
-	NoCard    bool // The trial ends in status paused.
-	TestClock bool // Lists leave the subscription out, unless they name its customer.
-	Metadata  Metadata
-}
-
-// Subscribe starts a subscription as the API does: it is born active or trialing, its first invoice paid.
-func (a *Account) Subscribe(order Order) (Subscription, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	s, invoice, err := a.start(order, Active)
-	if err != nil {
-		return Subscription{}, err
-	}
-	a.pay(invoice)
-	return *s, nil
-}
 
 // Subscription returns the subscription with that id, or the zero value.
 func (a *Account) Subscription(id string) Subscription { return snapshot(a, &a.subscriptions, id) }
@@ -114,29 +102,6 @@ func (a *Account) SetMetadata(id string, metadata Metadata) (Subscription, error
 	return a.edit(id, func(s *Subscription) { s.Metadata = maps.Clone(metadata) })
 }
 
-// CancelAtPeriodEnd schedules a cancellation in the classic style, which sets cancel_at_period_end and cancel_at.
-func (a *Account) CancelAtPeriodEnd(id string) (Subscription, error) {
-	return a.edit(id, func(s *Subscription) { a.scheduleEnd(s, s.PeriodEnd, true) })
-}
-
-// CancelAt schedules a cancellation in the style of flexible billing mode, which sets cancel_at alone.
-func (a *Account) CancelAt(id string, at time.Time) (Subscription, error) {
-	return a.edit(id, func(s *Subscription) { a.scheduleEnd(s, at.UTC().Truncate(time.Second), false) })
-}
-
-func (a *Account) scheduleEnd(s *Subscription, at time.Time, atPeriodEnd bool) {
-	s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt, s.CancelReason = atPeriodEnd, at, a.now(), CancellationRequested
-}
-
-// KeepSubscription withdraws a scheduled cancellation.
-func (a *Account) KeepSubscription(id string) (Subscription, error) {
-	return a.edit(id, (*Subscription).withdrawEnd)
-}
-
-func (s *Subscription) withdrawEnd() {
-	s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt, s.CancelReason = false, time.Time{}, time.Time{}, ""
-}
-
 // PauseCollection sets or clears pause_collection. While it is set, renewals' invoices are voided.
 func (a *Account) PauseCollection(id string, paused bool) (Subscription, error) {
 	return a.edit(id, func(s *Subscription) { s.CollectionPaused = paused })
@@ -146,19 +111,6 @@ func (a *Account) PauseCollection(id string, paused bool) (Subscription, error) 
 func (a *Account) WarnOfTrialEnd(id string) (Subscription, error) {
 	return a.stepIn(id, []Status{Trialing}, func(s *Subscription) error {
 		a.emit("customer.subscription.trial_will_end", *s)
-		return nil
-	})
-}
-
-// Cancel ends a subscription now. It refunds nothing.
-func (a *Account) Cancel(id string) (Subscription, error) {
-	return a.CancelFor(id, CancellationRequested)
-}
-
-// CancelFor ends a subscription now for the given reason, as an account that cancels on a dispute does.
-func (a *Account) CancelFor(id string, reason CancelReason) (Subscription, error) {
-	return a.stepIn(id, notEnded, func(s *Subscription) error {
-		a.end(s, a.now(), reason)
 		return nil
 	})
 }
@@ -199,63 +151,6 @@ func (a *Account) setStatus(s *Subscription, status Status) {
 	a.emitUpdate(before, s)
 }
 
-// start creates a subscription and its first invoice, which is left for the caller to collect.
-func (a *Account) start(order Order, status Status) (*Subscription, *Invoice, error) {
-	items, err := a.itemsOf(order)
-	if err != nil {
-		return nil, nil, err
-	}
-	if items[0].Price.Interval == OneTime {
-		return nil, nil, refuse("A subscription needs a recurring price.").about("items[0][price]")
-	}
-	if a.subscriptions.get(order.ID) != nil {
-		return nil, nil, refuse("The subscription %s already exists.", order.ID).withCode("resource_already_exists")
-	}
-	if order.Customer == "" {
-		order.Customer = a.addCustomer(Customer{}).ID
-	}
-	customer, err := a.existingCustomer(order.Customer)
-	if err != nil {
-		return nil, nil, err
-	}
-
-	now := a.now()
-	s := &Subscription{
-		ID: cmp.Or(order.ID, a.newID("sub")), Customer: customer.ID, Status: status, Items: items,
-		Metadata: maps.Clone(order.Metadata), Created: now, Flexible: order.Flexible, NoCard: order.NoCard, TestClock: order.TestClock,
-	}
-	s.restartPeriods(now)
-	if order.TrialDays > 0 {
-		s.TrialEnd = now.AddDate(0, 0, order.TrialDays)
-		s.Status, s.Anchor = Trialing, s.TrialEnd
-		for i := range items {
-			items[i].PeriodStart, items[i].PeriodEnd = now, s.TrialEnd
-		}
-		s.setItems(items)
-	}
-	a.subscriptions.add(s.ID, s)
-	customer.Subscriptions = append(customer.Subscriptions, s.ID)
-	invoice := a.draft(s, "subscription_create", a.periodLines(s, s.Items))
-	a.emit("customer.subscription.created", *s)
-	return s, invoice, nil
-}
-
-func (a *Account) itemsOf(order Order) ([]Item, error) {
-	var items []Item
-	for _, id := range append([]string{order.Price}, order.AddOns...) {
-		price, err := a.priceOnSale("line_items[0][price]", id)
-		if err != nil {
-			return nil, err
-		}
-		if len(items) > 0 && (price.Interval == OneTime) != (items[0].Price.Interval == OneTime) {
-			return nil, refuse("One-time and recurring prices in one order are not simulated.").about("line_items")
-		}
-		items = append(items, Item{ID: a.newID("si"), Price: price, Quantity: 1, Created: a.now()})
-	}
-	items[0].Quantity = cmp.Or(order.Quantity, 1)
-	return items, nil
-}
-
 // restartPeriods moves the anchor, and begins a new period there for every item.
 func (s *Subscription) restartPeriods(at time.Time) {
 	s.Anchor = at
@@ -273,26 +168,5 @@ func (s *Subscription) setItems(items []Item) {
 	s.PeriodEnd = slices.MinFunc(items, func(a, b Item) int { return a.PeriodEnd.Compare(b.PeriodEnd) }).PeriodEnd
 	if s.CancelAtPeriodEnd {
 		s.CancelAt = s.PeriodEnd
-	}
-}
-
-// end makes the status final. Open invoices stay open, but Stripe no longer tries to collect them.
-func (a *Account) end(s *Subscription, at time.Time, reason CancelReason) {
-	a.discardPendingUpdate(s)
-	if s.Status == Incomplete {
-		a.writeOff(a.invoices.get(s.LatestInvoice), InvoiceVoid)
-		return
-	}
-	if !at.Equal(s.CancelAt) {
-		s.CancelAtPeriodEnd, s.CancelAt, s.CanceledAt = false, time.Time{}, at
-	}
-	s.Status, s.EndedAt, s.CancelReason = Canceled, at, reason
-	a.emit("customer.subscription.deleted", *s)
-	for _, id := range s.Invoices {
-		if invoice := a.invoices.get(id); !invoice.NextAttempt.IsZero() {
-			before := *invoice
-			invoice.NextAttempt = time.Time{}
-			a.emitChange("invoice.updated", before, *invoice)
-		}
 	}
 }

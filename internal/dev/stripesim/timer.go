@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// incompleteLife is how long Stripe waits for a subscription's first payment.
-const incompleteLife = 23 * time.Hour
+const (
+	// incompleteLife is how long Stripe waits for a subscription's first payment.
+	incompleteLife = 23 * time.Hour
+	// lateUsageWait is how long a renewal stays a draft, to which usage can still be added.
+	lateUsageWait = time.Hour
+)
 
 // Ahead returns how far a running clock is ahead of real time.
 func (a *Account) Ahead() time.Duration {
@@ -60,31 +64,58 @@ func (a *Account) nextDue(s *Subscription) (at time.Time, do func()) {
 			at, do = t, action
 		}
 	}
-	if s.Ended() {
-		return at, nil
-	}
-	consider(s.CancelAt, func() { a.end(s, s.CancelAt, CancellationRequested) })
-	consider(s.PendingUpdate.ExpiresAt, func() { a.discardPendingUpdate(s) })
 	for _, id := range s.Invoices {
-		if invoice := a.invoices.get(id); invoice.Status == InvoiceOpen {
-			consider(invoice.NextAttempt, func() { a.charge(invoice) })
-		}
+		consider(a.nextDueOf(a.invoices.get(id), s))
 	}
+	if s.Ended() {
+		return at, do
+	}
+	consider(s.CancelAt, func() { a.endAsScheduled(s, a.chargeRenewal) })
+	consider(s.PendingUpdate.ExpiresAt, func() { a.discardPendingUpdate(s) })
 	switch {
 	case s.Status == Incomplete:
 		consider(s.Created.Add(incompleteLife), func() { a.end(s, a.now(), CancellationRequested) })
 	case slices.Contains(renewing, s.Status):
-		consider(s.PeriodEnd, func() { a.endPeriod(s, a.charge) })
+		consider(s.PeriodEnd, func() { a.endPeriod(s, a.chargeRenewal) })
 	}
 	return at, do
 }
 
-// charge tries the customer's saved card.
+// nextDueOf returns the next thing that happens to an invoice by itself. The time is zero if nothing does.
+func (a *Account) nextDueOf(invoice *Invoice, s *Subscription) (time.Time, func()) {
+	givesUp := a.dunning.Overdue > 0 && a.dunning.Then != PastDue && s.Status == PastDue
+	switch {
+	case invoice.Status == InvoiceDraft && !invoice.Unfinalizable:
+		return invoice.CollectAt, func() { a.charge(invoice) }
+	case invoice.Status != InvoiceOpen:
+	case !invoice.Emailed():
+		return invoice.NextAttempt, func() { a.charge(invoice) }
+	case !invoice.Overdue:
+		return invoice.DueAt, func() { a.missDueDate(invoice) }
+	case givesUp:
+		return invoice.DueAt.Add(a.dunning.Overdue), func() { a.giveUp(s) }
+	}
+	return time.Time{}, nil
+}
+
+// chargeRenewal waits for late usage. Stripe lets every renewal wait so, but only for usage does that change the bill.
+func (a *Account) chargeRenewal(invoice *Invoice) {
+	if invoice.billsUsage() {
+		invoice.CollectAt = a.now().Add(lateUsageWait)
+		return
+	}
+	a.charge(invoice)
+}
+
+// charge tries the customer's saved card, or sends an emailed invoice.
 func (a *Account) charge(invoice *Invoice) {
-	if a.customers.get(invoice.Customer).Declines {
-		a.fail(invoice)
-	} else {
-		a.pay(invoice)
+	switch customer := a.customers.get(invoice.Customer); {
+	case customer.NoAddress && invoice.Status == InvoiceDraft:
+		a.failFinalization(invoice)
+	case customer.NeedsAction && !invoice.Emailed():
+		a.requireAction(invoice)
+	default:
+		a.settle(invoice, Change{Declined: customer.Declines}.outcome())
 	}
 }
 

@@ -2,6 +2,7 @@ package stripesim
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ type EndpointConfig struct {
 	Secret   string
 	Types    []string // Such as "invoice.paid" or "charge.dispute.*". Nil means every type.
 	Disabled bool     // Listed by the API, but sent nothing.
+	Thin     bool     // It is sent thin events, and only the v2 API lists it. Its Types are still written without "v1.".
 }
 
 // Endpoint sends the account's events to a URL, one at a time and in order. An event that gets no 2xx
@@ -68,7 +70,7 @@ func (a *Account) AddEndpoint(config EndpointConfig) *Endpoint {
 	go e.run(ctx)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	e.id = a.newID("we")
+	e.id = a.newID(cmp.Or(when(config.Thin, "ed"), "we"))
 	return a.endpoints.add(e.id, e)
 }
 
@@ -140,6 +142,7 @@ func (e *Endpoint) enqueue(event Event) {
 	if e.config.Disabled || !slices.ContainsFunc(e.config.Types, event.matchesType) {
 		return
 	}
+	event.Format.Thin = event.Format.Thin || e.config.Thin
 	e.update(func() {
 		if !e.dropping {
 			e.queue = append(e.queue, event)
@@ -200,25 +203,4 @@ func (e *Endpoint) await(ctx context.Context, ready func() bool) error {
 		case <-changed:
 		}
 	}
-}
-
-type wireEndpoint struct {
-	ID            string   `json:"id"`
-	Object        string   `json:"object"`
-	APIVersion    string   `json:"api_version"`
-	EnabledEvents []string `json:"enabled_events"`
-	Livemode      bool     `json:"livemode"`
-	Status        string   `json:"status"`
-	URL           string   `json:"url"`
-}
-
-func (e *Endpoint) wire(v view) any {
-	w := wireEndpoint{
-		ID: e.id, Object: "webhook_endpoint", APIVersion: v.account.format.Shape.APIVersion(), EnabledEvents: e.config.Types,
-		Livemode: v.live, Status: "enabled", URL: e.config.URL,
-	}
-	if e.config.Disabled {
-		w.Status = "disabled"
-	}
-	return w
 }

@@ -10,6 +10,14 @@ import (
 
 const currency = "usd"
 
+// The API versions at which something changes. They sort as text.
+const (
+	basilVersion    = "2025-03-31"
+	flexibleVersion = "2025-06-30" // Flexible billing mode can be asked for.
+	cloverVersion   = "2025-09-30" // It is the default.
+	endiveVersion   = "2026-09-30"
+)
+
 // view is how objects are written for one reader.
 type view struct {
 	shape    Shape
@@ -21,6 +29,7 @@ type view struct {
 
 	// The rest is set only for answers of the API.
 	account *Account
+	version string   // As the request names it.
 	expand  []string // Dotted paths, relative to the object being written.
 	baseURL string
 }
@@ -82,15 +91,18 @@ func (v view) rest(fields jsontext.Value) jsontext.Value {
 // expandable maps an object's kind and field to the kind that the field expands to.
 // Parts of an object that only lead to such a field are listed as kinds too.
 var expandable = map[string]map[string]string{
-	"subscription":        {"customer": "customer", "latest_invoice": "invoice", "items": "list of subscription_item", "plan": "price"},
+	"subscription":        {"customer": "customer", "latest_invoice": "invoice", "items": "list of subscription_item", "plan": "price", "discounts": "discount", "schedule": "subscription_schedule"},
+	"discount":            {"source": "source"},
+	"source":              {"coupon": "coupon"},
 	"subscription_item":   {"price": "price", "plan": "price"},
-	"price":               {"product": "product"},
+	"price":               {"product": "product", "tiers": "tiers", "currency_options": "currency_options"},
 	"invoice":             {"customer": "customer", "subscription": "subscription", "charge": "charge", "payment_intent": "payment_intent", "payments": "list of invoice_payment", "lines": "list of line_item"},
 	"line_item":           {"price": "price"},
 	"invoice_payment":     {"invoice": "invoice", "payment": "payment"},
 	"payment":             {"payment_intent": "payment_intent"},
 	"payment_intent":      {"customer": "customer", "invoice": "invoice", "latest_charge": "charge"},
 	"charge":              {"customer": "customer", "invoice": "invoice", "payment_intent": "payment_intent", "dispute": "dispute", "refunds": "list of refund"},
+	"credit_note":         {"customer": "customer", "invoice": "invoice"},
 	"refund":              {"charge": "charge", "payment_intent": "payment_intent"},
 	"dispute":             {"charge": "charge", "payment_intent": "payment_intent"},
 	"checkout.session":    {"customer": "customer", "subscription": "subscription", "invoice": "invoice", "payment_intent": "payment_intent", "line_items": "list of item"},
@@ -184,6 +196,9 @@ func when[T any](condition bool, value T) T {
 	var zero T
 	return zero
 }
+
+// orNull is for a number that Stripe leaves null where it does not apply.
+func orNull[T int | int64 | float64](n T) *T { return when(n != 0, &n) }
 
 // was returns the old value for previous_attributes, or nil if it did not change.
 func was[T comparable](before, after T) *T { return when(before != after, &before) }

@@ -24,7 +24,16 @@ type wireDeleted struct {
 }
 
 type wireCustomerChanges struct {
-	Metadata *map[string]text `json:"metadata"`
+	Balance  *int64           `json:"balance,omitzero"`
+	Email    *text            `json:"email,omitzero"`
+	Metadata *map[string]text `json:"metadata,omitzero"`
+}
+
+func customerChanges(before, after Customer) wireCustomerChanges {
+	return wireCustomerChanges{
+		Balance: was(-before.Credit, -after.Credit), Email: was(text(before.Email), text(after.Email)),
+		Metadata: metadataChanges(before.Metadata, after.Metadata),
+	}
 }
 
 func (c Customer) wire(v view) any {
@@ -40,34 +49,37 @@ func (c Customer) wire(v view) any {
 func (c Customer) identity() (id, kind, collection string) { return c.ID, "customer", "customers" }
 
 type wireCheckout struct {
-	ID                string         `json:"id"`
-	Object            string         `json:"object"`
-	AmountTotal       int64          `json:"amount_total"`
-	CancelURL         text           `json:"cancel_url"`
-	ClientReferenceID text           `json:"client_reference_id"`
-	Created           stamp          `json:"created"`
-	Currency          string         `json:"currency"`
-	Customer          any            `json:"customer"`
-	CustomerEmail     text           `json:"customer_email"`
-	ExpiresAt         stamp          `json:"expires_at"`
-	Invoice           any            `json:"invoice"`
-	LineItems         *wireList      `json:"line_items,omitzero"`
-	Livemode          bool           `json:"livemode"`
-	Metadata          Metadata       `json:"metadata"`
-	Mode              string         `json:"mode"`
-	PaymentIntent     any            `json:"payment_intent"`
-	PaymentStatus     string         `json:"payment_status"`
-	Status            CheckoutStatus `json:"status"`
-	Subscription      any            `json:"subscription"`
-	SuccessURL        text           `json:"success_url"`
-	URL               text           `json:"url"`
-	Rest              jsontext.Value `json:",embed"`
+	ID                string           `json:"id"`
+	Object            string           `json:"object"`
+	AmountTotal       int64            `json:"amount_total"`
+	CancelURL         text             `json:"cancel_url"`
+	ClientReferenceID text             `json:"client_reference_id"`
+	Created           stamp            `json:"created"`
+	Currency          string           `json:"currency"`
+	Customer          any              `json:"customer"`
+	CustomerEmail     text             `json:"customer_email"`
+	ExpiresAt         stamp            `json:"expires_at"`
+	Invoice           any              `json:"invoice"`
+	LineItems         *wireList        `json:"line_items,omitzero"`
+	Livemode          bool             `json:"livemode"`
+	Metadata          Metadata         `json:"metadata"`
+	Mode              string           `json:"mode"`
+	PaymentIntent     any              `json:"payment_intent"`
+	PaymentLink       text             `json:"payment_link"`
+	Presentment       *wirePresentment `json:"presentment_details,omitzero"`
+	PaymentStatus     string           `json:"payment_status"`
+	Status            CheckoutStatus   `json:"status"`
+	Subscription      any              `json:"subscription"`
+	SuccessURL        text             `json:"success_url"`
+	URL               text             `json:"url"`
+	Rest              jsontext.Value   `json:",embed"`
 }
 
 func (c Checkout) wire(v view) any {
 	w := wireCheckout{
 		ID: c.ID, Object: "checkout.session", AmountTotal: c.Amount, CancelURL: text(c.CancelURL),
-		ClientReferenceID: text(c.ClientReferenceID), Created: stampOf(c.Created), Currency: currency,
+		ClientReferenceID: text(c.ClientReferenceID), Created: stampOf(c.Created), Currency: currencyOf(c.Order.Currency),
+		PaymentLink: text(c.PaymentLink), Presentment: c.Order.Presentment.wire(c.Amount),
 		Customer: v.link("customer", c.Customer), CustomerEmail: text(c.Email), ExpiresAt: stampOf(c.ExpiresAt),
 		Invoice: v.link("invoice", c.Invoice), Livemode: v.live, Metadata: c.Metadata, Mode: c.Mode(),
 		PaymentIntent: v.link("payment_intent", c.PaymentIntent), PaymentStatus: "unpaid",
@@ -75,7 +87,7 @@ func (c Checkout) wire(v view) any {
 		URL: when(c.Status == CheckoutOpen, text(v.baseURL+checkoutPath+c.ID)), Rest: v.rest(restOfCheckout),
 	}
 	switch {
-	case c.Paid && c.Mode() == "payment" && c.Amount == 0:
+	case c.Paid && c.Invoice == "" && c.Amount == 0:
 		w.PaymentStatus = "no_payment_required"
 	case c.Paid:
 		w.PaymentStatus = "paid"
@@ -100,8 +112,8 @@ func checkoutItemID(item Item) string { return "li" + item.ID[len("si"):] }
 func (c Checkout) wireItem(v view, item Item) any {
 	ofPrice, _ := v.into("price")
 	return wireCheckoutItem{
-		ID: checkoutItemID(item), Object: "item", AmountTotal: when(c.Amount > 0, item.Price.Amount*item.Quantity),
-		Currency: currency, Price: item.Price.wire(ofPrice), Quantity: item.Quantity,
+		ID: checkoutItemID(item), Object: "item", AmountTotal: when(c.Amount > 0, item.cost()),
+		Currency: currencyOf(item.Currency), Price: item.Price.wire(ofPrice), Quantity: item.Quantity,
 	}
 }
 

@@ -12,13 +12,40 @@ type wirePeriod struct {
 }
 
 type wireLine struct {
-	ID       string         `json:"id"`
-	Object   string         `json:"object"`
-	Amount   int64          `json:"amount"`
-	Currency string         `json:"currency"`
-	Period   wirePeriod     `json:"period"`
-	Quantity int64          `json:"quantity"`
-	Rest     jsontext.Value `json:",embed"`
+	ID           string               `json:"id"`
+	Object       string               `json:"object"`
+	Amount       int64                `json:"amount"`
+	Currency     string               `json:"currency"`
+	Discounts    []wireDiscountAmount `json:"discount_amounts"`
+	Discountable bool                 `json:"discountable"`
+	Period       wirePeriod           `json:"period"`
+	Quantity     int64                `json:"quantity"`
+	Rest         jsontext.Value       `json:",embed"`
+}
+
+type wireDiscountAmount struct {
+	Amount   int64  `json:"amount"`
+	Discount string `json:"discount"`
+}
+
+func (i Invoice) wireDiscount(amount int64) []wireDiscountAmount {
+	return when(i.Discount.ID != "", []wireDiscountAmount{{amount, i.Discount.ID}})
+}
+
+type wireTax struct {
+	Amount int64 `json:"amount"`
+}
+
+// wireTaxes adds up all rates, where Stripe has an entry for each.
+func wireTaxes(amount int64) []wireTax { return when(amount != 0, []wireTax{{amount}}) }
+
+type wireFinalizationError struct {
+	Code string `json:"code"`
+	Type string `json:"type"`
+}
+
+func collectionMethod(daysUntilDue int) string {
+	return cmp.Or(when(daysUntilDue > 0, "send_invoice"), "charge_automatically")
 }
 
 type wireCredited struct {
@@ -39,6 +66,7 @@ type wireOldLine struct {
 	Line   wireLine       `json:",embed"`
 	Source wireLineSource `json:",embed"`
 	Price  any            `json:"price"`
+	Taxes  []wireTax      `json:"tax_amounts,omitzero"`
 	Type   string         `json:"type"`
 }
 
@@ -55,12 +83,16 @@ type wireBasilLine struct {
 		} `json:"price_details"`
 		Type string `json:"type"`
 	} `json:"pricing"`
+	Taxes []wireTax `json:"taxes,omitzero"`
 }
 
 func (i Invoice) wireLine(v view, l Line) any {
 	line := wireLine{
-		ID: l.ID, Object: "line_item", Amount: l.Amount, Currency: currency, Period: wirePeriod{stampOf(l.End), stampOf(l.Start)},
-		Quantity: l.Item.Quantity, Rest: v.rest(restOfLine),
+		ID: l.ID, Object: "line_item", Amount: l.Amount, Currency: currencyOf(i.Currency), Period: wirePeriod{stampOf(l.End), stampOf(l.Start)},
+		Quantity: l.Item.Quantity, Discounts: when(!l.Proration, i.wireDiscount(l.Discount)), Discountable: !l.Proration, Rest: v.rest(restOfLine),
+	}
+	if l.Part > 0 {
+		line.Quantity = l.Units
 	}
 	source := wireLineSource{Proration: l.Proration, Subscription: i.Subscription, SubscriptionItem: l.Item.ID}
 	if l.Credits.Invoice != "" {
@@ -68,13 +100,13 @@ func (i Invoice) wireLine(v view, l Line) any {
 	}
 	if v.shape == BeforeBasil {
 		ofPrice, _ := v.into("price")
-		w := wireOldLine{Line: line, Source: source, Price: l.Item.Price.wire(ofPrice), Type: "subscription"}
+		w := wireOldLine{Line: line, Source: source, Price: l.Item.Price.wire(ofPrice), Taxes: wireTaxes(l.Tax), Type: "subscription"}
 		if l.Proration {
 			w.Type = "invoiceitem"
 		}
 		return w
 	}
-	w := wireBasilLine{Line: line}
+	w := wireBasilLine{Line: line, Taxes: wireTaxes(l.Tax)}
 	w.Parent.Details, w.Parent.Type = source, "subscription_item_details"
 	w.Pricing.Details.Price, w.Pricing.Details.Product, w.Pricing.Type = l.Item.Price.ID, l.Item.Price.Product, "price_details"
 	return w
@@ -110,6 +142,14 @@ type wireInvoice struct {
 	Created         stamp                    `json:"created"`
 	Currency        string                   `json:"currency"`
 	Customer        any                      `json:"customer"`
+	Collection      string                   `json:"collection_method"`
+	Discounts       []string                 `json:"discounts"`
+	DueDate         stamp                    `json:"due_date"`
+	EndingBalance   *int64                   `json:"ending_balance"`
+	Unfinalizable   *wireFinalizationError   `json:"last_finalization_error"`
+	OutOfBand       *bool                    `json:"paid_out_of_band,omitzero"`
+	NotedAfterPay   int64                    `json:"post_payment_credit_notes_amount"`
+	NotedBeforePay  int64                    `json:"pre_payment_credit_notes_amount"`
 	HostedURL       text                     `json:"hosted_invoice_url"`
 	Lines           *wireList                `json:"lines"`
 	Livemode        bool                     `json:"livemode"`
@@ -127,16 +167,20 @@ type wireInvoice struct {
 	Details         *wireSubscriptionDetails `json:"subscription_details,omitzero"`
 	Subtotal        int64                    `json:"subtotal"`
 	Total           int64                    `json:"total"`
+	TotalDiscounts  []wireDiscountAmount     `json:"total_discount_amounts"`
+	TotalBeforeTax  int64                    `json:"total_excluding_tax"`
 	Rest            jsontext.Value           `json:",embed"`
 }
 
 func (i Invoice) wire(v view) any {
-	paid, closed := i.Status == InvoicePaid, stampOf(i.ClosedAt)
+	paid := i.Status == InvoicePaid
+	closed := stampOf(i.ClosedAt)
+	net := sum(i.Lines, Line.Net)
 	w := wireInvoice{
-		ID: i.ID, Object: "invoice", AmountDue: i.AmountDue, AmountPaid: when(paid, i.AmountDue), AmountRemaining: when(!paid, i.AmountDue),
-		AttemptCount: i.Attempts, Attempted: paid || i.Attempts > 0, BillingReason: i.BillingReason,
+		ID: i.ID, Object: "invoice", AmountDue: i.AmountDue, AmountPaid: when(paid && !i.PaidOutOfBand, i.AmountDue), AmountRemaining: when(!paid, i.AmountDue),
+		AttemptCount: i.Attempts, Attempted: paid || i.Attempts > 0 || i.ActionAsked, BillingReason: i.BillingReason,
 		Charge: v.oldLink("charge", i.Charge), Created: stampOf(i.Created),
-		Currency: currency, Customer: v.link("customer", i.Customer),
+		Currency: currencyOf(i.Currency), Customer: v.link("customer", i.Customer),
 		HostedURL: when(i.Status != InvoiceDraft, text(cmp.Or(v.invoiceSite, "https://invoice.example.com")+invoicePath+i.ID)),
 		Lines:     embedded(v, "lines", "/v1/invoices/"+i.ID+"/lines", i.Lines, i.wireLine), Livemode: v.live,
 		NextAttempt: stampOf(i.NextAttempt), PaymentIntent: v.oldLink("payment_intent", i.PaymentIntent),
@@ -145,10 +189,16 @@ func (i Invoice) wire(v view) any {
 			FinalizedAt: stampOf(i.FinalizedAt), PaidAt: when(paid, closed),
 			UncollectibleAt: when(i.Status == InvoiceUncollectible, closed), VoidedAt: when(i.Status == InvoiceVoid, closed),
 		},
-		Subscription: v.oldLink("subscription", i.Subscription), Subtotal: i.Total, Total: i.Total, Rest: v.rest(restOfInvoice),
+		Subscription: v.oldLink("subscription", i.Subscription), Subtotal: net + i.discounted(), Total: i.Total, TotalBeforeTax: net,
+		Collection: collectionMethod(i.DaysUntilDue), DueDate: stampOf(i.DueAt), Discounts: i.Discount.ids(), TotalDiscounts: i.wireDiscount(i.discounted()),
+		EndingBalance: when(i.Status != InvoiceDraft, new(min(i.Total-i.CreditBefore, 0))), NotedAfterPay: i.NotedAfterPay, NotedBeforePay: i.NotedBeforePay,
+		Unfinalizable: when(i.Unfinalizable, &wireFinalizationError{"customer_tax_location_invalid", "invalid_request_error"}),
+		Rest:          v.rest(restOfInvoice),
 	}
 	if v.shape == BeforeBasil {
-		w.Paid, w.Details = &paid, &wireSubscriptionDetails{Metadata: i.SubscriptionMetadata}
+		w.Paid = &paid
+		w.OutOfBand = &i.PaidOutOfBand
+		w.Details = &wireSubscriptionDetails{Metadata: i.SubscriptionMetadata}
 		return w
 	}
 	w.Parent = &wireInvoiceParent{wireSubscriptionDetails{i.SubscriptionMetadata, i.Subscription}, "subscription_details"}
@@ -160,12 +210,21 @@ func (i Invoice) wire(v view) any {
 }
 
 type wireInvoiceChanges struct {
-	AttemptCount *int   `json:"attempt_count,omitzero"`
-	NextAttempt  *stamp `json:"next_payment_attempt,omitzero"`
+	AmountDue      *int64 `json:"amount_due,omitzero"`
+	NotedAfterPay  *int64 `json:"post_payment_credit_notes_amount,omitzero"`
+	NotedBeforePay *int64 `json:"pre_payment_credit_notes_amount,omitzero"`
+	AttemptCount   *int   `json:"attempt_count,omitzero"`
+	NextAttempt    *stamp `json:"next_payment_attempt,omitzero"`
 }
 
 func invoiceChanges(before, after Invoice) wireInvoiceChanges {
-	return wireInvoiceChanges{was(before.Attempts, after.Attempts), was(stampOf(before.NextAttempt), stampOf(after.NextAttempt))}
+	return wireInvoiceChanges{
+		AmountDue:      was(before.AmountDue, after.AmountDue),
+		NotedAfterPay:  was(before.NotedAfterPay, after.NotedAfterPay),
+		NotedBeforePay: was(before.NotedBeforePay, after.NotedBeforePay),
+		AttemptCount:   was(before.Attempts, after.Attempts),
+		NextAttempt:    was(stampOf(before.NextAttempt), stampOf(after.NextAttempt)),
+	}
 }
 
 func (i Invoice) identity() (id, kind, collection string) { return i.ID, "invoice", "invoices" }

@@ -1,6 +1,10 @@
 package stripesim
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"math"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // wireMoney is what the objects that move money have in common.
 type wireMoney struct {
@@ -13,22 +17,32 @@ type wireMoney struct {
 	Status   string `json:"status"`
 }
 
+type wirePresentment struct {
+	Amount   int64  `json:"presentment_amount,omitzero"`
+	Currency string `json:"presentment_currency"`
+}
+
+func (p Presentment) wire(amount int64) *wirePresentment {
+	return when(p.Currency != "", &wirePresentment{int64(math.Round(float64(amount) * p.Rate)), p.Currency})
+}
+
 type wirePaymentIntent struct {
-	Money          wireMoney      `json:",embed"`
-	AmountReceived int64          `json:"amount_received"`
-	Customer       any            `json:"customer"`
-	Invoice        any            `json:"invoice,omitzero"`
-	LatestCharge   any            `json:"latest_charge"`
-	Metadata       Metadata       `json:"metadata"`
-	Rest           jsontext.Value `json:",embed"`
+	Money          wireMoney        `json:",embed"`
+	AmountReceived int64            `json:"amount_received"`
+	Customer       any              `json:"customer"`
+	Invoice        any              `json:"invoice,omitzero"`
+	LatestCharge   any              `json:"latest_charge"`
+	Metadata       Metadata         `json:"metadata"`
+	Presentment    *wirePresentment `json:"presentment_details,omitzero"`
+	Rest           jsontext.Value   `json:",embed"`
 }
 
 func (p Payment) wire(v view) any {
 	return wirePaymentIntent{
-		Money:          wireMoney{p.ID, "payment_intent", p.Amount, stampOf(p.Created), currency, v.live, p.Status},
+		Money:          wireMoney{p.ID, "payment_intent", p.Amount, stampOf(p.Created), currencyOf(p.Currency), v.live, p.Status},
 		AmountReceived: when(p.Status == "succeeded", p.Amount), Customer: v.link("customer", p.Customer),
 		Invoice: v.oldLink("invoice", p.Invoice), LatestCharge: v.link("latest_charge", p.LatestCharge), Metadata: p.Metadata,
-		Rest: v.rest(restOfPaymentIntent),
+		Presentment: p.Presentment.wire(p.Amount), Rest: v.rest(restOfPaymentIntent),
 	}
 }
 
@@ -51,7 +65,7 @@ type wireInvoicePayment struct {
 
 func (p InvoicePayment) wire(v view) any {
 	w := wireInvoicePayment{
-		ID: p.id(), Object: "invoice_payment", AmountRequested: p.Amount, Created: stampOf(p.Created), Currency: currency,
+		ID: p.id(), Object: "invoice_payment", AmountRequested: p.Amount, Created: stampOf(p.Created), Currency: currencyOf(p.Currency),
 		Invoice: v.link("invoice", p.Invoice), IsDefault: true, Livemode: v.live, Status: "open",
 	}
 	ofPayment, _ := v.into("payment")
@@ -66,29 +80,31 @@ func (p InvoicePayment) wire(v view) any {
 }
 
 type wireCharge struct {
-	Money          wireMoney      `json:",embed"`
-	AmountCaptured int64          `json:"amount_captured"`
-	AmountRefunded int64          `json:"amount_refunded"`
-	Captured       bool           `json:"captured"`
-	Customer       any            `json:"customer"`
-	Dispute        any            `json:"dispute"`
-	Disputed       bool           `json:"disputed"`
-	Invoice        any            `json:"invoice,omitzero"`
-	Metadata       Metadata       `json:"metadata"`
-	Paid           bool           `json:"paid"`
-	PaymentIntent  any            `json:"payment_intent"`
-	Refunded       bool           `json:"refunded"`
-	Refunds        *wireList      `json:"refunds,omitzero"`
-	Rest           jsontext.Value `json:",embed"`
+	Money          wireMoney        `json:",embed"`
+	AmountCaptured int64            `json:"amount_captured"`
+	AmountRefunded int64            `json:"amount_refunded"`
+	Captured       bool             `json:"captured"`
+	Customer       any              `json:"customer"`
+	Dispute        any              `json:"dispute"`
+	Disputed       bool             `json:"disputed"`
+	Invoice        any              `json:"invoice,omitzero"`
+	Metadata       Metadata         `json:"metadata"`
+	Paid           bool             `json:"paid"`
+	PaymentIntent  any              `json:"payment_intent"`
+	Presentment    *wirePresentment `json:"presentment_details,omitzero"`
+	Refunded       bool             `json:"refunded"`
+	Refunds        *wireList        `json:"refunds,omitzero"`
+	Rest           jsontext.Value   `json:",embed"`
 }
 
 func (c Charge) wire(v view) any {
 	paid := c.Status == ChargeSucceeded
 	w := wireCharge{
-		Money:          wireMoney{c.ID, "charge", c.Amount, stampOf(c.Created), currency, v.live, string(c.Status)},
+		Money:          wireMoney{c.ID, "charge", c.Amount, stampOf(c.Created), currencyOf(c.Currency), v.live, string(c.Status)},
 		AmountCaptured: when(paid, c.Amount), AmountRefunded: c.AmountRefunded, Captured: paid, Customer: v.link("customer", c.Customer),
 		Dispute: v.link("dispute", c.Dispute), Disputed: c.Dispute != "", Invoice: v.oldLink("invoice", c.Invoice), Metadata: c.Metadata, Paid: paid,
 		PaymentIntent: v.link("payment_intent", c.PaymentIntent), Refunded: c.AmountRefunded == c.Amount, Rest: v.rest(restOfCharge),
+		Presentment: c.Presentment.wire(c.Amount),
 	}
 	if _, asked := v.into("refunds"); asked {
 		w.Refunds = embedded(v, "refunds", "/v1/refunds?charge="+c.ID, c.Refunds,
@@ -118,7 +134,7 @@ type wireReversal struct {
 
 func (r Refund) wire(v view) any {
 	return wireReversal{
-		Money:  wireMoney{r.ID, "refund", r.Amount, stampOf(r.Created), currency, v.live, string(r.Status)},
+		Money:  wireMoney{r.ID, "refund", r.Amount, stampOf(r.Created), currencyOf(r.Currency), v.live, string(r.Status)},
 		Charge: v.link("charge", r.Charge), Metadata: r.Metadata, PaymentIntent: v.link("payment_intent", r.PaymentIntent), Reason: text(r.Reason),
 	}
 }
@@ -129,7 +145,7 @@ type wireRefundChanges struct {
 
 func (d Dispute) wire(v view) any {
 	return wireReversal{
-		Money:  wireMoney{d.ID, "dispute", d.Amount, stampOf(d.Created), currency, v.live, string(d.Status)},
+		Money:  wireMoney{d.ID, "dispute", d.Amount, stampOf(d.Created), currencyOf(d.Currency), v.live, string(d.Status)},
 		Charge: v.link("charge", d.Charge), PaymentIntent: v.link("payment_intent", d.PaymentIntent), Reason: "fraudulent",
 		Rest: v.rest(restOfDispute),
 	}

@@ -6,36 +6,34 @@ import "github.com/go-json-experiment/json/jsontext"
 var (
 	restOfEvent = jsontext.Value(`{"pending_webhooks":1,"request":{"id":null,"idempotency_key":null}}`)
 
-	restOfPrice = jsontext.Value(`{"billing_scheme":"per_unit","custom_unit_amount":null,"metadata":{},"nickname":null,
-		"tax_behavior":"exclusive","tiers_mode":null,"transform_quantity":null}`)
+	restOfPrice = jsontext.Value(`{"custom_unit_amount":null,"metadata":{},"nickname":null,
+		"tax_behavior":"exclusive","transform_quantity":null}`)
 
-	restOfPlan = jsontext.Value(`{"active":true,"billing_scheme":"per_unit","interval_count":1,"metadata":{},"meter":null,
-		"nickname":null,"tiers_mode":null,"transform_usage":null,"trial_period_days":null,"usage_type":"licensed"}`)
+	restOfPlan = jsontext.Value(`{"active":true,"interval_count":1,"metadata":{},"nickname":null,
+		"transform_usage":null,"trial_period_days":null}`)
 
-	restOfItem = jsontext.Value(`{"billing_thresholds":null,"discounts":[],"metadata":{},"tax_rates":[]}`)
+	restOfItem = jsontext.Value(`{"billing_thresholds":null,"discounts":[],"metadata":{}}`)
 
 	restOfSubscription = jsontext.Value(`{"application":null,"application_fee_percent":null,
 		"automatic_tax":{"enabled":false,"liability":null},"billing_thresholds":null,
-		"collection_method":"charge_automatically",
-		"days_until_due":null,"default_payment_method":"pm_simulatedVisaEndingIn4242","default_source":null,
-		"default_tax_rates":[],"description":null,"discounts":[],"on_behalf_of":null,
+		"default_payment_method":"pm_simulatedVisaEndingIn4242","default_source":null,
+		"description":null,"on_behalf_of":null,
 		"payment_settings":{"payment_method_types":["card"],"save_default_payment_method":"on_subscription"},
 		"pending_setup_intent":null,"transfer_data":null}`)
 
-	restOfLine = jsontext.Value(`{"description":"Subscription to a simulated product","discount_amounts":[],"discountable":true,
-		"discounts":[],"metadata":{}}`)
+	restOfLine = jsontext.Value(`{"description":"Subscription to a simulated product","discounts":[],"metadata":{}}`)
 
 	restOfInvoice = jsontext.Value(`{"account_country":"US","account_name":"Simulated account","account_tax_ids":null,
 		"amount_shipping":0,"application":null,"automatic_tax":{"enabled":false,"liability":null,"status":null},
-		"collection_method":"charge_automatically","custom_fields":null,"customer_address":null,"customer_email":null,
+		"custom_fields":null,"customer_address":null,"customer_email":null,
 		"customer_name":null,"customer_phone":null,"customer_shipping":null,"customer_tax_exempt":"none","customer_tax_ids":[],
-		"default_payment_method":null,"default_source":null,"default_tax_rates":[],"description":null,"discounts":[],"due_date":null,
+		"default_payment_method":null,"default_source":null,"default_tax_rates":[],"description":null,
 		"footer":null,"from_invoice":null,
 		"invoice_pdf":"https://invoice.example.com/i/acct_simulated/c2ltdWxhdGVkIGludm9pY2UsIG5vdCBhIHJlYWwgb25l/pdf?s=ap",
-		"issuer":{"type":"self"},"last_finalization_error":null,"latest_revision":null,"metadata":{},"on_behalf_of":null,
+		"issuer":{"type":"self"},"latest_revision":null,"metadata":{},"on_behalf_of":null,
 		"payment_settings":{"default_mandate":null,"payment_method_options":null,"payment_method_types":["card"]},
-		"post_payment_credit_notes_amount":0,"pre_payment_credit_notes_amount":0,"receipt_number":null,"rendering":null,
-		"shipping_cost":null,"shipping_details":null,"statement_descriptor":null,"test_clock":null,"total_discount_amounts":[],
+		"receipt_number":null,"rendering":null,
+		"shipping_cost":null,"shipping_details":null,"statement_descriptor":null,"test_clock":null,
 		"webhooks_delivered_at":null}`)
 
 	restOfPaymentIntent = jsontext.Value(`{"amount_capturable":0,"application":null,"application_fee_amount":null,
@@ -77,7 +75,7 @@ var (
 	restOfCheckout = jsontext.Value(`{"after_expiration":null,"automatic_tax":{"enabled":false,"liability":null,"status":null},
 		"billing_address_collection":null,"client_secret":null,"consent":null,"consent_collection":null,"currency_conversion":null,
 		"custom_fields":[],"custom_text":{"after_submit":null,"shipping_address":null,"submit":null,"terms_of_service_acceptance":null},
-		"invoice_creation":null,"locale":null,"payment_link":null,
+		"invoice_creation":null,"locale":null,
 		"payment_method_collection":"always","payment_method_configuration_details":null,
 		"payment_method_options":{"card":{"request_three_d_secure":"automatic"}},"payment_method_types":["card","us_bank_account"],
 		"phone_number_collection":{"enabled":false},"recovered_from":null,"setup_intent":null,"shipping_address_collection":null,

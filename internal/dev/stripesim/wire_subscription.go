@@ -7,76 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-type wireProduct struct {
-	ID       string `json:"id"`
-	Object   string `json:"object"`
-	Name     string `json:"name"`
-	Active   bool   `json:"active"`
-	Livemode bool   `json:"livemode"`
-}
-
-type wireRecurring struct {
-	Interval      Interval `json:"interval"`
-	IntervalCount int      `json:"interval_count"`
-	UsageType     string   `json:"usage_type"`
-}
-
-type wirePrice struct {
-	ID         string         `json:"id"`
-	Object     string         `json:"object"`
-	Active     bool           `json:"active"`
-	Created    stamp          `json:"created"`
-	Currency   string         `json:"currency"`
-	Livemode   bool           `json:"livemode"`
-	LookupKey  text           `json:"lookup_key"`
-	Product    any            `json:"product"`
-	Recurring  *wireRecurring `json:"recurring"`
-	Type       string         `json:"type"`
-	UnitAmount int64          `json:"unit_amount"`
-	Rest       jsontext.Value `json:",embed"`
-}
-
-func (p Price) wire(v view) any {
-	w := wirePrice{
-		ID: p.ID, Object: "price", Active: !p.Archived, Created: stampOf(p.Created), Currency: currency, Livemode: v.live,
-		LookupKey: text(p.LookupKey), Product: v.link("product", p.Product),
-		Type: p.kind(), UnitAmount: p.Amount, Rest: v.rest(restOfPrice),
-	}
-	if p.Interval != OneTime {
-		w.Recurring = &wireRecurring{p.Interval, 1, "licensed"}
-	}
-	return w
-}
-
-func (p Price) kind() string {
-	if p.Interval == OneTime {
-		return "one_time"
-	}
-	return "recurring"
-}
-
-// wirePlan is the older view of a price, which Stripe still sends beside it.
-type wirePlan struct {
-	ID       string         `json:"id"`
-	Object   string         `json:"object"`
-	Amount   int64          `json:"amount"`
-	Currency string         `json:"currency"`
-	Interval Interval       `json:"interval"`
-	Product  any            `json:"product"`
-	Rest     jsontext.Value `json:",embed"`
-}
-
-func (v view) plan(p Price) *wirePlan {
-	v, asked := v.into("plan")
-	if !v.fullSize && !asked {
-		return nil
-	}
-	return &wirePlan{
-		ID: p.ID, Object: "plan", Amount: p.Amount, Currency: currency, Interval: p.Interval,
-		Product: v.link("product", p.Product), Rest: v.rest(restOfPlan),
-	}
-}
-
 type wireItem struct {
 	ID           string         `json:"id"`
 	Object       string         `json:"object"`
@@ -85,7 +15,8 @@ type wireItem struct {
 	PeriodStart  stamp          `json:"current_period_start,omitzero"`
 	Plan         *wirePlan      `json:"plan,omitzero"`
 	Price        any            `json:"price"`
-	Quantity     int64          `json:"quantity"`
+	Quantity     int64          `json:"quantity,omitzero"`
+	TaxRates     []any          `json:"tax_rates"`
 	Subscription string         `json:"subscription"`
 	Rest         jsontext.Value `json:",embed"`
 }
@@ -96,6 +27,7 @@ func (s Subscription) wireItem(v view, item Item) any {
 		ID: item.ID, Object: "subscription_item", Created: stampOf(item.Created),
 		PeriodEnd: when(v.shape == Basil, stampOf(item.PeriodEnd)), PeriodStart: when(v.shape == Basil, stampOf(item.PeriodStart)),
 		Plan: v.plan(item.Price), Price: item.Price.wire(ofPrice), Quantity: item.Quantity, Subscription: s.ID, Rest: v.rest(restOfItem),
+		TaxRates: wireTaxRates(v, item.TaxRates),
 	}
 }
 
@@ -135,6 +67,27 @@ func (s Subscription) wirePendingUpdate(v view) *wirePendingUpdate {
 	return w
 }
 
+type wireStatusDetails struct {
+	Paused struct {
+		Subscription struct {
+			Type PauseReason `json:"type"`
+		} `json:"subscription"`
+		At   stamp  `json:"transitioned_at"`
+		Type string `json:"type"`
+	} `json:"paused"`
+}
+
+func (s Subscription) wireStatusDetails(v view) *wireStatusDetails {
+	if s.Status != Paused || v.shape == BeforeBasil {
+		return nil
+	}
+	var w wireStatusDetails
+	w.Paused.Subscription.Type = cmp.Or(s.PauseReason, TrialEndWithoutCard)
+	w.Paused.At = stampOf(s.PausedAt)
+	w.Paused.Type = "subscription"
+	return &w
+}
+
 type wireBillingMode struct {
 	Type string `json:"type"`
 }
@@ -153,6 +106,13 @@ type wireSubscription struct {
 	PeriodStart       stamp              `json:"current_period_start,omitzero"`
 	Currency          string             `json:"currency"`
 	Customer          any                `json:"customer"`
+	Collection        string             `json:"collection_method"`
+	DaysUntilDue      *int               `json:"days_until_due"`
+	TaxRates          []any              `json:"default_tax_rates"`
+	Discount          any                `json:"discount,omitzero"`
+	Discounts         []any              `json:"discounts"`
+	Presentment       *wirePresentment   `json:"presentment_details,omitzero"`
+	StatusDetails     *wireStatusDetails `json:"status_details,omitzero"`
 	EndedAt           stamp              `json:"ended_at"`
 	Items             *wireList          `json:"items"`
 	LatestInvoice     any                `json:"latest_invoice"`
@@ -181,7 +141,10 @@ func (s Subscription) wire(v view) any {
 		LatestInvoice: v.link("latest_invoice", s.LatestInvoice), Livemode: v.live, Metadata: s.Metadata,
 		PauseCollection: s.wirePause(), PendingUpdate: s.wirePendingUpdate(v), Rest: v.rest(restOfSubscription),
 		Plan: when(single, v.plan(s.Items[0].Price)), Quantity: when(single, s.Items[0].Quantity),
-		BillingMode: when(!old, &wireBillingMode{cmp.Or(when(s.Flexible, "flexible"), "classic")}), Currency: currency, Schedule: text(s.Schedule.ID),
+		BillingMode: when(!old, &wireBillingMode{cmp.Or(when(s.Flexible, "flexible"), "classic")}), Currency: currencyOf(s.Currency), Schedule: text(s.Schedule.ID),
+		Collection: collectionMethod(s.DaysUntilDue), DaysUntilDue: orNull(s.DaysUntilDue), TaxRates: wireTaxRates(v, s.TaxRates),
+		Discount: when(old && s.Discount.ID != "", s.Discount.wire(v)), Discounts: s.Discount.wireList(v),
+		Presentment: s.Presentment.wire(0), StatusDetails: s.wireStatusDetails(v),
 		StartDate: stampOf(s.Created), Status: s.Status, TestClock: when[text](s.TestClock, "clock_simulated"),
 		TrialEnd: stampOf(s.TrialEnd), TrialStart: when(!s.TrialEnd.IsZero(), stampOf(s.Created)),
 	}
@@ -196,6 +159,8 @@ type wireSubscriptionChanges struct {
 	Cancellation      *wireCancellationChanges `json:"cancellation_details,omitzero"`
 	PeriodEnd         *stamp                   `json:"current_period_end,omitzero"`
 	PeriodStart       *stamp                   `json:"current_period_start,omitzero"`
+	Discounts         *[]string                `json:"discounts,omitzero"`
+	TrialEnd          *stamp                   `json:"trial_end,omitzero"`
 	EndedAt           *stamp                   `json:"ended_at,omitzero"`
 	Items             *wireOldItems            `json:"items,omitzero"`
 	LatestInvoice     *text                    `json:"latest_invoice,omitzero"`
@@ -231,6 +196,8 @@ func (v view) subscriptionChanges(before, after Subscription) wireSubscriptionCh
 		CancelAtPeriodEnd: was(before.CancelAtPeriodEnd, after.CancelAtPeriodEnd),
 		CanceledAt:        was(stampOf(before.CanceledAt), stampOf(after.CanceledAt)),
 		Cancellation:      when(before.CancelReason != after.CancelReason, &wireCancellationChanges{text(before.CancelReason)}),
+		Discounts:         when(before.Discount.ID != after.Discount.ID, new(before.Discount.ids())),
+		TrialEnd:          was(stampOf(before.TrialEnd), stampOf(after.TrialEnd)),
 		EndedAt:           was(stampOf(before.EndedAt), stampOf(after.EndedAt)),
 		LatestInvoice:     was(text(before.LatestInvoice), text(after.LatestInvoice)),
 		Metadata:          metadataChanges(before.Metadata, after.Metadata),
@@ -245,12 +212,12 @@ func (v view) subscriptionChanges(before, after Subscription) wireSubscriptionCh
 		w.PeriodStart = was(stampOf(before.PeriodStart), stampOf(after.PeriodStart))
 		w.PeriodEnd = was(stampOf(before.PeriodEnd), stampOf(after.PeriodEnd))
 	}
-	if !slices.EqualFunc(before.Items, after.Items, Item.sameTerms) || v.shape == Basil && !slices.Equal(before.Items, after.Items) {
+	if !slices.EqualFunc(before.Items, after.Items, Item.sameBill) || v.shape == Basil && !slices.EqualFunc(before.Items, after.Items, Item.samePeriod) {
 		w.Items = &wireOldItems{Data: before.wireItems(v).Data}
 	}
 	if len(before.Items) == 1 && len(after.Items) == 1 {
 		w.Quantity = was(before.Items[0].Quantity, after.Items[0].Quantity)
-		if old, price := before.Items[0].Price, after.Items[0].Price; v.fullSize && old != price {
+		if old, price := before.Items[0].Price, after.Items[0].Price; v.fullSize && old.ID != price.ID {
 			w.Plan = &wirePlanChanges{old.ID, was(old.Amount, price.Amount), was(old.Interval, price.Interval), was(old.Product, price.Product)}
 		}
 	}
