@@ -122,8 +122,8 @@ func (l ledger) owedForPayments(item stripesim.Item) (owed claim) {
 // billedAgain reports whether an entry only charges again for time that an unpaid bill charged for, as a
 // restart of the billing cycle does. Stripe credits the first charge, so no money is paid for the second.
 func (l ledger) billedAgain(e entry) bool {
-	return slices.ContainsFunc(l[:slices.Index(l, e)], func(first entry) bool {
-		return first.isCharge() && first.bill.money != kept && first.Item.Price == e.Item.Price &&
+	return slices.ContainsFunc(l[:slices.IndexFunc(l, e.is)], func(first entry) bool {
+		return first.isCharge() && first.bill.money != kept && first.Item.Price.ID == e.Item.Price.ID &&
 			first.Item.Quantity == e.Item.Quantity && first.Start.Equal(e.Start) && first.End.Equal(e.End)
 	})
 }
@@ -158,7 +158,7 @@ func (l ledger) allReturned() bool {
 		return false
 	}
 	return !slices.ContainsFunc(l, func(e entry) bool {
-		onTop := e.End.Equal(last[0].End) || slices.Contains(last, e)
+		onTop := e.End.Equal(last[0].End) || slices.ContainsFunc(last, e.is)
 		return onTop && e.isCharge() && (e.bill.AmountDue > 0 || e.opensPeriod()) && (e.bill.money == kept || e.bill.money == returning)
 	})
 }
@@ -201,7 +201,7 @@ func (l ledger) allowedOnTrust(s stripesim.Subscription, item stripesim.Item) cl
 		switch {
 		case period.opensPeriod() && period.bill.money == defaulted:
 			return nil
-		case last.bill.money == defaulted && last.Item.Price == item.Price && last.Item.Quantity == item.Quantity:
+		case last.bill.money == defaulted && last.Item.Price.ID == item.Price.ID && last.Item.Quantity == item.Quantity:
 			return nil
 		case period.opensPeriod() && period.bill.money == returned && l.allReturned():
 			return nil
@@ -310,3 +310,5 @@ func grantBounds(grants []Grant) (b bounds) {
 	b.allowed = b.owed
 	return b
 }
+
+func (e entry) is(other entry) bool { return e.ID == other.ID }
