@@ -45,7 +45,7 @@ func SellingRoutes(config SellingConfig) []router.Route {
 	s := sellingAPI{
 		queries:   db.New(config.Pool),
 		guard:     guard,
-		changer:   subscriptions.New(subscriptions.Config{Pool: config.Pool, Writer: config.Writer, Stripe: config.Stripe, Checkout: guard}),
+		changer:   subscriptions.New(subscriptions.Config{Pool: config.Pool, Stripe: config.Stripe, Checkout: guard}),
 		hasKey:    config.Stripe != nil,
 		checkouts: newCheckoutCounter(config.Registry),
 	}

@@ -20,6 +20,7 @@ package checkout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -30,10 +31,12 @@ import (
 	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/schema"
 )
 
 // Config configures a Guard.
@@ -151,7 +154,8 @@ func (c *checkoutRequest) decide(ctx context.Context) (Destination, error) {
 		case stateOpen:
 			step = c.reuseOrReplace
 		}
-		if to, err := step(ctx, last); !errors.Is(err, errSlotChanged) {
+		to, err := step(ctx, last)
+		if !errors.Is(err, errSlotChanged) {
 			return to, err
 		}
 	}
@@ -165,6 +169,17 @@ func (g *Guard) Policy(ctx context.Context) (current *rules.Policy, err error) {
 		return err
 	})
 	return current, err
+}
+
+// Apply stores what Stripe has just shown, ahead of its webhooks.
+func (g *Guard) Apply(ctx context.Context, objects ...schema.Fetched) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	if _, err := g.writer.ApplyFetched(ctx, store.SourceSync, objects); err != nil {
+		return fmt.Errorf("apply what Stripe showed: %w", err)
+	}
+	return nil
 }
 
 // warn logs an error that the request has a way round.

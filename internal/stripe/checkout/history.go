@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
@@ -44,53 +42,71 @@ type subscription struct {
 // update replaces what was known with what Stripe shows now. An object that cannot be decoded changes nothing.
 func (s *subscription) update(policy *rules.Policy, fetched schema.Fetched) {
 	event, _ := fetched.Decode()
-	if now := event.Subscription; now != nil {
-		s.Status, s.Sells = now.Status, policy.Sells(now.Items)
-		s.customer, s.items = cmp.Or(now.Customer, s.customer), now.Items
+	shown := event.Subscription
+	if shown == nil {
+		return
 	}
+	s.Status = shown.Status
+	s.Sells = policy.Sells(shown.Items)
+	s.customer = cmp.Or(shown.Customer, s.customer)
+	s.items = shown.Items
+}
+
+// differsFrom reports whether Stripe shows another status or other items than those that were known.
+func (s *subscription) differsFrom(was *subscription) bool {
+	samePrice := func(a, b schema.Item) bool { return a.Price == b.Price && a.Quantity == b.Quantity }
+	return s.Status != was.Status || !slices.EqualFunc(s.items, was.storedItems, samePrice)
 }
 
 // history errs on the side of not selling. If the database says that the user is subscribed,
 // that stands unless Stripe denies it. If it says that they are not, Stripe must confirm that.
-func (c *checkoutRequest) history(ctx context.Context, last session) (found history, err error) {
-	var known []*subscription
-	if !c.price.OneTime {
-		if known, err = c.knownSubscriptions(ctx, last); err != nil {
-			return found, err
-		}
+func (c *checkoutRequest) history(ctx context.Context, last session) (history, error) {
+	if c.price.OneTime { // No subscription stands in the way of a purchase.
+		customers, err := c.queries.ListOwnCustomerIDs(ctx, c.UserID, "", maxCustomers)
+		return history{customers: customers}, err
+	}
+	known, err := c.knownSubscriptions(ctx, last)
+	if err != nil {
+		return history{}, err
 	}
 	for _, s := range known {
 		if s.Blocks(c.plan) && s.id != "" {
 			if err := c.confirm(ctx, s); err != nil {
-				return found, err
+				return history{}, err
 			}
 		}
 		if s.Blocks(c.plan) {
 			return history{blocking: s}, nil
 		}
 	}
+	return c.historyInStripe(ctx, known)
+}
 
+// historyInStripe asks Stripe about each of the user's customers, once nothing that is known blocks the order.
+func (c *checkoutRequest) historyInStripe(ctx context.Context, known []*subscription) (history, error) {
 	customers, err := c.queries.ListOwnCustomerIDs(ctx, c.UserID, "", maxCustomers+1)
-	switch {
-	case err != nil:
-		return found, err
-	case c.price.OneTime: // No subscription stands in the way of a purchase.
-		return history{customers: customers}, nil
-	case len(customers) > maxCustomers:
-		return found, tooLong("%d customers", maxCustomers)
+	if err != nil {
+		return history{}, err
 	}
+	if len(customers) > maxCustomers {
+		return history{}, historyTooLong(maxCustomers, "customers")
+	}
+	var found history
 	for _, customer := range customers {
-		listed, err := c.listSubscriptions(ctx, customer, known)
+		news, err := c.listNews(ctx, customer, known)
 		if stripeapi.Missing(err) {
 			continue
 		}
 		if err != nil {
-			return found, err
+			return history{}, err
 		}
-		if i := slices.IndexFunc(listed, func(s *subscription) bool { return s.Blocks(c.plan) }); i >= 0 {
-			return history{blocking: listed[i]}, nil
+		for _, s := range news {
+			if s.Blocks(c.plan) {
+				return history{blocking: s}, nil
+			}
 		}
-		found.customers, known = append(found.customers, customer), append(known, listed...)
+		found.customers = append(found.customers, customer)
+		known = append(known, news...)
 	}
 	found.hasSubscribed = slices.ContainsFunc(known, func(s *subscription) bool { return s.Had(c.plan) })
 	return found, nil
@@ -113,7 +129,7 @@ func (c *checkoutRequest) knownSubscriptions(ctx context.Context, last session) 
 		}
 		s := &subscription{id: row.ID, customer: row.CustomerID}
 		s.Contract, s.storedItems = c.policy.Contract(store.State(row), facts)
-		if current := entitlement.SubscriptionID; current != nil && *current == s.id {
+		if entitlement.SubscriptionID != nil && *entitlement.SubscriptionID == s.id {
 			known = slices.Insert(known, 0, s)
 		} else {
 			known = append(known, s)
@@ -121,17 +137,16 @@ func (c *checkoutRequest) knownSubscriptions(ctx context.Context, last session) 
 	}
 
 	// A complete session counts even if the writer could make nothing of it.
-	if last.State == stateComplete && !last.OneTime && last.AgeSeconds < c.policy.Grace.Seconds() && find(known, last.SubscriptionID) == nil {
-		theirs, err := c.ownedByAnother(ctx, last.SubscriptionID)
-		if err != nil {
-			return nil, err
-		}
-		if !theirs {
-			bought := rules.Contract{Bought: true, Sells: []rules.Plan{last.plan(c.policy)}}
-			known = append(known, &subscription{id: last.SubscriptionID, customer: last.CustomerID, Contract: bought})
-		}
+	justSubscribed := last.State == stateComplete && !last.OneTime && last.AgeSeconds < c.policy.Grace.Seconds()
+	if !justSubscribed || find(known, last.SubscriptionID) != nil {
+		return known, nil
 	}
-	return known, nil
+	theirs, err := c.ownedByAnother(ctx, last.SubscriptionID)
+	if err != nil || theirs {
+		return known, err
+	}
+	bought := rules.Contract{Bought: true, Sells: []rules.Plan{last.plan(c.policy)}}
+	return append(known, &subscription{id: last.SubscriptionID, customer: last.CustomerID, Contract: bought}), nil
 }
 
 // confirm asks Stripe about one subscription, and applies any news. Without an answer it stays as it is.
@@ -146,20 +161,17 @@ func (c *checkoutRequest) confirm(ctx context.Context, s *subscription) error {
 		warn(ctx, err, "could not ask Stripe about a subscription; it is taken to go on")
 		return nil
 	}
-	was := s.Status
-	if s.update(c.policy, fetched); s.Status == was && samePrices(s.items, s.storedItems) {
+	was := *s
+	s.update(c.policy, fetched)
+	if !s.differsFrom(&was) {
 		return nil
 	}
-	return c.apply(ctx, fetched)
+	return c.Apply(ctx, fetched)
 }
 
-func samePrices(a, b []schema.Item) bool {
-	return slices.EqualFunc(a, b, func(a, b schema.Item) bool { return a.Price == b.Price && a.Quantity == b.Quantity })
-}
-
-// listSubscriptions asks Stripe for a customer's subscriptions, and applies those that are news.
+// listNews asks Stripe for a customer's subscriptions, and applies those that are news.
 // It returns the user's among these: one customer may pay for several users.
-func (c *checkoutRequest) listSubscriptions(ctx context.Context, customer string, known []*subscription) (own []*subscription, _ error) {
+func (c *checkoutRequest) listNews(ctx context.Context, customer string, known []*subscription) (own []*subscription, _ error) {
 	var news []schema.Fetched
 	var changed []*subscription
 	count := 0
@@ -167,17 +179,20 @@ func (c *checkoutRequest) listSubscriptions(ctx context.Context, customer string
 		if err != nil {
 			return nil, err
 		}
-		if count++; count > maxSubscriptions {
-			return nil, tooLong("%d subscriptions on one customer", maxSubscriptions)
+		count++
+		if count > maxSubscriptions {
+			return nil, historyTooLong(maxSubscriptions, "subscriptions on one customer")
 		}
 		s := &subscription{id: fetched.ID(), customer: customer}
 		s.update(c.policy, fetched)
 		s.Bought = s.Status == "" // One that cannot be decoded must still block.
-		if was := find(known, s.id); was == nil || was.Status != s.Status || !samePrices(s.items, was.storedItems) {
-			news, changed = append(news, fetched), append(changed, s)
+		was := find(known, s.id)
+		if was == nil || s.differsFrom(was) {
+			news = append(news, fetched)
+			changed = append(changed, s)
 		}
 	}
-	if err := c.apply(ctx, news...); err != nil {
+	if err := c.Apply(ctx, news...); err != nil {
 		return nil, err
 	}
 	for _, s := range changed {
@@ -203,7 +218,10 @@ func (g *Guard) owner(ctx context.Context, id string) (string, error) {
 	if errors.Is(err, store.ErrUnknown) {
 		return "", nil
 	}
-	return *cmp.Or(stored.UserID, new(string)), err
+	if err != nil || stored.UserID == nil {
+		return "", err
+	}
+	return *stored.UserID, nil
 }
 
 func find(known []*subscription, id string) *subscription {
@@ -211,8 +229,4 @@ func find(known []*subscription, id string) *subscription {
 		return known[i]
 	}
 	return nil
-}
-
-func tooLong(what string, limit int) error {
-	return httpjson.Errorf(http.StatusUnprocessableEntity, "history_too_long", "this user has over "+what+", too many to ask Stripe about", limit)
 }

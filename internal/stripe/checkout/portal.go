@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -23,19 +22,27 @@ func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscripti
 		return Destination{}, httpjson.Unavailable("this user has paid, and Stripe has not yet said as which customer; try again")
 	}
 	done := c.successWithoutSession()
-	visit := portalVisit{User: c.UserID, Customer: blocking.customer, ReturnURL: cmp.Or(c.CancelURL, done), Change: c.change(blocking, done)}
-	to := Destination{Kind: "portal", ExpiresAt: c.now().Add(portalLife).Truncate(time.Second), Result: Portal}
-	var err error
-	if visit.Change != nil {
-		if to.URL, err = c.openPortal(ctx, c.policy, visit); !stripeapi.Refused(err) {
-			to.Result = Update
-			return to, err
-		}
+	visit := portalVisit{
+		User:      c.UserID,
+		Customer:  blocking.customer,
+		ReturnURL: cmp.Or(c.CancelURL, done),
+		Change:    c.change(blocking, done),
+	}
+	expiry := c.now().Add(portalLife).Truncate(time.Second)
+	address, err := c.openPortal(ctx, c.policy, visit)
+	if visit.Change != nil && stripeapi.Refused(err) {
 		warn(ctx, err, "Stripe would not offer a change of plan, so the user gets the plain portal; `pawl doctor` checks its configuration")
 		visit.Change = nil
+		address, err = c.openPortal(ctx, c.policy, visit)
 	}
-	to.URL, err = c.openPortal(ctx, c.policy, visit)
-	return to, err
+	if err != nil {
+		return Destination{}, err
+	}
+	to := Destination{Kind: "portal", URL: address, ExpiresAt: expiry, Result: Portal}
+	if visit.Change != nil {
+		to.Result = Update
+	}
+	return to, nil
 }
 
 // change returns nil if there is nothing to change, or more items than the portal can handle.
@@ -100,14 +107,19 @@ func (g *Guard) OpenOwnPortal(ctx context.Context, user, returnURL string) (stri
 	if err != nil {
 		return "", err
 	}
-	if current := entitlement.CustomerID; current != nil && slices.Contains(customers, *current) {
+	current := entitlement.CustomerID
+	if current != nil && slices.Contains(customers, *current) {
 		customers = slices.Insert(customers, 0, *current)
 	}
 	for _, customer := range customers {
+		address, err := g.openPortal(ctx, policy, portalVisit{User: user, Customer: customer, ReturnURL: returnURL})
 		// Stripe may yet show that the customer is somebody else's.
-		if address, err := g.openPortal(ctx, policy, portalVisit{User: user, Customer: customer, ReturnURL: returnURL}); !errors.Is(err, errNotOwner) {
+		if !errors.Is(err, errNotOwner) {
 			return address, err
 		}
 	}
-	return "", cmp.Or(unsure, error(httpjson.Errorf(http.StatusNotFound, "no_customer", "this user has no Stripe customer of their own")))
+	if unsure != nil {
+		return "", unsure
+	}
+	return "", errNoCustomer
 }

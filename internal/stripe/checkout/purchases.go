@@ -2,12 +2,10 @@ package checkout
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
@@ -29,25 +27,34 @@ func (c *checkoutRequest) refuseIfPurchased(ctx context.Context) error {
 		if p.Plan() != c.plan.Name {
 			continue
 		}
-		if p.Session.State == schema.CheckoutPending && c.now().Before(*p.Session.At.Add(longestDebit).UTC()) {
-			if !c.settledSince(ctx, id, p) {
-				return httpjson.Errorf(http.StatusConflict, "payment_pending", "this user's payment for %s is still on its way", c.plan.Name)
+		if c.maySettle(p) {
+			warn(ctx, c.refreshPurchase(ctx, id, p), "could not bring a pending purchase up to date")
+			if !p.Paid() {
+				return paymentPending(c.plan.Name)
 			}
 		}
 		if c.plan.OneTime == rules.Forever && p.Kept(c.policy) {
-			return httpjson.Errorf(http.StatusConflict, "already_owned", "this user has bought %s for good", c.plan.Name)
+			return alreadyOwned(c.plan.Name)
 		}
 	}
 	return nil
 }
 
-// settledSince asks Stripe whether a pending purchase has been paid by now. If so, it applies that, and updates p.
-func (c *checkoutRequest) settledSince(ctx context.Context, id string, p *rules.Purchase) bool {
-	fetched, err := c.stripe.Get(ctx, stripeapi.CheckoutSession, id)
-	if event, _ := fetched.Decode(); err == nil && event.Purchase != nil && event.Purchase.State == schema.CheckoutPaid {
-		p.Merge(rules.PurchaseFacts(event))
-		err = c.apply(ctx, fetched)
+// maySettle reports whether a purchase's payment may still be on its way.
+func (g *Guard) maySettle(p *rules.Purchase) bool {
+	return p.Session.State == schema.CheckoutPending && g.now().Before(*p.Session.At.Add(longestDebit).UTC())
+}
+
+// refreshPurchase asks Stripe whether a pending purchase has been paid by now. If so, it applies that, and updates p.
+func (g *Guard) refreshPurchase(ctx context.Context, id string, p *rules.Purchase) error {
+	fetched, err := g.stripe.Get(ctx, stripeapi.CheckoutSession, id)
+	if err != nil {
+		return err
 	}
-	warn(ctx, err, "could not bring a pending purchase up to date")
-	return p.Paid()
+	event, err := fetched.Decode()
+	if event.Purchase == nil || event.Purchase.State != schema.CheckoutPaid {
+		return err
+	}
+	p.Merge(rules.PurchaseFacts(event))
+	return g.Apply(ctx, fetched)
 }

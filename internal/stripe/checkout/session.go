@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -38,8 +36,19 @@ func lastSession(ctx context.Context, q *db.Queries, user string) (session, erro
 	return session(row), err
 }
 
+func (s session) call() stripeapi.StoredCall {
+	return stripeapi.StoredCall{IdempotencyKey: s.IdempotencyKey, Params: s.Params, AgeSeconds: s.AgeSeconds}
+}
+
 func (s session) destination(result Result) Destination {
-	return Destination{Kind: "checkout", URL: s.URL, SessionID: &s.SessionID, ExpiresAt: s.ExpiresAt, TrialDropped: s.TrialDropped, Result: result}
+	return Destination{
+		Kind:         "checkout",
+		URL:          s.URL,
+		SessionID:    &s.SessionID,
+		ExpiresAt:    s.ExpiresAt,
+		TrialDropped: s.TrialDropped,
+		Result:       result,
+	}
 }
 
 // plan returns what the session sells. One that has left the plans file counts as a plan.
@@ -55,7 +64,8 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (Des
 		return Destination{}, errSlotChanged
 	}
 	// If Stripe does not answer, the session counts as open. Handing its URL out again is safe, since it can be paid only once.
-	if _, fromStripe := errors.AsType[*stripeapi.Error](err); err != nil && !fromStripe {
+	_, fromStripe := errors.AsType[*stripeapi.Error](err)
+	if err != nil && !fromStripe {
 		return Destination{}, err
 	}
 	usable := err == nil || c.now().Before(open.ExpiresAt)
@@ -80,13 +90,14 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (Des
 	case usable && open.Purchase == c.purchase:
 		return open.destination(Reused), nil
 	case usable && !c.Replace:
-		return Destination{}, httpjson.Errorf(http.StatusConflict, "checkout_open",
-			"this user has a different checkout open, for the plan %s, until %s; send replace: true to expire it first",
-			open.Plan, open.ExpiresAt.Format(time.RFC3339))
+		return Destination{}, checkoutOpen(open)
 	case !c.price.Sells(c.plan):
 		return Destination{}, c.notOnSale()
 	}
-	return Destination{}, cmp.Or(c.expire(ctx, open), errSlotChanged)
+	if err := c.expire(ctx, open); err != nil {
+		return Destination{}, err
+	}
+	return Destination{}, errSlotChanged
 }
 
 // refresh frees the slot of an open session if Stripe has said, or says now, that it is closed.
@@ -95,28 +106,36 @@ func (g *Guard) refresh(ctx context.Context, open session) (closed bool, err err
 	if err != nil {
 		return false, err
 	}
-	end := db.CloseCheckoutSessionParams{SessionID: open.SessionID, State: stateExpired}
 	switch reported.State {
 	case "", schema.CheckoutOpen:
-		fetched, err := g.stripe.Get(ctx, stripeapi.CheckoutSession, open.SessionID)
-		if err == nil {
-			return g.settle(ctx, fetched)
-		}
-		if !stripeapi.NotFound(err) { // Deleting a sandbox's data takes its sessions along.
-			return false, err
-		}
+		return g.askStripe(ctx, open)
 	case schema.CheckoutExpired:
+		err = g.markExpired(ctx, open.SessionID)
 	default:
-		end.State, end.CustomerID, end.SubscriptionID = stateComplete, reported.Customer, reported.Subscription
+		err = g.markComplete(ctx, open.SessionID, reported.Customer, reported.Subscription)
 	}
-	err = g.queries.CloseCheckoutSession(ctx, end)
 	return err == nil, err
 }
 
+// askStripe is refresh for a session whose end no event has reported.
+func (g *Guard) askStripe(ctx context.Context, open session) (closed bool, err error) {
+	fetched, err := g.stripe.Get(ctx, stripeapi.CheckoutSession, open.SessionID)
+	if stripeapi.NotFound(err) { // Deleting a sandbox's data takes its sessions along.
+		err = g.markExpired(ctx, open.SessionID)
+		return err == nil, err
+	}
+	if err != nil {
+		return false, err
+	}
+	return g.settle(ctx, fetched)
+}
+
+var errStillOpen error = httpjson.Unavailable("Stripe has not closed the open checkout; try again")
+
 // expire has Stripe close a session. It may turn out to have been paid a moment ago.
 func (g *Guard) expire(ctx context.Context, open session) error {
-	var closed bool
 	expired, refusal := g.stripe.ExpireCheckout(ctx, open.SessionID)
+	var closed bool
 	var err error
 	if refusal == nil {
 		closed, err = g.settle(ctx, expired)
@@ -126,7 +145,7 @@ func (g *Guard) expire(ctx context.Context, open session) error {
 	if closed {
 		return nil
 	}
-	return cmp.Or(err, refusal, error(httpjson.Unavailable("Stripe has not closed the open checkout; try again")))
+	return cmp.Or(err, refusal, errStillOpen)
 }
 
 // settle frees the slot of a session that Stripe shows as closed. It first applies what a complete session
@@ -136,35 +155,50 @@ func (g *Guard) settle(ctx context.Context, fetched schema.Fetched) (closed bool
 	if err != nil {
 		return false, err
 	}
-	end := db.CloseCheckoutSessionParams{SessionID: shown.ID, State: stateExpired}
 	switch shown.State {
 	case schema.CheckoutOpen:
 		return false, nil
 	case schema.CheckoutExpired:
+		err = g.markExpired(ctx, shown.ID)
 	default:
-		end.State, end.CustomerID, end.SubscriptionID = stateComplete, shown.Customer, shown.Subscription
-		objects := []schema.Fetched{fetched}
-		if end.SubscriptionID != "" {
-			subscription, err := g.stripe.Get(ctx, stripeapi.Subscription, end.SubscriptionID)
-			if err == nil {
-				objects = append(objects, subscription)
-			}
-			warn(ctx, err, "could not read the subscription of a complete Checkout session; the session alone is applied")
-		}
-		if err := g.apply(ctx, objects...); err != nil {
+		if err := g.applyBought(ctx, fetched, shown.Subscription); err != nil {
 			return false, err
 		}
+		err = g.markComplete(ctx, shown.ID, shown.Customer, shown.Subscription)
 	}
-	err = g.queries.CloseCheckoutSession(ctx, end)
 	return err == nil, err
 }
 
-var errOtherSession = httpjson.Errorf(http.StatusUnprocessableEntity, "not_a_subscription",
-	"the session is neither a subscription nor a payment whose metadata.plan names a plan or add-on with one_time")
+// applyBought applies a complete session together with its subscription, if it has one.
+func (g *Guard) applyBought(ctx context.Context, complete schema.Fetched, subscriptionID string) error {
+	if subscriptionID == "" {
+		return g.Apply(ctx, complete)
+	}
+	subscription, err := g.stripe.Get(ctx, stripeapi.Subscription, subscriptionID)
+	if err != nil {
+		warn(ctx, err, "could not read the subscription of a complete Checkout session; the session alone is applied")
+		return g.Apply(ctx, complete)
+	}
+	return g.Apply(ctx, complete, subscription)
+}
+
+func (g *Guard) markExpired(ctx context.Context, sessionID string) error {
+	return g.queries.CloseCheckoutSession(ctx, db.CloseCheckoutSessionParams{SessionID: sessionID, State: stateExpired})
+}
+
+func (g *Guard) markComplete(ctx context.Context, sessionID, customer, subscription string) error {
+	return g.queries.CloseCheckoutSession(ctx, db.CloseCheckoutSessionParams{
+		SessionID:      sessionID,
+		State:          stateComplete,
+		CustomerID:     customer,
+		SubscriptionID: subscription,
+	})
+}
 
 // decodeSession reads a session of either mode.
 func decodeSession(fetched schema.Fetched) (*schema.Checkout, error) {
-	switch event, err := fetched.Decode(); {
+	event, err := fetched.Decode()
+	switch {
 	case err != nil:
 		return nil, fmt.Errorf("read %s: %w", fetched.ID(), err)
 	case event.Purchase != nil:
@@ -173,14 +207,4 @@ func decodeSession(fetched schema.Fetched) (*schema.Checkout, error) {
 		return event.Checkout, nil
 	}
 	return nil, errOtherSession
-}
-
-func (g *Guard) apply(ctx context.Context, objects ...schema.Fetched) error {
-	if len(objects) == 0 {
-		return nil
-	}
-	if _, err := g.writer.ApplyFetched(ctx, store.SourceSync, objects); err != nil {
-		return fmt.Errorf("apply what Stripe showed: %w", err)
-	}
-	return nil
 }

@@ -26,41 +26,62 @@ var reserved = []string{
 
 // flatten writes stripe_params as Stripe's API takes them. None may touch a reserved parameter or one of the labels.
 func flatten(given jsontext.Value, labels []string) (url.Values, error) {
-	params, own := url.Values{}, slices.Concat(reserved, labels)
-	var add func(path []string, value gjson.Result) error
-	add = func(path []string, value gjson.Result) (err error) {
-		field := strings.Join(append([]string{"stripe_params"}, path...), ".")
-		switch {
-		case value.Type == gjson.Null:
-			return nil
-		case len(path) == 0 && !value.IsObject():
-			return httpjson.Invalid(field, "must be an object")
-		case len(path) > maxParamDepth:
-			return httpjson.Invalid(field, "is nested over %d deep", maxParamDepth)
-		case value.Type == gjson.JSON:
-			value.ForEach(func(key, child gjson.Result) bool {
-				if name := key.String(); name == "" || strings.ContainsAny(name, "[]") {
-					err = httpjson.Invalid(field, `has a key that is empty or holds brackets; nest objects, as in {"automatic_tax": {"enabled": true}}`)
-				} else {
-					err = add(append(slices.Clip(path), name), child)
-				}
-				return err == nil
-			})
-			return err
-		case len(params) == maxParams:
-			return httpjson.Invalid("stripe_params", "has over %d values", maxParams)
-		}
-		name := path[0]
-		for _, key := range path[1:] {
-			name += "[" + key + "]"
-		}
-		if slices.ContainsFunc(own, func(own string) bool { return within(name, own) || within(own, name) }) {
-			return httpjson.Invalid(field, "is Pawl's own to set")
-		}
-		params.Set(name, value.String())
-		return nil
+	f := form{params: url.Values{}, own: slices.Concat(reserved, labels)}
+	if err := f.add(nil, gjson.ParseBytes(given)); err != nil {
+		return nil, err
 	}
-	return params, add(nil, gjson.ParseBytes(given))
+	return f.params, nil
+}
+
+// A form collects parameters: {"a": {"b": 1}} becomes a[b]=1.
+type form struct {
+	params url.Values
+	// own are the parameters that only Pawl may set.
+	own []string
+}
+
+func (f form) add(path []string, value gjson.Result) error {
+	switch {
+	case value.Type == gjson.Null:
+		return nil
+	case len(path) == 0 && !value.IsObject():
+		return httpjson.Invalid(fieldAt(path), "must be an object")
+	case len(path) > maxParamDepth:
+		return httpjson.Invalid(fieldAt(path), "is nested over %d deep", maxParamDepth)
+	case value.Type == gjson.JSON:
+		return f.addChildren(path, value)
+	case len(f.params) == maxParams:
+		return httpjson.Invalid("stripe_params", "has over %d values", maxParams)
+	}
+	name := path[0]
+	for _, key := range path[1:] {
+		name += "[" + key + "]"
+	}
+	for _, own := range f.own {
+		if within(name, own) || within(own, name) {
+			return httpjson.Invalid(fieldAt(path), "is Pawl's own to set")
+		}
+	}
+	f.params.Set(name, value.String())
+	return nil
+}
+
+func (f form) addChildren(path []string, parent gjson.Result) error {
+	for key, child := range parent.ForEach {
+		name := key.String()
+		if name == "" || strings.ContainsAny(name, "[]") {
+			return httpjson.Invalid(fieldAt(path), `has a key that is empty or holds brackets; nest objects, as in {"automatic_tax": {"enabled": true}}`)
+		}
+		if err := f.add(append(slices.Clip(path), name), child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fieldAt names a value for a problem document.
+func fieldAt(path []string) string {
+	return strings.Join(slices.Concat([]string{"stripe_params"}, path), ".")
 }
 
 // within reports whether a parameter is another, or a part of it.

@@ -3,15 +3,12 @@ package checkout
 import (
 	"cmp"
 	"context"
-	"net/http"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
-
-var errNoUser = httpjson.Errorf(http.StatusUnprocessableEntity, "no_user", "the session names no user; link its customer with PUT /v1/customers/{id}/owner")
 
 // Sync applies what a session bought, ahead of its webhooks, and returns the buyer.
 // It needs only Stripe and the database, so it works while the stream is down or behind.

@@ -33,7 +33,13 @@ type Resolver struct {
 
 // New returns a Resolver.
 func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *Resolver {
-	return &Resolver{pool: pool, queries: db.New(pool), writer: writer, stripe: stripe.Background(), syncer: stripesync.New(pool, writer, stripe)}
+	return &Resolver{
+		pool:    pool,
+		queries: db.New(pool),
+		writer:  writer,
+		stripe:  stripe.Background(),
+		syncer:  stripesync.New(pool, writer, stripe),
+	}
 }
 
 // Options say how to resolve a user's duplicate subscriptions.
@@ -102,7 +108,8 @@ func (s *Resolver) Plan(ctx context.Context, options Options) (*Resolution, erro
 		if id == options.Keep {
 			continue
 		}
-		others, r.read = append(others, c), append(r.read, c.Fetched.Objects()...)
+		others = append(others, c)
+		r.read = append(r.read, c.Fetched.Objects()...)
 		switch {
 		case slices.Contains(duplicates, id):
 			canceled = append(canceled, c)
@@ -144,6 +151,10 @@ func (r *Resolution) refunds(subscription string) bool {
 	return slices.ContainsFunc(r.Refunds, func(refund Refund) bool { return refund.Subscription == subscription && refund.Skipped == "" })
 }
 
+func (r *Resolution) cancels(subscription string) bool {
+	return slices.ContainsFunc(r.Cancels, func(c Cancellation) bool { return c.Subscription == subscription })
+}
+
 func notWorthKeeping(c stripesync.Comparison) error {
 	return fmt.Errorf("--keep: %s is %s in Stripe; keep one that is paid for or on trial", c.Stored.ID, stripesync.DescribeStatus(c.InStripe.State))
 }
@@ -178,7 +189,8 @@ func (s *Resolver) Resolve(ctx context.Context, r *Resolution) error {
 		if err := s.cancel(ctx, c.Subscription); err != nil {
 			return fmt.Errorf("cancel %s: %w", c.Subscription, err)
 		}
-		c.Done, settled = true, append(settled, c.Subscription)
+		c.Done = true
+		settled = append(settled, c.Subscription)
 	}
 	r.Applied = true
 	return s.queries.ReplaceFindings(ctx, db.ReplaceFindingsParams{Scope: stripesync.FindingScope, Subjects: settled})
@@ -188,10 +200,13 @@ func (s *Resolver) Resolve(ctx context.Context, r *Resolution) error {
 // duplicate from its other end, and between them they would leave no subscription.
 func (s *Resolver) checkKept(ctx context.Context, id string) error {
 	kept, err := s.syncer.CompareSubscription(ctx, id)
-	if err == nil && !kept.InStripe.Live {
+	if err != nil {
+		return err
+	}
+	if !kept.InStripe.Live {
 		return notWorthKeeping(kept)
 	}
-	return err
+	return nil
 }
 
 func (s *Resolver) cancel(ctx context.Context, id string) error {
@@ -200,10 +215,15 @@ func (s *Resolver) cancel(ctx context.Context, id string) error {
 		// It may have ended all the same: earlier, or by an attempt whose answer was lost.
 		var err error
 		subscription, err = s.stripe.Get(ctx, stripeapi.Subscription, id)
-		if event, _ := subscription.Decode(); err != nil || event.Subscription == nil || !rules.Final(event.Subscription.Status) {
+		if err != nil || !hasEnded(subscription) {
 			return refusal
 		}
 	}
 	_, err := s.syncer.Apply(ctx, store.SourceReconcile, subscription)
 	return err
+}
+
+func hasEnded(subscription schema.Fetched) bool {
+	event, _ := subscription.Decode()
+	return event.Subscription != nil && rules.Final(event.Subscription.Status)
 }

@@ -3,7 +3,6 @@ package duplicates
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/store"
@@ -23,16 +22,21 @@ type ProtectionMove struct {
 func (r *Resolution) planProtection(kept stripesync.Comparison, others []stripesync.Comparison, now time.Time) {
 	r.protection = kept.Protection
 	for _, c := range others {
+		if c.Protection == nil {
+			continue
+		}
 		floor := c.Protection.Floor()
-		touched := r.refunds(c.Stored.ID) || slices.ContainsFunc(r.Cancels, func(cancel Cancellation) bool { return cancel.Subscription == c.Stored.ID })
-		if c.Protection == nil || floor != 0 && floor.UTC().Before(now) || !touched {
+		lapsed := floor != 0 && floor.UTC().Before(now)
+		touched := r.refunds(c.Stored.ID) || r.cancels(c.Stored.ID)
+		if lapsed || !touched {
 			continue
 		}
 		if c.InStripe.Kind != kept.InStripe.Kind {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("%s is protected, and that cannot move to %s, which sells something else. A refund ends it.", c.Stored.ID, r.Keep))
 			continue
 		}
-		if r.Protections = append(r.Protections, ProtectionMove{From: c.Stored.ID}); r.protection == nil || floor > r.protection.Floor() {
+		r.Protections = append(r.Protections, ProtectionMove{From: c.Stored.ID})
+		if r.protection == nil || floor > r.protection.Floor() {
 			r.protection = c.Protection
 		}
 	}

@@ -101,36 +101,30 @@ func (s *Resolver) latestPaidInvoice(ctx context.Context, f stripesync.FetchedSu
 	return decodeInvoice(paid[0], err)
 }
 
-func (s *Resolver) planRefunds(ctx context.Context, in invoice) (refunds []Refund, err error) {
-	r := Refund{Subscription: in.Subscription, Invoice: in.ID, invoice: in.Invoice, paid: []schema.Fetched{in.object}}
-	payments := in.Payments
-	switch {
-	case in.AmountPaid == 0:
-		payments = nil
-	case len(payments) == 0: // From basil on, an invoice does not name its payments.
-		listed, err := s.stripe.InvoicePayments(ctx, url.Values{"invoice": {in.ID}})
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range listed {
-			if event, _ := object.Decode(); event.InvoicePayment != nil {
-				r.paid, payments = append(r.paid, object), append(payments, *event.InvoicePayment)
-			}
-		}
+// planRefunds plans to give back what is left of each charge that paid an invoice.
+func (s *Resolver) planRefunds(ctx context.Context, in invoice) ([]Refund, error) {
+	payments, listed, err := s.paymentsOf(ctx, in)
+	if err != nil {
+		return nil, err
 	}
+	paid := append([]schema.Fetched{in.object}, listed...)
+	var refunds []Refund
 	for _, payment := range payments {
 		charges, err := s.stripe.Charges(ctx, payment)
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range charges {
-			charge, err := r.setAmount(object)
+			charge, err := decodeCharge(object)
 			if err != nil {
 				return nil, err
 			}
-			if !charge.Failed {
-				refunds = append(refunds, r)
+			if charge.Failed {
+				continue
 			}
+			r := Refund{Subscription: in.Subscription, Invoice: in.ID, invoice: in.Invoice, paid: paid}
+			r.setAmount(charge)
+			refunds = append(refunds, r)
 		}
 	}
 	if len(refunds) == 0 {
@@ -139,69 +133,119 @@ func (s *Resolver) planRefunds(ctx context.Context, in invoice) (refunds []Refun
 	return refunds, nil
 }
 
-// setAmount sets what is left to refund of a charge, or why nothing is.
-func (r *Refund) setAmount(object schema.Fetched) (*schema.Charge, error) {
+// paymentsOf returns an invoice's payments, and the objects that had to be listed to learn them.
+func (s *Resolver) paymentsOf(ctx context.Context, in invoice) (payments []schema.InvoicePayment, listed []schema.Fetched, _ error) {
+	if in.AmountPaid == 0 {
+		return nil, nil, nil
+	}
+	if len(in.Payments) > 0 {
+		return in.Payments, nil, nil
+	}
+	// From basil on, an invoice does not name its payments.
+	objects, err := s.stripe.InvoicePayments(ctx, url.Values{"invoice": {in.ID}})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, object := range objects {
+		event, _ := object.Decode()
+		if event.InvoicePayment != nil {
+			payments = append(payments, *event.InvoicePayment)
+			listed = append(listed, object)
+		}
+	}
+	return payments, listed, nil
+}
+
+// A charge is one that was read from Stripe, and decoded.
+type charge struct {
+	*schema.Charge
+	object schema.Fetched
+}
+
+func decodeCharge(object schema.Fetched) (charge, error) {
 	event, err := object.Decode()
-	charge := event.Charge
-	if charge == nil {
-		return nil, cmp.Or(err, fmt.Errorf("%s is not a charge", object.ID()))
+	if event.Charge == nil {
+		return charge{}, cmp.Or(err, fmt.Errorf("%s is not a charge", object.ID()))
 	}
-	r.Charge, r.Amount, r.Currency, r.Skipped = charge.ID, charge.Amount-charge.AmountRefunded, charge.Currency, ""
+	return charge{event.Charge, object}, nil
+}
+
+func (s *Resolver) readCharge(ctx context.Context, id string) (charge, error) {
+	object, err := s.stripe.Get(ctx, stripeapi.Charge, id)
+	if err != nil {
+		return charge{}, err
+	}
+	return decodeCharge(object)
+}
+
+// setAmount sets what is left to refund of a charge, or why nothing is.
+func (r *Refund) setAmount(c charge) {
+	r.Charge = c.ID
+	r.Currency = c.Currency
+	r.Amount = 0
+	r.Skipped = ""
+	left := c.Amount - c.AmountRefunded
 	switch {
-	case r.Amount <= 0 || charge.RefundedInFull:
-		r.Amount, r.Skipped = 0, "already refunded"
-	case charge.Disputed:
-		r.Amount, r.Skipped = 0, "it was disputed; see to it in Stripe's Dashboard"
-	case r.Amount > r.invoice.AmountPaid:
-		r.Amount, r.Skipped = 0, "the charge paid for more than this invoice; see to it in Stripe's Dashboard"
+	case left <= 0 || c.RefundedInFull:
+		r.Skipped = "already refunded"
+	case c.Disputed:
+		r.Skipped = "it was disputed; see to it in Stripe's Dashboard"
+	case left > r.invoice.AmountPaid:
+		r.Skipped = "the charge paid for more than this invoice; see to it in Stripe's Dashboard"
+	default:
+		r.Amount = left
 	}
-	return charge, nil
 }
 
-// rereadCharge brings r up to date, and reports whether all of its charge has been refunded.
-func (s *Resolver) rereadCharge(ctx context.Context, r *Refund) (object schema.Fetched, refunded bool, err error) {
-	if object, err = s.stripe.Get(ctx, stripeapi.Charge, r.Charge); err != nil {
-		return object, false, err
-	}
-	charge, err := r.setAmount(object)
-	return object, err == nil && charge.RefundedInFull, err
-}
-
-// refund sends no amount. Stripe then refunds whatever is left of the charge, so it cannot be refunded twice.
+// refund reads the charge again, gives back what is left of it, and applies the charge as it then is.
 func (s *Resolver) refund(ctx context.Context, r *Refund) error {
 	if r.Charge == "" {
 		return nil
 	}
-	charge, _, err := s.rereadCharge(ctx, r)
+	current, err := s.readCharge(ctx, r.Charge)
 	if err != nil {
 		return err
 	}
-	// The fixed idempotency key joins two runs that happen at once. But Stripe replays a key's
-	// answer for a day, a failure too, so if the money has not moved, try once more with a fresh key.
-	for _, key := range []string{"pawl-duplicate-" + r.Charge, ""} {
-		if r.Skipped != "" || r.Done {
-			break
+	r.setAmount(current)
+	if r.Skipped == "" && !r.Done {
+		// The fixed idempotency key joins two runs that happen at once. But Stripe replays a key's
+		// answer for a day, a failure too, so if the money has not moved, try once more with a fresh key.
+		var mayBeReplayed bool
+		current, mayBeReplayed, err = s.sendRefund(ctx, r, "pawl-duplicate-"+r.Charge)
+		if mayBeReplayed {
+			current, _, err = s.sendRefund(ctx, r, "")
 		}
-		made, failure := s.stripe.CreateRefund(ctx, key, url.Values{"charge": {r.Charge}, "reason": {"duplicate"}})
-		after := *r
-		var refunded bool
-		if charge, refunded, err = s.rereadCharge(ctx, &after); err != nil {
-			r.Done = failure == nil
-			return cmp.Or(failure, err)
-		}
-		replayable := []int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusInternalServerError}
-		answered := slices.Contains(replayable, stripeapi.Status(failure))
-		if failure == nil && !refunded {
-			failure = s.checkRefund(ctx, made.ID())
-			answered = errors.Is(failure, errRefundFailed)
-		}
-		r.Done = failure == nil || refunded
-		if !r.Done && (key == "" || !answered) {
-			return failure
+		if err != nil {
+			return err
 		}
 	}
-	_, err = s.syncer.Apply(ctx, store.SourceReconcile, slices.Concat(r.paid, []schema.Fetched{charge})...)
+	_, err = s.syncer.Apply(ctx, store.SourceReconcile, slices.Concat(r.paid, []schema.Fetched{current.object})...)
 	return err
+}
+
+// replayedStatuses are those of the failures that Stripe keeps under their idempotency key.
+var replayedStatuses = []int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusInternalServerError}
+
+// sendRefund sends no amount. Stripe then refunds whatever is left of the charge, so it cannot be refunded twice.
+// It returns the charge as it is afterwards or, if the money has not moved, whether the failure may be an old one of this key.
+func (s *Resolver) sendRefund(ctx context.Context, r *Refund, key string) (after charge, mayBeReplayed bool, _ error) {
+	made, failure := s.stripe.CreateRefund(ctx, key, url.Values{"charge": {r.Charge}, "reason": {"duplicate"}})
+	after, err := s.readCharge(ctx, r.Charge)
+	switch {
+	case err != nil:
+		r.Done = failure == nil
+		return charge{}, false, cmp.Or(failure, err)
+	case after.RefundedInFull:
+		r.Done = true
+		return after, false, nil
+	case failure != nil:
+		return charge{}, slices.Contains(replayedStatuses, stripeapi.Status(failure)), failure
+	}
+	if err := s.checkRefund(ctx, made.ID()); err != nil {
+		return charge{}, errors.Is(err, errRefundFailed), err
+	}
+	r.Done = true
+	return after, false, nil
 }
 
 var errRefundFailed = errors.New("the money did not reach the customer; see to it in Stripe's Dashboard")
@@ -209,8 +253,15 @@ var errRefundFailed = errors.New("the money did not reach the customer; see to i
 // checkRefund reads a refund that its charge does not show: it may be under way, or have failed.
 func (s *Resolver) checkRefund(ctx context.Context, id string) error {
 	refund, err := s.stripe.Get(ctx, stripeapi.Refund, id)
-	if event, _ := refund.Decode(); event.Refund != nil && (event.Refund.Status == "failed" || event.Refund.Status == "canceled") {
+	if err != nil {
+		return err
+	}
+	event, _ := refund.Decode()
+	if event.Refund == nil {
+		return nil
+	}
+	if event.Refund.Status == "failed" || event.Refund.Status == "canceled" {
 		return errRefundFailed
 	}
-	return err
+	return nil
 }

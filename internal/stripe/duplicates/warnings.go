@@ -36,7 +36,9 @@ func (r *Resolution) warn(kept stripesync.Comparison, canceled []stripesync.Comp
 			add("The invoice %s of %s is open. If a payment on its way still settles it, refund it with --refund --invoice.", invoice, id)
 			continue
 		}
-		if !r.refunds(id) && c.InStripe.Live && c.InStripe.Status == rules.StatusActive && c.InStripe.PeriodEnd > kept.InStripe.PeriodEnd.Add(slack) {
+		paid := c.InStripe.Live && c.InStripe.Status == rules.StatusActive
+		paidForLonger := paid && c.InStripe.PeriodEnd > kept.InStripe.PeriodEnd.Add(slack)
+		if paidForLonger && !r.refunds(id) {
 			add("%s is paid for until %s, which is longer than %s, and is not refunded.", id, c.InStripe.PeriodEnd, r.Keep)
 		}
 	}
@@ -52,16 +54,24 @@ func (r *Resolution) warn(kept stripesync.Comparison, canceled []stripesync.Comp
 
 // openInvoice returns the id of the latest invoice, if it awaits payment.
 func openInvoice(f stripesync.FetchedSubscription) string {
-	if latest := f.LatestInvoice; latest != nil && latest.State == schema.InvoiceOpen && latest.FinalizedAt != 0 {
-		return latest.ID
+	latest := f.LatestInvoice
+	if latest == nil {
+		return ""
 	}
-	return ""
+	if latest.State != schema.InvoiceOpen || latest.FinalizedAt == 0 {
+		return ""
+	}
+	return latest.ID
 }
 
 // addOnsLost returns the add-ons of a canceled subscription that the kept one lacks.
 func addOnsLost(kept, canceled rules.State) (names []string) {
+	if canceled.Kind != rules.KindPlan {
+		return nil
+	}
 	for _, g := range canceled.Grants {
-		if g.AddOn && canceled.Kind == rules.KindPlan && !slices.ContainsFunc(kept.Grants, func(k rules.Grant) bool { return k.Plan == g.Plan }) {
+		stays := slices.ContainsFunc(kept.Grants, func(k rules.Grant) bool { return k.Plan == g.Plan })
+		if g.AddOn && !stays {
 			names = append(names, g.Plan)
 		}
 	}

@@ -16,37 +16,57 @@ import (
 // Without a plans file any price sells, and the plan is named after it.
 func (l *List) Choose(ctx context.Context, catalog rules.Catalog, planName, priceName string) (rules.Plan, Price, error) {
 	plan, listed := catalog.PlanOrAddOn(planName)
-	switch {
-	case planName != "" && !listed:
-		return plan, Price{}, httpjson.Invalid("plan", "is not in the plans file")
-	case priceName == "" && len(plan.Prices) == 0:
-		return plan, Price{}, httpjson.Invalid("plan", "has no price in the plans file, so there is nothing to buy")
-	case priceName == "":
-		chosen, err := l.firstOnSale(ctx, catalog, plan, plan.Prices...)
-		if err == nil && chosen.ID == "" {
-			err = httpjson.Invalid("plan", "has no price that this Stripe account knows; check the plans file and the key's mode")
-		}
-		return plan, chosen, err
+	if planName != "" && !listed {
+		return rules.Plan{}, Price{}, httpjson.Invalid("plan", "is not in the plans file")
 	}
-
-	named, _ := catalog.Sold(schema.Item{Price: priceName, Product: priceName})
-	chosen, err := l.firstOnSale(ctx, catalog, named, priceName)
+	if priceName == "" {
+		price, err := l.priceOfPlan(ctx, catalog, plan)
+		return plan, price, err
+	}
+	plan, price, err := l.planOfPrice(ctx, catalog, priceName)
 	if err != nil {
-		return plan, Price{}, err
+		return rules.Plan{}, Price{}, err
 	}
-	item := chosen.item()
-	plan, listed = catalog.Sold(item)
-	switch {
-	case chosen.ID == "":
-		err = httpjson.Invalid("price", "is no price id, lookup key or product id that this Stripe account knows")
-	case !listed && len(catalog.Plans) > 0:
-		_, unread := l.get(ctx, priceName) // A plan may list it by a lookup key or a product that Stripe failed to show.
-		err = cmp.Or(unread, error(httpjson.Invalid("price", "is in no plan of the plans file, so it would buy nothing")))
-	case planName != "" && planName != plan.Name:
-		err = httpjson.Invalid("price", "belongs to the plan %s, not to the one given", plan.Name)
+	if planName != "" && planName != plan.Name {
+		return rules.Plan{}, Price{}, httpjson.Invalid("price", "belongs to the plan %s, not to the one given", plan.Name)
 	}
-	plan.Name = cmp.Or(plan.Name, item.LookupKey, item.Price)
-	return plan, chosen, err
+	plan.Name = cmp.Or(plan.Name, price.item().LookupKey, price.ID)
+	return plan, price, nil
+}
+
+func (l *List) priceOfPlan(ctx context.Context, catalog rules.Catalog, plan rules.Plan) (Price, error) {
+	if len(plan.Prices) == 0 {
+		return Price{}, httpjson.Invalid("plan", "has no price in the plans file, so there is nothing to buy")
+	}
+	price, err := l.firstOnSale(ctx, catalog, plan, plan.Prices...)
+	if err != nil {
+		return Price{}, err
+	}
+	if price.ID == "" {
+		return Price{}, httpjson.Invalid("plan", "has no price that this Stripe account knows; check the plans file and the key's mode")
+	}
+	return price, nil
+}
+
+// planOfPrice returns the price that a name stands for, and the plan that lists it. Without a plans file that is the zero plan.
+func (l *List) planOfPrice(ctx context.Context, catalog rules.Catalog, name string) (rules.Plan, Price, error) {
+	listsName, _ := catalog.Sold(schema.Item{Price: name, Product: name})
+	price, err := l.firstOnSale(ctx, catalog, listsName, name)
+	if err != nil {
+		return rules.Plan{}, Price{}, err
+	}
+	if price.ID == "" {
+		return rules.Plan{}, Price{}, httpjson.Invalid("price", "is no price id, lookup key or product id that this Stripe account knows")
+	}
+	plan, listed := catalog.Sold(price.item())
+	if listed || len(catalog.Plans) == 0 {
+		return plan, price, nil
+	}
+	// A plan may list it by a lookup key or a product that Stripe failed to show.
+	if _, err := l.get(ctx, name); err != nil {
+		return rules.Plan{}, Price{}, err
+	}
+	return rules.Plan{}, Price{}, httpjson.Invalid("price", "is in no plan of the plans file, so it would buy nothing")
 }
 
 // firstOnSale returns the first price that sells the plan, else the first of any kind, else the zero
@@ -54,7 +74,8 @@ func (l *List) Choose(ctx context.Context, catalog rules.Catalog, planName, pric
 func (l *List) firstOnSale(ctx context.Context, catalog rules.Catalog, plan rules.Plan, names ...string) (fallback Price, _ error) {
 	for _, name := range names {
 		prices, err := l.get(ctx, name)
-		if onSale := selling(catalog, plan, prices); len(onSale) > 0 {
+		onSale := selling(catalog, plan, prices)
+		if len(onSale) > 0 {
 			return onSale[0], nil
 		}
 		if len(prices) == 0 && looksLikeID(name) {
@@ -78,7 +99,8 @@ func (l *List) firstOnSale(ctx context.Context, catalog rules.Catalog, plan rule
 func selling(catalog rules.Catalog, plan rules.Plan, prices []Price) []Price {
 	return slices.DeleteFunc(slices.Clone(prices), func(p Price) bool {
 		sold, _ := catalog.Sold(p.item())
-		return !p.Sells(plan) || plan.Name != "" && sold.Name != "" && sold.Name != plan.Name
+		sellsAnother := plan.Name != "" && sold.Name != "" && sold.Name != plan.Name
+		return sellsAnother || !p.Sells(plan)
 	})
 }
 

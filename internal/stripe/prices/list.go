@@ -86,11 +86,12 @@ func (l *List) renew(ctx context.Context, name string) ([]Price, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
 	defer cancel()
 	prices, err := l.LookUp(ctx, name)
-	fresh := lookup{prices, err, time.Now(), missLife}
+	fresh := lookup{prices: prices, err: err, at: time.Now(), life: missLife}
 	switch {
 	case err != nil && len(known.prices) > 0:
 		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not read a price again; the last answer stays in use")
-		fresh.prices, fresh.err = known.prices, nil
+		fresh.prices = known.prices
+		fresh.err = nil
 	case len(prices) > 0:
 		fresh.life = priceLife
 	case err == nil:
@@ -118,8 +119,12 @@ func (l *List) LookUp(ctx context.Context, name string) ([]Price, error) {
 		meanings = append(meanings, l.byProduct)
 	}
 	for _, meaning := range meanings {
-		if prices, err := meaning(ctx, name); len(prices) > 0 || err != nil && !stripeapi.Missing(err) {
-			return prices, err
+		prices, err := meaning(ctx, name)
+		if err != nil && !stripeapi.Missing(err) {
+			return nil, err
+		}
+		if len(prices) > 0 {
+			return prices, nil
 		}
 	}
 	return nil, nil
@@ -157,7 +162,8 @@ func (l *List) list(ctx context.Context, filter url.Values) (prices []Price, _ e
 		if err != nil {
 			return nil, err
 		}
-		if prices = append(prices, price); len(prices) == maxProductPrices {
+		prices = append(prices, price)
+		if len(prices) == maxProductPrices {
 			break
 		}
 	}

@@ -26,7 +26,18 @@ type Price struct {
 }
 
 // Sells reports whether the price can be used to buy a plan: it is active and, unless the plan has one_time, recurring.
-func (p Price) Sells(plan rules.Plan) bool { return !p.archived && (!p.OneTime || plan.OneTime != 0) }
+func (p Price) Sells(plan rules.Plan) bool {
+	fits := !p.OneTime || plan.OneTime != 0
+	return fits && !p.archived
+}
+
+// HasName reports whether a name is the price's id or its lookup key.
+func (p Price) HasName(name string) bool {
+	if p.LookupKey != nil && *p.LookupKey == name {
+		return true
+	}
+	return p.ID == name
+}
 
 func (p Price) item() schema.Item {
 	return schema.Item{Price: p.ID, LookupKey: *cmp.Or(p.LookupKey, new(string)), Product: p.Product}
@@ -47,9 +58,19 @@ func readPrice(fetched schema.Fetched) (Price, error) {
 			UsageType     string `json:"usage_type"`
 		} `json:"recurring"`
 	}](fetched)
+	if err != nil {
+		return Price{}, err
+	}
 	return Price{
-		ID: wire.ID, LookupKey: rules.OrNil(wire.LookupKey), Product: wire.Product, Currency: wire.Currency, UnitAmount: wire.UnitAmount,
-		Interval: wire.Recurring.Interval, IntervalCount: max(wire.Recurring.IntervalCount, 1), Metered: wire.Recurring.UsageType == "metered",
-		OneTime: wire.Type == "one_time", archived: wire.Active != nil && !*wire.Active,
-	}, err
+		ID:            wire.ID,
+		LookupKey:     rules.OrNil(wire.LookupKey),
+		Product:       wire.Product,
+		Currency:      wire.Currency,
+		UnitAmount:    wire.UnitAmount,
+		Interval:      wire.Recurring.Interval,
+		IntervalCount: max(wire.Recurring.IntervalCount, 1),
+		Metered:       wire.Recurring.UsageType == "metered",
+		OneTime:       wire.Type == "one_time",
+		archived:      wire.Active != nil && !*wire.Active,
+	}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/pawl/pawl/internal/billing/rules"
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -16,7 +15,7 @@ func (c *Changer) Cancel(ctx context.Context, target Target, now bool) error {
 	if err != nil {
 		return err
 	}
-	var meant func(rules.State) bool
+	meant := onlyTheCurrent
 	if now {
 		// With two plans, the second would become current, and a repeated request would end that too.
 		meant = func(s rules.State) bool { return s.Kind == rules.KindPlan }
@@ -30,14 +29,16 @@ func (c *Changer) Cancel(ctx context.Context, target Target, now bool) error {
 	}
 	return r.drive(ctx, s, func(s *subscription) call {
 		// A paused or incomplete subscription has no period running whose end could be waited for.
-		now := now || !rules.Billing(s.Status)
+		atOnce := now || !rules.Billing(s.Status)
 		end := s.PeriodEndOf(s.mainItem())
 		switch {
-		case rules.Final(s.Status), !now && (s.CancelAtPeriodEnd || s.CancelAt != 0 && s.CancelAt <= end):
+		case rules.Final(s.Status):
+			return nil
+		case !atOnce && s.endsBy(end):
 			return nil
 		case s.Schedule != "":
 			return r.release(ctx, s, true)
-		case now:
+		case atOnce:
 			return func() error {
 				_, err := r.stripe.CancelSubscription(ctx, s.ID)
 				return err
@@ -56,7 +57,7 @@ func (c *Changer) Resume(ctx context.Context, target Target) error {
 	if err != nil {
 		return err
 	}
-	if err := r.choose(ctx, target.Subscription, nil); err != nil {
+	if err := r.choose(ctx, target.Subscription, onlyTheCurrent); err != nil {
 		return err
 	}
 	s, err := r.refresh(ctx)
@@ -73,7 +74,8 @@ func (c *Changer) Resume(ctx context.Context, target Target) error {
 	}
 	// A schedule that ends in a cancellation does not show that on the subscription before its last phase.
 	if s.Schedule != "" {
-		if s, err = r.continueAfterSchedule(ctx, s); err != nil {
+		s, err = r.continueAfterSchedule(ctx, s)
+		if err != nil {
 			return err
 		}
 	}
@@ -92,12 +94,20 @@ func (c *Changer) Resume(ctx context.Context, target Target) error {
 
 func (s *subscription) canceling() bool { return s.CancelAtPeriodEnd || s.CancelAt != 0 }
 
+// endsBy reports whether the subscription is already set to end no later than its plan's period does.
+func (s *subscription) endsBy(periodEnd schema.Time) bool {
+	if s.CancelAtPeriodEnd {
+		return true
+	}
+	return s.CancelAt != 0 && s.CancelAt <= periodEnd
+}
+
 func (r *request) continueAfterSchedule(ctx context.Context, s *subscription) (*subscription, error) {
 	schedule, err := r.stripe.ContinueAfterSchedule(ctx, s.Schedule)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := r.writer.ApplyFetched(ctx, store.SourceSync, []schema.Fetched{schedule}); err != nil {
+	if err := r.checkout.Apply(ctx, schedule); err != nil {
 		return nil, err
 	}
 	return r.refresh(ctx)

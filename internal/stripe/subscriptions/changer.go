@@ -9,12 +9,10 @@ package subscriptions
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
@@ -28,7 +26,6 @@ import (
 // Config configures a Changer.
 type Config struct {
 	Pool     *pgxpool.Pool
-	Writer   *billing.Writer
 	Checkout *checkout.Guard
 	// Stripe is nil without an API key, and then the Changer must not be called.
 	Stripe *stripeapi.Client
@@ -38,7 +35,6 @@ type Config struct {
 type Changer struct {
 	pool     *pgxpool.Pool
 	queries  *db.Queries
-	writer   *billing.Writer
 	checkout *checkout.Guard
 	stripe   *stripeapi.Client
 	prices   *prices.List
@@ -49,7 +45,6 @@ func New(config Config) *Changer {
 	c := &Changer{
 		pool:     config.Pool,
 		queries:  db.New(config.Pool),
-		writer:   config.Writer,
 		checkout: config.Checkout,
 		prices:   config.Checkout.Prices,
 	}
@@ -57,16 +52,6 @@ func New(config Config) *Changer {
 		c.stripe = config.Stripe.ForChanges()
 	}
 	return c
-}
-
-var (
-	errNoSubscription = httpjson.Errorf(http.StatusNotFound, "no_subscription", "this user has no subscription; send them to checkout")
-	errEnded          = conflict("subscription_ended", "the subscription has ended; send the user to checkout")
-	errSeveral        = conflict("several_subscriptions", "this user has several subscriptions that could be meant; name one in subscription_id")
-)
-
-func conflict(code, detail string) error {
-	return httpjson.Errorf(http.StatusConflict, code, "%s", detail)
 }
 
 // A Target says whose subscription to work on.
@@ -93,30 +78,37 @@ func (c *Changer) newRequest(ctx context.Context, user string) (*request, error)
 	return &request{Changer: c, policy: current, user: user}, nil
 }
 
+// onlyTheCurrent makes choose prefer no subscription to the current one.
+func onlyTheCurrent(rules.State) bool { return false }
+
 // choose sets the subscription to work on: the one that the caller named, else the only ongoing
-// one that is meant, else the user's current one. With a nil meant, none is preferred to the current one.
+// one that is meant, else the user's current one.
 func (r *request) choose(ctx context.Context, named string, meant func(rules.State) bool) error {
 	rows, err := r.queries.ListSubscriptionsOfUsers(ctx, []string{r.user}, []string{})
 	if err != nil {
 		return fmt.Errorf("read subscriptions: %w", err)
 	}
 	if named != "" {
-		if !slices.ContainsFunc(rows, func(row db.PawlSubscription) bool {
+		isNamed := func(row db.PawlSubscription) bool {
 			return row.ID == named && rules.Kind(row.Kind) != rules.KindOtherProduct
-		}) {
+		}
+		if !slices.ContainsFunc(rows, isNamed) {
 			return httpjson.Invalid("subscription_id", "is not one of this user's subscriptions")
 		}
 		r.id = named
 		return nil
 	}
-	rows = slices.DeleteFunc(rows, func(row db.PawlSubscription) bool {
-		return meant == nil || !store.Ongoing(row) || !meant(store.State(row))
-	})
-	if len(rows) > 1 {
+	var candidates []string
+	for _, row := range rows {
+		if store.Ongoing(row) && meant(store.State(row)) {
+			candidates = append(candidates, row.ID)
+		}
+	}
+	if len(candidates) > 1 {
 		return errSeveral
 	}
-	if len(rows) == 1 {
-		r.id = rows[0].ID
+	if len(candidates) == 1 {
+		r.id = candidates[0]
 		return nil
 	}
 	entitlement, err := store.Entitlement(ctx, r.queries, r.user)

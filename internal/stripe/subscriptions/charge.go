@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -24,9 +22,6 @@ import (
 // the same request repeats it under its idempotency key, and a different request waits.
 
 const (
-	// callLife is how long a call with no answer holds the slot. It is longer than a request may take,
-	// and short enough that a call which never reached Stripe is not sent after its user has given up.
-	callLife = 45 * time.Second
 	// slotPatience is how long a request waits for another's call, looking again after each slotPause.
 	slotPatience = 10 * time.Second
 	slotPause    = 100 * time.Millisecond
@@ -37,58 +32,79 @@ const (
 	refuseIfUnpaid = "error_if_incomplete"
 )
 
-var (
-	errAwaitsPayment = httpjson.Errorf(http.StatusPaymentRequired, "payment_pending",
-		"the payment was declined or needs the customer's approval; the change waits until its invoice is paid, at the billing page's pending_change.pay_url")
-	errDeclined = httpjson.Errorf(http.StatusPaymentRequired, "payment_declined",
-		"the payment was declined, and nothing has changed; the user can update their payment method in the portal")
+// errSlotTaken says that another request's call is in the way for now.
+var errSlotTaken = errors.New("the slot is taken")
 
-	// errSlotTaken says that another request's call is in the way for now.
-	errSlotTaken = errors.New("the slot is taken")
-)
-
-type storedCall db.GetItemChangeRow
-
-func (c storedCall) unanswered() bool { return c.Params != "" && c.AgeSeconds < callLife.Seconds() }
+// A slot holds a subscription's last call. It is the zero value before the first.
+type slot struct {
+	stripeapi.StoredCall
+	// request is the text of the request that made the call.
+	request string
+}
 
 // text is the same for two requests that ask for the same.
 func (r *itemRequest) text() string {
-	return fmt.Sprintf("%q %q %d", r.plan.Name, r.price, *cmp.Or(r.quantity, new(int64(-1))))
+	quantity := int64(-1)
+	if r.quantity != nil {
+		quantity = *r.quantity
+	}
+	return fmt.Sprintf("%q %q %d", r.plan.Name, r.price, quantity)
 }
 
-// change gives the subscription the plan or add-on, and charges or credits the difference at once.
+// change takes its turn at the slot, and waits while another request has it.
 func (r *itemRequest) change(ctx context.Context) error {
-	first, err := r.lastCall(ctx)
-	for last, deadline := first, time.Now().Add(slotPatience); err == nil; last, err = r.lastCall(ctx) {
-		same, outcome := last.Request == r.text(), errSlotTaken
-		switch {
-		case !last.unanswered():
-			twin := same && (last.IdempotencyKey != first.IdempotencyKey || first.unanswered())
-			outcome = r.begin(ctx, last, twin)
-		case same:
-			outcome = r.complete(ctx, last)
+	deadline := time.Now().Add(slotPatience)
+	first, err := r.readSlot(ctx)
+	if err != nil {
+		return err
+	}
+	last := first
+	for {
+		err := r.takeTurn(ctx, first, last)
+		if !errors.Is(err, errSlotTaken) {
+			return err
 		}
-		if !errors.Is(outcome, errSlotTaken) {
-			return outcome
-		}
-		if time.Now().After(deadline) || periodic.Sleep(ctx, slotPause) != nil {
+		if time.Now().After(deadline) {
 			return errBusy
 		}
+		if periodic.Sleep(ctx, slotPause) != nil {
+			return errBusy
+		}
+		last, err = r.readSlot(ctx)
+		if err != nil {
+			return err
+		}
 	}
-	return err
 }
 
-func (r *itemRequest) lastCall(ctx context.Context) (storedCall, error) {
-	row, err := r.queries.GetItemChange(ctx, r.id)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return storedCall{}, fmt.Errorf("read the subscription's last change: %w", err)
+// takeTurn takes the step for the slot as it was last read. first is the slot as the request found it.
+func (r *itemRequest) takeTurn(ctx context.Context, first, last slot) error {
+	same := last.request == r.text()
+	switch {
+	case last.Pending() && same:
+		return r.complete(ctx, last.StoredCall)
+	case last.Pending():
+		return errSlotTaken
 	}
-	return storedCall(row), nil
+	ranAlongside := first.Pending() || last.IdempotencyKey != first.IdempotencyKey
+	return r.begin(ctx, last, same && ranAlongside)
+}
+
+func (r *itemRequest) readSlot(ctx context.Context) (slot, error) {
+	row, err := r.queries.GetItemChange(ctx, r.id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return slot{}, nil
+	}
+	if err != nil {
+		return slot{}, fmt.Errorf("read the subscription's last change: %w", err)
+	}
+	stored := stripeapi.StoredCall{IdempotencyKey: row.IdempotencyKey, Params: row.Params, AgeSeconds: row.AgeSeconds}
+	return slot{StoredCall: stored, request: row.Request}, nil
 }
 
 // begin works out the call, stores it and makes it. twin says that the last call was
 // the same request's and ran alongside this one, which then does not try the card again.
-func (r *itemRequest) begin(ctx context.Context, last storedCall, twin bool) error {
+func (r *itemRequest) begin(ctx context.Context, last slot, twin bool) error {
 	s, edits, err := r.prepare(ctx)
 	switch {
 	case err != nil:
@@ -104,9 +120,12 @@ func (r *itemRequest) begin(ctx context.Context, last storedCall, twin bool) err
 	}
 	params := encode("items", edits)
 	params.Set("proration_behavior", invoiceAtOnce)
-	next := storedCall{Params: params.Encode()}
+	next := stripeapi.StoredCall{Params: params.Encode()}
 	next.IdempotencyKey, err = r.queries.BeginItemChange(ctx, db.BeginItemChangeParams{
-		SubscriptionID: r.id, Request: r.text(), Params: next.Params, LastKey: last.IdempotencyKey,
+		SubscriptionID: r.id,
+		Request:        r.text(),
+		Params:         next.Params,
+		LastKey:        last.IdempotencyKey,
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errSlotTaken
@@ -118,9 +137,9 @@ func (r *itemRequest) begin(ctx context.Context, last storedCall, twin bool) err
 }
 
 // complete sends a stored call, and then judges by the subscription itself what came of it.
-func (r *itemRequest) complete(ctx context.Context, stored storedCall) error {
+func (r *itemRequest) complete(ctx context.Context, stored stripeapi.StoredCall) error {
 	failure := r.send(ctx, stored)
-	if stripeapi.Status(failure) == http.StatusConflict { // Stripe is still working on this key.
+	if stripeapi.InFlight(failure) {
 		return errSlotTaken
 	}
 	s, err := r.refresh(ctx)
@@ -129,7 +148,8 @@ func (r *itemRequest) complete(ctx context.Context, stored storedCall) error {
 	}
 	left, err := r.edits(ctx, s)
 	done := err == nil && len(left) == 0
-	if refusal, ok := errors.AsType[*stripeapi.Error](failure); done || failure == nil || ok && refusal.Final() {
+	answered := failure == nil || stripeapi.FailedForGood(failure)
+	if done || answered {
 		if err := r.queries.EndItemChange(ctx, r.id, stored.IdempotencyKey); err != nil {
 			return fmt.Errorf("free the subscription's slot: %w", err)
 		}
@@ -151,17 +171,18 @@ func (r *itemRequest) complete(ctx context.Context, stored storedCall) error {
 // send prefers a pending update, whose invoice the user can still pay with another card or approve
 // with their bank. Stripe offers none for a removal, a bank debit or an invoice that is sent by email.
 // It says so with a 400, which has no effect, and then the change is made so that a decline refuses it.
-func (r *itemRequest) send(ctx context.Context, stored storedCall) error {
-	params, err := url.ParseQuery(stored.Params)
+func (r *itemRequest) send(ctx context.Context, stored stripeapi.StoredCall) error {
+	params, err := stored.Values()
 	if err != nil {
-		return fmt.Errorf("read the stored change: %w", err)
+		return err
 	}
 	update := func(behavior string) error {
 		params.Set("payment_behavior", behavior)
 		return r.stripe.UpdateSubscription(ctx, r.id, stored.IdempotencyKey+"-"+behavior, params)
 	}
 	if !r.removes() {
-		if err := update(waitIfUnpaid); stripeapi.Status(err) != http.StatusBadRequest {
+		err := update(waitIfUnpaid)
+		if stripeapi.Status(err) != http.StatusBadRequest {
 			return err
 		}
 	}

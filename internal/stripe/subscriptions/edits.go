@@ -59,16 +59,21 @@ func (r *itemRequest) edits(ctx context.Context, s *subscription) (edits []edit,
 	price := prices.Price{ID: old.Price, Metered: old.Metered()}
 	keepsPrice := len(held) > 0 && (r.price == "" || r.names(old))
 	if !keepsPrice {
-		if price, err = r.choosePrice(ctx, s); err != nil {
+		price, err = r.choosePrice(ctx, s)
+		if err != nil {
 			return nil, err
 		}
 	}
 	quantity, err := r.quantityOf(price, old)
-	if err != nil || price.ID == old.Price && quantity == old.Quantity {
+	if err != nil {
 		return nil, err
 	}
+	if price.ID == old.Price && quantity == old.Quantity {
+		return nil, nil
+	}
 	edits = []edit{{item: old.ID, price: price.ID, quantity: quantity}}
-	if keepsPrice || r.plan.AddOn || billedLike(price, old) {
+	changesPlansInterval := !keepsPrice && !r.plan.AddOn && !billedLike(price, old)
+	if !changesPlansInterval {
 		return edits, nil
 	}
 	followers, err := r.moveAddOns(ctx, s, old, price)
@@ -90,13 +95,17 @@ func (r *itemRequest) names(item schema.Item) bool {
 // itemToEdit returns the item that the request changes, or the zero value if it adds one.
 func (r *itemRequest) itemToEdit(s *subscription, held []schema.Item) (schema.Item, error) {
 	plans := r.itemsWhere(s, func(sold rules.Plan) bool { return !sold.AddOn })
-	if !r.plan.AddOn && len(held) > 0 && countBilled(held) == 0 && countBilled(plans) > 0 {
+	heldAtZero := !r.plan.AddOn && len(held) > 0 && countBilled(held) == 0
+	if heldAtZero && countBilled(plans) > 0 {
 		return schema.Item{}, errSeveralPlanItems
 	}
+	if i := slices.IndexFunc(held, r.names); i >= 0 {
+		return held[i], nil
+	}
 	// A plan may list both a fee and a meter. Seats belong to the fee.
-	for _, preferred := range []func(schema.Item) bool{r.names, func(item schema.Item) bool { return !item.Metered() }} {
-		if i := slices.IndexFunc(held, preferred); i >= 0 {
-			return held[i], nil
+	for _, item := range held {
+		if !item.Metered() {
+			return item, nil
 		}
 	}
 	switch {
@@ -111,9 +120,6 @@ func (r *itemRequest) itemToEdit(s *subscription, held []schema.Item) (schema.It
 	}
 	return s.mainItem(), nil
 }
-
-// errSeveralPlanItems refuses a change to one item that would leave the user billed for two plans.
-var errSeveralPlanItems = conflict("several_plan_items", "the subscription has several items that each sell a plan; change it in Stripe's Dashboard")
 
 // countBilled counts the items whose quantity is not zero.
 func countBilled(items []schema.Item) (n int) {
@@ -132,7 +138,7 @@ func (r *itemRequest) choosePrice(ctx context.Context, s *subscription) (prices.
 		return prices.Price{}, err
 	}
 	if r.price != "" {
-		i := slices.IndexFunc(onSale, func(p prices.Price) bool { return p.ID == r.price || p.LookupKey != nil && *p.LookupKey == r.price })
+		i := slices.IndexFunc(onSale, func(p prices.Price) bool { return p.HasName(r.price) })
 		if i < 0 {
 			return prices.Price{}, httpjson.Invalid("price", "is not the id or lookup key of a recurring price of %s that is on sale", r.plan.Name)
 		}
@@ -141,14 +147,21 @@ func (r *itemRequest) choosePrice(ctx context.Context, s *subscription) (prices.
 	if len(onSale) == 0 {
 		return prices.Price{}, httpjson.Invalid("name", "has no recurring price on sale; cancel to reach a free plan, and use checkout for a one-time purchase")
 	}
-	main := s.mainItem()
-	return onSale[max(0, slices.IndexFunc(onSale, func(p prices.Price) bool { return billedLike(p, main) }))], nil
+	for _, price := range onSale {
+		if billedLike(price, s.mainItem()) {
+			return price, nil
+		}
+	}
+	return onSale[0], nil
 }
 
 // recurringPrices returns a plan's prices in the order of the plans file, but with those in the subscription's
 // currency first and meters last. The others stay, since a price may have amounts in further currencies.
 func (r *itemRequest) recurringPrices(ctx context.Context, s *subscription, plan rules.Plan) ([]prices.Price, error) {
 	all, err := r.prices.OnSale(ctx, r.policy.Catalog, plan)
+	if err != nil {
+		return nil, err
+	}
 	rank := func(p prices.Price) (rank int) {
 		if p.Currency != s.Currency {
 			rank += 2
@@ -160,7 +173,7 @@ func (r *itemRequest) recurringPrices(ctx context.Context, s *subscription, plan
 	}
 	all = slices.DeleteFunc(all, func(p prices.Price) bool { return p.OneTime })
 	slices.SortStableFunc(all, func(a, b prices.Price) int { return cmp.Compare(rank(a), rank(b)) })
-	return all, err
+	return all, nil
 }
 
 func billedLike(price prices.Price, item schema.Item) bool {
@@ -170,8 +183,9 @@ func billedLike(price prices.Price, item schema.Item) bool {
 // quantityOf returns the quantity that the request names, else the one that the item has.
 func (r *itemRequest) quantityOf(price prices.Price, old schema.Item) (int64, error) {
 	was, _ := r.policy.Sold(old)
+	wantsSeveral := r.quantity != nil && *r.quantity > 1
 	switch {
-	case price.Metered && r.quantity != nil && *r.quantity > 1:
+	case price.Metered && wantsSeveral:
 		return 0, httpjson.Invalid("quantity", "cannot be over 1 for a metered price, which is billed by use")
 	case price.Metered:
 		return 0, nil
@@ -196,9 +210,11 @@ func (r *itemRequest) moveAddOns(ctx context.Context, s *subscription, old schem
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(onSale, func(p prices.Price) bool {
-			return p.Interval == to.Interval && p.IntervalCount == to.IntervalCount && p.Metered == item.Metered()
-		}); i >= 0 && !item.ZeroQuantity {
+		i := slices.IndexFunc(onSale, func(p prices.Price) bool {
+			sameInterval := p.Interval == to.Interval && p.IntervalCount == to.IntervalCount
+			return sameInterval && p.Metered == item.Metered()
+		})
+		if i >= 0 && !item.ZeroQuantity {
 			edits = append(edits, edit{item: item.ID, price: onSale[i].ID, quantity: item.Quantity})
 		}
 	}

@@ -81,7 +81,7 @@ func (r *itemRequest) removes() bool { return r.quantity != nil && *r.quantity =
 // have one of its own. Adding it to the current subscription too would bill it twice.
 func (r *itemRequest) chooseSubscription(ctx context.Context, named string) error {
 	if !r.plan.AddOn {
-		return r.choose(ctx, named, nil)
+		return r.choose(ctx, named, onlyTheCurrent)
 	}
 	return r.choose(ctx, named, func(s rules.State) bool {
 		return s.Plan == r.plan.Name || slices.ContainsFunc(s.Grants, func(g rules.Grant) bool { return g.Plan == r.plan.Name })
@@ -91,12 +91,18 @@ func (r *itemRequest) chooseSubscription(ctx context.Context, named string) erro
 // closeCheckout expires an open Checkout for the same add-on, so that the user cannot
 // buy it there as well. If that has just been paid, the purchase is applied instead.
 func (r *itemRequest) closeCheckout(ctx context.Context) error {
+	if !r.plan.AddOn {
+		return nil
+	}
 	last, err := r.queries.GetLastCheckoutSession(ctx, r.user)
-	if errors.Is(err, pgx.ErrNoRows) || err == nil && (!r.plan.AddOn || last.Plan != r.plan.Name) {
+	if errors.Is(err, pgx.ErrNoRows) {
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("read the user's checkout: %w", err)
+	}
+	if last.Plan != r.plan.Name {
+		return nil
 	}
 	_, err = r.checkout.ExpireOpenSession(ctx, r.user)
 	return err
@@ -114,11 +120,14 @@ func (r *itemRequest) prepare(ctx context.Context) (*subscription, []edit, error
 		return nil, nil, errEnded
 	}
 	edits, err := r.edits(ctx, s)
-	if err != nil || len(edits) == 0 && !r.dropsSchedule(s, edits) {
-		return s, nil, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(edits) == 0 && !r.dropsSchedule(s, edits) {
+		return s, nil, nil
 	}
 	if len(edits) > 0 && !s.paidUp(edits) {
-		return nil, nil, conflict("not_paid_up", "the subscription is unpaid, paused or refunded, so its items cannot be changed; it can still be canceled")
+		return nil, nil, errNotPaidUp
 	}
 	if err := r.checkPayer(ctx, s); err != nil {
 		return nil, nil, err
@@ -133,17 +142,23 @@ func (r *itemRequest) checkCredit(ctx context.Context, s *subscription, edits []
 		return nil
 	}
 	cost, err := r.cost(ctx, s, edits)
-	if err == nil && cost.Total < 0 {
-		return conflict("not_paid_up", "an invoice for this period is not paid yet, and the change would credit its time; try again once it is paid")
+	if err != nil {
+		return err
 	}
-	return err
+	if cost.Total < 0 {
+		return errUnpaidCredit
+	}
+	return nil
 }
 
 // awaitsPayment reports whether an invoice for running time is open, as during a bank debit. That of a pending update bought no time.
 func (s *subscription) awaitsPayment() bool {
 	for id, invoice := range s.stored.Invoices {
+		if invoice.State != schema.InvoiceOpen {
+			continue
+		}
 		running := slices.ContainsFunc(invoice.Lines, func(l schema.Line) bool { return l.Amount > 0 && l.PeriodEnd > s.PeriodStart })
-		if invoice.State == schema.InvoiceOpen && running && !slices.Contains(s.stored.Facts.Proposals, id) {
+		if running && !slices.Contains(s.stored.Facts.Proposals, id) {
 			return true
 		}
 	}
@@ -153,17 +168,27 @@ func (s *subscription) awaitsPayment() bool {
 // paidUp reports whether the money for the running period has been paid and kept. Otherwise Stripe would credit
 // unused time that nobody paid for, and paying a small invoice would make an unpaid subscription active again.
 func (s *subscription) paidUp(edits []edit) bool {
-	return rules.PaidOrOnTrial(s.Status) && s.PauseBehavior == "" && s.stored.RevokedAt == 0 &&
-		!slices.ContainsFunc(s.stored.Items, func(v rules.Verdict) bool {
-			edited := slices.ContainsFunc(edits, func(e edit) bool { return e.item == v.Holds.Item })
-			return v.UnpaidSince != 0 || edited && v.Reversal.At != 0
-		})
+	collecting := rules.PaidOrOnTrial(s.Status) && s.PauseBehavior == ""
+	if !collecting || s.stored.RevokedAt != 0 {
+		return false
+	}
+	for _, verdict := range s.stored.Items {
+		if verdict.UnpaidSince != 0 {
+			return false
+		}
+		edited := slices.ContainsFunc(edits, func(e edit) bool { return e.item == verdict.Holds.Item })
+		if edited && verdict.Reversal.At != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // dropsSchedule reports whether the subscription's schedule has to go. Its next phase would put back the
 // items that it was made with. Asking for the present plan is also how a scheduled downgrade is undone.
 func (r *itemRequest) dropsSchedule(s *subscription, edits []edit) bool {
-	return s.Schedule != "" && (len(edits) > 0 || !r.removes())
+	nothingToRemove := r.removes() && len(edits) == 0
+	return s.Schedule != "" && !nothingToRemove
 }
 
 // removesAll reports whether the edits leave no item. Stripe wants such a subscription canceled instead.
@@ -192,49 +217,4 @@ func (r *itemRequest) releaseSchedule(ctx context.Context, s *subscription) erro
 		}
 		return r.release(ctx, s, true)
 	})
-}
-
-// A Preview says what a change would cost now. The amounts include discounts and tax.
-type Preview struct {
-	// Total is negative for a credit. AmountDue is what is left to pay after the customer's balance.
-	Total         int64  `json:"total"`
-	AmountDue     int64  `json:"amount_due"`
-	Currency      string `json:"currency"`
-	DropsSchedule bool   `json:"drops_schedule"`
-}
-
-// PreviewItem returns what SetItem would cost, and changes nothing.
-func (c *Changer) PreviewItem(ctx context.Context, target Target, item Item) (Preview, error) {
-	r, err := c.newItemRequest(ctx, target.User, item)
-	if err != nil {
-		return Preview{}, err
-	}
-	if err := r.chooseSubscription(ctx, target.Subscription); err != nil {
-		return Preview{}, err
-	}
-	s, edits, err := r.prepare(ctx)
-	if err != nil {
-		return Preview{}, err
-	}
-	return r.cost(ctx, s, edits)
-}
-
-func (r *itemRequest) cost(ctx context.Context, s *subscription, edits []edit) (Preview, error) {
-	answer := Preview{Currency: s.Currency, DropsSchedule: r.dropsSchedule(s, edits)}
-	if len(edits) == 0 {
-		return answer, nil
-	}
-	params := encode("subscription_details[items]", edits)
-	if r.removesAll(s, edits) {
-		clear(params)
-		params.Set("subscription_details[cancel_now]", "true")
-	}
-	params.Set("subscription", s.ID)
-	params.Set("subscription_details[proration_behavior]", invoiceAtOnce)
-	invoice, err := r.stripe.PreviewInvoice(ctx, params)
-	// For a change that brings no invoice of its own, as during a trial, Stripe shows the next renewal's.
-	if invoice.Created < s.firstPeriodEnd() {
-		answer.Total, answer.AmountDue = invoice.Total, invoice.AmountDue
-	}
-	return answer, err
 }

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/store"
-	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
@@ -30,7 +28,12 @@ type subscription struct {
 
 // mainItem returns the item of the subscription's plan or, if it has none, its first add-on.
 func (s *subscription) mainItem() schema.Item {
-	return s.Items[max(0, slices.IndexFunc(s.Items, func(item schema.Item) bool { return item.Price == s.stored.Price }))]
+	for _, item := range s.Items {
+		if item.Price == s.stored.Price {
+			return item
+		}
+	}
+	return s.Items[0]
 }
 
 // firstPeriodEnd returns when the next of the items' periods ends.
@@ -74,14 +77,18 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 		return nil, err
 	}
 	event, err := fetched.Decode()
-	if err := cmp.Or(err, r.stripe.CheckMode(fetched)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := r.stripe.CheckMode(fetched); err != nil {
 		return nil, err
 	}
 	if event.Subscription == nil || len(event.Subscription.Items) == 0 {
 		return nil, fmt.Errorf("the answer from Stripe for %s is not a subscription with items", r.id)
 	}
 	s := &subscription{Subscription: event.Subscription}
-	if s.stored, err = r.stored(ctx); err != nil {
+	s.stored, err = r.stored(ctx)
+	if err != nil {
 		return nil, err
 	}
 
@@ -89,13 +96,13 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 	if !r.policy.Shows(s.stored.Snapshot, s.Subscription) {
 		news = append(news, fetched)
 	}
-	if event, _ := latest.Decode(); event.Invoice != nil && s.isNews(event.Invoice) {
+	if s.isNews(latest) {
 		news = append(news, latest)
 	}
 	if len(news) == 0 {
 		return s, nil
 	}
-	if _, err := r.writer.ApplyFetched(ctx, store.SourceSync, news); err != nil {
+	if err := r.checkout.Apply(ctx, news...); err != nil {
 		return nil, err
 	}
 	s.stored, err = r.stored(ctx)
@@ -103,7 +110,12 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 }
 
 // isNews reports whether the subscription's latest invoice is worth applying.
-func (s *subscription) isNews(invoice *schema.Invoice) bool {
+func (s *subscription) isNews(latest schema.Fetched) bool {
+	event, _ := latest.Decode()
+	invoice := event.Invoice
+	if invoice == nil {
+		return false
+	}
 	known := s.stored.Invoices[invoice.ID]
 	return known == nil || known.State != invoice.State
 }
@@ -119,8 +131,6 @@ func (r *request) stored(ctx context.Context) (*store.Derived, error) {
 // A call is a request to Stripe that charges nothing, and that does no harm if it is made twice.
 type call func() error
 
-var errBusy = httpjson.Unavailable("another change to this subscription is under way; try again")
-
 // drive makes the call that next returns for the subscription as it stands, until next returns nil. A call's
 // error counts only if nothing moved: its reply may have been lost, or a second click may have done its work.
 func (r *request) drive(ctx context.Context, s *subscription, next func(*subscription) call) error {
@@ -129,14 +139,15 @@ func (r *request) drive(ctx context.Context, s *subscription, next func(*subscri
 		if do == nil {
 			return nil
 		}
-		before, failure := s.Subscription, do()
-		var err error
-		if s, err = r.refresh(ctx); err != nil {
+		failure := do()
+		after, err := r.refresh(ctx)
+		if err != nil {
 			return cmp.Or(failure, err)
 		}
-		if failure != nil && reflect.DeepEqual(before, s.Subscription) {
+		if failure != nil && reflect.DeepEqual(s.Subscription, after.Subscription) {
 			return failure
 		}
+		s = after
 	}
 	return errBusy
 }
