@@ -1,152 +1,181 @@
 package rules_test
 
 import (
+	"errors"
 	"flag"
-	"maps"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/billing/policy"
-	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/testkit/convergence"
-	"github.com/pawl/pawl/schema"
 )
 
 var (
-	seed  = flag.Uint64("seed", 1, "seed of the simulated histories")
-	steps = flag.Int("steps", 5000, "steps of the simulated histories")
+	seed      = flag.Uint64("seed", 1, "seed of the random histories and lives")
+	steps     = flag.Int("steps", 4000, "steps of the customers' lives")
+	histories = flag.Int("histories", 200, "number of random histories")
+	actions   = flag.Int("actions", 2, "length up to which every history is tried")
+	history   = flag.String("history", "", "one history to tell, in place of the random ones")
+	shown     = flag.Int("shown", 3, "number of unlawful histories to print")
 )
 
-func TestAccessFollowsTheSimulatorsBooks(t *testing.T) {
+const randomLength = 12
+
+func TestLawsHoldInEveryShortHistory(t *testing.T) {
+	t.Parallel()
+	expectLawful(t, convergence.Exhaust(newModel(t), *actions))
+}
+
+func TestLawsHoldInRandomHistories(t *testing.T) {
+	t.Parallel()
+	if *history == "" {
+		expectLawful(t, convergence.Wander(newModel(t), *seed, *histories, randomLength))
+		return
+	}
+	h, err := convergence.ParseHistory(*history)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log("\n", h.Tell(newModel(t)))
+	for _, b := range convergence.Try(newModel(t), h).Breaches {
+		t.Errorf("after %q: %v", b.History, b.Err)
+	}
+}
+
+func TestLawsHoldInCustomersLives(t *testing.T) {
 	t.Parallel()
 	report := convergence.RunModel(newModel(t), convergence.Config{Seed: *seed, Users: *steps / 25}, *steps)
 	t.Log(report)
 	if err := report.Err(); err != nil {
 		t.Fatal(err)
 	}
-	if report.Owing == 0 {
-		t.Error("the history had no paying customer")
+	if report.Owing == 0 || report.Twins == 0 {
+		t.Error("the lives left a law untried")
 	}
 }
 
-// model puts simulated events through the decoder and the rules, with maps in place of the writer's tables.
-// The simulator tells it whose event is whose and what each charge paid, which the writer has to find out.
-type model struct {
-	t      *testing.T
-	policy rules.Policy
-	users  map[string]*modelUser
+func expectLawful(t *testing.T, search *convergence.Search) {
+	t.Helper()
+	t.Log(search)
+	if search.Twins == 0 {
+		t.Error("no twins were compared")
+	}
+	if len(search.Breaches) > 0 {
+		t.Fail()
+	}
+	for _, b := range search.Breaches[:min(*shown, len(search.Breaches))] {
+		t.Logf("%v\n%s    go test ./internal/billing/rules -run RandomHistories -history '%v'", b.Err, b.History.Tell(newModel(t)), b.History)
+	}
 }
 
-type modelUser struct {
-	rules.User
-	current       string
-	subscriptions map[string]*rules.Subscription
-	invoices      map[string]*rules.Invoice
-	purchases     map[string]*rules.Purchase
-	payments      map[string]*rules.Payment // By payment intent.
+// mistaken is the rules with a deliberate mistake. It changes what they hear, or what they answer.
+type mistaken struct {
+	convergence.Model
+	mistake
+	struck bool // An event of the mistake's trigger type has come.
 }
 
-func newModel(t *testing.T) *model {
-	m := &model{t: t, policy: rules.DefaultPolicy(), users: map[string]*modelUser{}}
-	m.policy.Catalog = stripesim.Must(policy.ParsePlans([]byte(convergence.Plans)))
-	return m
+type mistake struct {
+	mishear func(*stripesim.Event)
+	trigger string
+	misread func(*convergence.Access)
 }
 
-func (m *model) Deliver(d convergence.Delivery) {
-	u := m.users[d.User]
-	if u == nil {
-		u = &modelUser{
-			User: rules.User{Grants: map[string]rules.ManualGrant{}}, subscriptions: map[string]*rules.Subscription{},
-			invoices: map[string]*rules.Invoice{}, purchases: map[string]*rules.Purchase{}, payments: map[string]*rules.Payment{},
+func (m *mistaken) Fork() convergence.Model { return &mistaken{m.Model.Fork(), m.mistake, m.struck} }
+
+func (m *mistaken) Deliver(d convergence.Delivery) {
+	if m.mishear != nil {
+		m.mishear(&d.Event)
+	}
+	m.struck = m.struck || d.Event.Type == m.trigger
+	m.Model.Deliver(d)
+}
+
+func (m *mistaken) Answers(user string, moments []time.Time) convergence.Answers {
+	answers := m.Model.Answers(user, moments)
+	for i := range answers.Future {
+		if m.struck {
+			m.misread(&answers.Future[i])
 		}
-		m.users[d.User] = u
 	}
-	switch p, g := d.Protection, d.Grant; {
-	case p != nil:
-		entry(u.subscriptions, p.Subscription).Protection = &rules.Protection{Start: schema.TimeOf(p.StartedAt), Days: p.Days}
-	case g == nil:
-		m.apply(u, d.Event)
-	case g.Withdrawn:
-		delete(u.Grants, g.Key)
-	case g.Until == nil:
-		u.Grants[g.Key] = rules.ManualGrant{Plan: g.Plan, Quantity: g.Quantity, Until: rules.NoEnd}
-	default:
-		u.Grants[g.Key] = rules.ManualGrant{Plan: g.Plan, Quantity: g.Quantity, Until: schema.TimeOf(g.Until)}
-	}
+	return answers
 }
 
-func (m *model) apply(u *modelUser, event stripesim.Event) {
-	e, err := schema.DecodeStripeEvent(event.Payload())
-	goesBack := func(intent, charge string, facts rules.Charge) {
-		entry(u.payments, intent).Merge(rules.Payment{Charges: map[string]rules.Charge{charge: facts}})
-	}
-	switch {
-	case err != nil:
-		m.t.Fatalf("%v: %s", err, event.Payload())
-	case e.Ignored != "":
-	case e.Subscription != nil:
-		entry(u.subscriptions, e.Subscription.ID).Merge(rules.SubscriptionFacts(&e))
-	case e.Purchase != nil:
-		entry(u.purchases, e.Purchase.ID).Merge(rules.PurchaseFacts(&e))
-		entry(u.payments, e.Purchase.PaymentIntent).Purchase = e.Purchase.ID
-	case e.Checkout != nil:
-		facts := rules.Subscription{Checkouts: map[string]rules.Checkout{e.Checkout.ID: rules.CheckoutFacts(&e)}}
-		entry(u.subscriptions, event.Object.(stripesim.Checkout).Subscription).Merge(facts)
-	case e.Invoice != nil:
-		entry(u.invoices, e.Invoice.ID).Merge(rules.InvoiceFacts(&e))
-		entry(u.payments, event.Object.(stripesim.Invoice).PaymentIntent).Invoices = map[string]int64{e.Invoice.ID: 0}
-	case e.Charge != nil:
-		goesBack(e.Charge.PaymentIntent, e.Charge.ID, rules.RefundFacts(&e))
-	case e.Refund != nil:
-		goesBack(e.Refund.PaymentIntent, e.Refund.Charge, rules.RefundFacts(&e))
-	case e.Dispute != nil:
-		goesBack(e.Dispute.PaymentIntent, e.Dispute.Charge, rules.DisputeFacts(&e))
-	}
-	for _, payment := range u.payments {
-		if len(payment.Charges) == 0 {
-			continue
-		}
-		for id := range payment.Invoices {
-			u.invoices[id].Merge(payment.InvoiceFacts(id))
-		}
-		if payment.Purchase != "" {
-			u.purchases[payment.Purchase].Merge(payment.PurchaseFacts())
+// editing applies an edit to the events about one kind of object.
+func editing[T stripesim.Object](edit func(*T)) func(*stripesim.Event) {
+	return func(e *stripesim.Event) {
+		if object, ok := e.Object.(T); ok {
+			edit(&object)
+			e.Object = object
 		}
 	}
 }
 
-func (m *model) Answers(user string, moments []time.Time) (a convergence.Answers) {
-	u := m.users[user]
-	held := rules.Holdings{Purchases: u.purchases, User: u.User}
-	for id, facts := range u.subscriptions {
-		invoices := slices.DeleteFunc(slices.Collect(maps.Values(u.invoices)), func(i *rules.Invoice) bool { return i.Subscription != id })
-		held.Subscriptions = append(held.Subscriptions, rules.Derive(&m.policy, id, facts, invoices, &rules.Customer{}).State)
+func TestLawsCatchDeliberateMistakes(t *testing.T) {
+	t.Parallel()
+	losePlan := func(a *convergence.Access) { *a = convergence.Access{At: a.At, Plan: "free"} }
+	for name, test := range map[string]struct {
+		mistake
+		law     error
+		history string // One of those that must show it.
+	}{
+		"a paid line buys its whole quantity": {
+			mistake{mishear: editing(func(i *stripesim.Invoice) {
+				if i.Status == stripesim.InvoicePaid {
+					i.Lines = slices.DeleteFunc(slices.Clone(i.Lines), func(l stripesim.Line) bool { return l.Amount < 0 })
+				}
+			})},
+			convergence.ErrFreeRide, "yearly renew:declined fewer-seats:paid",
+		},
+		"an open invoice is trusted": {
+			mistake{mishear: func(e *stripesim.Event) {
+				if e.Type == "invoice.payment_failed" {
+					e.Type = "invoice.paid"
+					editing(func(i *stripesim.Invoice) { i.Status = stripesim.InvoicePaid })(e)
+				}
+			}},
+			convergence.ErrFreeRide, "yearly renew:declined add-on:paid",
+		},
+		"grace never ends": {
+			mistake{mishear: editing(func(i *stripesim.Invoice) {
+				if !i.NextAttempt.IsZero() {
+					i.NextAttempt = i.NextAttempt.AddDate(10, 0, 0)
+				}
+			})},
+			convergence.ErrFreeRide, "monthly renew:declined",
+		},
+		"a chargeback is ignored": {
+			mistake{mishear: editing(func(d *stripesim.Dispute) { d.Status = stripesim.DisputeOpen })},
+			convergence.ErrFreeRide, "yearly more-seats:paid newest-payment:chargeback",
+		},
+		"a declined upgrade takes the plan": {
+			mistake{trigger: "invoice.payment_failed", misread: losePlan},
+			convergence.ErrPaidNotKept, "yearly more-seats:declined",
+		},
+		"a refund adds a seat": {
+			mistake{trigger: "charge.refunded", misread: func(a *convergence.Access) {
+				if a.Plan != "free" {
+					a.Limits["seats"]++
+				}
+			}},
+			convergence.ErrPayingGivesLess, "yearly more-seats:paid newest-payment:refund",
+		},
+		"a refund revokes the next period": {
+			mistake{trigger: "charge.refunded", misread: losePlan},
+			convergence.ErrReachesTooFar, "monthly renew:paid oldest-payment:refund",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			search := convergence.Exhaust(&mistaken{Model: newModel(t), mistake: test.mistake}, 2)
+			t.Log(search)
+			caught := slices.ContainsFunc(search.Breaches, func(b convergence.Breach) bool {
+				return b.History.String() == test.history && errors.Is(b.Err, test.law)
+			})
+			if !caught {
+				t.Errorf("%q does not catch it in %q", test.law, test.history)
+			}
+		})
 	}
-	held.Current = rules.Current(&m.policy, u.current, held.Subscriptions)
-	u.current = held.Current.ID
-
-	line := rules.Entitle(&m.policy, held, schema.TimeOf(&moments[0]))
-	a.Entitlement = convergence.Entitlement{AccessUntil: utc(line.Until), Reason: string(line.Reason), Terms: convergence.Terms{
-		Subscription: line.Subscription, Customer: line.Customer, Status: line.Status, Plan: line.Plan, Price: line.Price,
-		Interval: line.Interval, Quantity: line.Quantity, PeriodStart: utc(line.PeriodStart), PeriodEnd: utc(line.PeriodEnd),
-		TrialEnd: utc(line.TrialEnd), CancelAt: utc(line.CancelAt),
-	}}
-	for _, at := range moments {
-		phase := line.Phases[slices.IndexFunc(line.Phases, func(p rules.Phase) bool { return p.Until > schema.TimeOf(&at) })]
-		access := convergence.Access{At: at, Plan: phase.Plan, Limits: map[string]int64{}}
-		for name, limit := range phase.Limits {
-			access.Limits[name] = int64(limit)
-		}
-		a.Future = append(a.Future, access)
-	}
-	return a
-}
-
-func utc(t schema.Time) time.Time {
-	if t == 0 {
-		return time.Time{}
-	}
-	return *t.UTC()
 }

@@ -2,7 +2,10 @@ package convergence
 
 import (
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/pawl/pawl/internal/dev/stripesim"
 )
 
 // Access is what a user has at one moment: a plan, and the limits that count their seats and add-ons.
@@ -14,46 +17,60 @@ type Access struct {
 
 func (a Access) String() string { return fmt.Sprint(a.Plan, " ", a.Limits) }
 
-// accessAt returns what the claims come to at a moment.
-func accessAt(claims []claim, at time.Time) Access {
-	a := Access{At: at, Plan: freePlan, Limits: map[string]int64{}}
-	for _, c := range claims {
-		var most holding
-		for _, h := range c {
-			if !h.until.After(at) {
-				continue
-			}
-			if rank(h.product) > rank(a.Plan) {
-				a.Plan = h.product
-			}
-			if h.quantity > most.quantity {
-				most = h
-			}
-		}
-		if isPlan(most.product) {
-			a.Limits[seats] = max(a.Limits[seats], most.quantity)
-		} else if most.quantity > 0 {
-			a.Limits[most.product] += most.quantity
-		}
+// in returns what the user has in one slot.
+func (a Access) in(slot string) holding {
+	if slot == seats {
+		return holding{a.Plan, a.Limits[seats]}
 	}
-	return a
+	return holding{slot, a.Limits[slot]}
 }
 
-// covers reports whether a has as good a plan as other, and as much of everything.
-func (a Access) covers(other Access) bool {
-	for name, units := range other.Limits {
-		if a.Limits[name] < units {
-			return false
-		}
-	}
-	return isPlan(other.Plan) && rank(a.Plan) >= rank(other.Plan)
+// A holding is so many units of a plan or an add-on.
+type holding struct {
+	product  string
+	quantity int64
 }
 
-// common returns what both a and other have.
-func (a Access) common(other Access) Access {
-	both := Access{At: a.At, Plan: plans[min(rank(a.Plan), rank(other.Plan))], Limits: map[string]int64{}}
-	for name, units := range a.Limits {
-		both.Limits[name] = min(units, other.Limits[name])
+func holdingOf(item stripesim.Item) holding { return holding{productOf(item.Price), item.Quantity} }
+
+func (h holding) String() string {
+	if h.quantity == 0 {
+		return "nothing"
 	}
-	return both
+	return fmt.Sprintf("%d×%s", h.quantity, h.product)
+}
+
+// covers reports whether h is as good a product as other, in as many units.
+func (h holding) covers(other holding) bool {
+	return other.quantity == 0 || h.quantity >= other.quantity && rank(h.product) >= rank(other.product)
+}
+
+// with returns what a user has from two sources. Add-ons add up. Of plans, the better one and the more seats count.
+func (h holding) with(other holding) holding {
+	switch {
+	case h.quantity == 0:
+		return other
+	case other.quantity == 0:
+		return h
+	case !isPlan(h.product):
+		return holding{h.product, h.quantity + other.quantity}
+	}
+	return holding{plans[max(rank(h.product), rank(other.product))], max(h.quantity, other.quantity)}
+}
+
+// A choice lists the holdings that one source, such as a subscription, can account for. It accounts for only one at a time.
+type choice []holding
+
+// accountFor reports whether one holding from each source can come to all that a user has.
+func accountFor(has, sofar holding, sources []choice) bool {
+	if sofar.covers(has) {
+		return true
+	}
+	if len(sources) == 0 {
+		return false
+	}
+	if len(sources[0]) == 0 {
+		return accountFor(has, sofar, sources[1:])
+	}
+	return slices.ContainsFunc(sources[0], func(h holding) bool { return accountFor(has, sofar.with(h), sources[1:]) })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/pawl/pawl/internal/dev/stripesim"
@@ -30,10 +31,12 @@ type account struct {
 type record struct {
 	id          string
 	protection  *Protection
-	reversed    bool                   // At some time money went back, or a bank debit failed.
-	failures    map[string][]time.Time // By invoice: when its payments failed.
-	proposals   map[string]bool        // The invoices of pending updates.
-	behindSince time.Time              // When it was first reported past due after its last payment.
+	reversed    bool                        // At some time money went back, or a bank debit failed.
+	failures    map[string][]time.Time      // By invoice: when its payments failed.
+	proposals   map[string]bool             // The invoices of pending updates.
+	madeIn      map[string]stripesim.Status // By invoice: the subscription's status when it was made.
+	orders      []order
+	behindSince time.Time // When it was first reported past due after its last payment.
 
 	lastSecond time.Time                // In which Stripe last reported on it.
 	states     []stripesim.Subscription // Those reported in that second.
@@ -59,7 +62,7 @@ func (a *Auditor) observe(step Step) {
 			a.recordOf(id, u).note(event)
 		}
 		if c, ok := event.Object.(stripesim.Checkout); ok && c.Mode() == "payment" && c.Paid {
-			u.purchases = append(u.purchases, purchase{productOf(c.Items[0].Price), a.stripe.Payment(c.PaymentIntent).LatestCharge, step.At})
+			u.purchases = append(u.purchases, purchase{product: productOf(c.Items[0].Price), charge: a.stripe.Payment(c.PaymentIntent).LatestCharge, paidAt: step.At})
 		}
 	}
 	if p := step.Protection; p != nil {
@@ -76,8 +79,9 @@ func (a *Auditor) observe(step Step) {
 func (a *Auditor) recordOf(id string, owner *account) *record {
 	r := a.subscriptions[id]
 	if r == nil {
-		r = &record{id: id, failures: map[string][]time.Time{}, proposals: map[string]bool{}}
-		a.subscriptions[id], owner.subscriptions = r, append(owner.subscriptions, r)
+		r = &record{id: id, failures: map[string][]time.Time{}, proposals: map[string]bool{}, madeIn: map[string]stripesim.Status{}}
+		a.subscriptions[id] = r
+		owner.subscriptions = append(owner.subscriptions, r)
 	}
 	return r
 }
@@ -103,8 +107,23 @@ func (r *record) note(event stripesim.Event) {
 }
 
 func (r *record) noteState(s stripesim.Subscription, at time.Time) {
+	var previous stripesim.Subscription
+	if len(r.states) > 0 {
+		previous = r.states[len(r.states)-1]
+	}
+	for _, slot := range slots {
+		was := itemIn(previous, slot)
+		if item := itemIn(s, slot); item.Price.ID != was.Price.ID || item.Quantity != was.Quantity {
+			r.orders = append(r.orders, order{item, slot, at})
+		}
+	}
+	if s.LatestInvoice != previous.LatestInvoice {
+		r.madeIn[s.LatestInvoice] = s.Status
+	}
 	if !at.Equal(r.lastSecond) {
-		r.lastSecond, r.before, r.states = at, r.states[max(len(r.states)-1, 0):], nil
+		r.lastSecond = at
+		r.before = r.states[max(len(r.states)-1, 0):]
+		r.states = nil
 	}
 	r.states = append(r.states, s)
 	if s.PendingUpdate.Invoice != "" {
@@ -143,6 +162,9 @@ func (a *Auditor) subjectOf(event stripesim.Event) string {
 // Events within a second can be put in order only by their old values, which fails once a change is undone.
 func (r *record) candidates() []stripesim.Subscription {
 	last := r.states[len(r.states)-1]
+	if len(r.states) == 1 {
+		return r.states
+	}
 	chain := slices.Concat(r.before, r.states)
 	for i := range len(chain) - 1 {
 		if !last.Ended() && undone(chain[i], chain[i+1], last) {
@@ -154,16 +176,18 @@ func (r *record) candidates() []stripesim.Subscription {
 
 // undone reports whether all that changed between before and after is back as it was in the end.
 func undone(before, after, end stripesim.Subscription) bool {
+	unix := func(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }
 	fields := func(s stripesim.Subscription) [8]string {
 		var prices, quantities string
 		// An item that is removed and added again comes last, but the subscription is as it was.
 		byPrice := func(a, b stripesim.Item) int { return cmp.Compare(a.Price.ID, b.Price.ID) }
 		for _, item := range slices.SortedFunc(slices.Values(s.Items), byPrice) {
-			prices, quantities = prices+item.Price.ID, quantities+fmt.Sprint(item.Quantity, " ")
+			prices += item.Price.ID
+			quantities += fmt.Sprint(item.Quantity, " ")
 		}
 		return [...]string{
-			string(s.Status), prices, quantities, s.PeriodStart.String(), s.PeriodEnd.String(), s.CancelAt.String(),
-			fmt.Sprint(s.CancelAtPeriodEnd), fmt.Sprint(s.CollectionPaused),
+			string(s.Status), prices, quantities, unix(s.PeriodStart), unix(s.PeriodEnd), unix(s.CancelAt),
+			strconv.FormatBool(s.CancelAtPeriodEnd), strconv.FormatBool(s.CollectionPaused),
 		}
 	}
 	was, became, is := fields(before), fields(after), fields(end)

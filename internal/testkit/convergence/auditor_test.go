@@ -1,6 +1,8 @@
 package convergence
 
 import (
+	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,27 +47,35 @@ func (s *story) buy(price string) stripesim.Checkout {
 }
 
 // has is a part of an answer: so many units of a product until a day.
-func has(quantity int64, product string, days int) holding {
-	return holding{product: product, quantity: quantity, until: after(days)}
+func has(quantity int64, product string, days int) lastingHolding {
+	return lastingHolding{holding: holding{product, quantity}, until: after(days)}
 }
 
+type answer = []lastingHolding
+
 // answers returns what a Pawl would say that gives the holdings, and knows the first subscription's terms.
-func (s *story) answers(truth Truth, holdings []holding) Answers {
+func (s *story) answers(truth Truth, holdings answer) Answers {
 	got := Answers{Entitlement: Entitlement{Terms: termsOf(s.Subscription("sub_A"))}}
-	var claims []claim
-	for _, h := range holdings {
-		if claims = append(claims, claim{h}); isPlan(h.product) {
-			got.Entitlement.AccessUntil = latest(got.Entitlement.AccessUntil, h.until)
-		}
-	}
 	for _, at := range truth.Moments() {
-		got.Future = append(got.Future, accessAt(claims, at))
+		access := Access{At: at, Plan: freePlan, Limits: map[string]int64{}}
+		for _, h := range holdings {
+			if !at.Before(h.until) {
+				continue
+			}
+			slot := slotFor(h.product)
+			sum := access.in(slot).with(h.holding)
+			access.Limits[slot] = sum.quantity
+			if slot == seats {
+				access.Plan = sum.product
+				got.Entitlement.AccessUntil = latest(got.Entitlement.AccessUntil, h.until)
+			}
+		}
+		got.Future = append(got.Future, access)
 	}
 	return got
 }
 
 func TestAuditorAcceptsRightAnswersAndCatchesWrongOnes(t *testing.T) {
-	type answer = []holding
 	month := has(1, "basic", 32)
 	for name, test := range map[string]struct {
 		tell               func(*story)
@@ -100,7 +110,14 @@ func TestAuditorAcceptsRightAnswersAndCatchesWrongOnes(t *testing.T) {
 			tell: func(s *story) {
 				must(s.on(3).ChangePlan("sub_A", stripesim.Change{Price: "price_pro_month", Declined: true}))
 			},
-			right: answer{month}, tooLittle: []answer{{has(1, "basic", 7)}}, tooMuch: []answer{{month, has(1, "pro", 7)}},
+			right: answer{month}, tooLittle: []answer{{has(1, "basic", 7)}}, tooMuch: []answer{{month, has(1, "pro", 11)}},
+		},
+		"a seat is paid for on top of a declined change": {
+			tell: func(s *story) {
+				must(s.on(3).ChangePlan("sub_A", stripesim.Change{Quantity: 50, Declined: true}))
+				must(s.on(4).ChangePlan("sub_A", stripesim.Change{Quantity: 51}))
+			},
+			right: answer{has(2, "basic", 32)}, tooLittle: []answer{nil}, tooMuch: []answer{{has(3, "basic", 32)}, {has(1, "pro", 32)}},
 		},
 		"a second subscription buys a better plan": {
 			tell:  func(s *story) { must(s.on(3).Subscribe(stripesim.Order{Price: "price_pro_month"})) },
@@ -135,8 +152,8 @@ func TestAuditorAcceptsRightAnswersAndCatchesWrongOnes(t *testing.T) {
 			tell:  func(s *story) { s.protect(); must(s.on(3).Cancel("sub_A")) },
 			right: answer{has(1, "basic", 90)}, tooLittle: []answer{{month}}, tooMuch: []answer{{has(1, "basic", 91)}},
 		},
-		"refunded though protected": {
-			tell:  func(s *story) { s.protect(); must(s.on(3).Refund(s.latestCharge(), 0)) },
+		"the month is refunded": {
+			tell:  func(s *story) { must(s.on(3).Refund(s.latestCharge(), 0)) },
 			right: nil, tooMuch: []answer{{has(1, "basic", 4)}},
 		},
 		"a refund is canceled": {
@@ -172,11 +189,9 @@ func TestAuditorAcceptsRightAnswersAndCatchesWrongOnes(t *testing.T) {
 			if exact, err := truth.Check(s.answers(truth, test.right)); !exact || truth.Tied() {
 				t.Errorf("exact: %v, tied: %v, error: %v", exact, truth.Tied(), err)
 			}
-			for want, answers := range map[string][]answer{"less than is owed": test.tooLittle, "more than is allowed": test.tooMuch} {
-				for _, wrong := range answers {
-					if _, err := truth.Check(s.answers(truth, wrong)); err == nil || !strings.Contains(err.Error(), want) {
-						t.Errorf("for %v, got %v, want %q", wrong, err, want)
-					}
+			for _, wrong := range slices.Concat(test.tooLittle, test.tooMuch) {
+				if _, err := truth.Check(s.answers(truth, wrong)); !errors.Is(err, ErrFreeRide) && !errors.Is(err, ErrPaidNotKept) {
+					t.Errorf("%v breaks neither law: %v", wrong, err)
 				}
 			}
 		})
@@ -187,12 +202,12 @@ func TestAuditorCatchesWrongDetails(t *testing.T) {
 	s := newStory()
 	truth := s.on(1).auditor.Truth("user_1")
 	for want, spoil := range map[string]func(*Answers){
-		"out of bounds":             func(a *Answers) { a.Entitlement.AccessUntil = after(33) },
+		"access_until is":           func(a *Answers) { a.Entitlement.AccessUntil = after(33) },
 		"not the true terms":        func(a *Answers) { a.Entitlement.Quantity = 9 },
 		"none of the user's":        func(a *Answers) { a.Entitlement.Subscription = "" },
 		"not the true subscription": func(a *Answers) { a.Subscriptions = []Subscription{{ID: "sub_A", User: "user_2"}} },
 	} {
-		got := s.answers(truth, []holding{has(1, "basic", 32)})
+		got := s.answers(truth, answer{has(1, "basic", 32)})
 		spoil(&got)
 		if _, err := truth.Check(got); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -207,7 +222,7 @@ func TestAChangeUndoneInItsSecondIsATie(t *testing.T) {
 			must(s.ChangePlan("sub_A", stripesim.Change{Quantity: quantity, Proration: stripesim.NoProration}))
 		}
 		truth := s.on(4).auditor.Truth("user_1")
-		middle := s.answers(truth, []holding{has(2, "basic", 32)})
+		middle := s.answers(truth, answer{has(2, "basic", 32)})
 		middle.Entitlement.Quantity = 2
 		if exact, err := truth.Check(middle); exact || (err == nil) != tied || truth.Tied() != tied {
 			t.Errorf("ending on %d seats: exact: %v, tied: %v, error: %v", last, exact, truth.Tied(), err)
@@ -229,12 +244,12 @@ func TestFeedAuditCatchesBrokenPromises(t *testing.T) {
 		}
 	}
 
-	before := Entitlement{Terms: successor, AccessUntil: after(371)}
+	before := Entitlement{Terms: successor, AccessUntil: after(371), Version: 1}
 	for want, next := range map[string]Change{
 		"":                {Version: 2, After: before},
 		"moved off":       {Version: 2, After: Entitlement{Terms: predecessor, AccessUntil: after(371)}},
 		"below the floor": {Version: 2, After: Entitlement{Terms: successor, AccessUntil: after(89)}},
-		"gap":             {Version: 3, After: before},
+		"gap":             {Version: 1, After: before},
 	} {
 		audit := newFeedAudit(s.auditor, s.events, map[string]int64{"sub_A": 0})
 		if err := audit.check(Change{User: "user_1", Version: 1, After: before}); err != nil {

@@ -8,65 +8,69 @@ import (
 )
 
 // money says what became of an amount that was asked for.
-type money int
+type money string
 
 const (
-	awaited   money = iota // Stripe has not collected it yet, and may still.
-	waived                 // The invoice was voided before any attempt to pay it.
-	defaulted              // The payment failed, and the invoice was then voided or written off.
-	kept                   // It was paid, and the seller still has some of it.
-	returning              // It was refunded, but the bank sent a refund back. The seller owes it to the customer.
-	returned               // It was paid, and all of it went back.
+	kept        money = "paid"            // The seller still has some of it.
+	awaited     money = "being collected" // It has neither failed nor fallen due.
+	waived      money = "waived"          // It was voided or written off before that.
+	proposed    money = "proposed"        // It is for a pending update, so nothing was bought.
+	unpaid      money = "unpaid"
+	chargedBack money = "charged back"
+	refunded    money = "refunded"
+	returning   money = "owed back" // It was refunded, but the bank sent the refund back to the seller.
 )
 
-func (m money) paid() bool { return m == kept || m == returning || m == returned }
+func (m money) wentBack() bool  { return m == chargedBack || m == refunded || m == returning }
+func (m money) wentWrong() bool { return m == unpaid || m.wentBack() }
 
 // moneyOf says what became of a successful charge. An empty id stands for a payment that needed no charge.
-func (a *Auditor) moneyOf(chargeID string) (m money, chargedBack bool) {
+func (a *Auditor) moneyOf(chargeID string) money {
 	charge := a.stripe.Charge(chargeID)
 	if charge.Status != stripesim.ChargeSucceeded {
-		return kept, false
+		return kept
 	}
-	back, all := charge.AmountRefunded, charge.Amount
-	if dispute := a.stripe.Dispute(charge.Dispute); dispute.Status == stripesim.DisputeLost {
-		// Exchange rates move the amount of a dispute, so nine tenths count as all.
-		back, all, chargedBack = back+dispute.Amount, (all*9+9)/10, true
-	}
-	if back >= all {
-		return returned, chargedBack
-	}
+	back := charge.AmountRefunded
 	for _, refund := range a.stripe.RefundsOf(chargeID) {
 		if refund.Status == stripesim.RefundFailed {
 			back += refund.Amount
 		}
 	}
-	if back >= all {
-		return returning, chargedBack
+	// Exchange rates move the amount of a dispute, so nine tenths count as all.
+	dispute := a.stripe.Dispute(charge.Dispute)
+	switch {
+	case dispute.Status == stripesim.DisputeLost && (back+dispute.Amount)*10 >= charge.Amount*9:
+		return chargedBack
+	case charge.AmountRefunded >= charge.Amount:
+		return refunded
+	case back >= charge.Amount:
+		return returning
 	}
-	return kept, false
+	return kept
 }
 
 // A bill is an invoice with what became of its money.
 type bill struct {
 	stripesim.Invoice
-	money       money
-	chargedBack bool
-	failures    []time.Time
-	// proposal marks the invoice of a pending update. Until it is paid, the change that it bills has not happened.
-	proposal bool
+	money    money
+	failures []time.Time
+	// onTrust says that Stripe called the subscription good when the bill was made.
+	onTrust bool
 }
 
 func (a *Auditor) billsOf(r *record) []*bill {
 	var bills []*bill
 	for _, id := range a.stripe.Subscription(r.id).Invoices {
-		b := &bill{Invoice: a.stripe.Invoice(id), failures: r.failures[id], proposal: r.proposals[id]}
+		b := &bill{Invoice: a.stripe.Invoice(id), failures: r.failures[id], onTrust: isGood(r.madeIn[id])}
 		switch {
 		case b.Status == stripesim.InvoicePaid:
-			b.money, b.chargedBack = a.moneyOf(b.Charge)
+			b.money = a.moneyOf(b.Charge)
+		case r.proposals[id]:
+			b.money = proposed
+		case len(b.failures) > 0:
+			b.money = unpaid
 		case b.Unsettled():
 			b.money = awaited
-		case len(b.failures) > 0:
-			b.money = defaulted
 		default:
 			b.money = waived
 		}
@@ -75,56 +79,130 @@ func (a *Auditor) billsOf(r *record) []*bill {
 	return bills
 }
 
-// inDebt reports whether the customer failed to pay the bill for something that they got.
-func (b *bill) inDebt() bool { return len(b.failures) > 0 && !b.money.paid() && !b.proposal }
+func isGood(status stripesim.Status) bool {
+	return status == stripesim.Active || status == stripesim.Trialing
+}
 
-// An entry is an invoice line in the books: a charge for a stretch of time, or a credit for it.
+// An entry is an invoice line that charges or credits an item for a stretch of time.
 type entry struct {
-	stripesim.Line
+	*stripesim.Line
 	bill *bill
+	slot string
 }
 
 func (e entry) isCharge() bool { return e.Amount > 0 }
-func (e entry) isCredit() bool { return e.Amount < 0 }
 
-// opensPeriod tells the charge for a whole period from that for a change within one.
-func (e entry) opensPeriod() bool { return e.isCharge() && !e.Proration }
+func (e entry) spans(t time.Time) bool { return !t.Before(e.Start) && t.Before(e.End) }
 
-// A ledger holds the entries for one thing that a subscription sells, its plan or one add-on, in the order in
-// which they were made. Entries that cost nothing, as those of a trial do, are left out.
-type ledger []entry
+// sameChange reports whether two entries were billed together for one change.
+func (e entry) sameChange(other entry) bool {
+	return e.bill == other.bill && e.Start.Equal(other.Start)
+}
 
-func ledgerOf(item stripesim.Item, bills []*bill) (l ledger) {
-	for _, b := range bills {
-		for _, line := range b.Lines {
-			if line.Amount != 0 && limitOf(productOf(line.Item.Price)) == limitOf(productOf(item.Price)) && (!b.proposal || b.money.paid()) {
-				l = append(l, entry{line, b})
+// An order is what a subscription held in one slot from some time on. That of a removed item has no units.
+type order struct {
+	stripesim.Item
+	slot string
+	from time.Time
+}
+
+// A ledger is all that the auditor knows of one subscription.
+type ledger struct {
+	stripesim.Subscription // As Stripe shows it.
+
+	orders   []order // These three have the oldest first.
+	bills    []*bill
+	entries  []entry
+	ends     []time.Time // When something that was billed or is shown runs out.
+	graceEnd time.Time
+	floor    time.Time
+}
+
+// ledgerOf returns a subscription's ledger, if it is in the given state.
+func (a *Auditor) ledgerOf(r *record, state stripesim.Subscription) *ledger {
+	l := &ledger{Subscription: state, orders: r.orders, bills: a.billsOf(r), floor: r.protection.floor()}
+	for _, b := range l.bills {
+		for i, line := range b.Lines {
+			if line.Amount != 0 && b.money != proposed {
+				l.entries = append(l.entries, entry{&b.Lines[i], b, slotOf(line.Item)})
 			}
 		}
 	}
-	return l
-}
-
-// since returns the entries from the last one that matches on, or all of them if none does.
-func (l ledger) since(matches func(entry) bool) ledger {
-	for i, e := range slices.Backward(l) {
-		if matches(e) {
-			return l[i:]
-		}
+	slices.SortStableFunc(l.entries, func(a, b entry) int { return a.Start.Compare(b.Start) })
+	for _, e := range l.entries {
+		l.ends = append(l.ends, e.End)
 	}
+	for _, item := range l.Items {
+		l.ends = append(l.ends, item.PeriodEnd)
+	}
+	l.ends = sortedTimes(l.ends)
+	l.graceEnd = graceEnd(l.bills, r.behindSince)
 	return l
 }
 
-// endOf returns the end of the time that entry i bought. A later credit cuts it short if its bill's money is as given.
-func (l ledger) endOf(i int, crediting ...money) time.Time {
-	end := l[i].End
-	for _, later := range l[i+1:] {
-		if later.isCredit() && later.End.Equal(l[i].End) && slices.Contains(crediting, later.bill.money) {
-			end = earliest(end, later.Start)
+// graceEnd returns the latest time to which grace may last: Stripe's next attempt, or some days after a failure.
+func graceEnd(bills []*bill, behindSince time.Time) time.Time {
+	var end time.Time
+	if !behindSince.IsZero() {
+		end = behindSince.Add(grace)
+	}
+	for _, b := range bills {
+		if b.money == unpaid && !b.pilesOnADebt(bills) {
+			end = latest(end, b.failures[len(b.failures)-1].Add(grace))
+			end = latest(end, b.NextAttempt.Add(leeway))
 		}
 	}
 	return end
 }
+
+// pilesOnADebt reports whether a bill failed while an older one was open, with no payment since that one failed.
+// Such a bill earns no grace, or a customer would never have to pay.
+func (b *bill) pilesOnADebt(bills []*bill) bool {
+	return slices.ContainsFunc(bills, func(older *bill) bool {
+		open := older.money == unpaid && older.Unsettled()
+		if !open || !older.failures[0].Before(b.failures[0]) {
+			return false
+		}
+		return !slices.ContainsFunc(bills, func(other *bill) bool {
+			return other.Status == stripesim.InvoicePaid && !other.ClosedAt.Before(older.failures[0])
+		})
+	})
+}
+
+// entriesAt returns the entries for one slot at one moment, oldest first.
+func (l *ledger) entriesAt(slot string, t time.Time) []entry {
+	var found []entry
+	for _, e := range l.entries {
+		if e.slot == slot && e.spans(t) {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// itemIn returns the item that Stripe shows in a slot, which has no units if there is none.
+func itemIn(s stripesim.Subscription, slot string) stripesim.Item {
+	for _, item := range s.Items {
+		if slotOf(item) == slot {
+			return item
+		}
+	}
+	return stripesim.Item{}
+}
+
+// endedOnPurpose reports whether somebody chose to end the subscription by that time.
+func (l *ledger) endedOnPurpose(t time.Time) bool {
+	cutOff := l.CancelReason == stripesim.PaymentFailed || l.CancelReason == stripesim.PaymentDisputed
+	dateHasCome := !l.CancelAt.IsZero() && !t.Before(l.CancelAt)
+	return dateHasCome || l.Status == stripesim.Canceled && !cutOff
+}
+
+// sound reports whether no bill has gone wrong.
+func (l *ledger) sound() bool {
+	return !slices.ContainsFunc(l.bills, func(b *bill) bool { return b.money.wentWrong() })
+}
+
+func (l *ledger) inGrace(t time.Time) bool { return t.Before(l.graceEnd) }
 
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {
@@ -139,3 +217,11 @@ func earliest(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// sortedTimes sorts times in place, and drops repeats.
+func sortedTimes(times []time.Time) []time.Time {
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal)
+}
+
+func date(t time.Time) string { return t.Format(time.DateTime) }

@@ -77,23 +77,45 @@ func recurringPrice(product string, interval stripesim.Interval) string {
 // rank is greater for a better plan, and negative for anything that is no plan.
 func rank(product string) int { return slices.Index(plans, product) }
 
-func isPlan(product string) bool  { return rank(product) >= 0 }
-func isAddOn(product string) bool { return slices.Contains(addOns, product) }
+func isPlan(product string) bool { return rank(product) >= 0 }
 
-// limitOf returns the limit in which a product's units show.
-func limitOf(product string) string {
+// slots are the limits in which a user's units show: seats for any plan, and one for each add-on.
+var slots = append([]string{seats}, addOns...)
+
+func slotOf(item stripesim.Item) string { return slotFor(productOf(item.Price)) }
+
+func slotFor(product string) string {
 	if isPlan(product) {
 		return seats
 	}
 	return product
 }
 
+// yearlyCost returns what a year of an item costs at its list price.
+func yearlyCost(item stripesim.Item) int64 {
+	cost := item.Price.Amount * item.Quantity
+	if item.Price.Interval == stripesim.Monthly {
+		return 12 * cost
+	}
+	return cost
+}
+
+// unitWorth is about a month's list price of each product. It puts holdings of different plans in order.
+var unitWorth = map[string]int64{"basic": 900, "pass": 1900, "lifetime": 2000, "pro": 2900, "storage": 500, "support": 1000, "boost": 900}
+
+func (h holding) worth() int64 { return unitWorth[h.product] * h.quantity }
+
 // planItem returns the item that sells a subscription's plan. No simulated subscription has two.
 func planItem(s stripesim.Subscription) (item stripesim.Item, ok bool) {
-	for _, item := range s.Items {
-		if isPlan(productOf(item.Price)) {
-			return item, true
-		}
+	item = itemIn(s, seats)
+	return item, item.ID != ""
+}
+
+// newAccount returns a simulated Stripe that sells all the prices.
+func newAccount(seed uint64, start time.Time) *stripesim.Account {
+	stripe := stripesim.New(stripesim.Config{Seed: seed, Start: start})
+	for _, price := range prices {
+		stripe.AddPrice(price)
 	}
-	return stripesim.Item{}, false
+	return stripe
 }

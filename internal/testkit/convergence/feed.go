@@ -43,7 +43,8 @@ func newFeedAudit(auditor *Auditor, deliveries []Delivery, protectedAt map[strin
 func (f *feedAudit) check(c Change) error {
 	last := f.last[c.User]
 	f.last[c.User] = Entitlement{Terms: c.After.Terms, AccessUntil: c.After.AccessUntil, Reason: c.After.Reason, Version: c.Version}
-	if c.Version != last.Version+1 || c.Before.Terms != last.Terms || !c.Before.AccessUntil.Equal(last.AccessUntil) {
+	follows := c.Version > last.Version && c.Before.Version == last.Version
+	if !follows || c.Before.Terms != last.Terms || !c.Before.AccessUntil.Equal(last.AccessUntil) {
 		return fmt.Errorf("the feed has a gap: version %d does not carry on from version %d", c.Version, last.Version)
 	}
 

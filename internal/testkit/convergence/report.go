@@ -21,11 +21,12 @@ type Report struct {
 	Steps      int
 	Deliveries int
 
-	Exact     int // States within the bounds.
+	Exact     int // States that obey the laws.
 	Tied      int // States after an ambiguous tie, which are counted apart...
 	TiedOther int // ...and how many of those are a reading other than the true one.
 
 	Owing         int // States in which the user was owed a plan.
+	Twins         int // States that were compared with the one before, from which they differ in one payment.
 	SteadyChecked int // Moments within a step at which a paying customer had to keep their plan.
 
 	Changes       int // Commits seen in the change feed.
@@ -36,6 +37,7 @@ type Report struct {
 
 	mu    sync.Mutex
 	steps []Step
+	last  map[string]Outcome // By user.
 }
 
 // Fault is a broken promise.
@@ -46,9 +48,9 @@ type Fault struct {
 }
 
 func (r *Report) String() string {
-	return fmt.Sprintf("seed %d: %d steps in %d deliveries; %d states within bounds, %d tied (%d read the other way), %d owed a plan, %d faults; "+
+	return fmt.Sprintf("seed %d: %d steps in %d deliveries; %d lawful states, %d tied (%d read the other way), %d owed a plan, %d twins, %d faults; "+
 		"%d commits (%d under a floor, %d on a live subscription); %d moments within a step",
-		r.Seed, r.Steps, r.Deliveries, r.Exact, r.Tied, r.TiedOther, r.Owing, len(r.Faults),
+		r.Seed, r.Steps, r.Deliveries, r.Exact, r.Tied, r.TiedOther, r.Owing, r.Twins, len(r.Faults),
 		r.Changes, r.FloorsChecked, r.MovesChecked, r.SteadyChecked)
 }
 
@@ -80,9 +82,10 @@ func (r *Report) fault(user string, at time.Time, err error) {
 func (r *Report) judge(truth Truth, got Answers) {
 	exact, err := truth.Check(got)
 	r.fault(truth.User, truth.At, err)
+	r.fault(truth.User, truth.At, r.compareWithLast(Outcome{truth, got}))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if truth.Owed(truth.At).Plan != freePlan {
+	if truth.planOwed(truth.At) > 0 {
 		r.Owing++
 	}
 	switch {
@@ -95,6 +98,25 @@ func (r *Report) judge(truth Truth, got Answers) {
 		r.Tied++
 		r.TiedOther++
 	}
+}
+
+// compareWithLast takes a user's history without its last step as its twin.
+func (r *Report) compareWithLast(now Outcome) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.last == nil {
+		r.last = map[string]Outcome{}
+	}
+	before, ok := r.last[now.User]
+	r.last[now.User] = now
+	if !ok {
+		return nil
+	}
+	twins, err := CheckTwins(before, now)
+	if twins {
+		r.Twins++
+	}
+	return err
 }
 
 func (r *Report) history(f Fault) string {

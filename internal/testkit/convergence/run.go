@@ -117,12 +117,13 @@ func (r *Report) auditFeed(ctx context.Context, pawl Pawl, audit *feedAudit, ver
 type checkpoint struct {
 	Delivery
 	truth *Truth // Set for a step's last call.
-	// Between the events of one step, a user must keep what they were owed both before it and after it.
-	steady Access
+	at    time.Time
+	// Between the events of one step, a user must keep a plan of the worth that they were owed both before it and after it.
+	steady int64
 }
 
 // RunInOrder delivers so many steps in their natural order, and looks at the user after every single event.
-// A paying customer must not flicker out then, and after a whole step every coming day must be within the bounds.
+// A paying customer must not flicker out then, and after a whole step every coming day must obey the laws.
 func RunInOrder(ctx context.Context, pawl Pawl, config Config, steps int) (*Report, error) {
 	report := &Report{Seed: config.Seed, Steps: steps}
 	if err := pawl.installClock(ctx); err != nil {
@@ -155,6 +156,8 @@ type Model interface {
 	Deliver(d Delivery)
 	// Answers says what the user has at each of the moments. It may leave the subscriptions out.
 	Answers(user string, moments []time.Time) Answers
+	// Fork returns a model that has had the same deliveries, and goes its own way from here.
+	Fork() Model
 }
 
 // RunModel is [RunInOrder] for a model. With no pipeline to wait for, it tries far more histories in the same time.
@@ -175,7 +178,7 @@ func (r *Report) rounds(workload *Workload) [][]checkpoint {
 		step := workload.Next()
 		r.steps = append(r.steps, step)
 		truth := workload.Auditor.Truth(step.User)
-		steady := accessAt(nil, step.At)
+		var steady int64
 		if before, ok := previous[step.User]; ok {
 			// A second earlier, so that a period which ends just now still counts. But after a tie
 			// Pawl may believe in a cancellation for just now that was withdrawn.
@@ -183,16 +186,16 @@ func (r *Report) rounds(workload *Workload) [][]checkpoint {
 			if !before.Tied() {
 				then = latest(then.Add(-time.Second), before.At)
 			}
-			steady = truth.Owed(step.At).common(before.Owed(then))
+			steady = min(truth.planOwed(step.At), before.planOwed(then))
 		}
 		previous[step.User] = truth
 
 		deliveries := step.Deliveries()
 		for i, delivery := range deliveries {
-			c := checkpoint{Delivery: delivery, steady: steady}
+			c := checkpoint{Delivery: delivery, at: step.At, steady: steady}
 			if i == len(deliveries)-1 {
 				c.truth = &truth
-			} else if steady.Plan != freePlan {
+			} else if steady > 0 {
 				r.SteadyChecked++
 			}
 			if calls[step.User] == len(rounds) {
@@ -209,15 +212,14 @@ func (c checkpoint) moments() []time.Time {
 	if c.truth != nil {
 		return c.truth.Moments()
 	}
-	return []time.Time{c.steady.At}
+	return []time.Time{c.at}
 }
 
 func (r *Report) auditCheckpoint(c checkpoint, got Answers) {
 	if c.truth != nil {
 		r.judge(*c.truth, got)
-	} else if has := got.Future[0]; !has.covers(c.steady) {
-		r.fault(c.User, c.steady.At, fmt.Errorf("a paying customer flickers out: after %s %.10s they have %v, and are owed %v",
-			c.Event.Type, c.Event.ID, has, c.steady))
+	} else if has := got.Future[0].in(seats); has.worth() < c.steady {
+		r.fault(c.User, c.at, fmt.Errorf("%w: a paying customer flickers out, and has %v after %s %.10s", ErrPaidNotKept, has, c.Event.Type, c.Event.ID))
 	}
 }
 

@@ -3,6 +3,7 @@ package convergence
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -17,30 +18,29 @@ type Truth struct {
 	readings []reading
 }
 
-// A reading is one state for each of a user's subscriptions, with the bounds that follow.
+// A reading is one state for each of a user's subscriptions, and all else that the user bought or was given.
 type reading struct {
-	states []state
-	bounds
-}
-
-type state struct {
-	stripesim.Subscription
-	floor time.Time
-	sound bool // Stripe calls it good, and no payment of it ever failed or went back.
+	ledgers   []*ledger
+	purchases []purchase
+	grants    []Grant
 }
 
 // Truth returns the user's state after the steps so far.
 func (a *Auditor) Truth(user string) Truth {
 	u := a.users[user]
-	readings := []reading{{bounds: a.purchaseBounds(u.purchases).plus(grantBounds(u.grants))}}
+	first := reading{grants: slices.Clone(u.grants)}
+	for _, p := range u.purchases {
+		p.money = a.moneyOf(p.charge)
+		first.purchases = append(first.purchases, p)
+	}
+	readings := []reading{first}
 	for _, r := range u.subscriptions {
-		bills := a.billsOf(r)
 		var longer []reading
-		for _, s := range r.candidates() {
-			sound := (s.Status == stripesim.Active || s.Status == stripesim.Trialing) && !r.reversed && len(r.failures) == 0
-			b := r.subscriptionBounds(s, bills)
+		for _, state := range r.candidates() {
+			l := a.ledgerOf(r, state)
 			for _, shorter := range readings {
-				longer = append(longer, reading{append(slices.Clip(shorter.states), state{s, r.protection.floor(), sound}), shorter.plus(b)})
+				shorter.ledgers = append(slices.Clip(shorter.ledgers), l)
+				longer = append(longer, shorter)
 			}
 		}
 		readings = longer
@@ -54,27 +54,33 @@ func (t Truth) Tied() bool { return len(t.readings) > 1 }
 // Subscriptions lists the ids of the user's subscriptions, oldest first.
 func (t Truth) Subscriptions() []string {
 	var ids []string
-	for _, s := range t.readings[0].states {
+	for _, s := range t.readings[0].ledgers {
 		ids = append(ids, s.ID)
 	}
 	return ids
 }
 
-// Moments returns the times at which to ask what the user has: now, the last second of all that is owed, and the
-// first second after all that is allowed. Access only shrinks while nothing happens, so no day between can be wrong.
+// Moments returns the times at which to ask what the user has: now, and on both sides of each time at which a law's demand changes.
 func (t Truth) Moments() []time.Time {
-	moments := []time.Time{t.At}
+	var edges []time.Time
 	for _, r := range t.readings {
-		for _, h := range slices.Concat(r.owed...) {
-			moments = append(moments, h.until.Add(-time.Second))
+		for _, h := range r.lasting() {
+			edges = append(edges, h.until)
 		}
-		for _, h := range slices.Concat(r.allowed...) {
-			moments = append(moments, h.until)
+		for _, l := range r.ledgers {
+			edges = append(edges, l.graceEnd, l.CancelAt)
+			for _, end := range l.ends {
+				edges = append(edges, end, end.Add(leeway))
+			}
 		}
 	}
-	moments = slices.DeleteFunc(moments, func(m time.Time) bool { return m.Before(t.At) || !m.Before(forever) })
-	slices.SortFunc(moments, time.Time.Compare)
-	return slices.CompactFunc(moments, time.Time.Equal)
+	moments := []time.Time{t.At}
+	for _, edge := range edges {
+		if edge.After(t.At) && edge.Before(forever) {
+			moments = append(moments, edge.Add(-time.Second), edge)
+		}
+	}
+	return sortedTimes(moments)
 }
 
 // Answers are what Pawl says about a user.
@@ -85,58 +91,54 @@ type Answers struct {
 }
 
 // Check returns an error if Pawl's answers fit no reading of the events. It reports whether they fit the true one.
+// It applies the first two laws. The others need a twin: see [CheckTwins].
 func (t Truth) Check(got Answers) (exact bool, err error) {
 	for i, r := range t.readings {
-		wrong := errors.Join(r.checkFuture(got.Future), r.checkDeadline(t.At, got.Entitlement),
-			r.checkCurrent(got.Entitlement.Terms), r.checkSubscriptions(t.User, got.Subscriptions))
+		wrong := errors.Join(
+			firstError(got.Future, r.checkFreeRide),
+			firstError(got.Future, r.checkPaidIsKept),
+			checkDeadline(got),
+			r.checkCurrent(got.Entitlement.Terms),
+			r.checkSubscriptions(t.User, got.Subscriptions),
+		)
 		if wrong == nil {
 			return i == 0, nil
 		}
 		if i == 0 {
-			err = fmt.Errorf("%w\n  owed    %v\n  allowed %v", wrong, running(r.owed, t.At), running(r.allowed, t.At))
+			err = wrong
 		}
 	}
 	return false, err
 }
 
-// Owed returns what the user must have at a moment, however a tie is read.
-func (t Truth) Owed(at time.Time) Access {
-	owed := accessAt(t.readings[0].owed, at)
-	for _, r := range t.readings[1:] {
-		owed = owed.common(accessAt(r.owed, at))
-	}
-	return owed
-}
-
-func running(claims []claim, at time.Time) []holding {
-	return slices.DeleteFunc(slices.Concat(claims...), func(h holding) bool { return !h.until.After(at) })
-}
-
-func (b bounds) checkFuture(future []Access) error {
+func firstError(future []Access, check func(Access) error) error {
 	for _, got := range future {
-		if owed := accessAt(b.owed, got.At); !got.covers(owed) {
-			return fmt.Errorf("less than is owed: on %s the user has %v, and is owed %v", got.At.Format(time.DateTime), got, owed)
-		}
-		if allowed := accessAt(b.allowed, got.At); !allowed.covers(got) {
-			return fmt.Errorf("more than is allowed: on %s the user has %v, and may have %v", got.At.Format(time.DateTime), got, allowed)
+		if err := check(got); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// checkDeadline holds access_until to the same bounds, since applications compare it with their own clocks.
-func (b bounds) checkDeadline(now time.Time, got Entitlement) error {
-	lastPlanEnds := func(claims []claim) time.Time {
-		end := now
-		for _, h := range slices.Concat(claims...) {
-			if isPlan(h.product) {
-				end = latest(end, h.until)
-			}
-		}
-		return end
+// planOwed returns the worth of the plan that the user must have at a moment, however a tie is read.
+func (t Truth) planOwed(at time.Time) int64 {
+	least := int64(math.MaxInt64)
+	for _, r := range t.readings {
+		least = min(least, r.owed(seats, at).worth)
 	}
-	if until := latest(got.AccessUntil, now); until.Before(lastPlanEnds(b.owed)) || until.After(lastPlanEnds(b.allowed)) {
-		return fmt.Errorf("access_until is %s (%s), which is out of bounds", got.AccessUntil.Format(time.DateTime), got.Reason)
+	return least
+}
+
+// checkDeadline holds access_until to the plans that were given, since applications compare it with their own clocks.
+func checkDeadline(got Answers) error {
+	until := got.Entitlement.AccessUntil
+	unbroken := true
+	for i, access := range got.Future {
+		unbroken = unbroken && access.Plan != freePlan
+		over := !slices.ContainsFunc(got.Future[i:], func(later Access) bool { return later.Plan != freePlan })
+		if running := access.At.Before(until); unbroken && !running || over && running {
+			return fmt.Errorf("access_until is %s (%s), but on %s the plan is %s", date(until), got.Entitlement.Reason, date(access.At), access.Plan)
+		}
 	}
 	return nil
 }
@@ -144,16 +146,16 @@ func (b bounds) checkDeadline(now time.Time, got Entitlement) error {
 // checkCurrent accepts any subscription to a plan as the current one, if Pawl tells its terms as Stripe has them.
 // But one that has ended must not hide one that is sound.
 func (r reading) checkCurrent(got Terms) error {
-	states := slices.DeleteFunc(slices.Clone(r.states), func(s state) bool { _, ok := planItem(s.Subscription); return !ok })
+	states := slices.DeleteFunc(slices.Clone(r.ledgers), func(l *ledger) bool { return itemIn(l.Subscription, seats).ID == "" })
 	if len(states) == 0 && got.Subscription == "" {
 		return nil
 	}
-	i := slices.IndexFunc(states, func(s state) bool { return s.ID == got.Subscription })
+	i := slices.IndexFunc(states, func(l *ledger) bool { return l.ID == got.Subscription })
 	if i < 0 {
 		return fmt.Errorf("the current subscription is %q, which is none of the user's subscriptions to a plan", got.Subscription)
 	}
 	current := states[i]
-	if current.Ended() && slices.ContainsFunc(states, func(s state) bool { return s.sound }) {
+	if current.Ended() && slices.ContainsFunc(states, func(l *ledger) bool { return isGood(l.Status) && l.sound() }) {
 		return fmt.Errorf("the current subscription is %s, which has ended, although another is sound", current.ID)
 	}
 	if want := termsOf(current.Subscription); got != want {
@@ -173,7 +175,7 @@ func termsOf(s stripesim.Subscription) Terms {
 
 func (r reading) checkSubscriptions(user string, subscriptions []Subscription) error {
 	for i, got := range subscriptions {
-		s := r.states[i]
+		s := r.ledgers[i]
 		want := Subscription{ID: s.ID, User: user, Customer: s.Customer, Status: string(s.Status), CancelAt: s.CancelAt, ProtectedUntil: s.floor}
 		if got != want {
 			return fmt.Errorf("not the true subscription:\n  got  %v\n  want %v", got, want)

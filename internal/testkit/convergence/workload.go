@@ -1,9 +1,11 @@
 // Package convergence checks that Pawl gives people what they paid for, however Stripe's events arrive.
 //
-// A [Workload] plays customers' lives on a simulated Stripe. An [Auditor] does not work out what Pawl's answer
-// should be, since it would then repeat the rules and their mistakes. It reads the simulator's books, and sets two
-// bounds for every coming day: what the user is owed, and what they may have at most. Neither imports any of
-// Pawl's rules or decoders.
+// An [Auditor] does not work out what Pawl's answer should be, since it would then repeat the rules and their
+// mistakes. It reads a simulated Stripe's cash and list prices, and holds the answers to four laws: see
+// [ErrFreeRide], [ErrPaidNotKept], [ErrPayingGivesLess] and [ErrReachesTooFar].
+//
+// The histories come from two places. A [History] is a few actions on one subscription, and [Exhaust] tries
+// them all. A [Workload] plays whole lives of many customers. The package imports none of Pawl's rules or decoders.
 package convergence
 
 import (
@@ -103,13 +105,10 @@ type appointment struct {
 func NewWorkload(config Config) *Workload {
 	config.Start = cmp.Or(config.Start, start)
 	w := &Workload{
-		Stripe: stripesim.New(stripesim.Config{Seed: config.Seed, Start: config.Start}),
+		Stripe: newAccount(config.Seed, config.Start),
 		config: config, random: rand.New(rand.NewPCG(config.Seed, 1)),
 	}
 	w.Auditor = newAuditor(w.Stripe)
-	for _, price := range prices {
-		w.Stripe.AddPrice(price)
-	}
 	for i := range config.Users {
 		u := &user{
 			id:       fmt.Sprintf("user_%d_%d", config.Seed, i),
@@ -166,7 +165,12 @@ var sentTypes = []string{"customer.", "checkout.session.", "invoice.paid", "invo
 
 // notSent lets a few other events through as well: invoice.payment_succeeded repeats a fact, and the rest mean nothing.
 func (w *Workload) notSent(e stripesim.Event) bool {
-	return !slices.ContainsFunc(sentTypes, func(prefix string) bool { return strings.HasPrefix(e.Type, prefix) }) && !w.chance(0.02)
+	return unwanted(e) && !w.chance(0.02)
+}
+
+// unwanted reports whether an endpoint that is set up for Pawl does not ask for the event.
+func unwanted(e stripesim.Event) bool {
+	return !slices.ContainsFunc(sentTypes, func(prefix string) bool { return strings.HasPrefix(e.Type, prefix) })
 }
 
 func (w *Workload) newID(prefix string) string {

@@ -1,0 +1,151 @@
+package convergence
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/dev/stripesim"
+)
+
+// ErrFreeRide is a breach of the first law: once grace is over, what a user has is worth no more than
+// the cash that was kept, plus what the seller gave on purpose.
+var ErrFreeRide = errors.New("law 1, no free ride")
+
+func (r reading) checkFreeRide(got Access) error {
+	for _, slot := range slots {
+		has := got.in(slot)
+		if has.quantity == 0 {
+			continue
+		}
+		sources := r.outright(slot, got.At)
+		for _, l := range r.ledgers {
+			sources = append(sources, l.affordable(slot, got.At))
+		}
+		if !accountFor(has, holding{}, sources) {
+			return fmt.Errorf("%w: on %s the user has %v, and cash and gifts cover %v", ErrFreeRide, date(got.At), has, slices.Concat(sources...))
+		}
+	}
+	return nil
+}
+
+// affordable returns the most of each ordered price that cash and gifts cover at a moment. Grace may lend any order.
+func (l *ledger) affordable(slot string, t time.Time) choice {
+	if l.inGrace(t) {
+		return l.everOrdered(slot)
+	}
+	budget := l.purseAt(slot, t).total()
+	for _, end := range l.ends {
+		// Access outlasts a period by the leeway, so that a renewal can arrive.
+		if !end.After(t) && t.Before(end.Add(leeway)) {
+			budget = max(budget, l.purseAt(slot, end.Add(-time.Second)).total())
+		}
+	}
+	var most choice
+	for _, o := range l.orders {
+		if o.slot != slot {
+			continue
+		}
+		for o.Quantity > 0 && yearlyCost(o.Item) > budget {
+			o.Quantity--
+		}
+		if h := holdingOf(o.Item); h.quantity > 0 && !slices.Contains(most, h) {
+			most = append(most, h)
+		}
+	}
+	return most
+}
+
+func (l *ledger) everOrdered(slot string) choice {
+	var all choice
+	for _, o := range l.orders {
+		if h := holdingOf(o.Item); o.slot == slot && !slices.Contains(all, h) {
+			all = append(all, h)
+		}
+	}
+	return all
+}
+
+// A purse says who bears the list price of one slot at one moment, in cents a year.
+type purse struct {
+	cash  int64 // Bills that were paid. A coupon or a partial refund is the seller's gift, but is counted here.
+	gifts int64 // What the seller showed and did not bill, waived, refunded as a discount, or is still collecting.
+	debt  int64 // What was billed, and is neither.
+}
+
+func (p purse) total() int64 { return p.cash + p.gifts }
+
+// credit gives an amount back. Time that was never paid for goes first, since no cash leaves the seller for it.
+func (p *purse) credit(amount int64) {
+	for _, part := range []*int64{&p.debt, &p.gifts, &p.cash} {
+		taken := min(*part, amount)
+		*part -= taken
+		amount -= taken
+	}
+}
+
+func (l *ledger) purseAt(slot string, t time.Time) purse {
+	var p purse
+	var billedFor int64 // The list price of the last order that a bill names.
+	var change int64    // What the entries of one change have come to so far.
+	entries := l.entriesAt(slot, t)
+	for i, e := range entries {
+		cost := yearlyCost(e.Item)
+		if e.isCharge() {
+			change += cost
+			billedFor = cost
+		} else {
+			// A credit for more than was billed shows a change that the seller gave away.
+			p.gifts += max(cost-billedFor, 0)
+			change -= cost
+			billedFor = 0
+		}
+		if i+1 < len(entries) && e.sameChange(entries[i+1]) {
+			continue
+		}
+		switch paid := e.bill.money == kept || e.bill.money == returning; {
+		case change < 0 && paid:
+			p.credit(-change)
+		case change < 0:
+		case paid:
+			p.cash += change
+		case l.givenAway(e):
+			p.gifts += change
+		default:
+			p.debt += change
+		}
+		change = 0
+	}
+	if shown := itemIn(l.Subscription, slot); !t.Before(shown.PeriodStart) && t.Before(shown.PeriodEnd) {
+		p.gifts += max(yearlyCost(shown)-billedFor, 0)
+	}
+	return p
+}
+
+// givenAway reports whether the seller chose to do without an entry's money, for good or for now.
+func (l *ledger) givenAway(e entry) bool {
+	switch e.bill.money {
+	case waived:
+		return true
+	case awaited:
+		return e.bill.onTrust || l.Status == stripesim.Active
+	case refunded:
+		// To refund one of several bills for the same time is a discount. To refund them all is to undo the sale.
+		return slices.ContainsFunc(l.entries, func(other entry) bool {
+			overlaps := other.slot == e.slot && other.Start.Before(e.End) && e.Start.Before(other.End)
+			return overlaps && l.showsOtherFunds(other)
+		})
+	}
+	return false
+}
+
+// showsOtherFunds reports whether an entry is a charge that stands, or a credit for time that was never charged.
+func (l *ledger) showsOtherFunds(e entry) bool {
+	if e.isCharge() {
+		return !e.bill.money.wentWrong() || e.bill.money == returning
+	}
+	return !slices.ContainsFunc(l.entries, func(charge entry) bool {
+		return charge.slot == e.slot && charge.isCharge() && charge.End.Equal(e.End) && (charge.Start.Before(e.Start) || !charge.Proration)
+	})
+}

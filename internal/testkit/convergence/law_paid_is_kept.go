@@ -1,0 +1,143 @@
+package convergence
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// ErrPaidNotKept is a breach of the second law: while every bill is paid, the user has what Stripe shows,
+// and a later bill that goes wrong does not take what was paid for before it.
+var ErrPaidNotKept = errors.New("law 2, paid is kept")
+
+func (r reading) checkPaidIsKept(got Access) error {
+	for _, slot := range slots {
+		has := got.in(slot)
+		owed := r.owed(slot, got.At)
+		if !has.covers(owed.exactly) {
+			return fmt.Errorf("%w: on %s the user has %v, and is owed %v", ErrPaidNotKept, date(got.At), has, owed.exactly)
+		}
+		if has.worth() < owed.worth {
+			return fmt.Errorf("%w: on %s the user has %v, and paid for %v", ErrPaidNotKept, date(got.At), has, owed.paidFor)
+		}
+		if has.quantity == 0 {
+			continue
+		}
+		sources := r.outright(slot, got.At)
+		for _, l := range r.ledgers {
+			sources = append(sources, l.ceiling(slot, got.At))
+		}
+		if !accountFor(has, holding{}, sources) {
+			return fmt.Errorf("%w: on %s the user has %v, and Stripe shows %v", ErrPaidNotKept, date(got.At), has, slices.Concat(sources...))
+		}
+	}
+	return nil
+}
+
+// A due is what a user must have in one slot at one moment.
+type due struct {
+	exactly holding
+	paidFor holding // Another plan of the same worth will do for this.
+	worth   int64   // Of the greater of the two.
+}
+
+func (r reading) owed(slot string, t time.Time) due {
+	var d due
+	for _, h := range r.lasting() {
+		if h.owed && slotFor(h.product) == slot && t.Before(h.until) {
+			d.exactly = d.exactly.with(h.holding)
+		}
+	}
+	for _, l := range r.ledgers {
+		if l.endedOnPurpose(t) {
+			continue
+		}
+		if l.inGoodStanding(slot, t) {
+			d.exactly = d.exactly.with(holdingOf(itemIn(l.Subscription, slot)))
+		} else if paid := l.paidFor(slot, t); paid.worth() > d.paidFor.worth() {
+			d.paidFor = paid
+		}
+	}
+	d.worth = max(d.exactly.worth(), d.paidFor.worth())
+	return d
+}
+
+// inGoodStanding reports whether Stripe calls an item good at a moment, and no bill for that moment has gone wrong.
+func (l *ledger) inGoodStanding(slot string, t time.Time) bool {
+	// Whoever has never paid, and failed to, is not trusted with another period.
+	neverPaid := l.bills[0].money == unpaid && !slices.ContainsFunc(l.bills, func(b *bill) bool { return b.money == kept })
+	if !isGood(l.Status) || neverPaid || !t.Before(itemIn(l.Subscription, slot).PeriodEnd) {
+		return false
+	}
+	return !slices.ContainsFunc(l.entriesAt(slot, t), func(e entry) bool { return e.bill.money.wentWrong() })
+}
+
+// paidFor returns the last order whose whole price was paid before a bill went wrong, or less if the customer has asked for less since.
+func (l *ledger) paidFor(slot string, t time.Time) holding {
+	var paid holding
+	var since time.Time
+	var cash int64
+	spoiled := false
+	entries := l.entriesAt(slot, t)
+	for i, e := range entries {
+		cost := yearlyCost(e.Item)
+		credited := i > 0 && e.sameChange(entries[i-1])
+		// A whole period that is paid in cash, with no credit towards it, owes nothing to earlier bills.
+		if afresh := !e.Proration && !credited && e.bill.CreditBefore == 0; afresh && e.bill.money == kept {
+			spoiled = false
+			cash = 0
+		}
+		switch {
+		case spoiled:
+		case e.bill.money.wentWrong():
+			spoiled = true
+		case e.bill.money != kept:
+		case !e.isCharge():
+			cash -= cost
+		default:
+			cash += cost
+			if cash >= cost {
+				paid = holdingOf(e.Item)
+				since = e.Start
+			}
+		}
+	}
+	if timeWasReturned(entries) {
+		return holding{}
+	}
+	for _, o := range l.orders {
+		if h := holdingOf(o.Item); o.slot == slot && !o.from.Before(since) && h.worth() < paid.worth() {
+			paid = h
+		}
+	}
+	return paid
+}
+
+// timeWasReturned reports whether a bill that was paid gave the customer credit for a moment, and sold it no more.
+// That happens to the rest of a year when it is changed to a month.
+func timeWasReturned(entries []entry) bool {
+	returned := false
+	for i, e := range entries {
+		lastOfChange := i+1 == len(entries) || !e.sameChange(entries[i+1])
+		switch {
+		case !lastOfChange:
+		case !e.isCharge() && e.bill.money != unpaid && e.bill.money != chargedBack:
+			returned = true
+		case e.isCharge() && !e.Proration && e.bill.money == kept:
+			returned = false
+		}
+	}
+	return returned
+}
+
+// ceiling returns the most that a subscription may give: what Stripe shows or, once a bill has gone wrong, any of its orders.
+func (l *ledger) ceiling(slot string, t time.Time) choice {
+	switch {
+	case l.endedOnPurpose(t):
+		return nil
+	case l.sound():
+		return choice{holdingOf(itemIn(l.Subscription, slot))}
+	}
+	return l.everOrdered(slot)
+}

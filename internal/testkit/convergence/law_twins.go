@@ -1,0 +1,141 @@
+package convergence
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/pawl/pawl/internal/dev/stripesim"
+)
+
+var (
+	// ErrPayingGivesLess is a breach of the third law: paying never gives less than not paying, and a refund never gives more.
+	ErrPayingGivesLess = errors.New("law 3, paying never gives less")
+	// ErrReachesTooFar is a breach of the fourth law: an invoice touches only its own time and items, apart from grace.
+	ErrReachesTooFar = errors.New("law 4, an invoice touches only its own time and items")
+)
+
+// Outcome is how a history ended: what the books say, and what Pawl says.
+type Outcome struct {
+	Truth
+	Answers
+}
+
+// A twin is one of two histories that differ only in what became of one bill.
+type twin struct {
+	*ledger
+	bill   *bill
+	future []Access
+}
+
+// CheckTwins applies the third and the fourth law, if two histories have the same orders and bills, and differ in
+// the money of just one bill. It reports whether they do.
+func CheckTwins(a, b Outcome) (twins bool, err error) {
+	first, second, ok := twinsOf(a, b)
+	if !ok {
+		return false, nil
+	}
+	if second.bill.money == kept {
+		first, second = second, first
+	}
+	var less, touched error
+	for _, one := range first.future {
+		i := slices.IndexFunc(second.future, func(other Access) bool { return other.At.Equal(one.At) })
+		if i < 0 {
+			continue
+		}
+		for _, slot := range slots {
+			t := one.At
+			has := one.in(slot)
+			hasInTwin := second.future[i].in(slot)
+			if has.worth() == hasInTwin.worth() {
+				continue
+			}
+			breach := func(law error) error {
+				return fmt.Errorf("%w: on %s the user has %v if the bill of %s is %s, and %v if it is %s",
+					law, date(t), has, date(first.bill.Created), first.bill.money, hasInTwin, second.bill.money)
+			}
+			if less == nil && has.worth() < hasInTwin.worth() && mustNotGiveLess(first, second, slot, t) {
+				less = breach(ErrPayingGivesLess)
+			}
+			if touched == nil && mustBeEqual(first, second, slot, t) {
+				touched = breach(ErrReachesTooFar)
+			}
+		}
+	}
+	return true, errors.Join(less, touched)
+}
+
+// mustNotGiveLess reports whether the third law speaks of a slot at a moment.
+func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
+	if paid.bill.money != kept || other.inGrace(t) {
+		return false
+	}
+	// To pay for a change from a year to a month is to give the rest of the year back.
+	givesBack := false
+	for _, e := range paid.entries {
+		switch {
+		case e.bill != paid.bill || e.slot != slot:
+		case e.isCharge() && e.spans(t):
+			givesBack = false
+		case !e.isCharge() && t.Before(e.End.Add(leeway)):
+			givesBack = true
+		}
+	}
+	return !givesBack || other.bill.money == refunded
+}
+
+// mustBeEqual reports whether the fourth law speaks of a slot at a moment.
+func mustBeEqual(a, b twin, slot string, t time.Time) bool {
+	// Money that goes back may also end a protection.
+	if a.inGrace(t) || b.inGrace(t) || slot == seats && t.Before(a.floor) {
+		return false
+	}
+	for _, line := range a.bill.Lines {
+		if slotOf(line.Item) == slot && !t.Before(line.Start) && t.Before(line.End.Add(leeway)) {
+			return false
+		}
+	}
+	// What is not paid for is given only while Stripe calls the subscription good, and any bill can end that.
+	gifted := a.purseAt(slot, t).gifts > 0 || a.purseAt(slot, t.Add(-leeway)).gifts > 0
+	return a.Status == b.Status || !gifted
+}
+
+func twinsOf(a, b Outcome) (first, second twin, ok bool) {
+	if a.Tied() || b.Tied() {
+		return first, second, false
+	}
+	one := a.readings[0]
+	other := b.readings[0]
+	sameElse := slices.Equal(one.purchases, other.purchases) && reflect.DeepEqual(one.grants, other.grants)
+	if !sameElse || !slices.EqualFunc(one.ledgers, other.ledgers, sameOrdersAndBills) {
+		return first, second, false
+	}
+	differences := 0
+	for i, l := range one.ledgers {
+		for j, billed := range l.bills {
+			if billedInTwin := other.ledgers[i].bills[j]; billed.money != billedInTwin.money {
+				differences++
+				first = twin{l, billed, a.Future}
+				second = twin{other.ledgers[i], billedInTwin, b.Future}
+			}
+		}
+	}
+	return first, second, differences == 1
+}
+
+// sameOrdersAndBills compares without ids, which differ between two plays of a history.
+func sameOrdersAndBills(a, b *ledger) bool {
+	sameItem := func(x, y stripesim.Item) bool {
+		return x.Price.ID == y.Price.ID && x.Quantity == y.Quantity && x.PeriodEnd.Equal(y.PeriodEnd)
+	}
+	sameLine := func(x, y stripesim.Line) bool {
+		return sameItem(x.Item, y.Item) && x.Amount == y.Amount && x.Start.Equal(y.Start)
+	}
+	sameEnd := a.CancelAt.Equal(b.CancelAt) && a.endedOnPurpose(start) == b.endedOnPurpose(start)
+	return sameEnd && a.floor.Equal(b.floor) &&
+		slices.EqualFunc(a.orders, b.orders, func(x, y order) bool { return sameItem(x.Item, y.Item) }) &&
+		slices.EqualFunc(a.bills, b.bills, func(x, y *bill) bool { return slices.EqualFunc(x.Lines, y.Lines, sameLine) })
+}
