@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -51,16 +48,8 @@ func (s *Search) Count(law error) int {
 	return n
 }
 
-func (s *Search) add(other *Search) {
-	s.Histories += other.Histories
-	s.Twins += other.Twins
-	s.Breaches = append(s.Breaches, other.Breaches...)
-	slices.SortFunc(s.Breaches, func(a, b Breach) int {
-		if len(a.History) != len(b.History) {
-			return cmp.Compare(len(a.History), len(b.History))
-		}
-		return strings.Compare(a.History.String(), b.History.String())
-	})
+func (s *Search) sort() {
+	slices.SortStableFunc(s.Breaches, func(a, b Breach) int { return cmp.Compare(len(a.History), len(b.History)) })
 }
 
 // judge applies all four laws to a history, given those that may be its twins.
@@ -90,23 +79,27 @@ type branch struct {
 // Exhaust tries every history of up to so many actions. The model must have had no deliveries.
 func Exhaust(blank Model, actions int) *Search {
 	var all Search
-	var mu sync.Mutex
+	var parts []*Search
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range openings {
 		root := all.grow([]branch{{model: blank}}, &openings[i])
 		for j := range alphabet {
+			part := &Search{}
+			parts = append(parts, part)
 			group.Go(func() error {
-				var part Search
 				part.explore(root, &alphabet[j], actions)
-				mu.Lock()
-				defer mu.Unlock()
-				all.add(&part)
 				return nil
 			})
 		}
-		_ = group.Wait() // No task returns an error.
 	}
+	_ = group.Wait() // No task returns an error.
+	for _, part := range parts {
+		all.Histories += part.Histories
+		all.Twins += part.Twins
+		all.Breaches = append(all.Breaches, part.Breaches...)
+	}
+	all.sort()
 	return &all
 }
 
@@ -164,17 +157,19 @@ func differences(a, b History) int {
 func Wander(blank Model, seed uint64, histories, actions int) *Search {
 	random := rand.New(rand.NewPCG(seed, 4))
 	var all Search
-	shrunk := map[string]Breach{}
 	for range histories {
 		tried := Try(blank, draw(random, actions))
 		all.Histories++
 		all.Twins += tried.Twins
-		if len(tried.Breaches) > 0 {
-			b := shrink(blank, tried.Breaches[0])
-			shrunk[b.History.String()] = b
+		if len(tried.Breaches) == 0 {
+			continue
+		}
+		b := shrink(blank, tried.Breaches[0])
+		if !slices.ContainsFunc(all.Breaches, func(known Breach) bool { return known.History.String() == b.History.String() }) {
+			all.Breaches = append(all.Breaches, b)
 		}
 	}
-	all.add(&Search{Breaches: slices.Collect(maps.Values(shrunk))})
+	all.sort()
 	return &all
 }
 
