@@ -21,13 +21,17 @@ test:
 race:
 	go test -race -timeout 40m ./...
 
-# `go test` draws the same random histories every time. This draws new ones; SEED=N repeats a run.
+# `go test` tries histories of two actions, and draws the same random ones every time. This tries all of four,
+# and draws new ones on each of SEEDS seeds. SEED=N repeats the random part of one run.
+SEEDS ?= 1
 properties:
-	@seed=$(or $(SEED),$$(( $$(od -An -N4 -tu4 /dev/urandom) + 1 ))); \
-	  echo "To repeat this run: make properties SEED=$$seed"; \
-	  go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/pgregory.net\/rapid/ {print $$1}') -rapid.seed=$$seed && \
-	  go test ./internal/billing/rules -run SimulatorsBooks -seed=$$seed -steps=50000 && \
-	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed -steps=10000
+	$(if $(SEED),,go test ./internal/billing/rules -run EveryShortHistory -actions=4 -timeout=1h -v)
+	@for seed in $(or $(SEED),$$(od -An -v -N$$((4 * $(SEEDS))) -tu4 /dev/urandom)); do \
+	  echo "To repeat what follows: make properties SEED=$$seed"; \
+	  go test ./internal/billing/rules -run 'RandomHistories|CustomersLives' -seed=$$seed -histories=600 -steps=10000 && \
+	  go test ./internal/billing/rules ./consumers/billing -run 'OrderAndRepetition|CutsBelowTheFloor|DoNotDependOnOrder' -rapid.seed=$$seed && \
+	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed -steps=1000 || exit 1; \
+	done
 
 # Needs Chromium, Prometheus, PgBouncer, strace, pg_dump and Node. It installs stripe-mock into Go's bin folder, which must be on the PATH.
 tagged: client/typescript/node_modules
