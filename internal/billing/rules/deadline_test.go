@@ -66,7 +66,7 @@ func TestDeadline(t *testing.T) {
 		"the last reversal sets the time":   {before: paidMonth, then: story{invoice{ID: "in_2", At: day(5), End: day(30)}, refund{Charge: "ch_2", At: day(6)}, refund{At: day(8)}}, until: day(8), reason: "revoked"},
 		"a year bought in the second of a refunded month stays": {
 			then:  story{invoice{At: day(0), End: day(30)}, invoice{ID: "in_2", At: day(0), End: day(365)}, refund{At: day(3)}, snapshot{At: day(40), End: day(70)}},
-			until: day(71), reason: "active",
+			until: day(366), reason: "payment",
 		},
 		"a revocation never lengthens":             {before: paidMonth, then: story{snapshot{Status: "canceled", At: day(2)}, refund{At: day(9)}}, until: day(2), reason: "ended"},
 		"keep leaves refunds out":                  {before: paidMonth, then: story{refund{At: day(3)}}, keep: true, until: day(31), reason: "active"},

@@ -67,159 +67,105 @@ type Derivation struct {
 	// Ambiguous is true if only its event id made the snapshot win.
 	Ambiguous bool
 	// Heard is false while only an operator has mentioned the subscription.
-	Heard    bool
-	Findings []Finding
-}
-
-// history is a subscription's facts, with the few that the rules single out.
-type history struct {
-	*Subscription
-	policy    *Policy
-	snapshot  *Snapshot
-	ambiguous bool
-	checkout  *Checkout
-	// Derive sorts the invoices, the oldest first, and finds the items that give grants.
-	invoices []*Invoice
-	items    []*item
-}
-
-func newHistory(policy *Policy, facts *Subscription, invoices []*Invoice) *history {
-	h := &history{Subscription: facts, policy: policy, invoices: invoices}
-	h.snapshot, h.ambiguous = policy.winner(facts.Snapshots)
-	// Stripe makes a subscription from one session; should several claim it, the furthest counts.
-	for _, checkout := range facts.Checkouts {
-		h.checkout = cmp.Or(h.checkout, &Checkout{})
-		h.checkout.Merge(checkout)
-	}
-	return h
-}
-
-// compareCreation orders invoices by age. Within a second, the one for a change came last,
-// else the one most like the subscription as it now is, else the one that reaches further.
-func (h *history) compareCreation(a, b *Invoice) int {
-	if order := cmp.Compare(a.created(), b.created()); order != 0 {
-		return order
-	}
-	return cmp.Or(compareBool(a.Reason == reasonUpdate, b.Reason == reasonUpdate), cmp.Compare(h.likeness(a), h.likeness(b)),
-		cmp.Compare(a.reach(), b.reach()), cmp.Compare(a.Event, b.Event))
-}
-
-// likeness counts how many of the snapshot's prices and period ends an invoice charges for.
-func (h *history) likeness(invoice *Invoice) (n int) {
-	if h.snapshot == nil {
-		return 0
-	}
-	count := func(matches func(schema.Line) bool) {
-		if slices.ContainsFunc(invoice.lines(), func(l schema.Line) bool { return !l.Credit() && matches(l) }) {
-			n++
-		}
-	}
-	for _, it := range h.snapshot.Items {
-		count(func(l schema.Line) bool { return l.Price == it.Price })
-		count(func(l schema.Line) bool { return l.PeriodEnd == cmp.Or(it.PeriodEnd, h.snapshot.PeriodEnd) })
-	}
-	return n
-}
-
-// CustomerID returns the customer whose facts Derive needs.
-func CustomerID(policy *Policy, facts *Subscription, invoices []*Invoice) string {
-	return newHistory(policy, facts, invoices).customerID()
-}
-
-func (h *history) customerID() (id string) {
-	if h.snapshot != nil && h.snapshot.Customer != "" {
-		return h.snapshot.Customer
-	}
-	if h.checkout != nil {
-		id = h.checkout.Customer
-	}
-	for _, invoice := range h.invoices {
-		id = max(id, invoice.Customer)
-	}
-	return id
+	Heard bool
+	// NeedsFrom says which invoices the result rests on. Those with an earlier Horizon cannot change it.
+	NeedsFrom schema.Time
+	Findings  []Finding
 }
 
 // Derive returns the state of the subscription with this id.
 func Derive(policy *Policy, id string, facts *Subscription, invoices []*Invoice, customer *Customer) Derivation {
-	h := newHistory(policy, facts, slices.Clone(invoices))
-	h.invoices = slices.DeleteFunc(h.invoices, func(i *Invoice) bool { return slices.Contains(facts.Proposals, i.ID) })
-	slices.SortFunc(h.invoices, h.compareCreation)
-	d := Derivation{Snapshot: h.snapshot, Ambiguous: h.ambiguous, Heard: h.snapshot != nil || h.checkout != nil || len(invoices) > 0}
-	d.State = State{ID: id, Customer: h.customerID(), Kind: KindOtherProduct, Deadline: Deadline{Reason: ReasonNone}, CancelAt: h.cancelAt()}
-	d.Since, d.Renewed = h.paymentTimes()
+	l := newLedger(policy, facts, invoices)
+	d := Derivation{
+		Snapshot:  l.snapshot,
+		Ambiguous: l.ambiguous,
+		Heard:     l.snapshot != nil || l.checkout != nil || len(invoices) > 0,
+		NeedsFrom: l.needsFrom,
+	}
+	d.ID = id
+	d.Customer = l.customerID()
+	d.Kind = KindOtherProduct
+	d.Reason = ReasonNone
 
-	all := h.readItems(id)
+	all := l.readItems(id)
 	main := all[0]
-	if h.items = h.granting(all); len(h.items) > 0 {
-		main = h.items[0]
+	l.items = l.granting(all)
+	if len(l.items) > 0 {
+		main = l.items[0]
 	}
-	d.Plan, d.Price, d.Interval, d.Quantity, d.ZeroQuantity = main.holds.Plan, main.Price, main.Interval, main.Quantity, main.ZeroQuantity
-	if s := h.snapshot; s != nil {
-		d.Status, d.Event, d.PauseBehavior = s.Status, s.Event, s.PauseBehavior
-		d.PeriodStart, d.PeriodEnd, d.BillingAnchor, d.TrialEnd = main.PeriodStart, main.PeriodEnd, s.BillingAnchor, s.TrialEnd
-		d.Since, d.Renewed = cmp.Or(s.Created, s.At), main.PeriodStart
-	}
-	claims := h.claims(customer)
+	d.describe(l, main)
+
+	claims := l.claims(customer)
 	if len(claims) > 0 {
 		d.User = claims[0].user
 	}
-	if len(h.items) > 0 {
-		d.judgeItems(h)
-		d.Findings = h.findings(d, claims)
+	if len(l.items) > 0 {
+		l.readLines(all)
+		d.judgeItems(l)
+		d.Findings = l.findings(d, claims)
 	}
 	return d
 }
 
-func (d *Derivation) judgeItems(h *history) {
-	for _, it := range h.items {
-		v := h.judge(it)
-		d.Items, d.Grants = append(d.Items, v), append(d.Grants, v.Grants...)
+// describe fills in what Stripe says of the subscription and its main item.
+func (s *State) describe(l *ledger, main *item) {
+	s.Plan = main.holds.Plan
+	s.Price = main.Price
+	s.Interval = main.Interval
+	s.Quantity = main.Quantity
+	s.ZeroQuantity = main.ZeroQuantity
+	if l.snapshot == nil {
+		s.Since, s.Renewed = l.paymentTimes()
+		return
 	}
-	if d.Kind = KindPlan; d.Items[0].Holds.AddOn {
+	s.Status = l.snapshot.Status
+	s.Event = l.snapshot.Event
+	s.Since = cmp.Or(l.snapshot.Created, l.snapshot.At)
+	s.Renewed = main.PeriodStart
+	s.PeriodStart = main.PeriodStart
+	s.PeriodEnd = main.PeriodEnd
+	s.BillingAnchor = l.snapshot.BillingAnchor
+	s.TrialEnd = l.snapshot.TrialEnd
+	s.CancelAt = l.cancelAt()
+	s.PauseBehavior = l.snapshot.PauseBehavior
+}
+
+func (d *Derivation) judgeItems(l *ledger) {
+	for _, it := range l.items {
+		verdict := l.judge(it)
+		d.Items = append(d.Items, verdict)
+		for _, ruling := range verdict.Rulings {
+			d.Grants = append(d.Grants, ruling.Grant)
+		}
+	}
+	onlyAddOns := d.Items[0].Holds.AddOn
+	d.Kind = KindPlan
+	if onlyAddOns {
 		d.Kind = KindAddOns
 	}
-	verdicts := deciding(d.Items)
-	d.Decisive = slices.MaxFunc(verdicts, func(a, b Verdict) int { return cmp.Compare(a.Steps.Revocation.Until, b.Steps.Revocation.Until) })
-	d.Deadline, d.Floor = d.Decisive.Steps.Revocation, h.Protection.Floor()
-	if !slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Reversal.At == 0 }) {
+
+	// The subscription's own deadline is that of its plans or, with no plan, of its add-ons.
+	deciding := slices.DeleteFunc(slices.Clone(d.Items), func(v Verdict) bool { return v.Holds.AddOn != onlyAddOns })
+	d.Decisive = slices.MaxFunc(deciding, func(a, b Verdict) int { return cmp.Compare(a.Last.Until, b.Last.Until) })
+	d.Deadline = d.Decisive.Last.Deadline
+	d.Floor = l.Protection.Floor()
+	if !slices.ContainsFunc(deciding, func(v Verdict) bool { return v.Reversal.At == 0 }) {
 		d.RevokedAt = d.Decisive.Reversal.At
 	}
-	d.Live = d.RevokedAt == 0 && (PaidOrOnTrial(d.Status) || d.Decisive.PaidUnseen)
+	d.Live = d.RevokedAt == 0 && (PaidOrOnTrial(d.Status) || d.Decisive.NewPayment)
 }
 
 // paymentTimes returns the time of the earliest fact and of the latest payment.
-func (h *history) paymentTimes() (first, paid schema.Time) {
-	if c := h.checkout; c != nil {
+func (l *ledger) paymentTimes() (first, paid schema.Time) {
+	if c := l.checkout; c != nil {
 		first = c.FirstSeen
 		if c.State == schema.CheckoutPaid {
 			paid = c.At
 		}
 	}
-	for _, invoice := range h.invoices {
-		first, paid = earliest(first, invoice.FirstSeen), max(paid, invoice.PaidAt)
+	for _, invoice := range l.invoices {
+		first = earliest(first, invoice.FirstSeen)
+		paid = max(paid, invoice.PaidAt)
 	}
 	return first, paid
-}
-
-// A claim is one place that names a subscription's owner.
-type claim struct{ user, source string }
-
-// claims returns who is named as the owner, the strongest first. An operator's word stands alone.
-func (h *history) claims(customer *Customer) (claims []claim) {
-	if user := cmp.Or(h.LinkedUser, customer.LinkedUser); user != "" {
-		return []claim{{user, "an operator"}}
-	}
-	add := func(user, source string) {
-		if user != "" {
-			claims = append(claims, claim{user, source})
-		}
-	}
-	if h.snapshot != nil {
-		add(h.policy.User(h.snapshot.Metadata), "its metadata")
-	}
-	if h.checkout != nil {
-		add(h.policy.User(h.checkout.Metadata), "its Checkout session")
-	}
-	add(customer.Owner(h.policy), "its customer")
-	return claims
 }

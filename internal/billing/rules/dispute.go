@@ -61,3 +61,15 @@ func (d Dispute) open() bool { return d.LastOpen > max(d.LastWon, d.LastClosed) 
 func (d Dispute) lastReport() schema.Time {
 	return slices.Max(append([]schema.Time{d.LastWon, d.LastOpen, d.LastClosed}, d.Lost...))
 }
+
+// OpenDispute returns a charge whose dispute awaits an answer or a decision, if there is one.
+func (r Returns) OpenDispute() (id string) {
+	for chargeID, charge := range r {
+		for _, dispute := range charge.Disputes {
+			if dispute.open() {
+				id = max(id, chargeID)
+			}
+		}
+	}
+	return id
+}

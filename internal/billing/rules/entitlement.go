@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -58,23 +57,6 @@ type Summary struct {
 	PeriodStart, PeriodEnd, TrialEnd, CancelAt                           schema.Time
 }
 
-// A Phase is what a user has until the next of their grants begins or ends.
-// Its JSON form is stored, and the view pawl.entitlements reads it.
-type Phase struct {
-	Until     schema.Time        `json:"until"`
-	HasAccess bool               `json:"has_access"`
-	Plan      string             `json:"plan,omitzero"`
-	Features  []string           `json:"features"`
-	Limits    map[string]float64 `json:"limits"`
-	AddOns    []string           `json:"add_ons"`
-}
-
-// Same reports whether two phases give the same, whenever they end.
-func (p Phase) Same(other Phase) bool {
-	return p.HasAccess == other.HasAccess && p.Plan == other.Plan && slices.Equal(p.Features, other.Features) &&
-		maps.Equal(p.Limits, other.Limits) && slices.Equal(p.AddOns, other.AddOns)
-}
-
 // Holdings are all that one user's entitlement is made from.
 type Holdings struct {
 	// Current is one of Subscriptions, or the zero State.
@@ -111,97 +93,14 @@ func Entitle(policy *Policy, held Holdings, now schema.Time) Timeline {
 		}
 	}
 	for _, g := range held.OtherGrants(policy) {
-		if grants = append(grants, g); g.Source == SourcePurchase {
+		grants = append(grants, g)
+		if g.Source == SourcePurchase {
 			t.Customer = cmp.Or(t.Customer, held.Purchases[g.SourceID].Session.Customer)
 		}
 	}
 	t.Deadline = latest(slices.DeleteFunc(slices.Clone(grants), func(g Grant) bool { return g.AddOn }))
-
-	ends := []schema.Time{schema.MaxTime}
-	for _, g := range grants {
-		ends = append(ends, g.From, g.Until)
-	}
-	slices.Sort(ends)
-	start := now
-	for _, end := range ends {
-		if end <= start || end >= NoEnd && end != schema.MaxTime {
-			continue
-		}
-		if phase := policy.Catalog.phaseAt(grants, start); len(t.Phases) == 0 || !phase.Same(t.Phases[len(t.Phases)-1]) {
-			t.Phases = append(t.Phases, phase)
-		}
-		t.Phases[len(t.Phases)-1].Until, start = end, end
-	}
+	t.Phases = policy.Catalog.phases(grants, now)
 	return t
-}
-
-// phaseAt folds the grants that run at a moment into what the user then has.
-func (c Catalog) phaseAt(grants []Grant, t schema.Time) Phase {
-	var plans, addOns []Grant
-	for _, g := range grants {
-		switch {
-		case !g.RunsAt(t):
-		case !g.AddOn:
-			plans = append(plans, g)
-		default:
-			addOns = countOnce(addOns, g)
-		}
-	}
-	slices.SortStableFunc(plans, func(a, b Grant) int {
-		return cmp.Or(cmp.Compare(c.rank(a.Plan), c.rank(b.Plan)), compareBool(a.Plan == "", b.Plan == ""))
-	})
-	slices.SortStableFunc(addOns, func(a, b Grant) int { return cmp.Compare(a.Plan, b.Plan) })
-
-	phase := Phase{HasAccess: len(plans) > 0, Plan: c.Default, Limits: map[string]float64{}}
-	if phase.HasAccess {
-		phase.Plan = cmp.Or(plans[0].Plan, c.Default)
-	}
-	// An unlisted price has no features or limits of its own, and gets the default plan's.
-	if !phase.HasAccess || c.rank(plans[0].Plan) == len(c.Plans) {
-		plans = []Grant{{Plan: c.Default, Quantity: 1}}
-	}
-	for _, g := range plans {
-		plan, _ := c.Plan(g.Plan)
-		phase.Features = union(phase.Features, plan.Features...)
-		for name, limit := range plan.LimitsFor(g.Quantity) {
-			if known, ok := phase.Limits[name]; !ok || limit > known {
-				phase.Limits[name] = limit
-			}
-		}
-	}
-	for _, g := range addOns {
-		addOn, listed := named(c.AddOns, g.Plan)
-		if !listed {
-			continue
-		}
-		phase.Features, phase.AddOns = union(phase.Features, addOn.Features...), union(phase.AddOns, g.Plan)
-		for name, limit := range addOn.LimitsFor(g.Quantity) {
-			phase.Limits[name] = addLimit(phase.Limits[name], limit)
-		}
-	}
-	return phase
-}
-
-// countOnce adds an add-on's grant to those that run. Of one item's grants, only the greatest counts.
-func countOnce(running []Grant, g Grant) []Grant {
-	for i, other := range running {
-		if other.Source == g.Source && other.SourceID == g.SourceID && other.Item == g.Item {
-			if g.Quantity > other.Quantity {
-				running[i] = g
-			}
-			return running
-		}
-	}
-	return append(running, g)
-}
-
-func union(list []string, more ...string) []string {
-	for _, name := range more {
-		if !slices.Contains(list, name) {
-			list = append(list, name)
-		}
-	}
-	return list
 }
 
 // Entitlement returns the timeline's present phase as the API and the change feed show it.

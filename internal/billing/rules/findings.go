@@ -63,11 +63,11 @@ type Finding struct {
 
 const refundFailedDetail = "The refund %s, for %s, failed at the bank, so the customer does not have the money. Refund it again in Stripe."
 
-func (h *history) findings(d Derivation, claims []claim) (findings []Finding) {
+func (l *ledger) findings(d Derivation, claims []claim) (findings []Finding) {
 	add := func(kind, format string, args ...any) {
 		findings = append(findings, Finding{Kind: kind, User: d.User, Subscription: d.ID, Detail: fmt.Sprintf(format, args...)})
 	}
-	if invoice, ok := find(h.invoices, func(i *Invoice) bool { return i.Returns.failedRefund() != "" }); ok {
+	if invoice, ok := find(l.invoices, func(i *Invoice) bool { return i.Returns.failedRefund() != "" }); ok {
 		add(RefundFailed, refundFailedDetail, invoice.Returns.failedRefund(), d.ID)
 	}
 	// Nothing else is left to do about a subscription that has ended, unless it still promises access.
@@ -81,17 +81,33 @@ func (h *history) findings(d Derivation, claims []claim) (findings []Finding) {
 		add(OwnershipMismatch, "%s belongs to %s by %s, but to %s by %s. Link it to the right one.",
 			d.ID, d.User, claims[0].source, claims[i].user, claims[i].source)
 	}
-	if !h.items[0].listed && d.Price != "" && len(h.policy.Catalog.Plans) > 0 {
+	if !l.items[0].listed && d.Price != "" && len(l.policy.Catalog.Plans) > 0 {
 		add(UnknownPrice, "No plan lists the price %s, so %s gives access with only the default plan's features and limits. Add it to the plans file.", d.Price, d.ID)
 	}
 	if d.RevokedAt != 0 && Billing(d.Status) {
 		add(RevokedButBilling, "%s was revoked at %s because its payment went back, but is still %s in Stripe. Cancel it there.", d.ID, d.RevokedAt, d.Status)
 	}
-	if v, ok := find(d.Items, func(v Verdict) bool { return v.UnpaidSince != 0 }); ok {
-		add(ActiveButUnpaid, "%s is %s in Stripe, but its invoice for %s went unpaid at %s and was then voided or written off. "+
-			"Collect the money or cancel it there. To forgive the invoice, give a grant.", d.ID, d.Status, v.Holds.Plan, v.UnpaidSince)
+	if detail := d.unpaid(); detail != "" {
+		add(ActiveButUnpaid, "%s", detail)
 	}
 	return findings
+}
+
+// unpaid says what the subscription has that nobody paid for, if Stripe does not show that as a debt.
+func (d Derivation) unpaid() string {
+	for _, v := range d.Items {
+		switch {
+		case v.Reversal.At != 0 && (d.RevokedAt != 0 || v.Reversal.Refunded()):
+			// revoked_but_billing tells of a plan, and an add-on's refund was the merchant's own doing.
+		case v.UnpaidSince != 0 && d.Status == StatusActive:
+			return fmt.Sprintf("%s is active in Stripe with %d × %s, which is more than was paid for since %s. "+
+				"Collect the money or cancel it there. To forgive the invoice, give a grant.", d.ID, v.Holds.Quantity, v.Holds.Plan, v.UnpaidSince)
+		case v.Credited:
+			return fmt.Sprintf("A change of %s credited the customer's balance for time on %s that was never paid for. "+
+				"Collect the unpaid invoice, or correct the balance in Stripe.", d.ID, v.Holds.Plan)
+		}
+	}
+	return ""
 }
 
 // UserFindings returns the findings about a user's subscriptions taken together.

@@ -1,11 +1,7 @@
 package rules
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/pawl/pawl/schema"
 )
@@ -22,7 +18,7 @@ type Grant struct {
 	Plan     string `json:"plan"`
 	AddOn    bool   `json:"add_on,omitzero"`
 	Quantity int64  `json:"quantity"`
-	// From is set on a purchase that waits for an earlier one to run out.
+	// From is set if the grant begins later, as a purchase does that waits for an earlier one to run out.
 	From schema.Time `json:"from,omitzero"`
 	Deadline
 	Note string `json:"note,omitzero"`
@@ -91,86 +87,24 @@ func latest(grants []Grant) Deadline {
 	return last
 }
 
-// distinct leaves out each of an item's grants that gives no more, for no longer, than another does.
-func (c Catalog) distinct(grants []Grant) (kept []Grant) {
-	covers := func(a, b Grant) bool {
-		asGood := a.Plan == b.Plan || !a.AddOn && !b.AddOn && c.rank(a.Plan) <= c.rank(b.Plan)
-		return asGood && a.Quantity >= b.Quantity && a.Until >= b.Until
+// asGood reports whether one of an item's grants gives at least what another does, while both run.
+func (c Catalog) asGood(a, b Grant) bool {
+	bothPlans := !a.AddOn && !b.AddOn
+	plan := a.Plan == b.Plan || bothPlans && c.rank(a.Plan) <= c.rank(b.Plan)
+	return plan && a.Quantity >= b.Quantity
+}
+
+// distinct leaves out each of an item's rulings that gives no more, for no longer, than another does.
+func (c Catalog) distinct(rulings []Ruling) (kept []Ruling) {
+	covers := func(a, b Ruling) bool {
+		return c.asGood(a.Grant, b.Grant) && a.From <= b.From && a.Until >= b.Until
 	}
-	for _, g := range grants {
-		if g.Until != 0 && !slices.ContainsFunc(kept, func(other Grant) bool { return covers(other, g) }) {
-			kept = append(slices.DeleteFunc(kept, func(other Grant) bool { return covers(g, other) }), g)
+	for _, r := range rulings {
+		needless := r.Until <= r.From || slices.ContainsFunc(kept, func(other Ruling) bool { return covers(other, r) })
+		if !needless {
+			kept = slices.DeleteFunc(kept, func(other Ruling) bool { return covers(r, other) })
+			kept = append(kept, r)
 		}
 	}
 	return kept
-}
-
-// User holds what operators have said about a user. No event sets it.
-type User struct {
-	// Grants holds the manual grants by their keys.
-	Grants map[string]ManualGrant `json:"grants,omitempty"`
-	// OwnsTeam keeps a workspace for a user who has never had anything, because they were given members.
-	OwnsTeam bool `json:"owns_team,omitzero"`
-}
-
-// A ManualGrant gives a plan or an add-on with no payment.
-type ManualGrant struct {
-	Plan string `json:"plan"`
-	// AddOn is remembered so that an add-on which leaves the plans file does not turn into access.
-	AddOn    bool        `json:"add_on,omitzero"`
-	Quantity int64       `json:"quantity"`
-	Until    schema.Time `json:"until"`
-	Note     string      `json:"note,omitzero"`
-}
-
-// The limits on manual grants.
-const (
-	MaxManualGrants  = 1000
-	MaxGrantQuantity = 1_000_000_000
-	MaxGrantNote     = 1000
-)
-
-// A GrantError says which field of a manual grant is wrong. Problem completes a sentence that begins with Field.
-type GrantError struct{ Field, Problem string }
-
-func (e *GrantError) Error() string { return e.Field + " " + e.Problem }
-
-// Check returns a *GrantError unless the grant can be given under this catalog.
-func (g ManualGrant) Check(catalog Catalog) error {
-	switch _, listed := catalog.PlanOrAddOn(g.Plan); {
-	case g.Plan == "":
-		return &GrantError{"plan", "is missing"}
-	case !listed:
-		return &GrantError{"plan", fmt.Sprintf("is %q, which is no plan or add-on in the plans file", g.Plan)}
-	case g.Quantity < 0 || g.Quantity > MaxGrantQuantity:
-		return &GrantError{"quantity", fmt.Sprintf("must be from 0 to %d", MaxGrantQuantity)}
-	case g.Until < 1 || g.Until > NoEnd:
-		return &GrantError{"until", "must be between 1970 and 9999-01-01"}
-	case len(g.Note) > MaxGrantNote || !utf8.ValidString(g.Note) || strings.ContainsRune(g.Note, 0):
-		return &GrantError{"note", fmt.Sprintf("must be at most %d bytes of UTF-8, with no NUL", MaxGrantNote)}
-	}
-	return nil
-}
-
-// SetGrant replaces the manual grant under a key or, given nil, removes it.
-func (u *User) SetGrant(catalog Catalog, key string, grant *ManualGrant) {
-	if delete(u.Grants, key); grant != nil {
-		plan, _ := catalog.PlanOrAddOn(grant.Plan)
-		mergeMap(&u.Grants, map[string]ManualGrant{key: *grant}, func(g *ManualGrant, given ManualGrant) { *g, g.AddOn = given, plan.AddOn })
-	}
-}
-
-// manualGrants returns what the user was given by hand, in the order of the keys.
-func (u *User) manualGrants(catalog Catalog) (grants []Grant) {
-	for key, g := range u.Grants {
-		if plan, listed := catalog.PlanOrAddOn(g.Plan); listed {
-			g.AddOn = plan.AddOn
-		}
-		grants = append(grants, Grant{
-			Source: SourceManual, SourceID: key, Plan: g.Plan, AddOn: g.AddOn, Quantity: g.Quantity,
-			Deadline: Deadline{g.Until, ReasonGranted}, Note: g.Note,
-		})
-	}
-	slices.SortFunc(grants, func(a, b Grant) int { return cmp.Compare(a.SourceID, b.SourceID) })
-	return grants
 }

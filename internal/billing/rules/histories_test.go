@@ -82,12 +82,12 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.change(sim.Change{Price: "price_pro_month"})
 			s.on(9).add(sim.Change{Price: "price_support_year"})
 		}, 10, "pro map[seats:1 support:1]"},
-		"a month that was replaced in its second does not save a refunded year": {func(s teller) {
+		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})
 			s.change(sim.Change{Price: "price_pro_year"})
 			sim.Must(s.on(10).Refund(s.latest().Charge, 0))
-		}, 11, "free map[seats:0 support:1]"},
+		}, 11, "pro map[seats:1 support:1]"},
 	} {
 		for _, shape := range []sim.Shape{sim.Basil, sim.BeforeBasil} {
 			t.Run(name+"/"+shape.APIVersion(), func(t *testing.T) {

@@ -311,13 +311,3 @@ func (b *Bill) lines() []schema.Line {
 	}
 	return lines
 }
-
-// reach returns the latest end of what the invoice charges for.
-func (b *Bill) reach() (end schema.Time) {
-	for _, line := range b.lines() {
-		if !line.Credit() {
-			end = max(end, line.PeriodEnd)
-		}
-	}
-	return end
-}

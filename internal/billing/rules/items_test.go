@@ -82,7 +82,7 @@ func lost(at, amount int) event {
 	return object(at, "charge.dispute.closed", `{"id":"dp_1","charge":"ch_1","status":"lost","amount":%d}`, amount)
 }
 
-func accessPolicy(t *testing.T, more string) rules.Policy {
+func accessPolicy(t testing.TB, more string) rules.Policy {
 	t.Helper()
 	p := rules.DefaultPolicy()
 	var err error
@@ -92,16 +92,34 @@ func accessPolicy(t *testing.T, more string) rules.Policy {
 	return p
 }
 
+func dayOf(t schema.Time) int { return int((t - day(0)) / (day(1) - day(0))) }
+
 // outline writes a subscription's grants, the latest first, and then its findings.
 func outline(d rules.Derivation) string {
 	var parts []string
 	for _, g := range slices.SortedStableFunc(slices.Values(d.Grants), func(a, b rules.Grant) int { return cmp.Compare(b.Until, a.Until) }) {
-		parts = append(parts, fmt.Sprintf("%d %s to %d (%s)", g.Quantity, g.Plan, (g.Until-day(0))/(day(1)-day(0)), g.Reason))
+		from := ""
+		if g.From != 0 {
+			from = fmt.Sprintf(" from %d", dayOf(g.From))
+		}
+		parts = append(parts, fmt.Sprintf("%d %s%s to %d (%s)", g.Quantity, g.Plan, from, dayOf(g.Until), g.Reason))
 	}
 	for _, f := range d.Findings {
 		parts = append(parts, f.Kind)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// expectOutline tells a story forwards and backwards.
+func expectOutline(t *testing.T, p rules.Policy, told story, want string) {
+	t.Helper()
+	events := told.events()
+	for range 2 {
+		if got := outline(gather(t, events...).derive(p)); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+		slices.Reverse(events)
+	}
 }
 
 func TestWhatASubscriptionGrants(t *testing.T) {
@@ -124,52 +142,46 @@ func TestWhatASubscriptionGrants(t *testing.T) {
 		before, then story
 		want         string
 	}{
-		"a fee beside a plan means nothing":         {nil, story{is(30, "active", fee, proYear)}, "1 pro to 366 (active)"},
-		"a plan item with no quantity yields":       {nil, story{is(0, "active", item{id: "si_0", price: "team", end: 365}, basicYear)}, "1 basic to 366 (active)"},
-		"each item runs to the end of its period":   {nil, story{is(30, "active", proYear, boost)}, "1 pro to 366 (active), 1 boost to 61 (active)"},
-		"declined seats are not given":              {story{bill(0, "paid", 1, five.charged(1000))}, story{is(10, "past_due", ten), bill(10, "payment_failed", 2, moreSeats...)}, "5 team to 366 (grace)"},
-		"credit lines show a year paid before Pawl": {nil, story{is(10, "unpaid", proYear), bill(10, "payment_failed", 2, upgrade...)}, "1 basic to 366 (payment)"},
-		"but not one that is known to be unpaid":    {story{bill(0, "payment_failed", 1, basicYear.charged(1000))}, story{is(10, "unpaid", proYear), bill(10, "payment_failed", 2, upgrade...)}, ""},
-		"a paid upgrade is paid time":               {paidBasic, story{bill(10, "paid", 2, upgrade...), is(20, "unpaid", proYear)}, "1 pro to 366 (payment)"},
-		"paid time gives no more than the item":     {paidYear, story{is(20, "unpaid", basicYear)}, "1 basic to 366 (payment)"},
-		"a trial buys no paid time":                 {nil, story{bill(0, "paid", 1, january), is(10, "unpaid", january)}, ""},
-		"a declined add-on gets no grace":           {paidYear, story{is(35, "past_due", proYear, boost), bill(35, "payment_failed", 2, boost.changed(35, 80))}, "1 pro to 366 (grace)"},
-		"paying after a cancellation for debt":      {nil, story{is(40, "canceled payment_failed", february), bill(45, "paid", 2, february.charged(1000))}, "1 pro to 61 (payment)"},
-		"a newer payment speaks before grace":       {nil, story{is(30, "past_due", february), bill(32, "paid", 2, february.charged(1000))}, "1 pro to 61 (payment)"},
-		"a payment breaks a run of past_due":        {nil, story{is(4, "past_due", january), bill(10, "paid", 1, january.charged(1000)), is(30, "past_due", february)}, "1 pro to 37 (grace)"},
-		"so does a good status":                     {nil, story{is(4, "past_due", january), is(10, "active", january), is(30, "past_due", february)}, "1 pro to 37 (grace)"},
-		"a write-off does not shorten grace":        {nil, story{is(30, "past_due", february), bill(35, "payment_failed", 2, february.charged(1000)), bill(36, "voided", 2, february.charged(1000))}, "1 pro to 42 (grace)"},
-		"a debt outlasts its period":                {writtenOff, story{is(60, "active", march)}, "1 pro to 37 (grace), active_but_unpaid"},
-		"until the next is paid":                    {writtenOff, story{is(60, "active", march), bill(60, "paid", 3, march.charged(1000))}, "1 pro to 91 (active)"},
-		"or another invoice pays for it":            {writtenOff, story{bill(33, "paid", 3, february.charged(1000))}, "1 pro to 61 (active)"},
-		"a written-off upgrade is a debt":           {paidBasic, story{bill(10, "payment_failed", 2, upgrade...), bill(12, "voided", 2, upgrade...), is(12, "active", proYear)}, "1 basic to 366 (payment), active_but_unpaid"},
-		"an upgrade that never took effect is not":  {paidBasic, story{bill(10, "payment_failed", 2, upgrade...), bill(11, "voided", 2, upgrade...), is(11, "active", basicYear)}, "1 basic to 366 (active)"},
-		"an emailed invoice written off when late":  {nil, story{bill(50, fmt.Sprintf(`marked_uncollectible "due_date":%d,`, day(44)), 2, february.charged(1000)), is(50, "active", february)}, "1 pro to 51 (grace), active_but_unpaid"},
-		"or waived before it was due":               {nil, story{bill(40, fmt.Sprintf(`voided "due_date":%d,`, day(44)), 2, february.charged(1000)), is(40, "active", february)}, "1 pro to 61 (active)"},
-		"a removed add-on's refund leaves the plan": {paidYear, story{bill(30, "paid", 2, boost.charged(1000)), refund{Charge: "ch_2", At: day(35)}, is(35, "active", proYear)}, "1 pro to 366 (active)"},
-		"and so does a removed fee's":               {paidYear, story{bill(30, "paid", 2, fee.charged(1000)), refund{Charge: "ch_2", At: day(35)}, is(35, "active", proYear)}, "1 pro to 366 (active)"},
-		"a threshold invoice buys no period":        {paidYear, story{bill(30, `paid "billing_reason":"subscription_threshold",`, 2, february.charged(1000)), refund{Charge: "ch_2", At: day(35)}}, "1 pro to 366 (active)"},
-		"a greater payment outweighs a chargeback":  {paidBasic, story{lost(5, 1000), bill(10, "paid", 2, upgrade...), is(10, "active", proYear)}, "1 pro to 366 (active)"},
-		"a refund and a dispute add up":             {paidYear, story{refund{At: day(3), Total: 500}, lost(5, 400)}, "1 pro to 5 (revoked), revoked_but_billing"},
-		"but not to under nine tenths":              {paidYear, story{refund{At: day(3), Total: 500}, lost(5, 399)}, "1 pro to 366 (active)"},
-		"refunds known one by one add up":           {paidYear, story{refundIs(3, "succeeded", "re_1", 3, 600), refundIs(4, "pending", "re_2", 4, 400)}, "1 pro to 4 (revoked), revoked_but_billing"},
-		"a canceled refund that is made again":      {paidYear, story{refund{At: day(3)}, refundIs(4, "canceled", "re_1", 3, 1000), refund{At: day(6)}}, "1 pro to 6 (revoked), revoked_but_billing"},
-		"a canceled part leaves the rest partial":   {paidYear, story{refund{At: day(2), Total: 600}, refund{At: day(3)}, refundIs(4, "canceled", "re_2", 3, 400)}, "1 pro to 366 (active)"},
-		"a failed refund revokes, and is owed":      {paidYear, story{refund{At: day(3)}, is(4, "canceled", proYear), refundIs(9, "failed", "re_1", 3, 1000)}, "1 pro to 3 (revoked), refund_failed"},
-		"until it is made again":                    {paidYear, story{refund{At: day(3)}, is(4, "canceled", proYear), refundIs(9, "failed", "re_1", 3, 1000), refund{At: day(10)}}, "1 pro to 3 (revoked)"},
-		"half that fails and is made again is half": {paidYear, story{refundIs(9, "failed", "re_1", 3, 500), refundIs(10, "succeeded", "re_2", 10, 500)}, "1 pro to 366 (active)"},
+		"a fee beside a plan means nothing":           {nil, story{is(30, "active", fee, proYear)}, "1 pro to 366 (active)"},
+		"a plan item with no quantity yields":         {nil, story{is(0, "active", item{id: "si_0", price: "team", end: 365}, basicYear)}, "1 basic to 366 (active)"},
+		"each item runs to the end of its period":     {nil, story{is(30, "active", proYear, boost)}, "1 pro to 366 (active), 1 boost to 61 (active)"},
+		"declined seats are not given":                {story{bill(0, "paid", 1, five.charged(1000))}, story{is(10, "past_due", ten), bill(10, "payment_failed", 2, moreSeats...)}, "5 team to 366 (grace)"},
+		"credit lines show a year paid before Pawl":   {nil, story{is(10, "unpaid", proYear), bill(10, "payment_failed", 2, upgrade...)}, "1 basic to 366 (payment)"},
+		"but not one that is known to be unpaid":      {story{bill(0, "payment_failed", 1, basicYear.charged(1000))}, story{is(10, "unpaid", proYear), bill(10, "payment_failed", 2, upgrade...)}, ""},
+		"a paid upgrade is paid time":                 {paidBasic, story{bill(10, "paid", 2, upgrade...), is(20, "unpaid", proYear)}, "1 pro to 366 (payment)"},
+		"paid time gives no more than the item":       {paidYear, story{is(20, "unpaid", basicYear)}, "1 basic to 366 (payment)"},
+		"a trial buys no paid time":                   {nil, story{bill(0, "paid", 1, january), is(10, "unpaid", january)}, ""},
+		"a declined add-on gets no grace":             {paidYear, story{is(35, "past_due", proYear, boost), bill(35, "payment_failed", 2, boost.changed(35, 80))}, "1 pro to 366 (grace)"},
+		"paying after a cancellation for debt":        {nil, story{is(40, "canceled payment_failed", february), bill(45, "paid", 2, february.charged(1000))}, "1 pro to 61 (payment)"},
+		"a newer payment speaks before grace":         {nil, story{is(30, "past_due", february), bill(32, "paid", 2, february.charged(1000))}, "1 pro to 61 (payment)"},
+		"a payment breaks a run of past_due":          {nil, story{is(4, "past_due", january), bill(10, "paid", 1, january.charged(1000)), is(30, "past_due", february)}, "1 pro to 37 (grace)"},
+		"so does a good status":                       {nil, story{is(4, "past_due", january), is(10, "active", january), is(30, "past_due", february)}, "1 pro to 37 (grace)"},
+		"a write-off does not shorten grace":          {nil, story{is(30, "past_due", february), bill(35, "payment_failed", 2, february.charged(1000)), bill(36, "voided", 2, february.charged(1000))}, "1 pro to 42 (grace)"},
+		"a debt does not outlast its period":          {writtenOff, story{is(60, "active", march)}, "1 pro to 91 (active)"},
+		"but the next one earns no grace":             {writtenOff, story{is(60, "active", march), bill(60, "payment_failed", 3, march.charged(1000))}, "1 pro to 37 (grace), active_but_unpaid"},
+		"another invoice can pay for its time":        {writtenOff, story{bill(33, "paid", 3, february.charged(1000))}, "1 pro to 61 (active)"},
+		"a written-off upgrade is a debt":             {paidBasic, story{bill(10, "payment_failed", 2, upgrade...), bill(12, "voided", 2, upgrade...), is(12, "active", proYear)}, "1 basic to 366 (payment), active_but_unpaid"},
+		"an upgrade that never took effect is not":    {paidBasic, story{bill(10, "payment_failed", 2, upgrade...), bill(11, "voided", 2, upgrade...), is(11, "active", basicYear)}, "1 basic to 366 (active)"},
+		"an emailed invoice written off when late":    {nil, story{bill(50, fmt.Sprintf(`marked_uncollectible "due_date":%d,`, day(44)), 2, february.charged(1000)), is(50, "active", february)}, "1 pro to 51 (grace), active_but_unpaid"},
+		"or waived before it was due":                 {nil, story{bill(40, fmt.Sprintf(`voided "due_date":%d,`, day(44)), 2, february.charged(1000)), is(40, "active", february)}, "1 pro to 61 (active)"},
+		"a removed add-on's refund leaves the plan":   {paidYear, story{bill(30, "paid", 2, boost.charged(1000)), refund{Charge: "ch_2", At: day(35)}, is(35, "active", proYear)}, "1 pro to 366 (active)"},
+		"and so does a removed fee's":                 {paidYear, story{bill(30, "paid", 2, fee.charged(1000)), refund{Charge: "ch_2", At: day(35)}, is(35, "active", proYear)}, "1 pro to 366 (active)"},
+		"a threshold invoice buys no period":          {paidYear, story{bill(30, `paid "billing_reason":"subscription_threshold",`, 2, february.charged(1000)), refund{Charge: "ch_2", At: day(35)}}, "1 pro to 366 (active)"},
+		"a payment after a chargeback buys its worth": {paidBasic, story{lost(5, 1000), bill(10, "paid", 2, upgrade...), is(10, "active", proYear)}, "1 basic to 366 (payment), active_but_unpaid"},
+		"a refund and a dispute add up":               {paidYear, story{refund{At: day(3), Total: 500}, lost(5, 400)}, "1 pro to 5 (revoked), revoked_but_billing"},
+		"but not to under nine tenths":                {paidYear, story{refund{At: day(3), Total: 500}, lost(5, 399)}, "1 pro to 366 (active)"},
+		"refunds known one by one add up":             {paidYear, story{refundIs(3, "succeeded", "re_1", 3, 600), refundIs(4, "pending", "re_2", 4, 400)}, "1 pro to 4 (revoked), revoked_but_billing"},
+		"a canceled refund that is made again":        {paidYear, story{refund{At: day(3)}, refundIs(4, "canceled", "re_1", 3, 1000), refund{At: day(6)}}, "1 pro to 6 (revoked), revoked_but_billing"},
+		"a canceled part leaves the rest partial":     {paidYear, story{refund{At: day(2), Total: 600}, refund{At: day(3)}, refundIs(4, "canceled", "re_2", 3, 400)}, "1 pro to 366 (active)"},
+		"a failed refund revokes, and is owed":        {paidYear, story{refund{At: day(3)}, is(4, "canceled", proYear), refundIs(9, "failed", "re_1", 3, 1000)}, "1 pro to 3 (revoked), refund_failed"},
+		"until it is made again":                      {paidYear, story{refund{At: day(3)}, is(4, "canceled", proYear), refundIs(9, "failed", "re_1", 3, 1000), refund{At: day(10)}}, "1 pro to 3 (revoked)"},
+		"half that fails and is made again is half":   {paidYear, story{refundIs(9, "failed", "re_1", 3, 500), refundIs(10, "succeeded", "re_2", 10, 500)}, "1 pro to 366 (active)"},
 		"a year changed to monthly has been spent": {
 			paidYear, story{bill(30, "paid", 2, february.charged(100), proYear.changed(30, -900)), is(70, "unpaid", march)}, "1 pro to 61 (payment)",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			events := slices.Concat(test.before, test.then).events()
-			for range 2 {
-				if got := outline(gather(t, events...).derive(accessPolicy(t, ""))); got != test.want {
-					t.Fatalf("got %q, want %q", got, test.want)
-				}
-				slices.Reverse(events)
-			}
+			expectOutline(t, accessPolicy(t, ""), slices.Concat(test.before, test.then), test.want)
 		})
 	}
 }
@@ -218,60 +230,6 @@ func TestFactsOfVersion1KeepTheirPaidTime(t *testing.T) {
 	f.Invoices["in_1"].Merge(*read.Invoices["in_1"])
 	if got := outline(f.derive(accessPolicy(t, ""))); got != "1 basic to 366 (payment)" {
 		t.Errorf("once the invoice is read again, got %q", got)
-	}
-}
-
-func TestAChangeDoesNotPayForTheOneBeforeIt(t *testing.T) {
-	t.Parallel()
-	seats := func(n int) item { return item{price: "team", quantity: n, end: 365} }
-	change := func(at int, eventType string, n int, from, to item) event {
-		return bill(at, eventType, n, from.changed(at, -100*from.quantity), to.changed(at, 100*to.quantity))
-	}
-	defaults := func(at, n int, from, to item) story {
-		return story{change(at, "payment_failed", n, from, to), change(at, "voided", n, from, to)}
-	}
-	pays := func(at, n int, from, to item) story {
-		return story{change(at, "paid", n, from, to), is(at, "active", to)}
-	}
-	var (
-		basic, pro = item{price: "basic", quantity: 1, end: 365}, item{price: "pro", quantity: 1, end: 365}
-		five       = story{bill(0, "paid", 1, seats(5).charged(500))}
-		fifty      = slices.Concat(five, defaults(10, 2, seats(5), seats(50)))
-		oneMore    = pays(20, 3, seats(50), seats(51))
-		unpaidYear = story{bill(0, "payment_failed", 1, seats(5).charged(500)), bill(1, "voided", 1, seats(5).charged(500))}
-	)
-	for name, test := range map[string]struct {
-		parts []story
-		want  string
-	}{
-		"one more seat buys one seat": {[]story{fifty, oneMore}, "6 team to 366 (payment), active_but_unpaid"},
-		"and the next one another":    {[]story{fifty, oneMore, pays(30, 4, seats(51), seats(52))}, "7 team to 366 (payment), active_but_unpaid"},
-		"many more leave the debt":    {[]story{fifty, pays(20, 3, seats(50), seats(100))}, "55 team to 366 (payment), active_but_unpaid"},
-		"fewer seats pay nothing":     {[]story{fifty, pays(20, 3, seats(50), seats(40))}, "5 team to 366 (payment), active_but_unpaid"},
-		"nor does their credit":       {[]story{fifty, pays(20, 3, seats(50), seats(40)), pays(30, 4, seats(40), seats(50))}, "5 team to 366 (payment), active_but_unpaid"},
-		"going back ends the debt":    {[]story{fifty, pays(20, 3, seats(50), seats(5))}, "5 team to 366 (active)"},
-		"so does paying it":           {[]story{fifty, oneMore, {change(10, "paid", 2, seats(5), seats(50))}}, "51 team to 366 (active)"},
-		"or its replacement":          {[]story{fifty, oneMore, {change(10, "paid", 4, seats(5), seats(50))}}, "51 team to 366 (active)"},
-		"a second try that is paid":   {[]story{fifty, pays(15, 4, seats(5), seats(50)), oneMore}, "51 team to 366 (active)"},
-		"a waived change is no debt":  {[]story{five, {change(10, "voided", 2, seats(5), seats(50))}, oneMore}, "51 team to 366 (active)"},
-		"an open one buys no time": {
-			[]story{five, {change(10, "payment_failed", 2, seats(5), seats(50))}, oneMore, {is(30, "unpaid", seats(51))}}, "6 team to 366 (payment)",
-		},
-		"a plan on top of an unpaid plan": {
-			[]story{{bill(0, "paid", 1, basic.charged(100))}, defaults(10, 2, basic, pro), pays(20, 3, pro, seats(1))}, "1 basic to 366 (payment), active_but_unpaid",
-		},
-		"an open year is trusted while active":  {[]story{unpaidYear[:1], pays(2, 2, seats(5), seats(6))}, "6 team to 366 (active)"},
-		"a seat does not settle an unpaid year": {[]story{unpaidYear, pays(2, 2, seats(5), seats(6))}, "6 team to 366 (payment), active_but_unpaid"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			events := slices.Concat(test.parts...).events()
-			for range 2 {
-				if got := outline(gather(t, events...).derive(accessPolicy(t, ""))); got != test.want {
-					t.Fatalf("got %q, want %q", got, test.want)
-				}
-				slices.Reverse(events)
-			}
-		})
 	}
 }
 

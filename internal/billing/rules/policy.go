@@ -1,17 +1,3 @@
-// Package rules decides what Stripe's events mean for access. It does no I/O
-// and never reads the clock.
-//
-//	events -> facts -> grants -> entitlement
-//
-// An event is first turned into facts about a subscription, an invoice, a
-// payment, a purchase or a customer. Every Merge method gives the same result
-// in any order and with any repeats, so the order of delivery cannot matter.
-// The JSON form of the facts is stored, so its names must never change.
-//
-// Derive turns a subscription's facts into grants, one item at a time: see
-// deadline.go for the steps, and debt.go, paid_time.go and revocation.go for
-// failed payments, paid invoices and refunds. Purchases and operators give
-// grants too. Entitle then folds all of a user's grants into their entitlement.
 package rules
 
 import (

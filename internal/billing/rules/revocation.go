@@ -6,41 +6,74 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// revocation returns how the money for an item's last paid period went back, or nothing while it stays paid for.
-func (h *history) revocation(it *item) (last Reversal) {
-	if !slices.ContainsFunc(h.invoices, (*Invoice).paid) {
-		if c := h.checkout; c != nil && c.State == schema.CheckoutFailed {
-			return Reversal{At: c.At}
-		}
-		return Reversal{}
+// forgiveRefunds takes a refund for a gift if another payment buys some of the same time, as when only an upgrade is refunded.
+// A shorter period that came before does not count: a paid month is no reason to keep the refunded year that replaced it.
+func (it *item) forgiveRefunds() {
+	if !slices.ContainsFunc(it.lines, func(l *line) bool { return l.fate == fateRefunded }) {
+		return
 	}
-	var period line
+	var payments []*line
 	for _, l := range it.lines {
-		if l.invoice.paid() && l.buysPeriod() && (period.invoice == nil || l.age > period.age || l.PeriodEnd > period.PeriodEnd) {
-			period = l
+		// A change that costs nothing is no payment, but a period is, even from the customer's balance.
+		kept := l.fate == fateKept && (l.net > 0 || !l.Proration)
+		// A new period is as Stripe shows it while its money is on the way.
+		coming := l.fate == fateNone && !l.Proration && l.invoice.State == schema.InvoiceOpen
+		if l.Amount > 0 && (kept || coming) {
+			payments = append(payments, l)
 		}
 	}
-	if period.invoice == nil {
-		return Reversal{}
+	gifts := map[*judgedInvoice]bool{}
+	for _, refunded := range it.lines {
+		if refunded.fate == fateRefunded && refunded.Amount > 0 && slices.ContainsFunc(payments, refunded.sharesTimeWith) {
+			gifts[refunded.invoice] = true
+		}
 	}
-	own := period.invoice.Reversal(h.policy)
-	if own.At == 0 {
-		return Reversal{}
+	for _, l := range it.lines {
+		if gifts[l.invoice] {
+			l.fate = fateNone
+		}
 	}
+}
 
-	last = own
-	for _, l := range it.lines {
-		if !l.invoice.paid() || l.Amount <= 0 || l.age < period.age && l.PeriodEnd != period.PeriodEnd {
-			continue
+func (l *line) sharesTimeWith(payment *line) bool {
+	overlaps := payment.PeriodStart < l.PeriodEnd && l.PeriodStart < payment.PeriodEnd
+	earlier := payment.unbilled || payment.undone() || payment.PeriodStart < l.PeriodStart
+	replaced := earlier && payment.PeriodEnd < l.PeriodEnd
+	return overlaps && !replaced
+}
+
+// lastPayment returns the newest line for which money was ever paid, or nil.
+func (it *item) lastPayment() *line {
+	for _, l := range slices.Backward(it.lines) {
+		if l.invoice.paid() && l.Amount > 0 && l.net > 0 && !l.undone() {
+			return l
 		}
-		switch back := l.invoice.Reversal(h.policy); {
-		case own.Disputed && !l.buysPeriod() && l.invoice.AmountPaid <= period.invoice.AmountPaid:
-			// A small payment does not buy again a period that was charged back.
-		case back.At != 0:
-			last = last.orLater(back)
-		case l.invoice.AmountPaid > 0 || l.buysPeriod():
-			// Money is kept, or a coupon or a credit balance settled the period.
-			return Reversal{}
+	}
+	return nil
+}
+
+func (it *item) lastPaymentWentBack() bool {
+	last := it.lastPayment()
+	return last != nil && last.invoice.reversal.At != 0
+}
+
+// revocation returns how the money for an item went back, if that leaves nothing of it from a given moment on.
+func (l *ledger) revocation(it *item, now schema.Time, anythingLeft bool) (last Reversal) {
+	if !slices.ContainsFunc(l.invoices, (*Invoice).paid) {
+		if l.checkout != nil && l.checkout.State == schema.CheckoutFailed {
+			return Reversal{At: l.checkout.At}
+		}
+		return Reversal{}
+	}
+	if anythingLeft {
+		return Reversal{}
+	}
+	// The last payment counts even if its time is over, so that a new period which nobody pays for does not undo a revocation.
+	lastPayment := it.lastPayment()
+	for _, charge := range it.lines {
+		counts := charge == lastPayment || charge.PeriodEnd > now
+		if counts && charge.owed() && charge.Amount > 0 {
+			last = last.orLater(charge.invoice.reversal)
 		}
 	}
 	return last

@@ -33,12 +33,12 @@ func (in *inquiry) answer() *Answer {
 	case in.Entitlement.HasAccess: // The upgrade has not yet given the subscription its grants.
 		return &Answer{fmt.Sprint("Has access until ", schema.TimeOf(in.Entitlement.AccessUntil)), "They have a subscription.", nothing}
 	case in.HasTeamAccess() && s != nil && !rules.Final(s.Status): // They may still expect access from their own.
-		why := fmt.Sprintf("Their own subscription to %s gives none, because %s.", in.title(s.Plan), cmp.Or(s.ending.plainCause, s.ending.cause))
+		why := fmt.Sprintf("Their own subscription to %s gives none, because %s.", in.title(s.Plan), s.ending.plainCause)
 		return &Answer{throughTeam, why, s.ending.customer}
 	case in.HasTeamAccess():
 		return &Answer{throughTeam, "They have no plan of their own in effect, and are a member of a team that has one.", nothing}
 	case s != nil:
-		why := fmt.Sprintf("Their subscription to %s gives none, because %s.", in.title(s.Plan), cmp.Or(s.ending.plainCause, s.ending.cause))
+		why := fmt.Sprintf("Their subscription to %s gives none, because %s.", in.title(s.Plan), s.ending.plainCause)
 		return &Answer{in.noAccess(), why, s.ending.customer}
 	case granted && last.Reason == rules.ReasonRevoked:
 		return &Answer{in.noAccess(), "The money for their one-time purchase went back to them.", buyAgain}
@@ -81,26 +81,18 @@ func (in *inquiry) holding(g *store.Grant) string {
 
 // whyHeld says why a grant runs, and what its holder needs to do to keep it.
 func (in *inquiry) whyHeld(g store.Grant) (why, customer string) {
-	var s Subscription
-	if i := slices.IndexFunc(in.Report.Subscriptions, func(s Subscription) bool { return s.ID == g.SourceID }); i >= 0 {
-		s = in.Report.Subscriptions[i]
-	}
-	switch {
-	case g.Source == rules.SourceManual:
+	switch g.Source {
+	case rules.SourceManual:
 		return "An operator granted it, with no payment.", nothing
-	case g.Source == rules.SourcePurchase:
+	case rules.SourcePurchase:
 		return "They bought it with a one-time payment.", nothing
-	case g.Reason == rules.ReasonProtected:
-		return "Their subscription is protected until then, whatever Stripe says of it.", nothing
-	case g.Reason == rules.ReasonGrace || s.Status == rules.StatusPastDue || s.Status == rules.StatusUnpaid:
-		return "A payment failed. They keep access for a grace period, or for the time that they had paid for.",
-			"To keep access, they need to update their payment method and pay the open invoice."
-	case rules.Final(s.Status):
-		return "Their subscription was canceled, and they keep the time that they had paid for.", "To go on after that, they need to buy again."
-	case s.CancelAt != nil:
-		return "Their subscription is set to cancel, and will not renew.", "To go on after that, they need to resume the subscription before it ends."
-	case g.Reason == rules.ReasonTrial:
-		return "They are on a free trial.", "They need a payment method on file when the trial ends."
 	}
-	return "Their subscription is paid for, and renews by itself.", nothing
+	for _, s := range in.Report.Subscriptions {
+		for _, ruling := range s.rulings {
+			if ruling.SourceID == g.SourceID && !ruling.AddOn && ruling.Until == schema.TimeOf(&g.Until) {
+				return whyHeld(ruling)
+			}
+		}
+	}
+	return "They have a subscription.", nothing // Its stored grants are about to be derived again.
 }

@@ -40,15 +40,15 @@ func TestEveryHistoryIsExplained(t *testing.T) {
 		"bank-debit-fails":           {"has no access", "the payment of its Checkout failed"},
 		"bank-debit-pending":         {"has no access", "the money has not arrived"},
 		"cancel-at-only":             {"It is set to cancel"},
-		"checkout-alone":             {"no snapshot of the subscription yet", "A payment that no snapshot reflects"},
+		"checkout-alone":             {"no snapshot of the subscription yet", "its Checkout was paid"},
 		"failure-after-cancellation": {"until 2026-10-05T00:00:00Z, and it was canceled in Stripe"},
-		"grace-until-next-attempt":   {"says past_due, so there is grace", "plus 7 days"},
+		"grace-until-next-attempt":   {"says past_due", "grace, to Stripe's next attempt", "plus 7 days"},
 		"newer-duplicate":            {"2 live subscriptions"},
 		"protection-allows-longer":   {"changes nothing"},
-		"protection-holds":           {"raises it to the floor, 2026-12-30T00:00:00Z"},
+		"protection-holds":           {"until 2026-12-30T00:00:00Z: its protection raises it to the floor"},
 		"protection-not-started":     {"has no start yet"},
 		"refund-beats-protection":    {"has no access", "was refunded in full", "overrides a protection", "--on-refund=keep"},
-		"trial-ends-paused":          {"its status in Stripe is paused"},
+		"trial-ends-paused":          {"paused in Stripe"},
 	}
 	for i, original := range scenario.All() {
 		s := original.Copy(fmt.Sprint(i))
@@ -72,13 +72,13 @@ func TestGrantsAndDebtsAreExplained(t *testing.T) {
 	p := pawltest.Start(t, func(config *service.Config) { config.Policy.Catalog = pawltest.Catalog(t, scenario.AccessPlans) })
 	p.Exec("CREATE OR REPLACE FUNCTION pawl.now() RETURNS timestamptz LANGUAGE sql STABLE RETURN '2026-10-15Z'::timestamptz")
 	says := map[string][]string{
-		"add-on-refunded":                 {"boost: Then its payment ch_2", "has access to pro until 2027-10-02"},
+		"add-on-refunded":                 {"boost: It gives no more, because its payment ch_2", "has access to pro until 2027-10-02"},
 		"first-debit-fails-and-is-voided": {"has no access", "its invoice was never paid", "pawl grant"},
 		"granted-beside-subscription":     {"to pro until 2026-10-20T00:00:00Z, through the manual grant gift (granted), and after that to basic"},
 		"lifetime-purchase":               {"has access to lifetime with no end, through the purchase cs_1"},
 		"lifetime-refunded":               {"has no access: the purchase cs_1", "when its money went back"},
-		"small-debt-keeps-paid-year":      {"says unpaid, but time that was paid for is kept"},
-		"upgrade-declined":                {"has access to basic", "Stripe shows 1 × pro, but what was paid for is 1 × basic"},
+		"small-debt-keeps-paid-year":      {"says unpaid", "time that was paid for is kept"},
+		"upgrade-declined":                {"has access to basic", "Stripe shows 1 × pro, which is more than was paid for", "1 × basic until 2027-10-02"},
 	}
 	for i, original := range scenario.Access() {
 		if s := original.Copy(fmt.Sprint(i)); says[s.Name] != nil {
@@ -149,6 +149,8 @@ func TestTheAnswerNamesTheRealCause(t *testing.T) {
 		subscription("monthly", "both", "price_basic", october, `"status":"active","current_period_end":1793491200`),
 		subscription("yearly", "both", "price_pro", october+60, `"status":"active","current_period_end":1822348800`),
 		subscription("taken", "b", "price_pro", october, `"status":"active","current_period_end":1793491200`),
+		subscription("card", "declined", "price_pro", october, `"status":"canceled","ended_at":1790812800,"cancellation_details":{"reason":"payment_failed"}`),
+		subscription("trial", "trier", "price_pro", october, `"status":"canceled","ended_at":1790812800,"trial_end":1793491200`),
 		pawltest.Event("evt_a", "customer.updated", october, `{"id":"cus_b","metadata":{"user_id":"a"}}`),
 	)
 	p.Settle()
@@ -161,6 +163,8 @@ func TestTheAnswerNamesTheRealCause(t *testing.T) {
 		"stranded":  {"a member of the team lapsed, which has no access", "ask the team's owner"},
 		"lapsed":    {"sub_new gives none, because its payment failed", "pay the open invoice"},
 		"both":      {"to pro until 2027-10-02T00:00:00Z, through sub_yearly", "Has pro until 2027-10-02"},
+		"declined":  {"Stripe canceled it after its payment failed", "a working payment method"},
+		"trier":     {"it ended then", "it was canceled in Stripe"},
 		"a":         {"Their customer cus_b pays for the subscription sub_taken, but that belongs to b", "belongs to another user"},
 	} {
 		if answer := fmt.Sprint(*expect(t, p, user, explain.KindUser, want[0]).Answer); !strings.Contains(answer, want[1]) {

@@ -1,0 +1,194 @@
+package rules
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pawl/pawl/schema"
+)
+
+// A position is what the lines that cover one moment add up to.
+type position struct {
+	// paid is what the kept money pays for, if pays is set.
+	paid Grant
+	pays bool
+	// paidAt is when the newest kept line was paid.
+	paidAt schema.Time
+	// debt is the first line that is owed, if any.
+	debt *line
+	// credited says that time which was never paid for went to the customer's balance.
+	credited bool
+	// dueAt is when the first invoice that was sent, and is not late yet, falls due.
+	dueAt schema.Time
+	// newest is the last charge, whatever its fate.
+	newest *line
+}
+
+// paysAll reports whether the money pays for all that Stripe shows of an item.
+func (p position) paysAll(it *item) bool { return p.pays && p.paid == it.holds }
+
+// positionAt replays the changes whose lines cover a moment, the oldest first.
+func (l *ledger) positionAt(it *item, moment schema.Time) position {
+	var t tally
+	var change []*line
+	for _, next := range it.lines {
+		if !next.covers(moment) {
+			continue
+		}
+		if len(change) > 0 && !change[0].sameChange(next) {
+			t.apply(change)
+			change = change[:0]
+		}
+		change = append(change, next)
+	}
+	t.apply(change)
+	t.paid, t.pays = l.grantPaidFor(it, t.money(), slices.Concat(t.held, t.asked))
+	return t.position
+}
+
+func (l *line) sameChange(other *line) bool {
+	return l.PeriodStart == other.PeriodStart && l.unbilled == other.unbilled
+}
+
+// A tally follows the money for one moment through an item's changes. All its amounts are rates.
+type tally struct {
+	position
+	// held has the orders that are paid for and not given back or, in debt, those from before the debt.
+	held []*line
+	// asked has the other orders.
+	asked []*line
+
+	// In debt, sum is what was held before it plus the kept lines since.
+	sum float64
+	// before is what was held before the debt, and lastPaid the cost of the last order that was paid since.
+	before, lastPaid float64
+}
+
+// money returns the rate that is paid for.
+func (t *tally) money() float64 {
+	if t.debt == nil {
+		return mostCost(t.held)
+	}
+	// A credit for time that was never paid for must not eat up the time that was.
+	return max(t.sum, min(t.before, t.lastPaid))
+}
+
+func (t *tally) apply(change []*line) {
+	t.note(change)
+	if t.debt != nil && paidAfresh(change) {
+		t.debt = nil
+		t.credited = false
+		t.held = nil
+		t.asked = nil
+	}
+	if t.debt == nil {
+		first := slices.IndexFunc(change, (*line).owed)
+		if first < 0 {
+			t.replaceHeld(change)
+			return
+		}
+		t.beginDebt(change[first], change)
+	}
+	t.addToDebt(change)
+}
+
+func (t *tally) note(change []*line) {
+	for _, l := range change {
+		if l.Amount >= 0 {
+			t.newest = l
+		}
+		if l.fate == fateKept {
+			t.paidAt = max(t.paidAt, l.invoice.PaidAt)
+		}
+		if l.fate == fateNone && l.Amount > 0 && l.invoice.State == schema.InvoiceOpen {
+			t.dueAt = earliest(t.dueAt, l.invoice.DueAt)
+		}
+	}
+}
+
+// paidAfresh reports whether a change pays for a new period with money, and takes no credit for the old one.
+func paidAfresh(change []*line) bool {
+	credits := slices.ContainsFunc(change, func(l *line) bool { return l.Amount < 0 && l.mirror == nil })
+	return !credits && slices.ContainsFunc(change, func(l *line) bool {
+		withMoney := l.invoice.AmountPaid > 0
+		return l.fate == fateKept && withMoney && !l.Proration && !l.undone()
+	})
+}
+
+// replaceHeld applies a change that owes nothing. Its credit gives back the order, and not only an amount,
+// because a credit comes after any discount and the charge for a period before it.
+func (t *tally) replaceHeld(change []*line) {
+	for _, l := range change {
+		if l.fate == fateKept && l.Amount < 0 && l.mirror == nil {
+			t.giveBack(l)
+		}
+	}
+	for _, l := range change {
+		switch {
+		case l.Amount <= 0:
+		case l.fate != fateKept:
+			t.asked = append(t.asked, l)
+		case !l.undone():
+			t.held = append(t.held, l)
+		}
+	}
+}
+
+// giveBack takes out of held what a credit is for. Another period that was never credited stays.
+func (t *tally) giveBack(credit *line) {
+	t.held = slices.DeleteFunc(t.held, func(l *line) bool { return l.PeriodEnd == credit.PeriodEnd && l.Amount > 0 })
+}
+
+// beginDebt notes what was held before a change that is owed. Its credit shows that best, since it includes what the merchant gave.
+func (t *tally) beginDebt(debt *line, change []*line) {
+	var keptAtOnce float64
+	for _, l := range change {
+		if l.Amount < 0 && l.mirror == nil {
+			t.giveBack(l)
+			t.held = append(t.held, l)
+		}
+		if l.fate == fateKept {
+			keptAtOnce += l.rate() + l.rounding()
+		}
+	}
+	t.debt = debt
+	t.asked = nil
+	t.sum = mostCost(t.held)
+	// What was paid in the debt's own second may have come before it.
+	t.before = t.sum + max(keptAtOnce, 0)
+	t.lastPaid = math.Inf(1)
+}
+
+// addToDebt applies a change on top of a debt. It pays only the difference between its charge and its credit.
+func (t *tally) addToDebt(change []*line) {
+	var kept bool
+	var ordered float64
+	moneyBefore := t.money()
+	for _, l := range change {
+		if l.Amount > 0 {
+			t.asked = append(t.asked, l)
+		}
+		if l.fate != fateKept {
+			continue
+		}
+		kept = true
+		t.sum += l.rate() + l.rounding()
+		switch {
+		case l.undone():
+		case l.Amount > 0:
+			ordered += l.mostCost()
+		case l.net < 0 && l.leastCost() > moneyBefore:
+			t.credited = true
+		}
+	}
+	if kept {
+		t.lastPaid = ordered
+	}
+}
+
+func mostCost(orders []*line) (sum float64) {
+	for _, l := range orders {
+		sum += l.mostCost()
+	}
+	return sum
+}
