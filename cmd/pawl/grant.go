@@ -21,9 +21,10 @@ type grantCommand struct {
 
 	Plan      string                `placeholder:"NAME" env:"-" help:"A plan or an add-on."`
 	Until     string                `placeholder:"DATE" env:"-" help:"When it ends: a date or a time in UTC, or never."`
-	Key       string                `placeholder:"KEY" env:"-" help:"Names the grant, and replaces the user's grant of that name. By default the plan's name."`
+	Key       string                `placeholder:"KEY" env:"-" help:"Names the grant. A user has one of each name. By default the plan's name."`
 	Quantity  string                `placeholder:"N" env:"-" help:"Multiplies the plan's per_unit limits. By default 1."`
 	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
+	Replace   bool                  `env:"-" help:"Replace the grant with this key even if it gives more."`
 	Lift      bool                  `env:"-" help:"Remove the grant that --key, or else --plan, names."`
 	Flags     overrideFlags         `embed:""`
 }
@@ -48,11 +49,16 @@ func (c *grantCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	gifts, err := asGifts(ctx, pool, overrides, c.Replace)
+	if err != nil {
+		return err
+	}
 	var report override.GrantReport
-	err = c.Flags.Audit.recordIf(ctx, !c.Flags.DryRun, pool, audit.Overrides(overrides...), func() (err error) {
-		report, err = override.ApplyGrants(ctx, pool, overrides, c.Flags.DryRun)
+	err = c.Flags.Audit.recordIf(ctx, !c.Flags.DryRun, pool, audit.Overrides(gifts.Overrides...), func() (err error) {
+		report, err = override.ApplyGrants(ctx, pool, gifts.Overrides, c.Flags.DryRun)
 		return err
 	})
+	report.Kept = gifts.Kept
 	switch {
 	case err != nil:
 		return c.Flags.failure(err)
@@ -90,6 +96,7 @@ func printGrants(report override.GrantReport) error {
 	if report.Ended > 0 {
 		fmt.Printf("Grants that have already ended, and give nothing: %d.\n", report.Ended)
 	}
+	printKept(report.Kept)
 	printTotal("Grants", report.Grants, len(report.Changes), report.DryRun)
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -29,6 +30,34 @@ func TestGrant(t *testing.T) {
 	if got := f.Ask("SELECT string_agg(id, ' ' ORDER BY id) FROM pawl.users"); got != "user_1 user_2" {
 		t.Errorf("the users are %s", got)
 	}
+}
+
+func TestAGiftTakesNothingAway(t *testing.T) {
+	t.Parallel()
+	f := newOverrideFixture(t)
+	const forLife = "granted 9999-01-01T00:00:00Z"
+	f.run("grant founder --plan pro --until never", "").expect(t, 0)
+	f.run("grant former --plan pro --quantity 5 --until 2020-01-01", "").expect(t, 0)
+
+	const everyone = "user_id\nfounder\nformer\nnewcomer"
+	f.run("grant --csv - --plan pro --until 2090-01-01 --quantity 2", everyone).expect(t, 1, "nothing was written", "founder/pro", "another --key")
+	f.expectAccess("newcomer", "none")
+	f.expectJSON(f.run("grant --csv - --plan pro --until 2090-01-01 --json", everyone).expect(t, 0), "kept", `["founder/pro"]`)
+	f.expectAccess("former", "granted 2090-01-01T00:00:00Z")
+	f.run("grant founder --plan basic --key pro --until never", "").expect(t, 0, "already have more: founder/pro")
+	f.run("grant founder --plan pro --quantity 0 --until never", "").expect(t, 0, "already have more")
+	f.Call(http.MethodPut, "/v1/users/founder/grants/pro", `{"plan":"pro","until":"2090-01-01T00:00:00Z"}`).Expect(t, http.StatusConflict, "code", `"would_lessen"`)
+	f.expectAccess("founder", forLife)
+
+	f.run("grant founder --plan pro --until 2090-01-01 --replace", "").expect(t, 0)
+	f.Must(http.MethodPut, "/v1/users/founder/grants/pro", `{"plan":"pro","until":"2080-01-01T00:00:00Z","replace":true}`)
+	f.expectAccess("founder", "granted 2080-01-01T00:00:00Z")
+
+	f.run("protect sub_A --started-at 2090-01-01 --days 30", "").expect(t, 0)
+	f.run("protect --csv - --started-at now", "subscription_id\nsub_A").expect(t, 0, "already have more: sub_A")
+	f.Call(http.MethodPut, "/v1/subscriptions/sub_A/protection", `{"started_at":null}`).Expect(t, http.StatusConflict)
+	f.expectAccess("user_1", "protected 2090-01-31T00:00:00Z")
+	f.run("protect sub_A --started-at 2090-01-01 --days 1 --replace", "").expect(t, 0, "Floors lowered or lifted: 1")
 }
 
 func TestMigrateRefusesASlipAndPreviewsIt(t *testing.T) {

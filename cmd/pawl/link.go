@@ -32,5 +32,5 @@ func (c *linkCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.Flags.apply(ctx, overrides)
+	return c.Flags.apply(ctx, overrides, true) // A link is no gift.
 }

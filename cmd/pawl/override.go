@@ -8,7 +8,10 @@ import (
 	"os"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/override"
 	"github.com/pawl/pawl/internal/ops/overridecsv"
@@ -55,17 +58,40 @@ func (f overrideFlags) readCSV(read func(io.Reader) (overridecsv.File, error)) (
 	return file.Overrides, nil
 }
 
-func (f *overrideFlags) apply(ctx context.Context, overrides []store.Override) error {
+// asGifts leaves out what would only take something away, unless --replace says that this is meant.
+func asGifts(ctx context.Context, pool *pgxpool.Pool, overrides []store.Override, replace bool) (override.Gifts, error) {
+	if replace {
+		return override.Gifts{Overrides: overrides}, nil
+	}
+	gifts, err := override.AsGifts(ctx, db.New(pool), overrides)
+	if _, clash := errors.AsType[override.ClashError](err); clash {
+		return gifts, fmt.Errorf("nothing was written, because %s; give it another --key to keep both, or add --replace", plain(err.Error()))
+	}
+	return gifts, err
+}
+
+func printKept(kept []string) {
+	if len(kept) > 0 {
+		fmt.Printf("Left as they are, because they already have more: %s. To give them less, add --replace.\n", plain(strings.Join(kept, ", ")))
+	}
+}
+
+func (f *overrideFlags) apply(ctx context.Context, overrides []store.Override, replace bool) error {
 	pool, err := f.Database.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer pool.Close()
+	gifts, err := asGifts(ctx, pool, overrides, replace)
+	if err != nil {
+		return err
+	}
 	var report override.Report
-	err = f.Audit.recordIf(ctx, !f.DryRun, pool, audit.Overrides(overrides...), func() (err error) {
-		report, err = override.Apply(ctx, pool, overrides, f.DryRun)
+	err = f.Audit.recordIf(ctx, !f.DryRun, pool, audit.Overrides(gifts.Overrides...), func() (err error) {
+		report, err = override.Apply(ctx, pool, gifts.Overrides, f.DryRun)
 		return err
 	})
+	report.Kept = gifts.Kept
 	switch {
 	case err != nil:
 		return f.failure(err)
@@ -95,6 +121,7 @@ func printOverrides(report override.Report) error {
 	if report.FloorsLowered > 0 {
 		fmt.Printf("Floors lowered or lifted: %d.\n", report.FloorsLowered)
 	}
+	printKept(report.Kept)
 	printTotal("Ids", report.IDs, len(report.Changes), report.DryRun)
 	return nil
 }

@@ -21,6 +21,7 @@ type protectCommand struct {
 	StartedAt string                `placeholder:"DATE" env:"-" help:"When the days begin: a date or a time in UTC, now, or none. In a file, it fills the empty cells."`
 	Days      string                `placeholder:"N" env:"-" help:"How long access is promised. By default 90. In a file, it fills the empty cells."`
 	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
+	Replace   bool                  `env:"-" help:"Replace a protection even if that lowers its floor."`
 	Lift      bool                  `env:"-" help:"Remove the protection."`
 	Flags     overrideFlags         `embed:""`
 }
@@ -44,7 +45,7 @@ func (c *protectCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.Flags.apply(ctx, overrides)
+	return c.Flags.apply(ctx, overrides, c.Replace)
 }
 
 func (c *protectCommand) defaults() (defaults overridecsv.Defaults, err error) {

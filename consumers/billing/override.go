@@ -64,7 +64,8 @@ func (b *batch) override(o store.Override) {
 	b.purchases.edit(o.Purchase, nil, func(known *rules.Purchase) { link(&known.LinkedUser) })
 	b.subscriptions.edit(o.Subscription, nil, func(known *rules.Subscription) {
 		link(&known.LinkedUser)
-		if o.Protect != nil || o.Unprotect {
+		setsProtection := o.Protect != nil || o.Unprotect
+		if setsProtection && !o.Lowers(known.Protection) {
 			known.Protection = o.Protect
 		}
 	})
@@ -73,6 +74,10 @@ func (b *batch) override(o store.Override) {
 	}
 	if o.GrantKey != "" {
 		u := b.touchUser(o.User, nil)
-		u.edits = append(u.edits, func(known *rules.User) { known.SetGrant(b.policy.Catalog, o.GrantKey, o.Grant) })
+		u.edits = append(u.edits, func(known *rules.User) {
+			if !o.Lessens(known, b.policy.Catalog) {
+				known.SetGrant(b.policy.Catalog, o.GrantKey, o.Grant)
+			}
+		})
 	}
 }

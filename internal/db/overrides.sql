@@ -15,3 +15,6 @@ SELECT id, facts FROM pawl.users WHERE id = ANY(@ids::text[]);
 
 -- name: GetAccessClock :one
 SELECT pawl.now()::timestamptz;
+
+-- name: ListFactsOfProtectedSubscriptions :many
+SELECT id, facts FROM pawl.subscriptions WHERE id = ANY(@ids::text[]) AND protected_until IS NOT NULL;

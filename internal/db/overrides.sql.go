@@ -19,6 +19,35 @@ func (q *Queries) GetAccessClock(ctx context.Context) (time.Time, error) {
 	return column_1, err
 }
 
+const listFactsOfProtectedSubscriptions = `-- name: ListFactsOfProtectedSubscriptions :many
+SELECT id, facts FROM pawl.subscriptions WHERE id = ANY($1::text[]) AND protected_until IS NOT NULL
+`
+
+type ListFactsOfProtectedSubscriptionsRow struct {
+	ID    string
+	Facts []byte
+}
+
+func (q *Queries) ListFactsOfProtectedSubscriptions(ctx context.Context, ids []string) ([]ListFactsOfProtectedSubscriptionsRow, error) {
+	rows, err := q.db.Query(ctx, listFactsOfProtectedSubscriptions, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListFactsOfProtectedSubscriptionsRow
+	for rows.Next() {
+		var i ListFactsOfProtectedSubscriptionsRow
+		if err := rows.Scan(&i.ID, &i.Facts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listFactsOfUsers = `-- name: ListFactsOfUsers :many
 SELECT id, facts FROM pawl.users WHERE id = ANY($1::text[])
 `

@@ -30,6 +30,20 @@ type Override struct {
 	// GrantKey names one of the user's manual grants. Grant replaces it or, if nil, removes it.
 	GrantKey string
 	Grant    *rules.ManualGrant
+	// GiftAt, if set, makes Protect or Grant a gift: it is left out if it would take anything away from that moment on.
+	GiftAt schema.Time
+}
+
+// Lowers reports whether the override is a gift that would lower this protection's floor.
+func (o Override) Lowers(held *rules.Protection) bool {
+	isGift := o.GiftAt != 0 && o.Protect != nil
+	return isGift && held.LosesBy(o.Protect, o.GiftAt)
+}
+
+// Lessens reports whether the override is a gift that would replace a better grant of this user's.
+func (o Override) Lessens(user *rules.User, catalog rules.Catalog) bool {
+	isGift := o.GiftAt != 0 && o.Grant != nil
+	return isGift && user.LosesBy(catalog, o.GrantKey, *o.Grant, o.GiftAt)
 }
 
 // A Difference is a stored value that the facts would have otherwise.

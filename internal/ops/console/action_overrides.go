@@ -129,6 +129,10 @@ func (c *Console) planOverride(ctx context.Context, id string, one store.Overrid
 	if err != nil {
 		return plan{}, fmt.Errorf("%q %w", id, err)
 	}
+	one, err = c.asGift(ctx, one)
+	if err != nil {
+		return plan{}, err
+	}
 	overrides := []store.Override{one}
 	report, err := override.Apply(ctx, c.config.Pool, overrides, true)
 	p := plan{Actions: audit.Overrides(one), Changes: changesOf(report.Changes), run: func(ctx context.Context, _ string) (string, error) {
@@ -147,10 +151,22 @@ func (c *Console) planOverride(ctx context.Context, id string, one store.Overrid
 	return p, err
 }
 
+// asGift refuses a grant or a protection that would take anything away.
+func (c *Console) asGift(ctx context.Context, one store.Override) (store.Override, error) {
+	gifts, err := override.AsGifts(ctx, c.queries, []store.Override{one})
+	if _, clash := errors.AsType[override.ClashError](err); clash || len(gifts.Kept) > 0 {
+		return one, errors.New("this would replace an earlier one that gives more; if that is meant, remove that one first")
+	}
+	if err != nil {
+		return one, err
+	}
+	return gifts.Overrides[0], nil
+}
+
 func (c *Console) grantForm(ctx context.Context, values url.Values) (form, error) {
 	f := form{
 		Title: "Give a grant", Back: pageOf(values.Get("user")),
-		Help: "Gives a plan or an add-on with no payment. It replaces an earlier grant of the same plan, and changes nothing in Stripe.",
+		Help: "Gives a plan or an add-on with no payment. It takes nothing away, and changes nothing in Stripe.",
 	}
 	if values.Has("lift") {
 		f.Title, f.Help = "Remove a grant", "What they have paid for stays."
@@ -188,6 +204,10 @@ func (c *Console) planGrant(ctx context.Context, values url.Values) (plan, error
 	one, err := overridecsv.GrantText{
 		Plan: values.Get("plan"), Until: values.Get("until"), Quantity: values.Get("quantity"), Key: values.Get("lift"), Lift: values.Has("lift"),
 	}.For(user, stored.Catalog)
+	if err != nil {
+		return plan{}, err
+	}
+	one, err = c.asGift(ctx, one)
 	if err != nil {
 		return plan{}, err
 	}

@@ -3,8 +3,6 @@ package override
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -18,7 +16,7 @@ import (
 // A GrantReport says what manual grants changed or, in a dry run, would change.
 type GrantReport struct {
 	DryRun bool `json:"dry_run"`
-	// Grants counts those that were named.
+	// Grants counts those that were given or lifted.
 	Grants int `json:"grants"`
 	// Changes holds the fields of the grants, by user and key, and then those of the entitlements.
 	Changes []Change `json:"changes"`
@@ -26,6 +24,8 @@ type GrantReport struct {
 	NewUsers []string `json:"new_users"`
 	// Missing holds the grants that were to be lifted and do not exist.
 	Missing []string `json:"missing"`
+	// Kept is that of Gifts.
+	Kept []string `json:"kept"`
 	// Ended counts the grants whose end has already passed.
 	Ended int `json:"ended"`
 }
@@ -64,18 +64,9 @@ func ApplyGrants(ctx context.Context, pool *pgxpool.Pool, overrides []store.Over
 
 // plan notes what the overrides do to the users' grants, and returns those that the writer needs.
 func (r *GrantReport) plan(ctx context.Context, q *db.Queries, overrides []store.Override) (needed []store.Override, err error) {
-	users := map[string]*rules.User{}
-	for _, o := range overrides {
-		users[o.User] = nil
-	}
-	rows, err := q.ListFactsOfUsers(ctx, slices.Collect(maps.Keys(users)))
+	users, err := readUsers(ctx, q, overrides)
 	if err != nil {
-		return nil, fmt.Errorf("look up the users: %w", err)
-	}
-	for _, row := range rows {
-		if users[row.ID], err = store.Facts[rules.User](row.ID, row.Facts); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 	now, err := q.GetAccessClock(ctx)
 	if err != nil {
@@ -83,14 +74,17 @@ func (r *GrantReport) plan(ctx context.Context, q *db.Queries, overrides []store
 	}
 
 	for _, o := range overrides {
-		name, user := o.User+"/"+o.GrantKey, users[o.User]
-		if o.Grant == nil && (user == nil || fieldsOf(user, o.GrantKey) == grantFields{}) {
+		name := grantName(o)
+		user := users[o.User]
+		exists := user != nil && fieldsOf(user, o.GrantKey) != grantFields{}
+		if o.Grant == nil && !exists {
 			r.Missing = append(r.Missing, name)
 			continue
 		}
 		if user == nil {
 			user = &rules.User{}
-			users[o.User], r.NewUsers = user, append(r.NewUsers, o.User)
+			users[o.User] = user
+			r.NewUsers = append(r.NewUsers, o.User)
 		}
 		if o.Grant != nil && o.Grant.Until <= schema.TimeOf(&now) {
 			r.Ended++

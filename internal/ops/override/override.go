@@ -22,6 +22,8 @@ type Report struct {
 	Changes []Change `json:"changes"`
 	// Unknown holds the ids of which Pawl knows no subscription or purchase: too new, or mistyped.
 	Unknown []string `json:"unknown"`
+	// Kept is that of Gifts.
+	Kept []string `json:"kept"`
 	// WithoutStart counts the protections that have no start, and so hold no deadline.
 	WithoutStart int `json:"without_start"`
 	// FloorsLowered counts the subscriptions that are left with less protection than they had.

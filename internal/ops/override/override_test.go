@@ -11,6 +11,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/override"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/scenario"
@@ -66,6 +67,24 @@ func TestALoweredFloorIsCountedAndADryRunForetellsIt(t *testing.T) {
 		if diff := cmp.Diff(foretold, done); diff != "" {
 			t.Errorf("%s (-dry run +real):\n%s", step.name, diff)
 		}
+	}
+}
+
+func TestAGiftYieldsToALongerOneThatCameSinceItWasChecked(t *testing.T) {
+	t.Parallel()
+	pool := subscribe(t, "ann")
+	protect := func(days int) []store.Override {
+		return []store.Override{{Subscription: "sub_000", Protect: &rules.Protection{Start: scenario.Day(0), Days: days}}}
+	}
+	month, err := override.AsGifts(t.Context(), db.New(pool), protect(30))
+	if err != nil || len(month.Overrides) != 1 {
+		t.Fatalf("got %+v, %v", month, err)
+	}
+	if _, err := override.Apply(t.Context(), pool, protect(365), false); err != nil {
+		t.Fatal(err)
+	}
+	if late, err := override.Apply(t.Context(), pool, month.Overrides, false); err != nil || len(late.Changes) > 0 {
+		t.Errorf("the month changed %+v, %v", late.Changes, err)
 	}
 }
 
