@@ -34,7 +34,12 @@ func (c arrayCodec) PlanEncode(types *pgtype.Map, oid uint32, format int16, valu
 type arrayPlan[T string | []byte] struct{ elementOID uint32 }
 
 func (p arrayPlan[T]) Encode(value any, out []byte) ([]byte, error) {
-	const dimensions, flags, firstIndex, null = 1, 0, 1, ^uint32(0)
+	const (
+		dimensions = 1
+		flags      = 0
+		firstIndex = 1
+		null       = ^uint32(0)
+	)
 	elements := value.([]T)
 	header := [...]uint32{dimensions, flags, p.elementOID, uint32(len(elements)), firstIndex}
 	size := 4 * (len(header) + len(elements))
@@ -50,7 +55,8 @@ func (p arrayPlan[T]) Encode(value any, out []byte) ([]byte, error) {
 		if bytes, ok := any(element).([]byte); ok && bytes == nil {
 			length = null
 		}
-		out = append(binary.BigEndian.AppendUint32(out, length), element...)
+		out = binary.BigEndian.AppendUint32(out, length)
+		out = append(out, element...)
 	}
 	return out, nil
 }

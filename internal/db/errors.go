@@ -49,15 +49,20 @@ func inClass(err error, classes ...string) bool {
 // isBusy reports a new connection that was refused for lack of room. Supabase's pooler says so with XX000.
 func isBusy(err error) bool {
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	return connecting && (sqlState(err) == tooManyConnections || sqlState(err) == internalError)
+	noRoom := sqlState(err) == tooManyConnections || sqlState(err) == internalError
+	return connecting && noRoom
 }
 
 // WhileBusy calls try again, for a short while, as long as it fails because no new connection
 // is allowed. One of the pool's own connections is soon free. try must be safe to repeat.
 func WhileBusy(ctx context.Context, try func() error) error {
-	for deadline := time.Now().Add(busyPatience); ; {
+	deadline := time.Now().Add(busyPatience)
+	for {
 		err := try()
-		if !isBusy(err) || time.Now().After(deadline) || periodic.Sleep(ctx, rand.N(2*busyPause)) != nil {
+		if !isBusy(err) || time.Now().After(deadline) {
+			return err
+		}
+		if interrupted := periodic.Sleep(ctx, rand.N(2*busyPause)); interrupted != nil {
 			return err
 		}
 	}
@@ -72,7 +77,9 @@ func IsUnavailable(err error) bool {
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[net.Error](err)
-	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF)
+	cutOff := network || errors.Is(err, io.ErrUnexpectedEOF)
+	neverSent := connecting || pgconn.SafeToRetry(err)
+	return cutOff || neverSent
 }
 
 // IsOutage is IsUnavailable, and also reports a schema that a newer Pawl has migrated
@@ -109,17 +116,21 @@ func (e sharedError) Unwrap() error { return e.error }
 // Whatever it does not recognise is an outage, because waiting loses nothing.
 func Judge(err error) (_ Verdict, cause string) {
 	_, unfit := errors.AsType[FaultError](err)
-	if _, panicked := errors.AsType[*periodic.PanicError](err); panicked || unfit {
+	_, panicked := errors.AsType[*periodic.PanicError](err)
+	if panicked || unfit {
 		return Fault, Text(err.Error(), maxCauseBytes)
 	}
 	pgErr, refused := errors.AsType[*pgconn.PgError](err)
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); !refused || connecting {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	if !refused || connecting {
 		return Outage, ""
 	}
 	_, shared := errors.AsType[sharedError](err)
 	raised := pgErr.Routine == "exec_stmt_raise"
 	// An application's trigger can raise any SQLSTATE, or name a table that is gone. Neither is an outage.
-	if byApplication := shared && (raised || pgErr.Where != "" && !IsUnavailable(err)); IsOutage(err) && !byApplication {
+	failedInTrigger := pgErr.Where != "" && !IsUnavailable(err)
+	byApplication := shared && (raised || failedInTrigger)
+	if IsOutage(err) && !byApplication {
 		return Outage, ""
 	}
 	cause = Text(fmt.Sprintf("the database refused it: %s (SQLSTATE %s)", pgErr.Message, pgErr.Code), maxCauseBytes)

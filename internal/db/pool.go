@@ -55,12 +55,15 @@ func OpenPools(ctx context.Context, url string) (pools Pools, err error) {
 		return pools, err
 	}
 	reads := config.Copy()
-	reads.MaxConns, reads.MinConns, reads.MinIdleConns = min(readConnections, config.MaxConns/2), 0, 0
+	reads.MaxConns = min(readConnections, config.MaxConns/2)
+	reads.MinConns = 0
+	reads.MinIdleConns = 0
 	config.MaxConns -= reads.MaxConns
 	// Only a write can tell that the server has become a standby, so one tracer resets both pools.
 	hooks := &tracer{}
 	pools.Main, err = open(ctx, config, hooks)
-	if pools.Reads = pools.Main; err == nil && reads.MaxConns > 0 {
+	pools.Reads = pools.Main
+	if err == nil && reads.MaxConns > 0 {
 		pools.Reads, err = open(ctx, reads, hooks)
 	}
 	return pools, err
@@ -68,10 +71,11 @@ func OpenPools(ctx context.Context, url string) (pools Pools, err error) {
 
 // Read runs a query on a connection for reads. If the server allows no more connections, it borrows one of the others.
 func (p Pools) Read(query func(*Queries) error) error {
-	if err := query(New(p.Reads)); !isBusy(err) {
-		return err
+	err := query(New(p.Reads))
+	if isBusy(err) {
+		return query(New(p.Main))
 	}
-	return query(New(p.Main))
+	return err
 }
 
 // Reset closes the connections. The pools open new ones when they are next used.
@@ -100,7 +104,8 @@ func parse(url string) (*pgxpool.Config, error) {
 }
 
 func open(ctx context.Context, config *pgxpool.Config, hooks *tracer) (*pgxpool.Pool, error) {
-	config.ConnConfig.Tracer, config.AfterConnect = hooks, prepare
+	config.ConnConfig.Tracer = hooks
+	config.AfterConnect = prepare
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
@@ -110,7 +115,8 @@ func open(ctx context.Context, config *pgxpool.Config, hooks *tracer) (*pgxpool.
 }
 
 func configure(config *pgx.ConnConfig) {
-	config.RuntimeParams["application_name"], config.RuntimeParams["client_encoding"] = "pawl", "UTF8"
+	config.RuntimeParams["application_name"] = "pawl"
+	config.RuntimeParams["client_encoding"] = "UTF8"
 	// People choose these two modes to get through a transaction pooler. They send parameters without
 	// asking for their types, which garbles JSON. The mode that replaces them suits a pooler just as well.
 	if mode := config.DefaultQueryExecMode; mode == pgx.QueryExecModeSimpleProtocol || mode == pgx.QueryExecModeExec {
@@ -126,7 +132,8 @@ func configure(config *pgx.ConnConfig) {
 
 func prepare(_ context.Context, conn *pgx.Conn) error {
 	// SQL_ASCII stores any bytes unchanged. Every other encoding lacks characters that ids and names may have.
-	if encoding := conn.PgConn().ParameterStatus("server_encoding"); !slices.Contains([]string{"UTF8", "SQL_ASCII", ""}, encoding) {
+	encoding := conn.PgConn().ParameterStatus("server_encoding")
+	if !slices.Contains([]string{"UTF8", "SQL_ASCII", ""}, encoding) {
 		return fmt.Errorf("the database's encoding is %s, which cannot hold all of Stripe's text; use one created with ENCODING 'UTF8'", encoding)
 	}
 	conn.TypeMap().RegisterType(&pgtype.Type{
@@ -155,6 +162,7 @@ func Close(pools ...*pgxpool.Pool) {
 // Text makes s storable and at most limit bytes long: PostgreSQL refuses NUL and
 // invalid UTF-8. It is for prose such as an error's text, never for an id.
 func Text(s string, limit int) string {
-	s = strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	s = strings.ReplaceAll(s, "\x00", "\uFFFD")
 	return strings.ToValidUTF8(s[:min(len(s), limit)], "")
 }

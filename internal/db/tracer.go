@@ -34,7 +34,8 @@ type tracer struct {
 
 func (*tracer) start(ctx context.Context) context.Context {
 	limit, limited := ctx.Value(limitKey{}).(time.Duration)
-	if _, bounded := ctx.Deadline(); bounded || !limited {
+	_, bounded := ctx.Deadline()
+	if bounded || !limited {
 		return ctx
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
@@ -48,12 +49,23 @@ func (t *tracer) end(ctx context.Context, err error) {
 	// After a failover the old primary may keep its connections open, read-only.
 	// New connections follow the URL to the new primary.
 	if sqlState(err) == readOnlyTransaction {
-		last, now := t.resetAt.Load(), time.Now().UnixNano()
-		if time.Duration(now-last) > reconnectPause && t.resetAt.CompareAndSwap(last, now) {
-			for _, pool := range t.pools {
-				pool.Reset()
-			}
-		}
+		t.reconnect()
+	}
+}
+
+// reconnect drops the connections, unless that has just been done.
+func (t *tracer) reconnect() {
+	last := t.resetAt.Load()
+	now := time.Now().UnixNano()
+	if time.Duration(now-last) <= reconnectPause {
+		return
+	}
+	won := t.resetAt.CompareAndSwap(last, now)
+	if !won {
+		return
+	}
+	for _, pool := range t.pools {
+		pool.Reset()
 	}
 }
 

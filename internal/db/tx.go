@@ -32,7 +32,7 @@ type Tx struct {
 // AfterCommit runs fn if the transaction commits.
 func (tx *Tx) AfterCommit(fn func()) { tx.committed = append(tx.committed, fn) }
 
-// A Database is a *pgxpool.Pool. For a preview, which must leave nothing behind, it is a pgx.Tx instead.
+// A Database is a *pgxpool.Pool. For a preview or an upgrade, which must be able to take everything back, it is a pgx.Tx instead.
 type Database interface {
 	DBTX
 	Begin(context.Context) (pgx.Tx, error)
@@ -49,18 +49,36 @@ type session struct {
 func acquire(ctx context.Context, database Database) (session, error) {
 	pool, isPool := database.(*pgxpool.Pool)
 	if !isPool {
-		outer := database.(pgx.Tx)
-		return session{outer.Conn(), "SAVEPOINT nested", "RELEASE nested", func(committed bool) {
+		return nest(ctx, database.(pgx.Tx)), nil
+	}
+	var conn *pgxpool.Conn
+	err := WhileBusy(ctx, func() (err error) {
+		conn, err = pool.Acquire(ctx)
+		return err
+	})
+	if err != nil {
+		return session{}, err
+	}
+	return session{
+		conn:    conn.Conn(),
+		begin:   "BEGIN ISOLATION LEVEL READ COMMITTED",
+		commit:  "COMMIT",
+		release: func(bool) { release(ctx, conn) },
+	}, nil
+}
+
+// nest returns a session whose transaction is a savepoint in another.
+func nest(ctx context.Context, outer pgx.Tx) session {
+	return session{
+		conn:   outer.Conn(),
+		begin:  "SAVEPOINT nested",
+		commit: "RELEASE nested",
+		release: func(committed bool) {
 			if !committed {
 				_, _ = outer.Exec(ctx, "ROLLBACK TO nested; RELEASE nested") // If this fails, so does the next statement.
 			}
-		}}, nil
+		},
 	}
-	var conn *pgxpool.Conn
-	if err := WhileBusy(ctx, func() (err error) { conn, err = pool.Acquire(ctx); return err }); err != nil {
-		return session{}, err
-	}
-	return session{conn.Conn(), "BEGIN ISOLATION LEVEL READ COMMITTED", "COMMIT", func(bool) { release(ctx, conn) }}, nil
 }
 
 // InTx runs fn in a transaction, and commits unless fn fails. A panic in fn is
@@ -76,8 +94,10 @@ func InTx(ctx context.Context, database Database, fn func(*Tx) error) (failure e
 	pipe := &pipeline{conn: s.conn}
 	var last pgx.Batch
 	tx := &Tx{
-		Queries: New(pipe), Later: New(deferred{pipe, &pipe.queued, false}),
-		Shared: New(deferred{pipe, &pipe.queued, true}), Last: New(deferred{pipe, &last, false}),
+		Queries: New(pipe),
+		Later:   New(deferred{pipeline: pipe, into: &pipe.queued}),
+		Shared:  New(deferred{pipeline: pipe, into: &pipe.queued, isShared: true}),
+		Last:    New(deferred{pipeline: pipe, into: &last}),
 	}
 	pipe.queued.Queue(s.begin)
 	if err := tx.Later.ConfigureTransaction(ctx, lockTimeout(ctx)); err != nil {
@@ -190,6 +210,7 @@ type rowFunc func(dest ...any) error
 
 func (f rowFunc) Scan(dest ...any) error { return f(dest...) }
 
+// deferred queues each :exec query in a batch, and runs the others at once.
 type deferred struct {
 	*pipeline
 	into     *pgx.Batch
@@ -197,7 +218,8 @@ type deferred struct {
 }
 
 func (d deferred) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	if statement := d.into.Queue(sql, args...); d.isShared {
+	statement := d.into.Queue(sql, args...)
+	if d.isShared {
 		d.shared = append(d.shared, statement)
 	}
 	return pgconn.CommandTag{}, nil

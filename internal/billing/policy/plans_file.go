@@ -111,7 +111,8 @@ func parseCatalog(root *yaml.Node, catalog *rules.Catalog) error {
 	if err != nil {
 		return err
 	}
-	if _, ok := catalog.Plan(catalog.Default); catalog.Default != "" && !ok {
+	_, listed := catalog.Plan(catalog.Default)
+	if catalog.Default != "" && !listed {
 		return fmt.Errorf("line %d: default_plan is %q, but there is no such plan", defaultLine, catalog.Default)
 	}
 	return parseResets(resets, catalog)
@@ -129,7 +130,8 @@ func parsePlans(node *yaml.Node, section string, catalog *rules.Catalog, list *[
 			if other.Name == name {
 				return fmt.Errorf("line %d: %q is both a plan and an add-on; rename one", value.Line, name)
 			}
-			if i := slices.IndexFunc(plan.Prices, func(price string) bool { return slices.Contains(other.Prices, price) }); i >= 0 {
+			i := slices.IndexFunc(plan.Prices, func(price string) bool { return slices.Contains(other.Prices, price) })
+			if i >= 0 {
 				return fmt.Errorf("line %d: both %s and %s list %s; a price buys a plan or an add-on, not both", value.Line, other.Name, name, plan.Prices[i])
 			}
 		}
@@ -233,9 +235,10 @@ func scalar(node *yaml.Node) string {
 // names reads a list of names, or a single one.
 func names(node *yaml.Node, what string) ([]string, error) {
 	list := []string{}
+	node = cmp.Or(node.Alias, node)
 	if node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
 		list = strings.Split(node.Value, ",")
-	} else if node.Decode(&list) != nil {
+	} else if err := node.Decode(&list); err != nil {
 		return nil, fmt.Errorf("line %d: %s must be a name in a list, as in [a, b]", node.Line, what)
 	}
 	for i := range list {

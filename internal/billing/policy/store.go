@@ -124,7 +124,9 @@ func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.C
 			OneTime:   time.Duration(stored.OneTimeSeconds) * time.Second,
 			TrialDays: int(stored.TrialDays),
 		}
-		if err := errors.Join(json.Unmarshal(stored.Limits, &plan.Limits), json.Unmarshal(stored.PerUnit, &plan.PerUnit)); err != nil {
+		limitsErr := json.Unmarshal(stored.Limits, &plan.Limits)
+		perUnitErr := json.Unmarshal(stored.PerUnit, &plan.PerUnit)
+		if err := errors.Join(limitsErr, perUnitErr); err != nil {
 			return catalog, fmt.Errorf("the limits of %s: %w", plan.Name, err)
 		}
 		if plan.AddOn {
@@ -133,7 +135,8 @@ func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.C
 			catalog.Plans = append(catalog.Plans, plan)
 		}
 	}
-	return catalog, json.Unmarshal(row.Resets, &catalog.Resets)
+	err = json.Unmarshal(row.Resets, &catalog.Resets)
+	return catalog, err
 }
 
 // Store lays settings over the stored policy and returns it as it was and as it

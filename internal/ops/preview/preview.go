@@ -48,7 +48,8 @@ func Run(ctx context.Context, pool *pgxpool.Pool, settings policy.Settings) (rep
 	_, _, err = policy.Store(ctx, s.Tx, settings)
 	if _, refused := errors.AsType[policy.Refusal](err); refused {
 		report.Refusal = err.Error()
-		settings.AllowModeChange, settings.AllowDroppedPlans = true, true
+		settings.AllowModeChange = true
+		settings.AllowDroppedPlans = true
 		_, _, err = policy.Store(ctx, s.Tx, settings)
 	}
 	if err != nil || !used {
