@@ -105,6 +105,8 @@ func (u *modelUser) apply(e *schema.StripeEvent, event stripesim.Event) {
 	case e.Invoice != nil:
 		entry(u.invoices, e.Invoice.ID).Merge(rules.InvoiceFacts(e))
 		entry(u.payments, event.Object.(stripesim.Invoice).PaymentIntent).Invoices = map[string]int64{e.Invoice.ID: 0}
+	case e.CreditNote != nil:
+		entry(u.invoices, e.CreditNote.Invoice).Merge(rules.CreditNoteFacts(e))
 	case e.Charge != nil:
 		goesBack(e.Charge.PaymentIntent, e.Charge.ID, rules.RefundFacts(e))
 	case e.Refund != nil:

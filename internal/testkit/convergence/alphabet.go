@@ -2,7 +2,6 @@ package convergence
 
 import (
 	"slices"
-	"time"
 
 	"github.com/pawl/pawl/internal/dev/stripesim"
 )
@@ -24,21 +23,31 @@ const (
 
 	refund     = "refund"
 	chargeback = "chargeback"
+	creditNote = "credit-note" // For money that was sent back outside Stripe.
 )
 
 // noMoney is the one way of a letter that moves no money.
 var noMoney = []string{""}
 
-// openings begin a history. Each gives five basic seats, so that a change can go up or down.
+// openings begin a history. Each gives five seats, so that a change can go up or down.
 var openings = []letter{
 	subscribe("yearly", stripesim.Order{Price: "price_basic_year"}),
 	subscribe("monthly", stripesim.Order{Price: "price_basic_month"}),
 }
 
-// moreOpenings begin random histories as well.
+// moreOpenings have what else real accounts have.
 var moreOpenings = []letter{
 	subscribe("trial", stripesim.Order{Price: "price_basic_month", TrialDays: 14}),
 	subscribe("yearly-with-add-on", stripesim.Order{Price: "price_basic_year", AddOns: []string{"price_storage_month"}}),
+	subscribe("flexible-yearly", stripesim.Order{Price: "price_basic_year", Flexible: true}),
+	subscribe("flexible-monthly", stripesim.Order{Price: "price_basic_month", Flexible: true}),
+	subscribe("coupon", stripesim.Order{Price: "price_basic_year", Coupon: "half"}),
+	subscribe("coupon-once", stripesim.Order{Price: "price_basic_month", Coupon: "half-once"}),
+	subscribe("tiered", stripesim.Order{Price: "price_team_month"}),
+	subscribe("metered", stripesim.Order{Price: "price_basic_month", AddOns: []string{"price_calls_month"}}),
+	subscribe("emailed", stripesim.Order{Price: "price_basic_year", DaysUntilDue: 3}),
+	subscribe("anchored", stripesim.Order{Price: "price_basic_month", Anchor: start.Add(20 * day)}),
+	subscribe("free-to-anchor", stripesim.Order{Price: "price_basic_month", Anchor: start.Add(20 * day), FreeToAnchor: true}),
 }
 
 // alphabet holds the letters of which every short history is tried.
@@ -71,6 +80,19 @@ var moreLetters = slices.Concat(
 	[]letter{
 		change("pending-plan", []string{paid, declined}, stripesim.Change{Behavior: stripesim.PendingIfIncomplete}, otherPlan),
 		{"renew", []string{paid, declined, leftOpen}, (*stage).renew}, // Again, so that histories span several periods.
+		change("tiered-plan", []string{paid, declined}, stripesim.Change{}, tieredPlan),
+		{"renew-with-3ds", noMoney, (*stage).renewWithAction},
+		{"oldest-payment", []string{creditNote}, takeBack(0)},
+		{"appeal", noMoney, (*stage).appeal},
+		{"pay-out-of-band", noMoney, (*stage).payOutOfBand},
+		{"forgive", noMoney, (*stage).forgive},
+		{"give-balance", noMoney, func(s *stage, _ string) bool { return succeeds(s.GrantCredit(s.subscription().Customer, 2000)) }},
+		{"add-coupon", noMoney, func(s *stage, _ string) bool { return succeeds(s.SetCoupon(s.id, "ten-dollars")) }},
+		{"cancel-with-credit", noMoney, func(s *stage, _ string) bool { return succeeds(s.CancelWithCredit(s.id)) }},
+		{"cancel-for-dispute", noMoney, (*stage).cancelForDispute},
+		{"pause", noMoney, func(s *stage, _ string) bool { return succeeds(s.Pause(s.id)) }},
+		{"resume", noMoney, func(s *stage, _ string) bool { return succeeds(s.Resume(s.id)) }},
+		{"renewal-pauses", noMoney, (*stage).renewAndPause},
 		{"write-off", noMoney, (*stage).writeOff},
 		{"cancel-at-period-end", noMoney, func(s *stage, _ string) bool { return succeeds(s.CancelAtPeriodEnd(s.id)) }},
 		{"two-weeks-pass", noMoney, func(s *stage, _ string) bool { return s.wait(14 * day) }},
@@ -85,6 +107,7 @@ func subscribe(name string, order stripesim.Order) letter {
 	order.Metadata = stripesim.Metadata{"user_id": stagedUser}
 	return letter{name, noMoney, func(s *stage, _ string) bool {
 		s.id = must(s.Subscribe(order)).ID
+		s.payEmailed()
 		return true
 	}}
 }
@@ -112,9 +135,13 @@ func change(name string, ways []string, billing stripesim.Change, apply edit) le
 		if !apply(s, plan, change) {
 			return false
 		}
+		if way == paid && s.subscription().LatestInvoice != before.LatestInvoice {
+			s.payEmailed()
+		}
 		// A bill that asks for no money cannot be declined or left open.
 		after := s.subscription()
-		return way == paid || way == "" || after.LatestInvoice != before.LatestInvoice && s.Invoice(after.LatestInvoice).Unsettled()
+		open := after.LatestInvoice != before.LatestInvoice && s.Invoice(after.LatestInvoice).Unsettled()
+		return open || way == paid || way == ""
 	}}
 }
 
@@ -146,6 +173,11 @@ func switchPlan(replace bool) edit {
 	}
 }
 
+func tieredPlan(s *stage, plan stripesim.Item, change stripesim.Change) bool {
+	change.Price = recurringPrice("team", plan.Price.Interval)
+	return change.Price != plan.Price.ID && succeeds(s.ChangePlan(s.id, change))
+}
+
 func otherInterval(s *stage, plan stripesim.Item, change stripesim.Change) bool {
 	other := stripesim.Yearly
 	if plan.Price.Interval == other {
@@ -165,111 +197,4 @@ func toggle(price string) edit {
 		change.Price = price
 		return succeeds(s.AddItem(s.id, change))
 	}
-}
-
-func (s *stage) renew(way string) bool {
-	before := s.subscription()
-	if before.Ended() {
-		return false
-	}
-	s.runUntil(before.PeriodEnd)
-	switch way {
-	case paid:
-		return succeeds(s.Renew(s.id))
-	case declined:
-		return succeeds(s.FailRenewal(s.id)) && s.Invoice(s.subscription().LatestInvoice).Unsettled()
-	}
-	return succeeds(s.EndPeriod(s.id))
-}
-
-// invoice returns the oldest (0) or the newest (-1) invoice that matches. A single one counts only as the oldest.
-func (s *stage) invoice(which int, matches func(stripesim.Invoice) bool) (stripesim.Invoice, bool) {
-	var found []stripesim.Invoice
-	for _, id := range s.subscription().Invoices {
-		if invoice := s.Invoice(id); matches(invoice) {
-			found = append(found, invoice)
-		}
-	}
-	switch {
-	case which == 0 && len(found) > 0:
-		return found[0], true
-	case len(found) > 1:
-		return found[len(found)-1], true
-	}
-	return stripesim.Invoice{}, false
-}
-
-func settle(which int) func(*stage, string) bool {
-	return func(s *stage, way string) bool {
-		invoice, ok := s.invoice(which, stripesim.Invoice.Unsettled)
-		attempt := s.Charge(invoice.Charge).Status
-		switch {
-		case !ok:
-			return false
-		case way == paid:
-			return succeeds(s.PayInvoice(invoice.ID))
-		case way == declined:
-			return attempt != stripesim.ChargeFailed && succeeds(s.FailInvoice(invoice.ID))
-		}
-		return attempt != stripesim.ChargePending && succeeds(s.VoidInvoice(invoice.ID))
-	}
-}
-
-func (s *stage) writeOff(string) bool {
-	invoice, ok := s.invoice(0, func(i stripesim.Invoice) bool {
-		return i.Unsettled() && s.Charge(i.Charge).Status == stripesim.ChargeFailed
-	})
-	return ok && invoice.ID != s.subscription().PendingUpdate.Invoice && succeeds(s.MarkUncollectible(invoice.ID))
-}
-
-func takeBack(which int) func(*stage, string) bool {
-	return func(s *stage, way string) bool {
-		invoice, ok := s.invoice(which, func(i stripesim.Invoice) bool {
-			charge := s.Charge(i.Charge)
-			return charge.Status == stripesim.ChargeSucceeded && charge.AmountRefunded == 0 && charge.Dispute == ""
-		})
-		switch {
-		case !ok:
-			return false
-		case way == refund:
-			return succeeds(s.Refund(invoice.Charge, 0))
-		}
-		return succeeds(s.CloseDispute(must(s.OpenDispute(invoice.Charge)).ID, stripesim.DisputeLost))
-	}
-}
-
-func (s *stage) winDispute(string) bool {
-	invoice, ok := s.invoice(0, func(i stripesim.Invoice) bool {
-		return s.Dispute(s.Charge(i.Charge).Dispute).Status == stripesim.DisputeLost
-	})
-	return ok && succeeds(s.CloseDispute(s.Charge(invoice.Charge).Dispute, stripesim.DisputeWon))
-}
-
-func (s *stage) giveUp(string) bool {
-	return s.subscription().Status == stripesim.PastDue && succeeds(s.CancelFor(s.id, stripesim.PaymentFailed))
-}
-
-// wait lets time pass, unless a period would end meanwhile.
-func (s *stage) wait(d time.Duration) bool {
-	until := s.Now().Add(d)
-	if running := s.subscription(); !running.Ended() && !until.Before(running.PeriodEnd) {
-		return false
-	}
-	s.runUntil(until)
-	return true
-}
-
-// runUntil moves the clock. Stripe's retries on the way all fail, and a pending update expires.
-func (s *stage) runUntil(t time.Time) {
-	if update := s.subscription().PendingUpdate; update.Invoice != "" && !update.ExpiresAt.After(t) {
-		s.SetTime(update.ExpiresAt)
-		must(s.VoidInvoice(update.Invoice))
-	}
-	for _, id := range s.subscription().Invoices {
-		if retry := s.Invoice(id).NextAttempt; !retry.IsZero() && !retry.After(t) {
-			s.SetTime(latest(retry, s.Now()))
-			must(s.FailInvoice(id))
-		}
-	}
-	s.SetTime(t)
 }

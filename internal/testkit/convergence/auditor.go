@@ -33,7 +33,6 @@ type record struct {
 	protection  *Protection
 	reversed    bool                        // At some time money went back, or a bank debit failed.
 	failures    map[string][]time.Time      // By invoice: when its payments failed.
-	proposals   map[string]bool             // The invoices of pending updates.
 	madeIn      map[string]stripesim.Status // By invoice: the subscription's status when it was made.
 	orders      []order
 	behindSince time.Time // When it was first reported past due after its last payment.
@@ -79,7 +78,7 @@ func (a *Auditor) observe(step Step) {
 func (a *Auditor) recordOf(id string, owner *account) *record {
 	r := a.subscriptions[id]
 	if r == nil {
-		r = &record{id: id, failures: map[string][]time.Time{}, proposals: map[string]bool{}, madeIn: map[string]stripesim.Status{}}
+		r = &record{id: id, failures: map[string][]time.Time{}, madeIn: map[string]stripesim.Status{}}
 		a.subscriptions[id] = r
 		owner.subscriptions = append(owner.subscriptions, r)
 	}
@@ -126,9 +125,6 @@ func (r *record) noteState(s stripesim.Subscription, at time.Time) {
 		r.states = nil
 	}
 	r.states = append(r.states, s)
-	if s.PendingUpdate.Invoice != "" {
-		r.proposals[s.PendingUpdate.Invoice] = true
-	}
 	if s.Status != stripesim.PastDue {
 		r.behindSince = time.Time{}
 	} else if r.behindSince.IsZero() {

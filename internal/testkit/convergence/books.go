@@ -18,7 +18,7 @@ const (
 	unpaid      money = "unpaid"
 	chargedBack money = "charged back"
 	refunded    money = "refunded"
-	returning   money = "owed back" // It was refunded, but the bank sent the refund back to the seller.
+	returning   money = "refunded, yet not all back" // It was refunded, but the bank sent the refund back, or a part was paid from the balance.
 )
 
 func (m money) wentBack() bool  { return m == chargedBack || m == refunded || m == returning }
@@ -39,7 +39,7 @@ func (a *Auditor) moneyOf(chargeID string) money {
 	// Exchange rates move the amount of a dispute, so nine tenths count as all.
 	dispute := a.stripe.Dispute(charge.Dispute)
 	switch {
-	case dispute.Status == stripesim.DisputeLost && (back+dispute.Amount)*10 >= charge.Amount*9:
+	case dispute.Lost() && (back+dispute.Amount)*10 >= charge.Amount*9:
 		return chargedBack
 	case charge.AmountRefunded >= charge.Amount:
 		return refunded
@@ -47,6 +47,18 @@ func (a *Auditor) moneyOf(chargeID string) money {
 		return returning
 	}
 	return kept
+}
+
+// moneyOfPaid says what became of a paid invoice.
+func (a *Auditor) moneyOfPaid(invoice stripesim.Invoice) money {
+	m := a.moneyOf(invoice.Charge)
+	if m == kept && invoice.AmountDue > 0 && a.stripe.CashKept(invoice.ID) <= 0 {
+		m = refunded // Outside Stripe.
+	}
+	if m == refunded && invoice.FromBalance() > 0 {
+		return returning
+	}
+	return m
 }
 
 // A bill is an invoice with what became of its money.
@@ -62,10 +74,13 @@ func (a *Auditor) billsOf(r *record) []*bill {
 	var bills []*bill
 	for _, id := range a.stripe.Subscription(r.id).Invoices {
 		b := &bill{Invoice: a.stripe.Invoice(id), failures: r.failures[id], onTrust: isGood(r.madeIn[id])}
+		if b.Overdue {
+			b.failures = sortedTimes(append(slices.Clone(b.failures), b.DueAt))
+		}
 		switch {
 		case b.Status == stripesim.InvoicePaid:
-			b.money = a.moneyOf(b.Charge)
-		case r.proposals[id]:
+			b.money = a.moneyOfPaid(b.Invoice)
+		case b.Pending:
 			b.money = proposed
 		case len(b.failures) > 0:
 			b.money = unpaid
@@ -123,7 +138,8 @@ func (a *Auditor) ledgerOf(r *record, state stripesim.Subscription) *ledger {
 	l := &ledger{Subscription: state, orders: r.orders, bills: a.billsOf(r), floor: r.protection.floor()}
 	for _, b := range l.bills {
 		for i, line := range b.Lines {
-			if line.Amount != 0 && b.money != proposed {
+			// The first of a price's tiers stands for them all.
+			if line.Amount != 0 && line.Part <= 1 && b.money != proposed {
 				l.entries = append(l.entries, entry{&b.Lines[i], b, slotOf(line.Item)})
 			}
 		}
@@ -147,6 +163,9 @@ func graceEnd(bills []*bill, behindSince time.Time) time.Time {
 		end = behindSince.Add(grace)
 	}
 	for _, b := range bills {
+		if b.money == awaited && !b.DueAt.IsZero() {
+			end = latest(end, b.DueAt.Add(grace))
+		}
 		if b.money == unpaid && !b.pilesOnADebt(bills) {
 			end = latest(end, b.failures[len(b.failures)-1].Add(grace))
 			end = latest(end, b.NextAttempt.Add(leeway))
@@ -190,16 +209,30 @@ func itemIn(s stripesim.Subscription, slot string) stripesim.Item {
 	return stripesim.Item{}
 }
 
-// endedOnPurpose reports whether somebody chose to end the subscription by that time.
+// endedOnPurpose reports whether somebody chose to end or pause the subscription by that time.
 func (l *ledger) endedOnPurpose(t time.Time) bool {
 	cutOff := l.CancelReason == stripesim.PaymentFailed || l.CancelReason == stripesim.PaymentDisputed
 	dateHasCome := !l.CancelAt.IsZero() && !t.Before(l.CancelAt)
-	return dateHasCome || l.Status == stripesim.Canceled && !cutOff
+	pausedForDebt := l.PauseReason == stripesim.FirstPaymentFailure || l.PauseReason == stripesim.FinalPaymentFailure
+	stopped := l.Status == stripesim.Canceled && !cutOff || l.Status == stripesim.Paused && !pausedForDebt
+	return dateHasCome || stopped
 }
 
-// sound reports whether no bill has gone wrong.
-func (l *ledger) sound() bool {
-	return !slices.ContainsFunc(l.bills, func(b *bill) bool { return b.money.wentWrong() })
+// sound reports whether no bill has gone wrong, or will have by that time.
+func (l *ledger) sound(t time.Time) bool {
+	return !slices.ContainsFunc(l.bills, func(b *bill) bool { return b.wrongAt(t) })
+}
+
+// neverPaid reports whether the first bill failed, and none was paid since.
+func (l *ledger) neverPaid() bool {
+	anyPaid := slices.ContainsFunc(l.bills, func(b *bill) bool { return b.Status == stripesim.InvoicePaid })
+	return len(l.bills) > 0 && l.bills[0].money == unpaid && !anyPaid
+}
+
+// wrongAt reports whether a bill has gone wrong, or will be late by that time if nothing more happens.
+func (b *bill) wrongAt(t time.Time) bool {
+	late := b.money == awaited && !b.DueAt.IsZero() && !t.Before(b.DueAt)
+	return late || b.money.wentWrong()
 }
 
 func (l *ledger) inGrace(t time.Time) bool { return t.Before(l.graceEnd) }

@@ -74,6 +74,10 @@ func (w *Workload) planOrder(u *user) stripesim.Order {
 	if !w.config.PlansOnly && w.chance(0.25) {
 		order.AddOns = []string{pick(w.random, extraPrices...)}
 	}
+	if !w.config.PlansOnly {
+		order.Flexible = w.chance(0.4)
+		order.Coupon = pick(w.random, "", "", "", pick(w.random, coupons...).ID)
+	}
 	return order
 }
 

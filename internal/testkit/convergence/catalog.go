@@ -22,6 +22,7 @@ const Plans = `default_plan: free
 other_prices: ignore
 plans:
   pro: {prices: [prod_pro], per_unit: {seats: 1}}
+  team: {prices: [prod_team], per_unit: {seats: 1}}
   lifetime: {prices: [prod_lifetime], one_time: forever, per_unit: {seats: 1}}
   pass: {prices: [prod_pass], one_time: 30d, per_unit: {seats: 1}}
   basic: {prices: [prod_basic], per_unit: {seats: 1}}
@@ -41,7 +42,7 @@ const (
 var forever = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 var (
-	plans  = []string{freePlan, "basic", "pass", "lifetime", "pro"} // The best last.
+	plans  = []string{freePlan, "basic", "pass", "lifetime", "team", "pro"} // The best last.
 	addOns = []string{"storage", "support", "boost"}
 	// lasts says how long each one-time purchase lasts. A lifetime has no end.
 	lasts = map[string]time.Duration{"pass": 30 * day, "boost": 10 * day}
@@ -52,15 +53,26 @@ var prices = []stripesim.Price{
 	{ID: "price_pro_month", Product: "prod_pro", Amount: 2900, Interval: stripesim.Monthly},
 	{ID: "price_basic_year", Product: "prod_basic", Amount: 9000, Interval: stripesim.Yearly},
 	{ID: "price_pro_year", Product: "prod_pro", Amount: 29000, Interval: stripesim.Yearly},
+	{ID: "price_team_month", Product: "prod_team", Tiers: []stripesim.Tier{{UpTo: 3, Amount: 2500, Flat: 300}, {Amount: 2100}}, Interval: stripesim.Monthly},
+	{ID: "price_team_year", Product: "prod_team", Tiers: []stripesim.Tier{{UpTo: 3, Amount: 25000, Flat: 3000}, {Amount: 21000}}, Interval: stripesim.Yearly},
 	{ID: "price_storage_month", Product: "prod_storage", Amount: 500, Interval: stripesim.Monthly},
 	{ID: "price_support_year", Product: "prod_support", Amount: 12000, Interval: stripesim.Yearly},
 	{ID: "price_lifetime", Product: "prod_lifetime", Amount: 49000, Interval: stripesim.OneTime},
 	{ID: "price_pass", Product: "prod_pass", Amount: 1900, Interval: stripesim.OneTime},
 	{ID: "price_pass_free", Product: "prod_pass", Interval: stripesim.OneTime},
 	{ID: "price_boost", Product: "prod_boost", Amount: 300, Interval: stripesim.OneTime},
-	// The same Stripe account sells these two as well. The plans file does not list them.
+	// The same Stripe account sells these as well. The plans file does not list them.
 	{ID: "price_newsletter_month", Product: "prod_newsletter", Amount: 400, Interval: stripesim.Monthly},
+	{ID: "price_calls_month", Product: "prod_calls", Amount: 2, Meter: callsMeter, Interval: stripesim.Monthly},
 	{ID: "price_mug", Product: "prod_mug", Amount: 1500, Interval: stripesim.OneTime},
+}
+
+const callsMeter = "calls"
+
+var coupons = []stripesim.Coupon{
+	{ID: "half", PercentOff: 50},
+	{ID: "half-once", PercentOff: 50, Duration: stripesim.Once},
+	{ID: "ten-dollars", AmountOff: 1000},
 }
 
 // productOf returns the name of the plan, add-on or other product that a price sells.
@@ -93,17 +105,29 @@ func slotFor(product string) string {
 
 // yearlyCost returns what a year of an item costs at its list price.
 func yearlyCost(item stripesim.Item) int64 {
-	cost := item.Price.Amount * item.Quantity
+	if item.Quantity == 0 {
+		return 0
+	}
+	cost := item.Price.Cost(item.Quantity)
 	if item.Price.Interval == stripesim.Monthly {
 		return 12 * cost
 	}
 	return cost
 }
 
-// unitWorth is about a month's list price of each product. It puts holdings of different plans in order.
-var unitWorth = map[string]int64{"basic": 900, "pass": 1900, "lifetime": 2000, "pro": 2900, "storage": 500, "support": 1000, "boost": 900}
+// yardsticks are about a month's list price of each product. They put holdings of different plans in order.
+var yardsticks = map[string]stripesim.Price{
+	"basic": priceByID("price_basic_month"), "pass": priceByID("price_pass"), "lifetime": {Amount: 2000},
+	"team": priceByID("price_team_month"), "pro": priceByID("price_pro_month"),
+	"storage": priceByID("price_storage_month"), "support": {Amount: 1000}, "boost": {Amount: 900},
+}
 
-func (h holding) worth() int64 { return unitWorth[h.product] * h.quantity }
+func (h holding) worth() int64 {
+	if h.quantity == 0 {
+		return 0
+	}
+	return yardsticks[h.product].Cost(h.quantity)
+}
 
 // planItem returns the item that sells a subscription's plan. No simulated subscription has two.
 func planItem(s stripesim.Subscription) (item stripesim.Item, ok bool) {
@@ -111,11 +135,14 @@ func planItem(s stripesim.Subscription) (item stripesim.Item, ok bool) {
 	return item, item.ID != ""
 }
 
-// newAccount returns a simulated Stripe that sells all the prices.
+// newAccount returns a simulated Stripe that has all the prices and coupons.
 func newAccount(seed uint64, start time.Time) *stripesim.Account {
 	stripe := stripesim.New(stripesim.Config{Seed: seed, Start: start})
 	for _, price := range prices {
 		stripe.AddPrice(price)
+	}
+	for _, coupon := range coupons {
+		stripe.AddCoupon(coupon)
 	}
 	return stripe
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/pawl/pawl/internal/dev/stripesim"
 )
 
 const (
@@ -69,39 +67,6 @@ func ParseHistory(text string) (History, error) {
 	return h, nil
 }
 
-// A stage is a simulated Stripe on which one history is played.
-type stage struct {
-	*stripesim.Account
-	id      string
-	auditor *Auditor
-}
-
-func (s *stage) subscription() stripesim.Subscription { return s.Subscription(s.id) }
-
-func newStage(opening move) *stage {
-	s := &stage{Account: newAccount(1, start)}
-	s.auditor = newAuditor(s.Account)
-	s.SetDunning(stripesim.Dunning{Retries: []time.Duration{10 * day}, Then: stripesim.PastDue})
-	// The workload mixes the two shapes. Here each opening has one.
-	if opening.name == "monthly" {
-		s.SetFormat(stripesim.Format{Shape: stripesim.BeforeBasil})
-	}
-	return s
-}
-
-// take makes a move, and reports whether it was possible. If not, the stage is of no more use.
-func (s *stage) take(m move) (Step, bool) {
-	if s.id != "" && !s.wait(pause) && m.name != "renew" {
-		return Step{}, false
-	}
-	if !m.do(s, m.way) {
-		return Step{}, false
-	}
-	step := Step{Name: m.name, User: stagedUser, At: s.Now(), Events: slices.DeleteFunc(s.TakeEvents(), unwanted)}
-	s.auditor.observe(step)
-	return step, true
-}
-
 // play plays the history from its beginning, and reports whether every move was possible.
 func (h History) play() (*stage, []Step, bool) {
 	s := newStage(h[0])
@@ -113,15 +78,6 @@ func (h History) play() (*stage, []Step, bool) {
 		}
 	}
 	return s, steps, true
-}
-
-// outcome gives a model the stage's last step, and asks it about every moment that matters.
-func (s *stage) outcome(model Model, step Step) Outcome {
-	for _, d := range step.Deliveries() {
-		model.Deliver(d)
-	}
-	truth := s.auditor.Truth(stagedUser)
-	return Outcome{truth, model.Answers(stagedUser, truth.Moments())}
 }
 
 // Tell returns the history's bills, and what the model gives in the end. The model must have had no deliveries.

@@ -66,11 +66,10 @@ func (r reading) owed(slot string, t time.Time) due {
 // inGoodStanding reports whether Stripe calls an item good at a moment, and no bill for that moment has gone wrong.
 func (l *ledger) inGoodStanding(slot string, t time.Time) bool {
 	// Whoever has never paid, and failed to, is not trusted with another period.
-	neverPaid := l.bills[0].money == unpaid && !slices.ContainsFunc(l.bills, func(b *bill) bool { return b.money == kept })
-	if !isGood(l.Status) || neverPaid || !t.Before(itemIn(l.Subscription, slot).PeriodEnd) {
+	if !isGood(l.Status) || l.neverPaid() || !t.Before(itemIn(l.Subscription, slot).PeriodEnd) {
 		return false
 	}
-	return !slices.ContainsFunc(l.entriesAt(slot, t), func(e entry) bool { return e.bill.money.wentWrong() })
+	return !slices.ContainsFunc(l.entriesAt(slot, t), func(e entry) bool { return e.bill.wrongAt(t) })
 }
 
 // paidFor returns the last order whose whole price was paid before a bill went wrong, or less if the customer has asked for less since.
@@ -90,7 +89,7 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 		}
 		switch {
 		case spoiled:
-		case e.bill.money.wentWrong():
+		case e.bill.wrongAt(t):
 			spoiled = true
 		case e.bill.money != kept:
 		case !e.isCharge():
@@ -136,7 +135,7 @@ func (l *ledger) ceiling(slot string, t time.Time) choice {
 	switch {
 	case l.endedOnPurpose(t):
 		return nil
-	case l.sound():
+	case l.sound(t):
 		return choice{holdingOf(itemIn(l.Subscription, slot))}
 	}
 	return l.everOrdered(slot)

@@ -68,9 +68,9 @@ func (l *ledger) underFloor() []lastingHolding {
 		all = append(all, lastingHolding{h, l.floor, false})
 	}
 	// Only money that goes back, or a first payment that never comes, cuts below a floor.
-	cut := l.bills[0].money == unpaid || slices.ContainsFunc(l.bills, func(b *bill) bool { return b.money.wentBack() })
+	cut := l.neverPaid() || slices.ContainsFunc(l.bills, func(b *bill) bool { return b.money.wentBack() })
 	switch {
-	case l.sound():
+	case l.sound(l.floor):
 		all = append(all, lastingHolding{holdingOf(itemIn(l.Subscription, seats)), l.floor, true})
 	case !cut:
 		all = append(all, lastingHolding{holding{"basic", 1}, l.floor, true})

@@ -76,19 +76,24 @@ type branch struct {
 	outcome Outcome
 }
 
-// Exhaust tries every history of up to so many actions. The model must have had no deliveries.
+// Exhaust tries every history of up to so many actions, and of one fewer after the rarer openings.
+// The model must have had no deliveries.
 func Exhaust(blank Model, actions int) *Search {
 	var all Search
 	var parts []*Search
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range openings {
-		root := all.grow([]branch{{model: blank}}, &openings[i])
+	for i, opening := range slices.Concat(openings, moreOpenings) {
+		root := all.grow([]branch{{model: blank}}, &opening)
+		depth := actions
+		if i >= len(openings) {
+			depth--
+		}
 		for j := range alphabet {
 			part := &Search{}
 			parts = append(parts, part)
 			group.Go(func() error {
-				part.explore(root, &alphabet[j], actions)
+				part.explore(root, &alphabet[j], depth)
 				return nil
 			})
 		}
@@ -106,7 +111,7 @@ func Exhaust(blank Model, actions int) *Search {
 // explore tries the histories that go on from a family with one letter. A family has the same letters, in all their ways.
 func (s *Search) explore(family []branch, next *letter, actions int) {
 	family = s.grow(family, next)
-	if actions == 1 || len(family) == 0 {
+	if actions <= 1 || len(family) == 0 {
 		return
 	}
 	for i := range alphabet {

@@ -155,7 +155,7 @@ func (r reading) checkCurrent(got Terms) error {
 		return fmt.Errorf("the current subscription is %q, which is none of the user's subscriptions to a plan", got.Subscription)
 	}
 	current := states[i]
-	if current.Ended() && slices.ContainsFunc(states, func(l *ledger) bool { return isGood(l.Status) && l.sound() }) {
+	if current.Ended() && slices.ContainsFunc(states, func(l *ledger) bool { return isGood(l.Status) && l.sound(forever) }) {
 		return fmt.Errorf("the current subscription is %s, which has ended, although another is sound", current.ID)
 	}
 	if want := termsOf(current.Subscription); got != want {

@@ -161,7 +161,8 @@ func (w *Workload) plan(u *user) {
 }
 
 var sentTypes = []string{"customer.", "checkout.session.", "invoice.paid", "invoice.payment_failed", "invoice.voided",
-	"invoice.updated", "invoice.marked_uncollectible", "invoice_payment.paid", "refund.", "charge.refund", "charge.dispute."}
+	"invoice.updated", "invoice.marked_uncollectible", "invoice.finalized", "invoice.finalization_failed", "invoice.overdue",
+	"invoice_payment.paid", "credit_note.", "refund.", "charge.refund", "charge.dispute."}
 
 // notSent lets a few other events through as well: invoice.payment_succeeded repeats a fact, and the rest mean nothing.
 func (w *Workload) notSent(e stripesim.Event) bool {
