@@ -53,7 +53,12 @@ linters:
         stripe:
           list-mode: lax
           files: ["${base-path}/internal/stripe/**", "!$test"]
-          deny: [*ops, *app, *service, *dev]
+          deny:
+            - *ops
+            - *app
+            - *service
+            - *dev
+            - {pkg: github.com/pawl/pawl/internal/platform/router, desc: routes live in internal/app}
         ops:
           list-mode: lax
           files: ["${base-path}/internal/ops/**", "!$test"]

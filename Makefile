@@ -20,6 +20,7 @@ test:
 
 race:
 	go test -race -timeout 40m ./...
+	go -C client test -race .
 
 # `go test` tries histories of two actions, and draws the same random ones every time. This tries all of four,
 # and draws new ones on each of SEEDS seeds. SEED=N repeats the random part of one run.
@@ -37,16 +38,19 @@ properties:
 tagged: client/typescript/node_modules
 	go test -tags browser ./internal/ops/console ./internal/dev/sandbox
 	go test -tags prometheus ./deploy
-	go test -tags node -run 'TypeScript|Tutorial' ./client ./docs
+	go test -tags node -run 'TypeScript|Tutorial' ./internal/app/clienttest ./docs
 	go test -tags pgtools -run Documented ./cmd/pawl
 	command -v stripe-mock || go install github.com/stripe/stripe-mock@$(STRIPE_MOCK_VERSION)
 	go test -tags stripemock -run StripeTakes ./internal/service
 	go test -tags faults -timeout 20m ./loadtest/...
 	go test -tags faults -parallel 8 -run Hanging ./internal/stripe/checkout ./internal/stripe/subscriptions
 
+# The Go client is a module of its own, which ./... does not reach. There, vet also refuses what is newer than its Go version.
 lint:
 	$(LINT) run --build-tags browser,prometheus,pgtools,faults,node,stripemock ./...
 	go vet ./...
+	cd client && $(LINT) run --build-tags story .
+	go -C client vet -tags story .
 
 generate:
 	$(SQLC) generate

@@ -2,9 +2,8 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Catalog is what a pricing page shows.
@@ -54,19 +53,19 @@ func (c *Client) Plans(ctx context.Context) (Catalog, error) {
 // An Order is what a user wants to buy. It needs UserID, SuccessURL, and Plan or Price.
 type Order struct {
 	UserID     string `json:"user_id"`
-	Plan       string `json:"plan,omitzero"`
-	Price      string `json:"price,omitzero"`
+	Plan       string `json:"plan,omitempty"`
+	Price      string `json:"price,omitempty"`
 	SuccessURL string `json:"success_url"`
-	CancelURL  string `json:"cancel_url,omitzero"`
-	Email      string `json:"email,omitzero"`
+	CancelURL  string `json:"cancel_url,omitempty"`
+	Email      string `json:"email,omitempty"`
 	// Quantity is 1 if it is zero.
-	Quantity int64 `json:"quantity,omitzero"`
+	Quantity int64 `json:"quantity,omitempty"`
 	// TrialDays is the plan's own if it is nil.
-	TrialDays *int `json:"trial_days,omitzero"`
+	TrialDays *int `json:"trial_days,omitempty"`
 	// StripeParams is a JSON object of further parameters for the session, such as {"locale": "de"}.
-	StripeParams jsontext.Value `json:"stripe_params,omitzero"`
+	StripeParams json.RawMessage `json:"stripe_params,omitempty"`
 	// Replace expires a different purchase that is open.
-	Replace bool `json:"replace,omitzero"`
+	Replace bool `json:"replace,omitempty"`
 }
 
 // A Checkout says where to send a buyer.
@@ -96,7 +95,7 @@ func (c *Client) Portal(ctx context.Context, user, returnURL string) (string, er
 		URL string `json:"url"`
 	}](ctx, c, request{route: "POST /v1/portal", callsStripe: true, body: struct {
 		UserID    string `json:"user_id"`
-		ReturnURL string `json:"return_url,omitzero"`
+		ReturnURL string `json:"return_url,omitempty"`
 	}{user, returnURL}})
 	return answer.URL, err
 }

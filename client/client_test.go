@@ -2,17 +2,15 @@ package client_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/pawl/pawl/client"
-	"github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 // must panics on an error, so that a story reads as its calls.
@@ -25,102 +23,65 @@ func must[T any](value T, err error) T {
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %s, want %s", must(json.Marshal(got)), must(json.Marshal(want)))
 	}
 }
 
 func codeOf[T any](_ T, err error) string { return client.ErrorCode(err) }
 
-func TestTheGoClient(t *testing.T) {
-	t.Parallel()
-	w, ctx := newWorld(t), t.Context()
-	pawl := must(client.New(client.Config{URL: w.Private + "/", Token: pawltest.APIToken + "\n", Timeout: pawltest.Patience}))
-	const team = "org/ü 1?#%"
+type transport func(*http.Request) (*http.Response, error)
 
-	t.Run("a free user reaches their limit", func(t *testing.T) {
-		equal(t, must(pawl.Entitlement(ctx, team)).Plan, "free")
-		first := must(pawl.Consume(ctx, team, "messages", 2, "m1"))
-		equal(t, first, client.Usage{Allowed: true, Used: 2, Limit: 3, Remaining: 1, ResetsAt: first.ResetsAt})
-		equal(t, must(pawl.Consume(ctx, team, "messages", 2, "m1")), first)
-		equal(t, must(pawl.Consume(ctx, team, "messages", 2, "")).Allowed, false)
-		equal(t, must(pawl.Usage(ctx, team))["messages"], first)
-	})
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t(r) }
 
-	var bought client.Entitlement
-	t.Run("they buy two seats", func(t *testing.T) {
-		equal(t, must(pawl.Plans(ctx)).Plans[0].Prices[0].UnitAmount, new(int64(2000)))
-		checkout := must(pawl.Checkout(ctx, client.Order{
-			UserID: team, Plan: "pro", Quantity: 2, SuccessURL: "https://app.test/done", StripeParams: []byte(`{"locale": "de"}`),
-		}))
-		stripesim.Must(w.stripe.PayCheckout(checkout.SessionID))
-		bought = must(pawl.SyncCheckout(ctx, checkout.SessionID))
-		equal(t, bought.HasFeature("export"), true)
-		equal(t, must(pawl.Consume(ctx, team, "messages", 1, "")).Limit, client.Unlimited)
-		equal(t, must(pawl.Entitlements(ctx, []string{"nobody", team}))[1], bought)
-		equal(t, strings.HasPrefix(must(pawl.Portal(ctx, team, "")), "http"), true)
+// answering returns a client whose every attempt calls before, and then gets the same error from Pawl.
+func answering(status int, code string, before func()) *client.Client {
+	answer := transport(func(*http.Request) (*http.Response, error) {
+		before()
+		return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader(`{"code": "` + code + `"}`))}, nil
+	})
+	return must(client.New(client.Config{URL: "http://pawl.test", Token: "t", Transport: answer}))
+}
 
-		changes, next, err := pawl.Changes(ctx, "", time.Second)
-		equal(t, must(changes, err)[len(changes)-1].After, bought)
-		changes, _, err = pawl.Changes(ctx, next, 0)
-		equal(t, len(must(changes, err)), 0)
-	})
-	t.Run("a member takes the second seat", func(t *testing.T) {
-		equal(t, must(pawl.PutMember(ctx, team, "..", "editor")), client.Member{UserID: "..", Role: "editor"})
-		equal(t, codeOf(pawl.PutMember(ctx, team, "cy", "")), "no_seat")
-		member := must(client.New(client.Config{URL: w.Private, Token: strings.TrimPrefix(w.Bearer(".."), "Bearer ")}))
-		equal(t, must(member.Entitlement(ctx, team)), client.Entitlement{
-			UserID: team, HasAccess: true, Plan: "pro", Features: bought.Features, Limits: bought.Limits, AddOns: []string{},
-		})
-		equal(t, pawl.RemoveMember(ctx, team, ".."), nil)
-		equal(t, must(pawl.Members(ctx, team, "")), client.Team{Members: []client.Member{{UserID: team, Role: "admin"}}, Seats: new(int64(2)), SeatsUsed: 1})
-	})
-	t.Run("they add a seat, cancel and think again", func(t *testing.T) {
-		three := client.Item{Quantity: new(int64(3))}
-		equal(t, must(pawl.PreviewItem(ctx, team, "pro", three)).AmountDue, 2000)
-		equal(t, must(pawl.Billing(ctx, team)).Subscription.Items[0].Quantity, new(int64(2)))
-		equal(t, must(pawl.PutItem(ctx, team, "pro", three)).Limits["seats"], 3)
-		equal(t, must(pawl.Cancel(ctx, team, client.Cancellation{})).CancelAt, bought.CurrentPeriodEnd)
-		equal(t, must(pawl.Resume(ctx, team, bought.SubscriptionID)).CancelAt, nil)
-	})
-	t.Run("access is given by hand", func(t *testing.T) {
-		grant := must(pawl.PutGrant(ctx, "friend", "gift", client.ManualGrant{Plan: "pro", Quantity: new(int64(5))}))
-		equal(t, must(pawl.Grants(ctx, "friend")), []client.Grant{grant})
-		equal(t, must(pawl.Entitlement(ctx, "friend")).Limits["seats"], 5)
-		equal(t, pawl.DeleteGrant(ctx, "friend", "gift"), nil)
+func TestRetriesEnd(t *testing.T) {
+	for code, want := range map[string]int{"unavailable": 9, "busy": 1, "stripe_unavailable": 1} {
+		attempts := 0
+		pawl := answering(http.StatusServiceUnavailable, code, func() { attempts++ })
+		equal(t, codeOf(pawl.Entitlement(context.Background(), "ann")), code)
+		equal(t, attempts, want)
+	}
+}
 
-		equal(t, must(pawl.Protect(ctx, bought.SubscriptionID, client.Protection{})).Protected, true)
-		equal(t, pawl.Unprotect(ctx, bought.SubscriptionID), nil)
-		equal(t, pawl.LinkCustomer(ctx, bought.CustomerID, team), nil)
-		equal(t, must(pawl.Subscription(ctx, bought.SubscriptionID)).Protected, false)
+func TestACallerWhoLeavesEndsTheRetries(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	attempts := 0
+	pawl := answering(http.StatusServiceUnavailable, "unavailable", func() {
+		attempts++
+		cancel()
 	})
-	t.Run("tasks are read", func(t *testing.T) {
-		w.For(t).Must(http.MethodPost, "/v1/tasks/events?wait=30", `{"id": "r1", "type": "task.switch", "user_id": "bo", "day": "2026-10-01", "task": "Review"}`)
-		day := must(pawl.WorkDay(ctx, "bo", "2026-10-01"))
-		equal(t, must(pawl.WorkDays(ctx, "bo", "2026-10-01", "")), []client.WorkDay{day})
-		equal(t, must(pawl.TaskResult(ctx, "bo", "r1")).EntryID, day.Entries[0].ID)
-		equal(t, must(pawl.TaskSuggestions(ctx, "bo", "Re"))[0].Task, "Review")
-	})
-	w.expectAllRoutesCalled(t)
+	equal(t, codeOf(pawl.Entitlement(ctx, "ann")), "unavailable")
+	equal(t, attempts, 1)
+}
 
-	t.Run("failures say what went wrong", func(t *testing.T) {
-		_, err := pawl.Entitlements(ctx, []string{"a", ""})
-		problem, _ := errors.AsType[*client.Error](err)
-		equal(t, problem, &client.Error{Status: http.StatusBadRequest, Code: "invalid_request", Detail: "user_ids.1 is missing", Field: "user_ids.1"})
-		equal(t, pawl.RemoveMember(ctx, team, "").Error(), "pawl: DELETE /v1/users/{id}/members/{member}: {member} is empty")
+func TestAnIDThatIsNotUTF8IsNeverSentAsAnother(t *testing.T) {
+	pawl := answering(http.StatusOK, "", func() { t.Error("it was sent") })
+	_, err := pawl.Consume(context.Background(), "ann", "messages", 1, "\xff")
+	equal(t, errors.Unwrap(err).Error(), "a field is not valid UTF-8")
+}
 
-		behind := func(proxy string, timeout time.Duration) (client.Entitlement, error) {
-			return must(client.New(client.Config{URL: w.others + proxy, Token: pawltest.APIToken, Timeout: timeout})).Entitlement(ctx, "bo")
+func TestABadConfigIsRefused(t *testing.T) {
+	for _, config := range []client.Config{{URL: "127.0.0.1:8081", Token: "t"}, {URL: "http://pawl.test?a=b", Token: "t"}, {URL: "http://pawl.test"}} {
+		if _, err := client.New(config); err == nil {
+			t.Errorf("%+v was taken", config)
 		}
-		equal(t, codeOf(behind("/html", pawltest.Patience)), "bad_answer")
-		equal(t, codeOf(behind("/redirect", pawltest.Patience)), "bad_answer")
-		_, err = behind("/silent", 50*time.Millisecond)
-		equal(t, errors.Is(err, context.DeadlineExceeded), true)
+	}
+}
 
-		for _, config := range []client.Config{{URL: "127.0.0.1:8081", Token: "t"}, {URL: w.Private + "?a=b", Token: "t"}, {URL: w.Private}} {
-			if _, err := client.New(config); err == nil {
-				t.Errorf("%+v was taken", config)
-			}
+func TestNoticesThatPawlDoesNotSend(t *testing.T) {
+	equal(t, must(client.ParseNotice([]byte(`{"type": "not.yet.invented", "data": {}}`))), client.Notice{Type: "not.yet.invented"})
+	for _, body := range []string{``, `{}`, `{"type": "trial.ending", "data": null}`, `{"type": "trial.ending", "data": {"ends_at": 7}}`} {
+		if n, err := client.ParseNotice([]byte(body)); err == nil {
+			t.Errorf("%q gave %+v", body, n)
 		}
-	})
+	}
 }

@@ -49,6 +49,9 @@ func (c *Client) Entitlement(ctx context.Context, user string) (Entitlement, err
 
 // Entitlements returns the entitlements of up to 1,000 users, in their order.
 func (c *Client) Entitlements(ctx context.Context, users []string) ([]Entitlement, error) {
+	if users == nil {
+		users = []string{} // A nil slice would be sent as null.
+	}
 	answer, err := call[struct {
 		Entitlements []Entitlement `json:"entitlements"`
 	}](ctx, c, request{route: "POST /v1/entitlements", body: map[string][]string{"user_ids": users}})

@@ -35,8 +35,8 @@ type ManualGrant struct {
 	// Until is nil for no end.
 	Until *time.Time `json:"until"`
 	// Quantity is 1 if it is nil.
-	Quantity *int64 `json:"quantity,omitzero"`
-	Note     string `json:"note,omitzero"`
+	Quantity *int64 `json:"quantity,omitempty"`
+	Note     string `json:"note,omitempty"`
 }
 
 // PutGrant gives a manual grant, in place of any that has the same key.

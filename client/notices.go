@@ -1,12 +1,11 @@
 package client
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Notice is what Pawl posts to --notify-url. The one field that its Type calls for is set.
@@ -73,19 +72,18 @@ type FindingNotice struct {
 // ParseNotice reads a notice's body. It does not check the signature: do that first, with a library for Standard Webhooks.
 func ParseNotice(body []byte) (Notice, error) {
 	var envelope struct {
-		Type      string         `json:"type"`
-		Timestamp time.Time      `json:"timestamp"`
-		Data      jsontext.Value `json:"data"`
+		Type      string          `json:"type"`
+		Timestamp time.Time       `json:"timestamp"`
+		Data      json.RawMessage `json:"data"`
 	}
-	err := json.Unmarshal(body, &envelope)
+	if err := json.Unmarshal(body, &envelope); err != nil {
+		return Notice{}, fmt.Errorf("pawl: read a notice: %w", err)
+	}
+	if envelope.Type == "" || !bytes.HasPrefix(envelope.Data, []byte("{")) {
+		return Notice{}, errors.New("pawl: read a notice: it lacks its type or its data")
+	}
 	n := Notice{Type: envelope.Type, Timestamp: envelope.Timestamp}
-	if err == nil && (n.Type == "" || envelope.Data.Kind() != '{') {
-		err = errors.New("it lacks its type or its data")
-	}
-	if err == nil {
-		err = n.decode(envelope.Data)
-	}
-	if err != nil {
+	if err := n.decode(envelope.Data); err != nil {
 		return Notice{}, fmt.Errorf("pawl: read a notice: %w", err)
 	}
 	return n, nil

@@ -31,7 +31,7 @@ type Protection struct {
 	// StartedAt is nil while the period has not begun.
 	StartedAt *time.Time `json:"started_at"`
 	// Days is 90 if it is zero.
-	Days int `json:"days,omitzero"`
+	Days int `json:"days,omitempty"`
 }
 
 // Protect gives a subscription a protection, in place of any earlier one.

@@ -5,8 +5,8 @@ import "context"
 // A Cancellation says which subscription ends, and when. Its zero value ends the current one with its period.
 type Cancellation struct {
 	// At is "period_end" or "now".
-	At             string `json:"at,omitzero"`
-	SubscriptionID string `json:"subscription_id,omitzero"`
+	At             string `json:"at,omitempty"`
+	SubscriptionID string `json:"subscription_id,omitempty"`
 }
 
 // Cancel cancels a user's subscription, with no refund, and returns their entitlement.
@@ -24,10 +24,10 @@ func (c *Client) Resume(ctx context.Context, user, subscription string) (Entitle
 // An Item says how a subscription is to bill a plan or an add-on. What is left out stays as it is.
 type Item struct {
 	// Quantity 0 removes an add-on.
-	Quantity *int64 `json:"quantity,omitzero"`
+	Quantity *int64 `json:"quantity,omitempty"`
 	// Price is a price's id or lookup key.
-	Price          string `json:"price,omitzero"`
-	SubscriptionID string `json:"subscription_id,omitzero"`
+	Price          string `json:"price,omitempty"`
+	SubscriptionID string `json:"subscription_id,omitempty"`
 }
 
 const itemRoute = "PUT /v1/users/{id}/subscription/items/{name}"

@@ -16,12 +16,13 @@ type Usage struct {
 }
 
 // Consume counts a use, or gives back if the amount is negative. A refusal is no error: check Allowed.
-// The id may be empty, but only a use that has one is safe to send again after an error.
+// The id may be empty, but then the use is never sent again once it may have reached Pawl.
 func (c *Client) Consume(ctx context.Context, user, limit string, amount int64, id string) (Usage, error) {
-	return call[Usage](ctx, c, request{route: "POST /v1/users/{id}/usage/{limit}", ids: []string{user, limit}, body: struct {
+	use := struct {
 		Amount int64  `json:"amount"`
-		ID     string `json:"id,omitzero"`
-	}{amount, id}})
+		ID     string `json:"id,omitempty"`
+	}{amount, id}
+	return call[Usage](ctx, c, request{route: "POST /v1/users/{id}/usage/{limit}", ids: []string{user, limit}, body: use, once: id == ""})
 }
 
 // Usage returns a user's figures by the limit's name. Allowed says whether one more use would be.

@@ -31,7 +31,7 @@ export type Item = Omit<Body<"PUT /v1/users/{id}/subscription/items/{name}">, "p
 /** The value of a limit that is `unlimited` in the plans file. */
 export const UNLIMITED: number = Number.MAX_SAFE_INTEGER;
 
-/** A client for Pawl's API. A call that fails rejects with a PawlError. */
+/** A client for Pawl's API. While Pawl is down, it tries a call again for about five seconds. One that fails rejects with a PawlError. */
 export class Pawl {
   readonly #api: Transport;
 
@@ -63,9 +63,9 @@ export class Pawl {
 
   // Usage
 
-  /** Counts a use. A refusal is no error: check `allowed`. Only a use with an `id` is safe to send again. */
+  /** Counts a use. A refusal is no error: check `allowed`. Without an `id`, it is never sent again once it may have arrived. */
   consume(user: string, limit: string, use?: Use): Promise<Usage> {
-    return this.#api.send("POST /v1/users/{id}/usage/{limit}", { ids: [user, limit], body: use });
+    return this.#api.send("POST /v1/users/{id}/usage/{limit}", { ids: [user, limit], body: use, once: !use?.id });
   }
 
   /** How much of each limit a user has used, by the limit's name. */

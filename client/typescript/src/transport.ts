@@ -6,7 +6,7 @@ export interface Options {
   url: string;
   /** An API token, or a user's JWT. A function is asked before each call. */
   token: string | (() => string | Promise<string>);
-  /** How long a call may take, besides any wait that it asks for. By default 10 seconds, or 35 if Pawl calls Stripe for it. */
+  /** How long a call may take with its retries, besides any wait that it asks for. By default 10 seconds, or 35 if Pawl calls Stripe. */
   timeoutMs?: number;
   /** Replaces the global fetch. */
   fetch?: typeof fetch;
@@ -14,7 +14,7 @@ export interface Options {
 
 type Problem = components["schemas"]["Problem"];
 
-/** A call that failed. The client never sends a call again by itself. */
+/** A call that failed, after any retries. */
 export class PawlError extends Error {
   override readonly name = "PawlError";
   /** The HTTP status, or 0 if there was no answer. */
@@ -38,7 +38,12 @@ interface Parts<R extends Route> {
   query?: Query<R>;
   body?: Body<R>;
   callsStripe?: boolean;
+  /** The call would count twice if Pawl got it twice. */
+  once?: boolean;
 }
+
+/** The usual waits between attempts, in milliseconds. Together they outlast a restart of Pawl. */
+const PAUSES = [100, 200, 400, 800, 1000, 1000, 1000, 1000];
 
 export class Transport {
   readonly #options: Options;
@@ -68,19 +73,54 @@ export class Transport {
     const body = JSON.stringify(parts.body);
     const limitMs = Math.ceil(timeoutMs + 1000 * (Number(url.searchParams.get("wait")) || 0));
     const signal = AbortSignal.timeout(limitMs);
+    const deadline = Date.now() + limitMs;
 
-    let response: Response;
-    let text: string;
-    try {
-      // Some frameworks cache what fetch returns, and would go on serving an old entitlement.
-      response = await send(url.href, { method, headers, body, signal, cache: "no-store", redirect: "manual" });
-      text = await response.text();
-    } catch (cause) {
-      const [code, what] = signal.aborted ? ["timeout", `did not answer within ${limitMs} ms`] : ["unreachable", "could not be reached"];
-      throw new PawlError({ status: 0, code, detail: `${route}: Pawl ${what}` }, { cause });
-    }
-    return read(response, text) as Answer<R>;
+    const attempt = async (): Promise<Answer<R>> => {
+      let response: Response;
+      let text: string;
+      try {
+        // Some frameworks cache what fetch returns, and would go on serving an old entitlement.
+        response = await send(url.href, { method, headers, body, signal, cache: "no-store", redirect: "manual" });
+        text = await response.text();
+      } catch (cause) {
+        const [code, what] = signal.aborted ? ["timeout", `did not answer within ${limitMs} ms`] : ["unreachable", "could not be reached"];
+        throw new PawlError({ status: 0, code, detail: `${route}: Pawl ${what}` }, { cause });
+      }
+      return read(response, text) as Answer<R>;
+    };
+    return retry(attempt, parts.once ? neverArrived : pawlIsDown, deadline);
   }
+}
+
+async function retry<T>(attempt: () => Promise<T>, mayRepeat: (error: PawlError) => boolean, deadline: number): Promise<T> {
+  for (const usual of PAUSES) {
+    try {
+      return await attempt();
+    } catch (error) {
+      // The pause varies, so that waiting callers do not all come back at once.
+      const pause = usual * (0.75 + Math.random() / 2);
+      const worthRepeating = error instanceof PawlError && mayRepeat(error);
+      if (!worthRepeating || Date.now() + pause >= deadline) {
+        throw error;
+      }
+      await new Promise((resume) => setTimeout(resume, pause));
+    }
+  }
+  return attempt();
+}
+
+/** Pawl gave no answer, or said that it is not ready, or a proxy answered that it cannot reach Pawl. */
+function pawlIsDown(error: PawlError): boolean {
+  if (error.code === "bad_answer") {
+    return [502, 503, 504].includes(error.status);
+  }
+  return error.code === "unreachable" || error.code === "unavailable";
+}
+
+/** The connection was refused. Node says so in the cause of fetch's error, and other runtimes may not. */
+function neverArrived(error: PawlError): boolean {
+  const failure = error.cause as { cause?: { code?: string } } | undefined;
+  return failure?.cause?.code === "ECONNREFUSED";
 }
 
 function fill(pattern: string, ids: string[]): string {

@@ -1,4 +1,4 @@
-// One customer's story, which calls every method of the client. ../../typescript_test.go
+// One customer's story, which calls every method of the client. internal/app/clienttest
 // runs it against the packed client and a real Pawl, on Node and on an edge runtime.
 
 import { type Entitlement, type Notice, Pawl, PawlError, UNLIMITED } from "pawl-client";
@@ -8,8 +8,9 @@ interface Settings {
   token: string;
   /** The JWT of the user "bo". */
   memberToken: string;
-  /** A server that stands for broken proxies, and for a buyer who pays. */
+  /** A server that stands for broken proxies, for a buyer who pays, and for an operator who restarts Pawl. */
   others: string;
+  runtime: string;
 }
 
 const team = "org/ü 1?#%";
@@ -23,6 +24,8 @@ export async function story(settings: Settings): Promise<void> {
   await giveAccessByHand(pawl, bought);
   await trackTasks(pawl);
   await meetFailures(pawl, settings);
+  await outliveARestart(settings);
+  await loseAReply(pawl, settings);
 }
 
 async function reachTheLimit(pawl: Pawl): Promise<void> {
@@ -100,7 +103,38 @@ async function meetFailures(pawl: Pawl, { others, token }: Settings): Promise<vo
   await fails(new Pawl({ url: `${others}/html`, token }).entitlement("bo"), 200, "bad_answer");
   await fails(new Pawl({ url: `${others}/redirect`, token }).entitlement("bo"), 302, "bad_answer");
   await fails(new Pawl({ url: `${others}/silent`, token, timeoutMs: 50 }).entitlement("bo"), 0, "timeout");
-  await fails(new Pawl({ url: others, token, fetch: () => Promise.reject(new TypeError("no route")) }).entitlement("bo"), 0, "unreachable");
+  const noRoute = () => Promise.reject(new TypeError("no route"));
+  await fails(new Pawl({ url: others, token, timeoutMs: 500, fetch: noRoute }).entitlement("bo"), 0, "unreachable");
+}
+
+async function outliveARestart({ url, others, token, runtime }: Settings): Promise<void> {
+  let failures = 0;
+  // Pawl starts again only once a call has found it down.
+  const startOnFailure: typeof fetch = (input, init) =>
+    fetch(input, init).catch(async (error: unknown) => {
+      failures++;
+      await fetch(`${others}/start`, { method: "POST" });
+      throw error;
+    });
+  const pawl = new Pawl({ url, token, timeoutMs: 60_000, fetch: startOnFailure });
+
+  await fetch(`${others}/stop`, { method: "POST" });
+  equal([(await pawl.entitlement(team)).plan, failures], ["pro", 1]);
+
+  await fetch(`${others}/stop`, { method: "POST" });
+  const use = pawl.consume("di", "messages");
+  if (runtime === "Node") {
+    equal([(await use).used, failures], [1, 2]);
+  } else {
+    await fails(use, 0, "unreachable");
+  }
+}
+
+async function loseAReply(pawl: Pawl, { others, token }: Settings): Promise<void> {
+  const behind = (proxy: string) => new Pawl({ url: others + proxy, token, timeoutMs: 60_000 });
+  equal((await behind("/lossy/a").consume("ed", "messages", { id: "m1" })).used, 1);
+  await fails(behind("/lossy/b").consume("ed", "messages"), 502, "bad_answer");
+  equal((await pawl.usage("ed")).messages?.used, 2);
 }
 
 /** It is only compiled, which shows that a notice's type narrows its data. */

@@ -11,11 +11,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/pawl/pawl/client"
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/dev/sandbox"
 	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/stripe/checkout"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -108,9 +108,16 @@ func (d *demo) naming(user string) stripesim.Metadata {
 func emailOf(user string) string { return strings.TrimPrefix(user, userPrefix) + "@example.com" }
 
 // buy is a click on a plan in the shop.
-func (d *demo) buy(ctx context.Context, user, plan string) (client.Checkout, error) {
-	return d.Pawl.Checkout(ctx, client.Order{
+func (d *demo) buy(ctx context.Context, user, plan string) (checkout.Destination, error) {
+	return d.Pawl.Checkout(ctx, checkout.Request{
 		UserID: user, Email: emailOf(user), Plan: plan,
 		SuccessURL: d.shopURL() + "?session={CHECKOUT_SESSION_ID}", CancelURL: d.shopURL(), Replace: true,
 	})
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
 }

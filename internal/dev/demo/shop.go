@@ -35,7 +35,7 @@ func (d *demo) visitShop(w http.ResponseWriter, r *http.Request) {
 	var err error
 	if session := r.FormValue("session"); session != "" {
 		// The id comes from the browser and may be anyone's, so the answer is not shown.
-		_, err = d.Pawl.SyncCheckout(r.Context(), session)
+		err = d.Pawl.SyncCheckout(r.Context(), session)
 	}
 	d.showShop(w, r, err)
 }
@@ -68,7 +68,7 @@ func (d *demo) showShop(w http.ResponseWriter, r *http.Request, trouble error) {
 		Entitlement, SandboxURL string
 		HasCustomer             bool
 		Trouble                 error
-	}{Entitlement: string(text), SandboxURL: d.PageURL(), HasCustomer: entitlement.CustomerID != "", Trouble: trouble}
+	}{Entitlement: string(text), SandboxURL: d.PageURL(), HasCustomer: entitlement.CustomerID != nil, Trouble: trouble}
 	for _, offer := range d.offers {
 		page.Plans = append(page.Plans, offer.plan)
 	}

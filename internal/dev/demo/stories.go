@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pawl/pawl/client"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 )
@@ -154,7 +153,7 @@ func (d *demo) tellStories(ctx context.Context) (report Report, _ error) {
 		return report, err
 	}
 	for _, s := range protected {
-		if _, err := d.Pawl.Protect(ctx, s.ID, client.Protection{StartedAt: &s.Created, Days: 90}); err != nil {
+		if err := d.Pawl.Protect(ctx, s.ID, s.Created, 90); err != nil {
 			return report, err
 		}
 	}
@@ -163,7 +162,7 @@ func (d *demo) tellStories(ctx context.Context) (report Report, _ error) {
 		if err != nil {
 			return report, err
 		}
-		report.Endings[i].Got = Outcome{e.SubscriptionID, e.SubscribedPlan, rules.Reason(e.Reason), cmp.Or(e.AccessUntil, &time.Time{}).UTC()}
+		report.Endings[i].Got = Outcome{orEmpty(e.SubscriptionID), orEmpty(e.SubscribedPlan), e.Reason, cmp.Or(e.AccessUntil, &time.Time{}).UTC()}
 	}
 	return report, nil
 }

@@ -9,8 +9,8 @@ import (
 	"path"
 	"time"
 
-	"github.com/pawl/pawl/client"
 	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/stripe/checkout"
 	"github.com/pawl/pawl/schema"
 	"github.com/pawl/pawl/taskclient"
 )
@@ -79,7 +79,7 @@ func (d *demo) bill(ctx context.Context, user string) error {
 	if err != nil {
 		return err
 	}
-	switch s, luck := d.Stripe.Subscription(entitlement.SubscriptionID), rand.N(10); {
+	switch s, luck := d.Stripe.Subscription(orEmpty(entitlement.SubscriptionID)), rand.N(10); {
 	case s.Status == stripesim.PastDue:
 		_, err = d.Stripe.Retry(s.ID, luck < 7)
 	case s.Status != stripesim.Active, luck < 3:
@@ -96,7 +96,7 @@ func (d *demo) bill(ctx context.Context, user string) error {
 
 // shop has a user double-click on a plan, and go through with whatever page they get.
 func (d *demo) shop(ctx context.Context, user string) (err error) {
-	var page client.Checkout
+	var page checkout.Destination
 	plan := pick(d.offers).plan
 	for range 2 {
 		if page, err = d.buy(ctx, user, plan); err != nil {

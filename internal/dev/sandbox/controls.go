@@ -11,13 +11,13 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pawl/pawl/client"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
+	"github.com/pawl/pawl/internal/stripe/checkout"
 )
 
 const (
@@ -131,19 +131,15 @@ func (s *Sandbox) subscribe(ctx context.Context, r Request) (string, error) {
 	if slices.ContainsFunc(customers, func(c stripesim.Customer) bool { return c.Declines }) {
 		return "", refuse("%s cannot pay, because their payments fail; recover them first", r.UserID)
 	}
-	checkout, err := s.Pawl.Checkout(ctx, client.Order{UserID: r.UserID, Plan: r.Plan, Quantity: r.Quantity, SuccessURL: s.PageURL(), Replace: true})
-	if refusal, ok := errors.AsType[*client.Error](err); ok {
-		problem := httpjson.Errorf(refusal.Status, refusal.Code, "%s", refusal.Detail)
-		problem.Field = refusal.Field
-		return "", problem
-	}
+	order := checkout.Request{UserID: r.UserID, Plan: r.Plan, Quantity: rules.OrNil(r.Quantity), SuccessURL: s.PageURL(), Replace: true}
+	page, err := s.Pawl.Checkout(ctx, order)
 	if err != nil {
 		return "", err
 	}
-	if checkout.Kind != "checkout" {
+	if page.Kind != "checkout" {
 		return "", refuse("%s already has a subscription; cancel it first, or change it in the portal or through the API", r.UserID)
 	}
-	session, err := s.Stripe.PayCheckout(checkout.SessionID)
+	session, err := s.Stripe.PayCheckout(*page.SessionID)
 	switch {
 	case err != nil:
 		return "", err

@@ -19,7 +19,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/s2"
 
-	"github.com/pawl/pawl/client"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/platform/periodic"
@@ -46,7 +45,7 @@ type Sandbox struct {
 	URL  string
 	Pool *pgxpool.Pool
 	// Pawl calls the API as an application would, at PawlURL, with Token and over Transport. Run sets them.
-	Pawl           *client.Client
+	Pawl           API
 	PawlURL, Token string
 	Transport      *http.Transport
 
@@ -143,10 +142,11 @@ func (s *Sandbox) read(ctx context.Context, q *db.Queries) error {
 func (s *Sandbox) Run(ctx context.Context, pawl *service.Service, ready func(context.Context) error) (err error) {
 	defer s.Pool.Close()
 	defer s.server.Close()
-	s.service, s.PawlURL, s.Token, s.Transport = pawl, pawl.PrivateURL(), s.config.Auth.APITokens[0], &http.Transport{}
-	if s.Pawl, err = client.New(client.Config{URL: s.PawlURL, Token: s.Token, Transport: s.Transport}); err != nil {
-		return err
-	}
+	s.service = pawl
+	s.PawlURL = pawl.PrivateURL()
+	s.Token = s.config.Auth.APITokens[0]
+	s.Transport = &http.Transport{}
+	s.Pawl = API{url: s.PawlURL, token: s.Token, http: &http.Client{Transport: s.Transport}}
 	s.webhooks = s.Stripe.AddEndpoint(stripesim.EndpointConfig{
 		URL: pawl.PublicURL() + "/webhooks/stripe", Secret: s.config.WebhookSecrets[0], Types: stripeapi.NeededEventTypes,
 	})

@@ -1,18 +1,12 @@
 //go:build node
 
-package client_test
+package clienttest_test
 
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
-
-	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
 // The worker is the story and the installed package, and may reach only this machine.
@@ -31,27 +25,22 @@ const config :Workerd.Config = (services = [
 // TestTheTypeScriptClient does what a user would: it packs the client, installs
 // the file in a project of its own, and compiles and runs a program against it.
 func TestTheTypeScriptClient(t *testing.T) {
-	source, project := must(filepath.Abs("typescript")), t.TempDir()
+	source := must(filepath.Abs(filepath.Join(clientDir, "typescript")))
+	project := t.TempDir()
 	tool := func(name string) string { return filepath.Join(source, "node_modules", ".bin", name) }
 	if _, err := os.Stat(tool("tsc")); err != nil {
 		t.Fatalf("run `npm ci` in client/typescript first: %v", err)
 	}
-	run := func(t *testing.T, dir string, command ...string) {
-		t.Helper()
-		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-		cmd.Dir = dir
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %v\n%s", command, err, output)
-		}
-	}
 	write := func(t *testing.T, name, text string) {
-		equal(t, os.WriteFile(filepath.Join(project, name), []byte(text), 0o600), nil)
+		if err := os.WriteFile(filepath.Join(project, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
 
 	run(t, source, "npm", "pack", "--pack-destination", project)
 	write(t, "package.json", `{"type": "module", "private": true}`)
 	run(t, project, "npm", "install", "--offline", must(filepath.Glob(filepath.Join(project, "*.tgz")))[0])
-	write(t, "story.ts", string(must(os.ReadFile("typescript/test/story.ts"))))
+	write(t, "story.ts", string(must(os.ReadFile(filepath.Join(source, "test", "story.ts")))))
 	run(t, project, tool("tsc"), "--strict", "--target", "ES2022", "--module", "NodeNext", "--lib", "ES2022,WebWorker", "story.ts")
 
 	for runtime, start := range map[string]struct {
@@ -63,10 +52,7 @@ func TestTheTypeScriptClient(t *testing.T) {
 	} {
 		t.Run(runtime, func(t *testing.T) {
 			w := newWorld(t)
-			settings := must(json.Marshal(map[string]string{
-				"url": w.Private, "token": pawltest.APIToken, "memberToken": strings.TrimPrefix(w.Bearer("bo"), "Bearer "), "others": w.others,
-			}))
-			write(t, "worker.js", `import { story } from "./story.js";`+fmt.Sprintf(start.program, settings))
+			write(t, "worker.js", `import { story } from "./story.js";`+fmt.Sprintf(start.program, w.settings(runtime)))
 			write(t, "config.capnp", workerdConfig)
 			run(t, project, start.command...)
 			w.expectAllRoutesCalled(t)

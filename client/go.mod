@@ -1,0 +1,3 @@
+module github.com/pawl/pawl/client
+
+go 1.21
