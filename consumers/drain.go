@@ -95,9 +95,15 @@ func (r *Runner) hasBacklog(ctx context.Context, info *stream.Info) bool {
 	reading, cancel := context.WithTimeout(ctx, cursorTimeout)
 	defer cancel()
 	cursors, err := r.readCursors(reading, info)
-	for partition := 0; err == nil && partition < len(cursors); partition++ {
-		var next stream.Cursor
-		if next, err = r.config.Stream.Next(ctx, info, partition, cursors[partition]); next.Sequence != 0 && next.Sequence <= info.End().Sequence {
+	if err != nil {
+		return false
+	}
+	for partition, cursor := range cursors {
+		next, err := r.config.Stream.Next(ctx, info, partition, cursor)
+		if err != nil {
+			return false
+		}
+		if next.Sequence != 0 && next.Sequence <= info.End().Sequence {
 			return true
 		}
 	}
@@ -133,7 +139,8 @@ func (r *Runner) countBacklog(ctx context.Context) (left int64, exact bool, err 
 	reading, cancel := context.WithTimeout(ctx, cursorTimeout)
 	defer cancel()
 	cursors, readErr := r.readCursors(reading, info)
-	if exact = readErr == nil; !exact && r.known.StreamID == info.ID {
+	exact = readErr == nil
+	if !exact && r.known.StreamID == info.ID {
 		exact = len(r.known.Cursors) == len(cursors)
 		for partition := range cursors {
 			cursors[partition] = r.known.Cursors[int32(partition)]
@@ -145,9 +152,11 @@ func (r *Runner) countBacklog(ctx context.Context) (left int64, exact bool, err 
 		if err != nil {
 			return 0, false, err
 		}
-		left, saved.Cursors[int32(partition)] = left+count, cursor
+		left += count
+		saved.Cursors[int32(partition)] = cursor
 	}
-	if text, err := json.Marshal(saved); err == nil && exact && r.config.CursorFile != "" {
+	worthSaving := exact && r.config.CursorFile != ""
+	if text, err := json.Marshal(saved); err == nil && worthSaving {
 		_ = os.WriteFile(r.config.CursorFile, text, 0o600) // Without it, the next count may only be an upper bound.
 	}
 	return left, exact, nil

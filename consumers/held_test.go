@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pawl/pawl/internal/platform/held"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
 
@@ -44,31 +45,51 @@ func TestHeldEventsKeepTheirOrderOverARestart(t *testing.T) {
 	r.await("SELECT count(*) FROM pawl.dead_letters", "1")
 }
 
-func TestABusyKeyIsReleasedWhileItsEventsKeepComing(t *testing.T) {
+func TestAFullQueueLeavesEventsInTheStream(t *testing.T) {
 	r := newRig(t)
-	var free atomic.Bool
-	r.publish("stuck")
-	r.run("one", obstructing(&free))
-	r.await(countHeld, "1")
-	r.publish("more")
-	r.await(countHeld, "2")
-	// However slowly the test runs, the newest event has only just arrived.
-	_, err := r.pool.Exec(t.Context(), "UPDATE pawl.held_events SET tried_at = now() + interval '1 hour' WHERE cause = ''")
+	_, err := r.pool.Exec(t.Context(), `INSERT INTO pawl.held_events (stream, key, body, stored_at, cause, retry_at)
+		SELECT 'stripe', 'another', '', now(), 'earlier', 'infinity' FROM generate_series(1, $1)`, held.Max-1)
 	r.check(err)
+	var free atomic.Bool
+	r.publish("1", "stuck", "2", "3")
+	r.run("one", obstructing(&free))
+	// By the second failure of "stuck", the worker has met those behind it.
+	r.await("SELECT count(*) FROM pawl.held_events WHERE key = 'a' AND retry_at IS NOT NULL", "1")
+	if got := r.ask(countHeld); got != fmt.Sprint(held.Max) {
+		t.Errorf("%s events are held", got)
+	}
 	free.Store(true)
-	r.expect("stuck more")
+	r.expect("1 stuck 2 3")
 }
 
-func TestAnObstacleForTooManyKeysLeavesEventsInTheStream(t *testing.T) {
+func TestAnEventThatCannotFinishInTimeStopsNobodyElse(t *testing.T) {
 	r := newRig(t)
-	const keys, holdable = 600, 2 * 256 // The rig has two partitions.
-	for i := range keys {
-		_, err := r.js.Publish(t.Context(), fmt.Sprint("pawl.stripe.key", i), []byte("stuck"))
+	var free atomic.Bool
+	// The slow event computes until the runner ends its transaction as stalled.
+	slow := journal{func(body string) error {
+		const open = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'"
+		if body == "slow" {
+			pawltest.Eventually(t, "the transaction to be ended", func() bool { return free.Load() || r.ask(open) == "0" })
+		}
+		return nil
+	}}
+	r.publish("slow")
+	r.run("one", slow)
+	r.await(countHeld, "1")
+	const others = 20 // Some of them share its partition.
+	for i := range others {
+		_, err := r.js.Publish(t.Context(), fmt.Sprint("pawl.stripe.key", i), []byte("quick"))
 		r.check(err)
 	}
-	var free atomic.Bool
-	r.run("one", obstructing(&free))
-	r.await(countHeld, fmt.Sprint(holdable))
+	r.await("SELECT count(*) FROM pawl.changes WHERE source = 'quick'", fmt.Sprint(others))
+	if cause := r.ask("SELECT cause FROM pawl.held_events"); !strings.HasPrefix(cause, "it had not finished") {
+		t.Errorf("the cause is %q", cause)
+	}
 	free.Store(true)
-	r.await("SELECT count(*) FROM pawl.changes WHERE source = 'stuck'", fmt.Sprint(keys))
+	pawltest.Eventually(t, "the slow event", func() bool {
+		// A try that has failed by now would rest for a minute.
+		_, err := r.pool.Exec(t.Context(), "UPDATE pawl.held_events SET retry_at = now()")
+		r.check(err)
+		return r.ask("SELECT count(*) FROM pawl.changes WHERE source = 'slow'") == "1"
+	})
 }

@@ -31,14 +31,20 @@ func (r *Runner) replaceOthers(ctx context.Context, info *stream.Info, atOnce bo
 	kind := r.config.Stream.Kind()
 	return db.InTx(ctx, r.config.Pool, func(tx *db.Tx) error {
 		replaced, err := tx.ReplaceOtherStreams(ctx, string(kind), info.ID, atOnce)
+		if err != nil {
+			return err
+		}
 		for _, old := range replaced {
 			// No catch-up clears a loss of task events, so an installation that has never had one is spared the alarm.
-			if err == nil && (kind == schema.StreamStripe || old.KindInUse) {
-				err = r.recordLoss(ctx, tx, old.AppliedStamp, old.RegisteredAt,
-					"the stream was replaced by a new one, as happens when it or --data-dir is deleted")
+			if kind != schema.StreamStripe && !old.KindInUse {
+				continue
+			}
+			const detail = "the stream was replaced by a new one, as happens when it or --data-dir is deleted"
+			if err := r.recordLoss(ctx, tx, old.AppliedStamp, old.RegisteredAt, detail); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -53,14 +59,12 @@ func (r *Runner) audit(ctx context.Context, info *stream.Info) error {
 	if err != nil {
 		return fmt.Errorf("audit the cursors: %w", err)
 	}
-	next, last := db.SaveAuditParams{StreamID: info.ID, Count: a.Consumed, Stamp: a.Stamp}, a.AuditedSequence
-	switch {
-	case a.Uncounted && last != nil:
-		return r.queries.SaveAudit(ctx, next)
-	case a.Uncounted, a.Lowest != a.Highest, last != nil && *last == a.Lowest && a.AuditedCount == a.Consumed:
+	last := a.AuditedSequence
+	audited := last != nil && *last == a.Lowest && a.AuditedCount == a.Consumed
+	if audited || a.Lowest != a.Highest {
 		return nil
 	}
-	next.Sequence = &a.Lowest
+	next := db.SaveAuditParams{StreamID: info.ID, Sequence: &a.Lowest, Count: a.Consumed, Stamp: a.Stamp}
 	return db.InTx(ctx, r.config.Pool, func(tx *db.Tx) error {
 		if err := tx.Later.SaveAudit(ctx, next); err != nil || last == nil {
 			return err

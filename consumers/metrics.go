@@ -19,7 +19,8 @@ type metrics struct {
 }
 
 func newMetrics(registry prometheus.Registerer, kind schema.Stream) *metrics {
-	with, labels := promauto.With(registry), prometheus.Labels{"stream": string(kind)}
+	with := promauto.With(registry)
+	labels := prometheus.Labels{"stream": string(kind)}
 	m := &metrics{
 		events: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "pawl_consumer_events_total", Help: "Events consumed, by outcome.", ConstLabels: labels,

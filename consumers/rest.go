@@ -31,7 +31,8 @@ func (r *Runner) tryToRest(ctx context.Context, info *stream.Info) (resting bool
 		r.rest.end = info.End()
 		r.rest.resting.Store(resting)
 	}()
-	if info.ID != r.streamID || info.End() != r.rest.end || info.NeedsPurge(time.Now()) {
+	unchanged := info.ID == r.streamID && info.End() == r.rest.end
+	if !unchanged || info.NeedsPurge(time.Now()) {
 		return false, nil
 	}
 	if r.rest.resting.Load() && time.Since(r.rest.renewedAt) < restPause {
@@ -41,8 +42,11 @@ func (r *Runner) tryToRest(ctx context.Context, info *stream.Info) (resting bool
 	found, err := r.queries.RenewAtRest(ctx, db.RenewAtRestParams{
 		StreamID: info.ID, Instance: r.config.Instance, Seconds: leaseSeconds, LastSequence: info.End().Sequence,
 	})
-	if err != nil || !found.AtRest || !slices.Contains(found.Instances, r.config.Instance) {
+	if err != nil {
 		return false, err
+	}
+	if !found.AtRest || !slices.Contains(found.Instances, r.config.Instance) {
+		return false, nil
 	}
 	share := r.share(info, found.Instances)
 	return slices.Equal(share, found.Leases) && slices.Equal(share, slices.Sorted(maps.Keys(r.workers))), nil

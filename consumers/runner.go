@@ -228,7 +228,7 @@ func (r *Runner) stopWorkers(keep []int32) {
 		}
 	}
 	for _, w := range stopping {
-		<-w.done
+		w.running.Wait()
 	}
 }
 

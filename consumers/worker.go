@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -33,18 +34,15 @@ var (
 // A worker applies one partition.
 type worker struct {
 	*Runner
-	streamID              string
-	partition, partitions int32
-	log                   zerolog.Logger
-	stop                  context.CancelFunc
-	done                  chan struct{}
+	streamID  string
+	partition int32
+	log       zerolog.Logger
+	stop      context.CancelFunc
+	running   sync.WaitGroup
 
 	// cursor is the last message that this worker saw committed. The fence checks it against the stored one.
 	cursor    stream.Cursor
 	batchSize int
-	// held counts the partition's held events by key. It was last read from the database at heldReadAt.
-	held       map[string]int
-	heldReadAt time.Time
 	// emptyUntil is where the stream ended at the last poll, if that poll found no message for this partition.
 	emptyUntil stream.Cursor
 	// shortEnd is where the stream was last seen to end short of the cursor, and shortSince since when.
@@ -54,15 +52,16 @@ type worker struct {
 
 func startWorker(ctx context.Context, r *Runner, info *stream.Info, partition int32) *worker {
 	w := &worker{
-		Runner: r, streamID: info.ID, partition: partition, partitions: int32(info.Partitions), batchSize: maxBatch,
-		log: r.log.With().Int32("partition", partition).Logger(), done: make(chan struct{}),
+		Runner: r, streamID: info.ID, partition: partition, batchSize: maxBatch,
+		log: r.log.With().Int32("partition", partition).Logger(),
 	}
 	ctx, w.stop = context.WithCancel(ctx)
-	go func() {
-		defer close(w.done)
-		// Whatever goes wrong, the answer is the same: start again from the stored cursor.
-		periodic.Run(ctx, w.log, "apply "+string(r.config.Stream.Kind())+" events", retryDelay, w.consume)
-	}()
+	events := string(r.config.Stream.Kind()) + " events"
+	// Whatever goes wrong, the answer is the same: start again from the stored cursor.
+	w.running.Go(func() { periodic.Run(ctx, w.log, "apply "+events, retryDelay, w.consume) })
+	if partition == 0 {
+		w.running.Go(func() { periodic.Run(ctx, r.log, "apply held "+events, tick, r.retryHeld) })
+	}
 	return w
 }
 
@@ -74,9 +73,6 @@ func (w *worker) consume(ctx context.Context) error {
 	defer reader.Close()
 	var due time.Time
 	for stalls := 0; stalls < maxStalls; {
-		if err := w.retryHeld(ctx); err != nil {
-			return err
-		}
 		batch, err := reader.Take(ctx, w.batchSize, tick, due)
 		if err != nil {
 			return err
@@ -84,9 +80,11 @@ func (w *worker) consume(ctx context.Context) error {
 		due = time.Now().Add(pace(len(batch)))
 		if len(batch) == 0 {
 			behind, err := w.idle(ctx)
-			if stalls++; err != nil {
+			if err != nil {
 				return err
-			} else if !behind {
+			}
+			stalls++
+			if !behind {
 				stalls = 0
 				periodic.Succeeded(ctx)
 			}
@@ -98,7 +96,8 @@ func (w *worker) consume(ctx context.Context) error {
 			w.metrics.retries.Inc()
 			return err
 		}
-		w.batchSize, stalls = min(maxBatch, 2*w.batchSize), 0
+		w.batchSize = min(maxBatch, 2*w.batchSize)
+		stalls = 0
 		periodic.Succeeded(ctx)
 	}
 	return errors.New("NATS has stopped delivering the partition's messages")
@@ -107,7 +106,11 @@ func (w *worker) consume(ctx context.Context) error {
 // pace returns how long after a batch of so many events the next is due, unless it fills up sooner.
 // A transaction costs as much as some twenty of its events, so the busier a partition is, the more it gathers.
 func pace(events int) time.Duration {
-	const perEvent, shortest, longest = 2500 * time.Microsecond, 50 * time.Millisecond, 200 * time.Millisecond
+	const (
+		perEvent = 2500 * time.Microsecond
+		shortest = 50 * time.Millisecond
+		longest  = 200 * time.Millisecond
+	)
 	if events <= 1 {
 		return 0
 	}
@@ -121,9 +124,6 @@ func (w *worker) resume(ctx context.Context) (_ *stream.Reader, err error) {
 	stored, err := w.storedCursor(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if stored != w.cursor {
-		w.heldReadAt = time.Time{} // Whoever moved the cursor may have held events too.
 	}
 	w.emptyUntil = stream.Cursor{}
 	w.setCursor(stored)
@@ -151,11 +151,11 @@ func (w *worker) checkCursor(ctx context.Context) error {
 	if w.mayLag(info) {
 		return errLagging
 	}
-	held, err := info.Holds(ctx, w.cursor)
+	intact, err := info.Holds(ctx, w.cursor)
 	if err != nil {
 		return err
 	}
-	if !held {
+	if !intact {
 		// The lost messages may have been stored at any time, since the cursor's own is among them.
 		err := w.skipLoss(ctx, stream.Cursor{}, 0, info, "the stream has lost its newest messages, and is read again from its start")
 		return cmp.Or(err, errRewound)
@@ -176,7 +176,8 @@ func (w *worker) mayLag(info *stream.Info) bool {
 		return false
 	}
 	if w.shortSince.IsZero() || info.End() != w.shortEnd {
-		w.shortEnd, w.shortSince = info.End(), time.Now()
+		w.shortEnd = info.End()
+		w.shortSince = time.Now()
 	}
 	return time.Since(w.shortSince) < maxLag
 }
@@ -216,7 +217,8 @@ func (w *worker) confirmEmpty(end, next stream.Cursor) (to stream.Cursor, ok boo
 	if next.Sequence != 0 {
 		end = stream.Cursor{}
 	}
-	to, w.emptyUntil = w.emptyUntil, end
+	to = w.emptyUntil
+	w.emptyUntil = end
 	return to, w.cursor.Sequence < to.Sequence && to.Sequence <= end.Sequence
 }
 

@@ -32,7 +32,8 @@ type meter struct {
 }
 
 func newMeter(registry prometheus.Registerer, kind schema.Stream, refusals []string) *meter {
-	with, labels := promauto.With(registry), prometheus.Labels{"stream": string(kind)}
+	with := promauto.With(registry)
+	labels := prometheus.Labels{"stream": string(kind)}
 	m := &meter{
 		kind: kind,
 		requests: with.NewCounterVec(prometheus.CounterOpts{

@@ -3,16 +3,13 @@ package billing
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/deadletter"
+	"github.com/pawl/pawl/internal/platform/held"
 	"github.com/pawl/pawl/schema"
 )
-
-// maxHeldDirectly is the number of held events from which a catch-up or an import holds no more, and fails.
-const maxHeldDirectly = 100
 
 // applyDirectly applies messages that did not come through the stream, and returns a receipt for each.
 func (w *Writer) applyDirectly(ctx context.Context, source store.Source, messages []schema.Message) (all []schema.Receipt, err error) {
@@ -34,26 +31,14 @@ func (w *Writer) applyDirectly(ctx context.Context, source store.Source, message
 		if source != store.SourceCatchUp && source != store.SourceImport {
 			return errors.New(cause)
 		}
-		err := w.holdEvent(ctx, message, cause)
+		// The consumers take it from here.
+		err := db.InTx(ctx, w.config.Pool, func(tx *db.Tx) error {
+			return held.Add(ctx, tx, held.Queue(schema.StreamStripe), cause, message)
+		})
 		if err == nil {
 			all = append(all, schema.Receipt{Outcome: schema.OutcomeHeld, Detail: cause})
 		}
 		return err
 	})
 	return all, err
-}
-
-// holdEvent leaves an event to the consumers. Stripe's events may be applied in any order, so any partition will do.
-func (w *Writer) holdEvent(ctx context.Context, message schema.Message, cause string) error {
-	queries := db.New(w.config.Pool)
-	streams, err := queries.SummarizeHeldEvents(ctx)
-	if err != nil {
-		return err
-	}
-	for _, held := range streams {
-		if held.Stream == string(schema.StreamStripe) && held.Events >= maxHeldDirectly {
-			return fmt.Errorf("%d events are held already, and another meets an obstacle: %s", held.Events, cause)
-		}
-	}
-	return queries.HoldEvent(ctx, deadletter.Held(schema.StreamStripe, 0, message, cause))
 }

@@ -2,29 +2,32 @@ package billing
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/platform/held"
+	"github.com/pawl/pawl/schema"
 )
 
-// The sweep, a recomputation and a repair each work through many rows in one transaction. If one
-// row meets an obstacle, such as an application's lock on a workspace, that row is held: it is noted in
-// pawl.held_rows and left out, so that the job can go on. RetryHeld derives it once the obstacle is gone.
-const (
-	// maxHeldRows is where an obstacle counts as an outage, and the job waits for it.
-	maxHeldRows = 1000
-	// heldRetrySeconds is the least time between two tries at a row.
-	heldRetrySeconds = 1
-	// failuresPerRound bounds the tries that one call of RetryHeld spends on rows that stay held.
-	failuresPerRound = 50
-)
+// The sweep, a recomputation and a repair each work through many rows in one transaction. If one row
+// meets an obstacle, such as an application's lock on a workspace, that row is held and left out, so
+// that the job can go on. It is held as a message with the row's key, whose body is the job's source.
 
 // A rowID names one derived row.
 type rowID struct {
 	kind rowKind
 	id   string
+}
+
+// key is the form in which the view pawl.held_rows expects a row's name.
+func (r rowID) key() string { return string(r.kind) + ":" + r.id }
+
+func rowWithKey(key string) rowID {
+	kind, id, _ := strings.Cut(key, ":")
+	return rowID{rowKind(kind), id}
 }
 
 type rowKind string
@@ -62,7 +65,7 @@ func (b *batch) touchRows(rows []rowID) {
 }
 
 // deriveOrHold derives the rows, holds each that stands in the way, and returns how many it held.
-func (w *Writer) deriveOrHold(ctx context.Context, source store.Source, rows []rowID) (held int, err error) {
+func (w *Writer) deriveOrHold(ctx context.Context, source store.Source, rows []rowID) (count int, err error) {
 	derive := func(ctx context.Context, rows []rowID) error {
 		return w.transact(ctx, source, func(b *batch) error {
 			b.touchRows(rows)
@@ -70,50 +73,41 @@ func (w *Writer) deriveOrHold(ctx context.Context, source store.Source, rows []r
 		})
 	}
 	err = db.Isolate(ctx, w.config.Pool, rows, derive, func(ctx context.Context, r rowID, _ db.Verdict, cause string) error {
-		held++
+		count++
 		return w.hold(ctx, source, r, cause)
 	})
-	return held, err
+	return count, err
 }
 
+// hold holds a row, unless it is held already.
 func (w *Writer) hold(ctx context.Context, source store.Source, r rowID, cause string) error {
-	queries := db.New(w.config.Pool)
-	summary, err := queries.SummarizeHeldRows(ctx)
-	if err != nil {
-		return err
-	}
-	if len(summary) > 0 && summary[0].Total >= maxHeldRows {
-		return fmt.Errorf("%d rows are held already, and the %s %q is in the way too: %s", maxHeldRows, r.kind, r.id, cause)
-	}
-	return queries.HoldRow(ctx, db.HoldRowParams{Kind: string(r.kind), ID: r.id, Source: string(source), Cause: cause})
+	return db.InTx(ctx, w.config.Pool, func(tx *db.Tx) error {
+		free, err := withoutHeld(ctx, tx.Queries, []rowID{r})
+		if err != nil || len(free) == 0 {
+			return err
+		}
+		return held.Add(ctx, tx, held.Rows, cause, schema.Message{Key: r.key(), Body: []byte(source), StoredAt: time.Now()})
+	})
 }
 
 // withoutHeld leaves out the rows that RetryHeld looks after.
 func withoutHeld(ctx context.Context, q *db.Queries, rows []rowID) ([]rowID, error) {
-	held, err := q.ListHeldRows(ctx)
-	skip := make(map[rowID]bool, len(held))
-	for _, h := range held {
-		skip[rowID{rowKind(h.Kind), h.ID}] = true
+	keys := make([]string, len(rows))
+	for i, r := range rows {
+		keys[i] = r.key()
 	}
-	return slices.DeleteFunc(rows, func(r rowID) bool { return skip[r] }), err
+	isHeld, err := held.Among(ctx, q, held.Rows, keys)
+	return slices.DeleteFunc(rows, func(r rowID) bool { return isHeld[r.key()] }), err
 }
 
 // RetryHeld derives the rows that a job had to leave out, if their obstacles are gone.
 func (w *Writer) RetryHeld(ctx context.Context) error {
-	queries := db.New(w.config.Pool)
-	due, err := queries.ListDueHeldRows(ctx, heldRetrySeconds, maxHeldRows)
-	for failures := 0; err == nil && len(due) > 0 && failures < failuresPerRound; due = due[1:] {
-		held := due[0]
-		release := func(ctx context.Context) error {
-			return w.transact(ctx, store.Source(held.Source), func(b *batch) error {
-				b.touchRows([]rowID{{rowKind(held.Kind), held.ID}})
-				return b.tx.Later.ReleaseHeldRow(ctx, held.Kind, held.ID)
-			})
-		}
-		err = db.Attempt(db.Impatiently(ctx), w.config.Pool, release, func(ctx context.Context, _ db.Verdict, cause string) error {
-			failures++
-			return queries.HoldRow(ctx, db.HoldRowParams{Kind: held.Kind, ID: held.ID, Source: held.Source, Cause: cause})
+	release := func(ctx context.Context, messages []schema.Message, take held.Take) error {
+		first := messages[0] // Any others name the same row.
+		return w.transact(ctx, store.Source(first.Body), func(b *batch) error {
+			b.touchRows([]rowID{rowWithKey(first.Key)})
+			return take(ctx, b.tx)
 		})
 	}
-	return err
+	return held.Retrier{Pool: w.config.Pool, Queue: held.Rows, Release: release}.Retry(ctx)
 }

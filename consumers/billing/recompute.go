@@ -9,6 +9,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/platform/held"
 )
 
 // A walk is a position in a pass over every derived row: customers, subscriptions,
@@ -79,8 +80,8 @@ func (w *Writer) Repair(ctx context.Context, apply bool, found func([]store.Diff
 		switch {
 		case apply:
 			return w.hold(ctx, store.SourceRepair, r, cause)
-		case len(obstacles) > maxHeldRows:
-			return fmt.Errorf("over %d rows cannot be checked: %s", maxHeldRows, cause)
+		case len(obstacles) > held.Max:
+			return fmt.Errorf("over %d rows cannot be checked: %s", held.Max, cause)
 		}
 		return nil
 	}
@@ -152,8 +153,8 @@ func (w *Writer) recomputePage(ctx context.Context, source store.Source) (busy b
 		})
 	}
 	err = db.Attempt(ctx, w.config.Pool, whole, func(ctx context.Context, _ db.Verdict, cause string) error {
-		held, err := w.deriveOrHold(ctx, source, rows)
-		if err == nil && held == 0 {
+		count, err := w.deriveOrHold(ctx, source, rows)
+		if err == nil && count == 0 {
 			return errors.New(cause)
 		}
 		return err

@@ -34,7 +34,7 @@ func (b *batch) mergeSubscriptions(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.locked.subscriptions = append(b.locked.subscriptions, &subscription{row: r, stored: store.State(stored), moved: stored.Grants == nil})
+		b.locked.subscriptions = append(b.locked.subscriptions, &subscription{row: r, stored: store.State(stored)})
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 	}
 	for i, s := range b.locked.subscriptions {
 		s.Derivation = rules.Derive(b.policy, s.id, s.facts, invoices[s.id], customers[customerIDs[i]])
-		s.moved = s.moved || !reflect.DeepEqual(s.State, s.stored)
+		s.moved = !reflect.DeepEqual(s.State, s.stored)
 		if s.moved || s.recheck {
 			b.touchOwners(s.stored.User, s.User, s.causes, s.recheck)
 		}

@@ -61,7 +61,8 @@ func (a Applier) Apply(ctx context.Context, tx *db.Tx, messages []schema.Message
 		return nil, fmt.Errorf("read task results: %w", err)
 	}
 	for i, result := range results {
-		result.ID, result.Outcome = events[i].ID, schema.OutcomeApplied
+		result.ID = events[i].ID
+		result.Outcome = schema.OutcomeApplied
 		receipts[positions[i]] = result
 	}
 	tx.AfterCommit(func() { a.count(results) })
@@ -76,7 +77,8 @@ func (Applier) Reject(ctx context.Context, tx *db.Tx, message schema.Message, ca
 
 // rememberToken lets an erasure find a message whose producer escaped the user's id otherwise than Pawl does.
 func rememberToken(ctx context.Context, tx *db.Tx, message schema.Message) error {
-	if message.Token == "" || message.Token == stream.Token(message.Key) || schema.CheckID(message.Key) != nil {
+	usual := message.Token == "" || message.Token == stream.Token(message.Key)
+	if usual || schema.CheckID(message.Key) != nil {
 		return nil //nolint:nilerr // What is no user's id cannot be asked for in an erasure.
 	}
 	return tx.Later.RememberTaskSubjectToken(ctx, message.Key, []byte(message.Token))

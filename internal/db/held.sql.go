@@ -8,24 +8,33 @@ import (
 	"time"
 )
 
-const holdEvent = `-- name: HoldEvent :exec
-INSERT INTO pawl.held_events (stream, partition, key, body, stored_at, cause)
-VALUES ($1, $2, coalesce($3::bytea, ''), coalesce($4::bytea, ''), $5, $6)
+const countHeld = `-- name: CountHeld :one
+SELECT count(*) FROM pawl.held_events WHERE stream = $1
 `
 
-type HoldEventParams struct {
-	Stream    string
-	Partition int32
-	Key       []byte
-	Body      []byte
-	StoredAt  time.Time
-	Cause     string
+func (q *Queries) CountHeld(ctx context.Context, stream string) (int64, error) {
+	row := q.db.QueryRow(ctx, countHeld, stream)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
-func (q *Queries) HoldEvent(ctx context.Context, arg HoldEventParams) error {
-	_, err := q.db.Exec(ctx, holdEvent,
+const hold = `-- name: Hold :exec
+INSERT INTO pawl.held_events (stream, key, body, stored_at, cause)
+VALUES ($1, coalesce($2::bytea, ''), coalesce($3::bytea, ''), $4, $5)
+`
+
+type HoldParams struct {
+	Stream   string
+	Key      []byte
+	Body     []byte
+	StoredAt time.Time
+	Cause    string
+}
+
+func (q *Queries) Hold(ctx context.Context, arg HoldParams) error {
+	_, err := q.db.Exec(ctx, hold,
 		arg.Stream,
-		arg.Partition,
 		arg.Key,
 		arg.Body,
 		arg.StoredAt,
@@ -34,61 +43,33 @@ func (q *Queries) HoldEvent(ctx context.Context, arg HoldEventParams) error {
 	return err
 }
 
-const holdEventAgain = `-- name: HoldEventAgain :exec
-UPDATE pawl.held_events SET cause = $1, tried_at = now() WHERE id = $2
+const holdAgain = `-- name: HoldAgain :exec
+UPDATE pawl.held_events SET cause = $1, retry_at = now() + make_interval(secs => $2::float8) WHERE id = $3
 `
 
-func (q *Queries) HoldEventAgain(ctx context.Context, cause string, iD int64) error {
-	_, err := q.db.Exec(ctx, holdEventAgain, cause, iD)
+func (q *Queries) HoldAgain(ctx context.Context, cause string, seconds float64, iD int64) error {
+	_, err := q.db.Exec(ctx, holdAgain, cause, seconds, iD)
 	return err
 }
 
-const holdRow = `-- name: HoldRow :exec
-INSERT INTO pawl.held_rows (kind, id, source, cause) VALUES ($1, $2, $3, $4)
-ON CONFLICT (kind, id) DO UPDATE SET cause = excluded.cause, tried_at = now()
+const listDueHeldKeys = `-- name: ListDueHeldKeys :many
+SELECT key FROM pawl.held_events WHERE stream = $1
+GROUP BY key HAVING coalesce(max(retry_at) <= now(), true) ORDER BY max(retry_at) NULLS FIRST
 `
 
-type HoldRowParams struct {
-	Kind   string
-	ID     string
-	Source string
-	Cause  string
-}
-
-func (q *Queries) HoldRow(ctx context.Context, arg HoldRowParams) error {
-	_, err := q.db.Exec(ctx, holdRow,
-		arg.Kind,
-		arg.ID,
-		arg.Source,
-		arg.Cause,
-	)
-	return err
-}
-
-const listDueHeldRows = `-- name: ListDueHeldRows :many
-SELECT kind, id, source FROM pawl.held_rows WHERE tried_at < now() - make_interval(secs => $1::integer)
-ORDER BY tried_at LIMIT $2
-`
-
-type ListDueHeldRowsRow struct {
-	Kind   string
-	ID     string
-	Source string
-}
-
-func (q *Queries) ListDueHeldRows(ctx context.Context, retrySeconds int32, maxRows int32) ([]ListDueHeldRowsRow, error) {
-	rows, err := q.db.Query(ctx, listDueHeldRows, retrySeconds, maxRows)
+func (q *Queries) ListDueHeldKeys(ctx context.Context, stream string) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, listDueHeldKeys, stream)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListDueHeldRowsRow
+	var items [][]byte
 	for rows.Next() {
-		var i ListDueHeldRowsRow
-		if err := rows.Scan(&i.Kind, &i.ID, &i.Source); err != nil {
+		var key []byte
+		if err := rows.Scan(&key); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, key)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -96,25 +77,49 @@ func (q *Queries) ListDueHeldRows(ctx context.Context, retrySeconds int32, maxRo
 	return items, nil
 }
 
-const listHeldEvents = `-- name: ListHeldEvents :many
+const listHeldKeysAmong = `-- name: ListHeldKeysAmong :many
+SELECT DISTINCT key FROM pawl.held_events WHERE stream = $1 AND key = ANY($2::bytea[])
+`
+
+func (q *Queries) ListHeldKeysAmong(ctx context.Context, stream string, keys [][]byte) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, listHeldKeysAmong, stream, keys)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var key []byte
+		if err := rows.Scan(&key); err != nil {
+			return nil, err
+		}
+		items = append(items, key)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listHeldOfKey = `-- name: ListHeldOfKey :many
 SELECT id, body, stored_at FROM pawl.held_events WHERE stream = $1 AND key = $2 ORDER BY id LIMIT $3
 `
 
-type ListHeldEventsRow struct {
+type ListHeldOfKeyRow struct {
 	ID       int64
 	Body     []byte
 	StoredAt time.Time
 }
 
-func (q *Queries) ListHeldEvents(ctx context.Context, stream string, key []byte, maxRows int32) ([]ListHeldEventsRow, error) {
-	rows, err := q.db.Query(ctx, listHeldEvents, stream, key, maxRows)
+func (q *Queries) ListHeldOfKey(ctx context.Context, stream string, key []byte, maxRows int32) ([]ListHeldOfKeyRow, error) {
+	rows, err := q.db.Query(ctx, listHeldOfKey, stream, key, maxRows)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListHeldEventsRow
+	var items []ListHeldOfKeyRow
 	for rows.Next() {
-		var i ListHeldEventsRow
+		var i ListHeldOfKeyRow
 		if err := rows.Scan(&i.ID, &i.Body, &i.StoredAt); err != nil {
 			return nil, err
 		}
@@ -126,107 +131,21 @@ func (q *Queries) ListHeldEvents(ctx context.Context, stream string, key []byte,
 	return items, nil
 }
 
-const listHeldKeys = `-- name: ListHeldKeys :many
-SELECT key, count(*) AS events,
-       coalesce(max(tried_at) FILTER (WHERE cause <> '') < now() - make_interval(secs => $1::integer), true)::boolean AS due
-FROM pawl.held_events
-WHERE stream = $2 AND partition % $3::integer = $4::integer
-GROUP BY key ORDER BY max(tried_at) FILTER (WHERE cause <> '') NULLS FIRST
-`
-
-type ListHeldKeysParams struct {
-	RetrySeconds int32
-	Stream       string
-	Partitions   int32
-	Partition    int32
-}
-
-type ListHeldKeysRow struct {
-	Key    []byte
-	Events int64
-	Due    bool
-}
-
-// The modulo gives an owner to the events of an earlier stream that had more partitions.
-// An event without a cause has not been tried. If it counted, a key whose events keep coming would never be due.
-func (q *Queries) ListHeldKeys(ctx context.Context, arg ListHeldKeysParams) ([]ListHeldKeysRow, error) {
-	rows, err := q.db.Query(ctx, listHeldKeys,
-		arg.RetrySeconds,
-		arg.Stream,
-		arg.Partitions,
-		arg.Partition,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListHeldKeysRow
-	for rows.Next() {
-		var i ListHeldKeysRow
-		if err := rows.Scan(&i.Key, &i.Events, &i.Due); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listHeldRows = `-- name: ListHeldRows :many
-SELECT kind, id FROM pawl.held_rows
-`
-
-type ListHeldRowsRow struct {
-	Kind string
-	ID   string
-}
-
-func (q *Queries) ListHeldRows(ctx context.Context) ([]ListHeldRowsRow, error) {
-	rows, err := q.db.Query(ctx, listHeldRows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListHeldRowsRow
-	for rows.Next() {
-		var i ListHeldRowsRow
-		if err := rows.Scan(&i.Kind, &i.ID); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const releaseHeldEvents = `-- name: ReleaseHeldEvents :execrows
+const releaseHeld = `-- name: ReleaseHeld :execrows
 DELETE FROM pawl.held_events WHERE id = ANY($1::bigint[])
 `
 
-func (q *Queries) ReleaseHeldEvents(ctx context.Context, ids []int64) (int64, error) {
-	result, err := q.db.Exec(ctx, releaseHeldEvents, ids)
+func (q *Queries) ReleaseHeld(ctx context.Context, ids []int64) (int64, error) {
+	result, err := q.db.Exec(ctx, releaseHeld, ids)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
 }
 
-const releaseHeldRow = `-- name: ReleaseHeldRow :exec
-DELETE FROM pawl.held_rows WHERE kind = $1 AND id = $2
-`
-
-func (q *Queries) ReleaseHeldRow(ctx context.Context, kind string, iD string) error {
-	_, err := q.db.Exec(ctx, releaseHeldRow, kind, iD)
-	return err
-}
-
 const summarizeHeldEvents = `-- name: SummarizeHeldEvents :many
 SELECT DISTINCT ON (stream) stream, key, cause, held_at, count(*) OVER (PARTITION BY stream) AS events
-FROM pawl.held_events ORDER BY stream, id
+FROM pawl.held_events WHERE stream <> 'rows' ORDER BY stream, id
 `
 
 type SummarizeHeldEventsRow struct {

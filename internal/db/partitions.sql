@@ -26,8 +26,7 @@ FROM others o JOIN pawl.cursors c ON c.stream_id = o.id GROUP BY o.id, o.registe
 -- name: GetAudit :one
 -- One statement, so that all cursors are read at the same moment.
 SELECT s.audited_sequence, s.audited_count, s.audited_stamp,
-       min(c.sequence)::bigint AS lowest, max(c.sequence)::bigint AS highest, min(c.stamp)::bigint AS stamp, sum(c.consumed)::bigint AS consumed,
-       EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND NOT i.counts AND i.expires_at > now()) AS uncounted
+       min(c.sequence)::bigint AS lowest, max(c.sequence)::bigint AS highest, min(c.stamp)::bigint AS stamp, sum(c.consumed)::bigint AS consumed
 FROM pawl.streams s JOIN pawl.cursors c ON c.stream_id = s.id WHERE s.id = @stream_id GROUP BY s.id;
 
 -- name: SaveAudit :exec
@@ -49,8 +48,8 @@ WITH expired AS (
 ), revived AS (
     UPDATE pawl.streams s SET replaced = false WHERE s.id = @stream_id AND s.replaced
 )
-INSERT INTO pawl.instances (stream_id, id, expires_at, counts) VALUES (@stream_id, @instance, now() + make_interval(secs => @seconds::integer), true)
-ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true, wake_url = '';
+INSERT INTO pawl.instances (stream_id, id, expires_at) VALUES (@stream_id, @instance, now() + make_interval(secs => @seconds::integer))
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, wake_url = '';
 
 -- name: RenewAtRest :one
 -- Renews an instance's heartbeat and leases, and reports whether the stream's readers have nothing to do.
@@ -79,8 +78,8 @@ WITH kept AS (
     UPDATE pawl.leases l SET owner = @instance, expires_at = now() + make_interval(secs => @seconds::integer)
     WHERE l.stream_id = ANY(@stream_ids::text[])
 )
-INSERT INTO pawl.instances (stream_id, id, expires_at, counts, wake_url)
-SELECT unnest(@stream_ids::text[]), @instance, now() + make_interval(secs => @seconds::integer), true, @wake_url
+INSERT INTO pawl.instances (stream_id, id, expires_at, wake_url)
+SELECT unnest(@stream_ids::text[]), @instance, now() + make_interval(secs => @seconds::integer), @wake_url
 ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, wake_url = excluded.wake_url;
 
 -- name: ListWakeURLs :many

@@ -53,8 +53,7 @@ func (q *Queries) EndStalledTransactions(ctx context.Context, seconds int32) ([]
 
 const getAudit = `-- name: GetAudit :one
 SELECT s.audited_sequence, s.audited_count, s.audited_stamp,
-       min(c.sequence)::bigint AS lowest, max(c.sequence)::bigint AS highest, min(c.stamp)::bigint AS stamp, sum(c.consumed)::bigint AS consumed,
-       EXISTS (SELECT FROM pawl.instances i WHERE i.stream_id = s.id AND NOT i.counts AND i.expires_at > now()) AS uncounted
+       min(c.sequence)::bigint AS lowest, max(c.sequence)::bigint AS highest, min(c.stamp)::bigint AS stamp, sum(c.consumed)::bigint AS consumed
 FROM pawl.streams s JOIN pawl.cursors c ON c.stream_id = s.id WHERE s.id = $1 GROUP BY s.id
 `
 
@@ -66,7 +65,6 @@ type GetAuditRow struct {
 	Highest         int64
 	Stamp           int64
 	Consumed        int64
-	Uncounted       bool
 }
 
 // One statement, so that all cursors are read at the same moment.
@@ -81,7 +79,6 @@ func (q *Queries) GetAudit(ctx context.Context, streamID string) (GetAuditRow, e
 		&i.Highest,
 		&i.Stamp,
 		&i.Consumed,
-		&i.Uncounted,
 	)
 	return i, err
 }
@@ -111,8 +108,8 @@ WITH expired AS (
 ), revived AS (
     UPDATE pawl.streams s SET replaced = false WHERE s.id = $1 AND s.replaced
 )
-INSERT INTO pawl.instances (stream_id, id, expires_at, counts) VALUES ($1, $2, now() + make_interval(secs => $3::integer), true)
-ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, counts = true, wake_url = ''
+INSERT INTO pawl.instances (stream_id, id, expires_at) VALUES ($1, $2, now() + make_interval(secs => $3::integer))
+ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, wake_url = ''
 `
 
 // Only a stream's one reader can sleep, so another that seems asleep was killed in its sleep.
@@ -212,8 +209,8 @@ WITH kept AS (
     UPDATE pawl.leases l SET owner = $2, expires_at = now() + make_interval(secs => $3::integer)
     WHERE l.stream_id = ANY($1::text[])
 )
-INSERT INTO pawl.instances (stream_id, id, expires_at, counts, wake_url)
-SELECT unnest($1::text[]), $2, now() + make_interval(secs => $3::integer), true, $4
+INSERT INTO pawl.instances (stream_id, id, expires_at, wake_url)
+SELECT unnest($1::text[]), $2, now() + make_interval(secs => $3::integer), $4
 ON CONFLICT (stream_id, id) DO UPDATE SET expires_at = excluded.expires_at, wake_url = excluded.wake_url
 `
 

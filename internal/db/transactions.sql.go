@@ -9,7 +9,7 @@ import (
 
 const configureTransaction = `-- name: ConfigureTransaction :exec
 SELECT set_config('application_name', 'pawl transaction', true),
-       set_config('pawl.facts_version', '2', true),
+       set_config('pawl.facts_version', '3', true),
        set_config('idle_in_transaction_session_timeout', '10s', true),
        set_config('lock_timeout', $1::text, true),
        set_config('plan_cache_mode', 'force_generic_plan', true),

@@ -2,7 +2,7 @@ package service_test
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -10,13 +10,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/tidwall/gjson"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ops/status"
+	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/released"
 	"github.com/pawl/pawl/internal/testkit/scenario"
+	"github.com/pawl/pawl/internal/testkit/stripetest"
+	"github.com/pawl/pawl/migrations"
 )
 
 // A recording's changes.json lists the users whose answer differs once this version has run. All others must keep theirs.
@@ -30,7 +32,7 @@ func TestAnUpgradeFromEachRelease(t *testing.T) {
 	t.Parallel()
 	const (
 		answers = "SELECT json_object_agg(user_id, a) FROM app.accounts a"
-		ids     = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM pawl.workspaces WHERE owner_id <> 'newcomer'"
+		ids     = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM pawl.workspaces WHERE owner_id NOT IN ('newcomer', 'held')"
 	)
 	for _, release := range released.All() {
 		t.Run(string(release), func(t *testing.T) {
@@ -93,30 +95,41 @@ func TestAnUpgradeFromEachRelease(t *testing.T) {
 	}
 }
 
-// The first release names its transactions and gives no version of the facts. It sets an event aside
-// for SQLSTATEs of the classes 22, 23 and 54, and waits after any other.
-func TestTheFirstReleaseCannotWriteFacts(t *testing.T) {
+func TestARowThatWasHeldBeforeAnUpgradeIsReleasedAfterIt(t *testing.T) {
+	t.Parallel()
+	url := released.Second.NewDatabase(t)
+	pool := dbtest.Open(t, url)
+	_, err := pool.Exec(t.Context(), `UPDATE pawl.workspaces SET limits = '{}' WHERE owner_id = 'steady';
+		INSERT INTO pawl.held_rows (kind, id, source, cause) VALUES ('user', 'steady', 'repair', 'it was locked')`)
+	check(t, err)
+	_, err = migrations.Up(t.Context(), pool)
+	check(t, err)
+	const query = "SELECT concat((SELECT kind || ' ' || id FROM pawl.held_rows), limits) FROM pawl.workspaces WHERE owner_id = 'steady'"
+	var before, after string
+	check(t, pool.QueryRow(t.Context(), query).Scan(&before))
+	check(t, billing.New(billing.Config{Pool: pool}).RetryHeld(t.Context()))
+	check(t, pool.QueryRow(t.Context(), query).Scan(&after))
+	stripetest.Equal(t, "what is held, and the limits", before+" -> "+after, `user steady{} -> {"monthly": 10000}`)
+}
+
+// An older release names its transactions, and gives another version of the facts or none.
+// It sets an event aside for SQLSTATEs of the classes 22, 23 and 54, and waits after any other.
+func TestAnOlderReleaseCannotWriteFacts(t *testing.T) {
 	t.Parallel()
 	pool := dbtest.New(t)
-	writes := []string{"UPDATE pawl.recomputation SET stage = stage + 1", "DELETE FROM pawl.recomputation"}
-	for _, table := range []string{"stripe_events", "payments", "invoices", "checkouts", "customers", "subscriptions", "users"} {
+	writes := []string{"UPDATE pawl.recomputation SET stage = stage + 1", "DELETE FROM pawl.recomputation", "UPDATE pawl.cursors SET sequence = 1"}
+	for _, table := range []string{"stripe_events", "payments", "invoices", "checkouts", "customers", "subscriptions", "purchases", "users"} {
 		writes = append(writes, "INSERT INTO pawl."+table+" (id) SELECT '' WHERE false")
 	}
-	for _, write := range writes {
-		_, err := pool.Exec(t.Context(), "SELECT set_config('application_name', 'pawl transaction', true); "+write)
-		if refusal, _ := errors.AsType[*pgconn.PgError](err); refusal == nil || refusal.Code != "55000" {
-			t.Errorf("%s: %v", write, err)
+	for version := range rules.FactsVersion + 1 {
+		for _, write := range writes {
+			_, err := pool.Exec(t.Context(), fmt.Sprintf(
+				"SELECT set_config('application_name', 'pawl transaction', true), set_config('pawl.facts_version', '%d', true); %s", version, write))
+			refusal, _ := errors.AsType[*pgconn.PgError](err)
+			refused := refusal != nil && refusal.Code == "55000"
+			if refused != (version < rules.FactsVersion) {
+				t.Errorf("version %d: %s: %v", version, write, err)
+			}
 		}
-	}
-	if _, err := pool.Exec(t.Context(), `INSERT INTO pawl.streams VALUES ('s', 'stripe', false);
-		INSERT INTO pawl.instances (stream_id, id, expires_at) VALUES ('s', 'old', now() + interval '1 hour')`); err != nil {
-		t.Fatal(err)
-	}
-	concerns := status.NewReader(db.New(pool)).Read(t.Context()).Concerns
-	if !slices.ContainsFunc(concerns, func(c status.Concern) bool { return c.Kind == status.OlderInstance }) {
-		t.Errorf("the status does not tell of it: %v", concerns)
-	}
-	if err := db.InTx(t.Context(), pool, func(tx *db.Tx) error { return tx.EnsureUsers(t.Context(), []string{"u1"}) }); err != nil {
-		t.Errorf("this version is refused too: %v", err)
 	}
 }

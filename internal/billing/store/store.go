@@ -31,13 +31,8 @@ func State(row db.PawlSubscription) rules.State {
 		PeriodStart: schema.TimeOf(row.PeriodStart), PeriodEnd: schema.TimeOf(row.PeriodEnd),
 		TrialEnd: schema.TimeOf(row.TrialEnd), CancelAt: schema.TimeOf(row.CancelAt), PauseBehavior: row.PauseBehavior,
 	}
-	// Version 1 stored no grants: a subscription gave its one plan until its one deadline.
-	if json.Unmarshal(row.Grants, &state.Grants) != nil && state.Until != 0 {
-		state.Grants = []rules.Grant{{
-			Source: rules.SourceSubscription, SourceID: row.ID, Plan: row.Plan, Quantity: max(row.Quantity, 1), Deadline: state.Deadline,
-		}}
-	}
-	if len(state.Grants) == 0 {
+	// Grants that cannot be read count as none, so that a repair can write them again.
+	if json.Unmarshal(row.Grants, &state.Grants) != nil || len(state.Grants) == 0 {
 		state.Grants = nil
 	}
 	return state

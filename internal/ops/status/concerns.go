@@ -29,7 +29,6 @@ const (
 	WrongMode              = Kind(loss.WrongMode)
 	RivalStreams      Kind = "rival_streams"
 	NoConsumer        Kind = "no_consumer"
-	OlderInstance     Kind = "older_instance"
 	JobFailing        Kind = "job_failing"
 	BacklogOld        Kind = "backlog_old"
 	StreamNearlyFull  Kind = "stream_nearly_full"
@@ -43,7 +42,7 @@ const (
 // Kinds lists every Kind, the gravest first.
 var Kinds = []Kind{
 	NATSDown, CannotStore, DatabaseDown, LostEvents, RefusedSignatures, WrongMode, RivalStreams,
-	NoConsumer, OlderInstance, JobFailing, BacklogOld, StreamNearlyFull, HeldEvents, HeldRows, DeadLetters, NoticesWaiting, NoticesGivenUp,
+	NoConsumer, JobFailing, BacklogOld, StreamNearlyFull, HeldEvents, HeldRows, DeadLetters, NoticesWaiting, NoticesGivenUp,
 }
 
 // A Concern is one thing that is wrong with the pipeline. With none, every event that reached Pawl is applied or about to be.

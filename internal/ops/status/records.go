@@ -50,15 +50,6 @@ func (r *Reader) readFailingJobs(ctx context.Context, s *Status) error {
 	return err
 }
 
-func (r *Reader) readOlderInstances(ctx context.Context, s *Status) error {
-	older, err := r.queries.CountOlderInstances(ctx)
-	if older > 0 {
-		s.raise(Concern{Kind: OlderInstance, Count: older, Remedy: "Replace them with this version. Nothing is lost meanwhile."},
-			"Instances of an earlier release that still run: %d. They cannot write to the upgraded database, so the Stripe events of their partitions wait.", older)
-	}
-	return err
-}
-
 // readConsumers stands in for the streams' own figures when only the database can be asked.
 func (r *Reader) readConsumers(ctx context.Context, s *Status) error {
 	// No stream has an empty id, so every one that is being read counts.

@@ -138,7 +138,7 @@ func (r *Reader) Read(ctx context.Context) Status {
 		s.Pending, s.Streams = s.Pending+summary.Pending, append(s.Streams, summary)
 	}
 	// The held events are read after the cursors, so an event that moves from a stream to them is not missed.
-	reads := []func(context.Context, *Status) error{r.readHeld, r.readCounts, r.readLosses, r.readFailingJobs, r.readNotices, r.readOlderInstances}
+	reads := []func(context.Context, *Status) error{r.readHeld, r.readCounts, r.readLosses, r.readFailingJobs, r.readNotices}
 	if len(r.streams) == 0 {
 		reads = append(reads, r.readConsumers)
 	}

@@ -27,8 +27,11 @@ const CreateRole = "DO $$ BEGIN CREATE ROLE app_reader; EXCEPTION WHEN duplicate
 // A Release is the name of a recording.
 type Release string
 
-// First is the first release.
-const First Release = "ddd9b09"
+// The releases.
+const (
+	First  Release = "ddd9b09"
+	Second Release = "312480a"
+)
 
 // All returns every release.
 func All() (all []Release) {

@@ -56,7 +56,11 @@ func (h *history) another() *history { h.subscriptionID += "_2"; return h }
 func (h *history) again() *history { h.invoices--; return h }
 
 // resume continues an earlier history of the user, whose ids must not come again.
-func (h *history) resume() *history { h.ids, h.invoices = 100, 100; return h }
+func (h *history) resume() *history {
+	h.ids = 100
+	h.invoices = 100
+	return h
+}
 
 func (h *history) nextID(kind string) string {
 	h.ids++
@@ -131,4 +135,16 @@ func (h *history) pay(on int, reason string, lines ...line) *history {
 func (h *history) refund(on int) *history {
 	return h.event(on, "charge.refunded", fmt.Sprintf(`"id":"ch_%s_%d","object":"charge","payment_intent":"pi_%[1]s_%[2]d",`+
 		`"amount":1000,"amount_refunded":1000,"refunded":true`, h.user, h.invoices))
+}
+
+// loseDispute charges all of the last payment back.
+func (h *history) loseDispute(on int) *history {
+	return h.event(on, "charge.dispute.closed", fmt.Sprintf(`"id":"dp_%s_%d","object":"dispute","charge":"ch_%[1]s_%[2]d",`+
+		`"payment_intent":"pi_%[1]s_%[2]d","amount":1000,"status":"lost"`, h.user, h.invoices))
+}
+
+// sendBackOutsideStripe writes a credit note for all of the last invoice.
+func (h *history) sendBackOutsideStripe(on int) *history {
+	return h.event(on, "credit_note.created", fmt.Sprintf(`"id":"cn_%s_%d","object":"credit_note","invoice":"in_%[1]s_%[2]d",`+
+		`"type":"post_payment","status":"issued","amount":1000,"out_of_band_amount":1000,"created":%d`, h.user, h.invoices, day(on)))
 }

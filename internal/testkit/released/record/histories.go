@@ -36,6 +36,13 @@ var (
 	basicMonth = item{"plan", "price_basic", 0, 31}
 )
 
+func storage(from, to int) item { return item{"storage", "price_storage", from, to} }
+
+// upgrade returns the lines of a change from basic to pro on day 4 of a year.
+func upgrade(price int) []line {
+	return []line{prorate(item{"plan", "price_basic", 4, 365}, -990), prorate(item{"plan", "price_pro", 4, 365}, price)}
+}
+
 // longAgo returns the histories whose payloads are pruned afterwards.
 func longAgo() []step {
 	return join(
@@ -44,13 +51,15 @@ func longAgo() []step {
 		tell("pruned-invoice").checkout().pay(0, "subscription_create", charge(proYear, 1000)),
 		tell("pruned-refund").subscribe(proYear).refund(3),
 		tell("pruned-debt").subscribe(basicMonth).renewalFails(),
+		tell("pruned-upgrade").subscribe(basicYear).snapshot(4, "active", proYear).pay(4, "subscription_update", upgrade(1990)...),
+		tell("pruned-two-items").subscribe(proYear, storage(0, 365)),
 	)
 }
 
 // lately returns the histories whose payloads are kept.
 func lately() []step {
-	storage := func(from, to int) item { return item{"storage", "price_storage", from, to} }
 	debit := charge(proYear, 1000)
+	secondYear := item{"plan", "price_pro", 365, 730}
 	return join(
 		tell("steady").checkout().subscribe(proYear).
 			task(`"type":"task.switch","task":"Review","occurred_at":"2025-03-03T09:00:00Z"`).
@@ -62,6 +71,7 @@ func lately() []step {
 		tell("protected").subscribe(basicMonth).
 			call("PUT /v1/subscriptions/sub_protected/protection", `{"started_at":"2090-01-01T00:00:00Z","days":90}`),
 		tell("linked").unnamed().subscribe(proYear).call("PUT /v1/customers/cus_linked/owner", `{"user_id":"linked"}`),
+		tell("granted").call("PUT /v1/users/granted/grants/gift", `{"plan":"pro","until":"2090-06-01T00:00:00Z"}`),
 		tell("damaged").event(0, "customer.subscription.created", `"id":"sub_damaged","status":7`),
 		tell("renews-later").subscribe(basicMonth),
 
@@ -72,9 +82,23 @@ func lately() []step {
 		tell("refunded-add-on").subscribe(proYear, storage(0, 31)).snapshot(31, "active", proYear, storage(31, 59)).
 			pay(31, "subscription_cycle", charge(storage(31, 59), 1000)).refund(32),
 		tell("declined-upgrade").subscribe(basicYear).snapshot(4, "past_due", proYear).
-			invoice(4, "payment_failed", "open", "subscription_update", 8,
-				prorate(item{"plan", "price_basic", 4, 365}, -990), prorate(item{"plan", "price_pro", 4, 365}, 4950)),
+			invoice(4, "payment_failed", "open", "subscription_update", 8, upgrade(4950)...),
+
+		// So does the second release with these.
+		tell("unpaid-year").subscribe(proYear).snapshot(365, "past_due", secondYear).
+			invoice(365, "payment_failed", "open", "subscription_cycle", 0, charge(secondYear, 120000)).
+			snapshot(370, "active", secondYear, storage(370, 730)).pay(370, "subscription_update", prorate(storage(370, 730), 1000)),
+		tell("charged-back-upgrade").subscribe(basicYear).snapshot(4, "active", proYear).pay(4, "subscription_update", upgrade(1990)...).loseDispute(20),
+		tell("refunded-last-month").subscribe(basicMonth).snapshot(31, "active", item{"plan", "price_basic", 31, 59}).refund(31),
+		tell("credit-note").subscribe(proYear).sendBackOutsideStripe(3),
 	)
+}
+
+// obstacle refuses one user's workspace, so that the release holds the events of obstructed.
+const obstacle = "ALTER TABLE pawl.workspaces ADD CONSTRAINT obstacle CHECK (owner_id <> 'held')"
+
+func obstructed() []step {
+	return join(tell("held").snapshot(0, "active", proYear).invoice(0, "paid", "paid", "subscription_create", 0, charge(proYear, 1000)))
 }
 
 // backlog returns what the release stores and never applies.

@@ -78,6 +78,17 @@ func record(binary, folder string) error {
 			return conn.QueryRow(ctx, "SELECT count(payload) = 0 FROM pawl.stripe_events WHERE type <> ''").Scan(&done) == nil && done
 		})
 	}
+	hold := func() error {
+		if _, err := conn.Exec(ctx, obstacle); err != nil {
+			return err
+		}
+		if err := r.play(ctx, obstructed(), false); err != nil {
+			return err
+		}
+		return await(ctx, func() (done bool) {
+			return conn.QueryRow(ctx, "SELECT count(*) = $1 FROM pawl.held_events", len(obstructed())).Scan(&done) == nil && done
+		})
+	}
 	for _, phase := range []struct {
 		flag string
 		work func() error
@@ -85,12 +96,13 @@ func record(binary, folder string) error {
 		{"--retention=0", func() error { return r.play(ctx, longAgo(), true) }},
 		{"--retention=1s", pruned},
 		{"--retention=0", func() error { return r.play(ctx, lately(), true) }},
+		{"--retention=0", hold},
 	} {
 		if err := r.serve(ctx, phase.flag, phase.work); err != nil {
 			return err
 		}
 	}
-	if _, err := conn.Exec(ctx, released.CreateRole+application); err != nil {
+	if _, err := conn.Exec(ctx, "ALTER TABLE pawl.workspaces DROP CONSTRAINT obstacle;"+released.CreateRole+application); err != nil {
 		return err
 	}
 	if err := r.saveDatabase(ctx, folder); err != nil {

@@ -1,0 +1,90 @@
+-- +goose Up
+
+-- Waits for the batches under way, and holds back new ones, so that none can deadlock with what follows.
+SELECT pg_advisory_xact_lock(hashtextextended('pawl.policy', 0));
+
+-- Older writers ----------------------------------------------------------------
+-- They would drop the facts that they do not know, and derive by other rules. With the cursors
+-- guarded too, an older instance only stores events, and needs no mark of its own.
+
+-- +goose StatementBegin
+DO $$
+DECLARE
+    guarded text;
+BEGIN
+    FOREACH guarded IN ARRAY '{cursors,stripe_events,payments,invoices,checkouts,customers,subscriptions,purchases,users,recomputation}'::text[] LOOP
+        EXECUTE format('DROP TRIGGER IF EXISTS facts_version ON pawl.%I', guarded);
+        EXECUTE format($trigger$
+            CREATE TRIGGER facts_version BEFORE INSERT OR UPDATE OR DELETE ON pawl.%I FOR EACH STATEMENT
+            WHEN (current_setting('application_name') = 'pawl transaction' AND current_setting('pawl.facts_version', true) IS DISTINCT FROM '3')
+            EXECUTE FUNCTION pawl.refuse_older_writer()$trigger$, guarded);
+    END LOOP;
+END $$;
+-- +goose StatementEnd
+
+ALTER TABLE pawl.instances DROP COLUMN counts;
+
+-- Facts of version 1 -----------------------------------------------------------
+-- Their payloads may be pruned, so they are converted as they stand.
+
+-- An invoice had a summary in place of its lines: the items that it charged for, and the end of their period.
+-- The lines' amounts are lost, so they share what was paid. A whole period was charged for even if no cash is recorded.
+UPDATE pawl.invoices
+SET facts = (facts::jsonb - '{period_end,items,whole_period}'::text[] || jsonb_build_object('lines', (
+    SELECT jsonb_agg(item || jsonb_build_object(
+               'period_start', coalesce(facts::jsonb -> 'created', facts::jsonb -> 'first_seen'),
+               'period_end', facts::jsonb -> 'period_end',
+               'amount', greatest((paid + place - 1) / jsonb_array_length(items), (whole OR paid > 0)::integer),
+               'proration', paid > 0 AND NOT whole) ORDER BY place)
+    FROM (SELECT coalesce(facts::jsonb -> 'items', '[{"price": ""}]') AS items,
+                 coalesce((facts ->> 'amount_paid')::bigint, 0) AS paid,
+                 facts -> 'whole_period' IS NOT NULL AS whole) summary,
+         jsonb_array_elements(items) WITH ORDINALITY AS line (item, place))))::json
+WHERE facts -> 'period_end' IS NOT NULL;
+
+-- The times of past_due snapshots were keyed by their period.
+UPDATE pawl.subscriptions
+SET facts = (facts::jsonb || jsonb_build_object('past_due_since',
+    (SELECT jsonb_object_agg(value::text, value) FROM json_each(facts -> 'past_due_since'))))::json
+WHERE EXISTS (SELECT FROM json_each_text(facts -> 'past_due_since') WHERE key <> value);
+
+-- The time of the newest snapshot in good standing was not kept apart.
+UPDATE pawl.subscriptions SET facts = (facts::jsonb || jsonb_build_object('good_at', facts::jsonb #> '{snapshots,0,at}'))::json
+WHERE facts -> 'good_at' IS NULL
+  AND EXISTS (SELECT FROM json_array_elements(facts -> 'snapshots') snapshot WHERE snapshot ->> 'status' IN ('active', 'trialing'));
+
+-- A subscription had no grants. It gave its one plan until its one deadline.
+UPDATE pawl.subscriptions
+SET grants = CASE WHEN access_until IS NULL THEN '[]' ELSE json_build_array(json_build_object(
+    'source', 'subscription', 'source_id', id, 'plan', plan, 'quantity', greatest(quantity, 1),
+    'access_until', extract(epoch FROM access_until)::bigint, 'reason', reason)) END
+WHERE grants IS NULL;
+ALTER TABLE pawl.subscriptions ALTER COLUMN grants SET NOT NULL;
+
+-- Held work --------------------------------------------------------------------
+-- A row that a job had to leave out waits beside the events, as an entry of the stream "rows".
+-- Its key is the row's kind and id, and its body is the job's source.
+
+ALTER TABLE pawl.held_events
+    DROP COLUMN partition,
+    DROP COLUMN tried_at,
+    -- Set by a try that fails. A key is due once this has passed for all of its entries.
+    ADD COLUMN retry_at timestamptz;
+
+INSERT INTO pawl.held_events (stream, key, body, stored_at, cause, held_at)
+SELECT 'rows', convert_to(kind || ':' || id, 'UTF8'), convert_to(source, 'UTF8'), held_at, cause, held_at FROM pawl.held_rows;
+DROP TABLE pawl.held_rows;
+
+-- Materialized, because the key of an event need not be text.
+CREATE VIEW pawl.held_rows AS
+WITH entries AS MATERIALIZED (
+    SELECT convert_from(key, 'UTF8') AS name, cause, held_at FROM pawl.held_events WHERE stream = 'rows'
+)
+SELECT split_part(name, ':', 1)::text AS kind, substr(name, strpos(name, ':') + 1)::text AS id, cause, held_at FROM entries;
+
+-- The upgrade ------------------------------------------------------------------
+-- The kept payloads are read again, and then every row is derived again.
+
+INSERT INTO pawl.recomputation (source, reread_after)
+SELECT 'upgrade', '' WHERE EXISTS (SELECT FROM pawl.stripe_events) OR EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.users)
+ON CONFLICT (singleton) DO UPDATE SET stage = excluded.stage, after_id = '', source = 'upgrade', reread_after = '';
