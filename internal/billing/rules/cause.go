@@ -2,13 +2,6 @@ package rules
 
 import "github.com/pawl/pawl/schema"
 
-// A Ruling is a grant with its causes. Whoever explains access only puts these into words.
-type Ruling struct {
-	Grant
-	Cause  Cause
-	Ending Ending
-}
-
 // A Cause says why a subscription gives a grant.
 type Cause string
 

@@ -9,9 +9,14 @@ import (
 
 // grace returns what an item is lent while its bills are unpaid. Each period's first failure lends what was held
 // just before it. So grace comes once for a debt: the month after an unpaid month had nothing before it.
-func (l *ledger) grace(it *item, now position) (lent []Grant) {
+func (l *ledger) grace(it *item, now position) (lent []award) {
 	if it.lastPaymentWentBack() {
 		return nil
+	}
+	lend := func(held award, end schema.Time) {
+		if held.exists() {
+			lent = append(lent, held.until(end, ReasonGrace))
+		}
 	}
 	started := map[schema.Time]bool{}
 	for _, debt := range it.lines {
@@ -19,8 +24,8 @@ func (l *ledger) grace(it *item, now position) (lent []Grant) {
 			continue
 		}
 		started[debt.PeriodEnd] = true
-		if held, ok := l.heldBefore(it, debt); ok && debt.fate == fateUnpaid {
-			lent = append(lent, held.until(l.graceEnd(debt.invoice), ReasonGrace))
+		if debt.fate == fateUnpaid {
+			lend(l.heldBefore(it, debt), l.graceEnd(debt.invoice))
 		}
 	}
 
@@ -28,31 +33,32 @@ func (l *ledger) grace(it *item, now position) (lent []Grant) {
 	if l.status() == StatusPastDue && now.debt == nil && !now.paysAll(it) {
 		unknown := &line{Line: schema.Line{Item: it.Item}}
 		unknown.Quantity = it.holds.Quantity
-		if held, ok := l.heldBefore(it, unknown); ok {
-			lent = append(lent, held.until(l.pastDueGraceEnd(), ReasonGrace))
-		}
+		unknown.PeriodEnd = max(it.PeriodEnd, it.PeriodStart+1)
+		lend(l.heldBefore(it, unknown), l.pastDueGraceEnd())
 	}
 	return lent
 }
 
 // heldBefore returns what the user had of an item just before the time that a line bills.
 // So a declined upgrade gets its grace on the old plan, and a declined add-on gets none.
-func (l *ledger) heldBefore(it *item, debt *line) (_ Grant, ok bool) {
+func (l *ledger) heldBefore(it *item, debt *line) award {
 	before := l.positionAt(it, debt.PeriodStart-1)
-	switch {
-	case before.pays:
-		return before.paid, true
-	case before.debt != nil:
-		return Grant{}, false
-	case before.newest != nil:
+	if before.paid.exists() || before.debt != nil {
+		return before.paid
+	}
+	if before.newest != nil {
 		// A trial, a free price or a waived invoice was held. A kept charge that pays for nothing was given back.
-		return l.grantByRank(it, orderOf(before.newest)), before.newest.fate == fateNone
+		if before.newest.fate != fateNone {
+			return award{}
+		}
+		return l.awardByRank(it, orderOf(before.newest))
 	}
-	if during := l.positionAt(it, debt.PeriodStart); during.pays {
-		return during.paid, true
-	}
+	during := l.positionAt(it, debt.PeriodStart)
 	justAdded := it.holds.AddOn && debt.Proration
-	return l.grantByRank(it, orderOf(debt)), !justAdded
+	if during.paid.exists() || justAdded {
+		return during.paid
+	}
+	return l.awardByRank(it, orderOf(debt))
 }
 
 // graceEnd returns how long an unpaid invoice is given: until Stripe's next attempt or, with none planned, a fixed time.

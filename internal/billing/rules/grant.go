@@ -1,10 +1,6 @@
 package rules
 
-import (
-	"slices"
-
-	"github.com/pawl/pawl/schema"
-)
+import "github.com/pawl/pawl/schema"
 
 // A Grant says that a user has a plan or an add-on, in some quantity, until some time, and why.
 // Its JSON form is stored, and the view pawl.grants reads it.
@@ -85,26 +81,4 @@ func latest(grants []Grant) Deadline {
 		}
 	}
 	return last
-}
-
-// asGood reports whether one of an item's grants gives at least what another does, while both run.
-func (c Catalog) asGood(a, b Grant) bool {
-	bothPlans := !a.AddOn && !b.AddOn
-	plan := a.Plan == b.Plan || bothPlans && c.rank(a.Plan) <= c.rank(b.Plan)
-	return plan && a.Quantity >= b.Quantity
-}
-
-// distinct leaves out each of an item's rulings that gives no more, for no longer, than another does.
-func (c Catalog) distinct(rulings []Ruling) (kept []Ruling) {
-	covers := func(a, b Ruling) bool {
-		return c.asGood(a.Grant, b.Grant) && a.From <= b.From && a.Until >= b.Until
-	}
-	for _, r := range rulings {
-		needless := r.Until <= r.From || slices.ContainsFunc(kept, func(other Ruling) bool { return covers(other, r) })
-		if !needless {
-			kept = slices.DeleteFunc(kept, func(other Ruling) bool { return covers(r, other) })
-			kept = append(kept, r)
-		}
-	}
-	return kept
 }

@@ -96,6 +96,10 @@ func TestAccessIsWhatTheMoneyPaysFor(t *testing.T) {
 		"an upgrade that fails in the second of the renewal": {
 			[]story{five, {change(0, "payment_failed", 2, seats(5), seats(50)), is(1, "past_due", seats(50))}}, "5 team to 366 (grace)",
 		},
+		"an item gives one plan at a time": {
+			[]story{{period("paid", 1, year("basic", 5)), period("paid", 2, month(1, "team", 2)), is(30, "active", month(1, "team", 2))}},
+			"5 basic from 61 to 366 (payment), 2 team to 61 (active)",
+		},
 		"the tiers of a price are one line": {
 			[]story{{bill(0, "paid", 1, seats(3).charged(90000), seats(2).charged(40000)), is(10, "unpaid", seats(5))}}, "5 team to 366 (payment)",
 		},

@@ -3,32 +3,89 @@ package rules
 import (
 	"math"
 	"slices"
+
+	"github.com/pawl/pawl/schema"
 )
 
 // An order is a price and a quantity that the customer has asked for. A charge shows the new one, and a credit the old.
 type order struct {
 	*line
 	quantity int64
+	// worth is what it costs, as a rate.
+	worth float64
 }
 
-func orderOf(l *line) order { return order{l, l.Quantity} }
+func orderOf(l *line) order { return order{l, l.Quantity, l.mostCost()} }
 
-// paidFor returns the most valuable of the orders that money pays for, or whole units of one at its
-// price's dearest rate. Of equals a whole one goes first, and then the newest. The lines have the oldest first.
-func paidFor(money float64, orders []*line) (best order, ok bool) {
-	var worth float64
-	for _, l := range slices.Backward(orders) {
-		if cost := l.leastCost(); cost <= money && (!ok || cost > worth) {
-			best = orderOf(l)
-			worth = l.mostCost()
-			ok = true
-		}
+// An award is a plan and a quantity of an item, and what that is worth. The zero value is nothing.
+type award struct {
+	Grant
+	worth float64
+}
+
+func (a award) exists() bool { return a.Source != "" }
+
+func (a award) until(t schema.Time, reason Reason) award {
+	a.Deadline = Deadline{t, reason}
+	return a
+}
+
+// awardFor returns what money gives of an item: the best order that it pays for, and no more than the item now holds.
+// The lines that show the orders have the oldest first.
+func (l *ledger) awardFor(it *item, money float64, orders []*line) award {
+	if money <= 0 {
+		return award{}
 	}
-	// At the dearest rate, a volume discount that was never paid for does not make the seats cheaper.
+	dearest := dearestUnits(orders)
+	cost, known := it.cost(orders, dearest)
+	if known && cost <= money {
+		return award{it.holds, cost}
+	}
+	best := bestOrder(money, orders, dearest)
+	switch {
+	case best.line == nil:
+		return award{}
+	case known:
+		return l.awardOf(it, best)
+	}
+	return l.awardByRank(it, best)
+}
+
+// dearestUnits returns the highest rate of one unit, by price. At that rate a volume discount that was never paid for buys no seats.
+func dearestUnits(orders []*line) map[string]float64 {
 	dearest := map[string]float64{}
 	for _, l := range orders {
 		if l.Quantity > 0 {
 			dearest[l.Price] = max(dearest[l.Price], l.leastCost()/float64(l.Quantity))
+		}
+	}
+	return dearest
+}
+
+// cost returns the rate of what the item now holds, if any order shows its price.
+func (it *item) cost(orders []*line, dearest map[string]float64) (cost float64, known bool) {
+	for _, l := range orders {
+		if it.hasPrice(l) && l.Quantity == it.holds.Quantity {
+			cost = max(cost, l.leastCost())
+			known = true
+		}
+	}
+	if known {
+		return cost, true
+	}
+	each, known := dearest[it.Price]
+	return each * float64(it.holds.Quantity), known
+}
+
+func (it *item) hasPrice(l *line) bool { return l.Price == it.Price || l.Price == "" || it.Price == "" }
+
+// bestOrder returns the most valuable of the orders that money pays for, or whole units of one at its price's
+// dearest rate. Of equals a whole one goes first, and then the newest.
+func bestOrder(money float64, orders []*line, dearest map[string]float64) (best order) {
+	for _, l := range slices.Backward(orders) {
+		better := best.line == nil || l.leastCost() > best.worth
+		if better && l.leastCost() <= money {
+			best = orderOf(l)
 		}
 	}
 	for _, l := range slices.Backward(orders) {
@@ -37,63 +94,35 @@ func paidFor(money float64, orders []*line) (best order, ok bool) {
 			continue
 		}
 		units := min(math.Floor(money/each), float64(l.Quantity))
-		if units > 0 && units*each > worth {
-			best = order{l, int64(units)}
-			worth = units*each + l.rounding()
-			ok = true
+		if units*each > best.worth {
+			best = order{l, int64(units), units*each + l.rounding()}
 		}
 	}
-	return best, ok
+	return best
 }
 
-// grantPaidFor returns what money gives of an item: the best that it pays for, and no more than the item now holds.
-func (l *ledger) grantPaidFor(it *item, money float64, orders []*line) (_ Grant, ok bool) {
-	if money <= 0 {
-		return Grant{}, false
-	}
-	var present *line
-	for _, o := range orders {
-		if it.hasPrice(o) && o.Quantity == it.holds.Quantity && (present == nil || o.leastCost() > present.leastCost()) {
-			present = o
-		}
-	}
-	if present != nil && present.leastCost() <= money {
-		return it.holds, true
-	}
-	best, ok := paidFor(money, orders)
-	switch {
-	case !ok:
-		return Grant{}, false
-	case present == nil:
-		return l.grantByRank(it, best), true
-	}
-	return l.grantOf(it, best), true
-}
-
-func (it *item) hasPrice(l *line) bool { return l.Price == it.Price || l.Price == "" || it.Price == "" }
-
-// grantOf returns an order as a grant. Of the item's own plan it never has more units than the item.
-func (l *ledger) grantOf(it *item, o order) Grant {
-	grant := it.holds
+// awardOf returns an order as an award. Of the item's own plan it never has more units than the item.
+func (l *ledger) awardOf(it *item, o order) award {
+	a := award{it.holds, o.worth}
 	if !it.hasPrice(o.line) {
 		plan, _ := l.policy.Sold(o.Item)
-		grant.Plan = plan.Name
-		grant.AddOn = plan.AddOn
+		a.Plan = plan.Name
+		a.AddOn = plan.AddOn
 	}
-	grant.Quantity = o.quantity
-	if grant.Plan == it.holds.Plan {
-		grant.Quantity = min(o.quantity, it.holds.Quantity)
+	a.Quantity = o.quantity
+	if a.Plan == it.holds.Plan {
+		a.Quantity = min(o.quantity, it.holds.Quantity)
 	}
-	return grant
+	return a
 }
 
-// grantByRank is grantOf for when no line says what the item now costs. The plans file then tells a downgrade.
-func (l *ledger) grantByRank(it *item, o order) Grant {
-	grant := l.grantOf(it, o)
-	bothPlans := !grant.AddOn && !it.holds.AddOn
-	if bothPlans && l.policy.Catalog.rank(grant.Plan) < l.policy.Catalog.rank(it.holds.Plan) {
-		grant.Plan = it.holds.Plan
-		grant.Quantity = min(grant.Quantity, it.holds.Quantity)
+// awardByRank is awardOf for when no line says what the item now costs. The plans file then tells a downgrade.
+func (l *ledger) awardByRank(it *item, o order) award {
+	a := l.awardOf(it, o)
+	bothPlans := !a.AddOn && !it.holds.AddOn
+	if bothPlans && l.policy.Catalog.rank(a.Plan) < l.policy.Catalog.rank(it.holds.Plan) {
+		a.Plan = it.holds.Plan
+		a.Quantity = min(a.Quantity, it.holds.Quantity)
 	}
-	return grant
+	return a
 }

@@ -9,9 +9,8 @@ import (
 
 // A position is what the lines that cover one moment add up to.
 type position struct {
-	// paid is what the kept money pays for, if pays is set.
-	paid Grant
-	pays bool
+	// paid is what the kept money pays for.
+	paid award
 	// paidAt is when the newest kept line was paid.
 	paidAt schema.Time
 	// debt is the first line that is owed, if any.
@@ -25,7 +24,7 @@ type position struct {
 }
 
 // paysAll reports whether the money pays for all that Stripe shows of an item.
-func (p position) paysAll(it *item) bool { return p.pays && p.paid == it.holds }
+func (p position) paysAll(it *item) bool { return p.paid.Grant == it.holds }
 
 // positionAt replays the changes whose lines cover a moment, the oldest first.
 func (l *ledger) positionAt(it *item, moment schema.Time) position {
@@ -42,7 +41,7 @@ func (l *ledger) positionAt(it *item, moment schema.Time) position {
 		change = append(change, next)
 	}
 	t.apply(change)
-	t.paid, t.pays = l.grantPaidFor(it, t.money(), slices.Concat(t.held, t.asked))
+	t.paid = l.awardFor(it, t.money(), slices.Concat(t.held, t.asked))
 	return t.position
 }
 

@@ -25,7 +25,7 @@ func TestOrderAndRepetitionDoNotMatter(t *testing.T) {
 		if diff := cmp.Diff(a, b, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("the facts differ:\n%s", diff)
 		}
-		if diff := cmp.Diff(a.derive(rules.DefaultPolicy()), b.derive(rules.DefaultPolicy()), cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(a.derive(rules.DefaultPolicy()), b.derive(rules.DefaultPolicy()), cmpopts.EquateEmpty(), cmpopts.EquateComparable(rules.Ruling{})); diff != "" {
 			t.Fatalf("the states differ:\n%s", diff)
 		}
 	})

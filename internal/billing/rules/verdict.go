@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pawl/pawl/schema"
@@ -64,7 +65,7 @@ func (l *ledger) judge(it *item) Verdict {
 	j.cancel()
 	j.protect(spans[0], now)
 	j.Reversal = l.revocation(it, now, anythingLeft)
-	j.Rulings = l.policy.Catalog.distinct(j.Rulings)
+	j.Rulings = l.policy.Catalog.oneAtATime(j.Rulings)
 	j.revoke(spans[len(spans)-1].until)
 	j.Last = j.last()
 	return j.Verdict
@@ -96,16 +97,17 @@ func (j *judgment) show(s span) (whole bool) {
 	end := s.until.Add(j.policy.Leeway)
 	// No event need come when an invoice that was sent falls due, so the grant itself ends with that invoice's grace.
 	overdue := j.capGrace(s.dueAt.Add(j.policy.Grace), s.dueAt)
+	shown := award{j.Holds, math.Inf(1)}
 	switch {
 	case !j.shows(s):
 		return false
 	case j.status() == StatusTrialing:
-		j.give(j.Holds.until(end, ReasonTrial), s.from, CauseTrial, EndingTrial)
+		j.give(shown.until(end, ReasonTrial), s.from, CauseTrial, EndingTrial)
 	case overdue != 0 && overdue < end:
-		j.give(j.Holds.until(overdue, ReasonActive), s.from, CauseActive, EndingDue)
+		j.give(shown.until(overdue, ReasonActive), s.from, CauseActive, EndingDue)
 		return false
 	default:
-		j.give(j.Holds.until(end, ReasonActive), s.from, CauseActive, EndingPeriod)
+		j.give(shown.until(end, ReasonActive), s.from, CauseActive, EndingPeriod)
 	}
 	return true
 }
@@ -114,7 +116,7 @@ func (j *judgment) show(s span) (whole bool) {
 func (j *judgment) keepPaid(s span) {
 	end := s.until.Add(j.policy.Leeway)
 	switch {
-	case !s.pays:
+	case !s.paid.exists():
 	case j.afterSnapshot(s.paidAt):
 		ending := j.stop
 		if s.paysAll(j.it) && s.debt == nil {
@@ -142,7 +144,7 @@ func (j *judgment) lend(now position) {
 // trustCheckout lets a buyer in at once, before anything else is known of their subscription.
 func (j *judgment) trustCheckout() {
 	if checkout := j.newCheckout(); checkout != nil && len(j.Rulings) == 0 {
-		j.give(j.Holds.until(checkout.At.Add(j.policy.Grace), ReasonPayment), 0, CauseCheckout, EndingPeriod)
+		j.give(award{Grant: j.Holds}.until(checkout.At.Add(j.policy.Grace), ReasonPayment), 0, CauseCheckout, EndingPeriod)
 	}
 }
 
@@ -158,7 +160,7 @@ func (j *judgment) cancel() {
 	if j.status() == StatusCanceled {
 		// A test clock can put ended_at after the event that tells of it.
 		endedAt := earliest(j.snapshot.EndedAt, j.snapshot.At)
-		j.give(j.Holds.until(endedAt, ReasonEnded), 0, CauseFormer, j.stop)
+		j.give(award{Grant: j.Holds}.until(endedAt, ReasonEnded), 0, CauseFormer, j.stop)
 	}
 }
 
@@ -171,17 +173,13 @@ func (j *judgment) protect(present span, now schema.Time) {
 	held := j.Holds
 	if present.debt != nil && !j.shows(present) {
 		// In debt it holds what was paid for, and not an upgrade that was declined.
-		paid, ok := present.paid, present.pays
-		if !ok {
-			last := j.lastPaidSpan(j.it, now)
-			paid, ok = last.paid, last.pays
-		}
+		paid := cmp.Or(present.paid, j.lastPaidSpan(j.it, now).paid)
 		// The item may have been an add-on when it was paid for. Holding that would give no access.
-		if ok && paid.AddOn == held.AddOn {
-			held = paid
+		if paid.exists() && paid.AddOn == held.AddOn {
+			held = paid.Grant
 		}
 	}
-	j.give(held.until(floor, ReasonProtected), 0, CauseProtection, EndingProtection)
+	j.give(award{Grant: held}.until(floor, ReasonProtected), 0, CauseProtection, EndingProtection)
 }
 
 // revoke cuts every grant, also a protection's, at the moment when the item's money went back. That never lengthens one.
@@ -199,21 +197,23 @@ func (j *judgment) revoke(paidUntil schema.Time) {
 	}
 	// The money that went back had paid for the time until then.
 	if ending != EndingDebitFailed && j.stop.keepsPaidTime() {
-		former := Ruling{j.Holds.until(min(at, paidUntil.Add(j.policy.Leeway)), ReasonRevoked), CauseFormer, ending}
+		held := j.Holds.until(min(at, paidUntil.Add(j.policy.Leeway)), ReasonRevoked)
+		former := Ruling{Grant: held, Cause: CauseFormer, Ending: ending}
 		j.Rulings = slices.Insert(j.Rulings, 0, former)
 	}
 	j.Rulings = j.policy.Catalog.distinct(j.Rulings)
 }
 
 // give adds a ruling that begins at a given time or, if it carries an earlier one on, when that began.
-func (j *judgment) give(grant Grant, from schema.Time, cause Cause, ending Ending) {
+func (j *judgment) give(given award, from schema.Time, cause Cause, ending Ending) {
+	grant := given.Grant
 	grant.From = from
 	for _, earlier := range j.Rulings {
 		if earlier.Until >= from && j.policy.Catalog.asGood(earlier.Grant, grant) {
 			grant.From = min(grant.From, earlier.From)
 		}
 	}
-	j.Rulings = append(j.Rulings, Ruling{grant, cause, ending})
+	j.Rulings = append(j.Rulings, Ruling{grant, cause, ending, given.worth})
 }
 
 // last returns the ruling that ends last. Of equal ones, the first counts.
