@@ -11,7 +11,7 @@ import (
 
 func TestAShortFaultRun(t *testing.T) {
 	faults := []string{
-		"freeze-pawl", "kill-while-counting", "kill-nats-leader", "kill-postgres", "lost-commit", "full-stream", "deleted-stream", "restored-database", "pgbouncer",
+		"freeze-pawl", "kill-while-counting", "kill-nats-leader", "kill-postgres", "lost-commit", "full-stream", "deleted-stream", "restored-database", "failover", "pgbouncer",
 	}
 	got := result[chaos.Report](t, "chaos", "--seed=1", "--rate=100", "--timeout=9m", "--nats-config=../deploy/nats/cluster.conf", "--faults", strings.Join(faults, ","))
 	if len(got.Passed) != len(faults) {

@@ -754,7 +754,7 @@ webhooks:
             schema: {$ref: "#/components/schemas/Notice"}
       responses:
         "2XX": {description: The notice was taken.}
-        "410": {description: Pawl pauses the URL.}
+        "410": {description: Pawl gives up this notice.}
         default: {description: "Pawl tries again for three days, and respects Retry-After."}
 
 components:
@@ -824,7 +824,7 @@ components:
         has_access: {type: boolean, description: Whether `access_until` is later than now.}
         access_until: {$ref: "#/components/schemas/TimeOrNull"}
         reason: {$ref: "#/components/schemas/Reason"}
-        version: {type: integer, description: It rises with every change.}
+        version: {type: integer, format: int64, description: "It rises with every change, though not by one, and stays below 2^53."}
         plan: {type: [string, "null"], description: "The plan in effect now: without access, the default one."}
         features: {$ref: "#/components/schemas/Features"}
         limits: {$ref: "#/components/schemas/Limits"}
@@ -1158,7 +1158,7 @@ components:
             properties:
               kind:
                 type: string
-                enum: [nats_down, cannot_store, database_down, lost_events, refused_signatures, wrong_mode, rival_streams,
+                enum: [nats_down, cannot_store, database_down, lost_events, rewound, refused_signatures, wrong_mode, rival_streams,
                   no_consumer, older_instance, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters,
                   notices_waiting, notices_given_up]
               stream: {type: string, enum: [stripe, tasks]}

@@ -23,7 +23,6 @@ func (c *catchUpCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	since := time.Time(c.Since)
 	if time.Since(since) > stripesync.EventLife+time.Minute {
 		fmt.Fprintln(os.Stderr, "pawl: Stripe lists events for only 30 days; for anything older, run `pawl import`")

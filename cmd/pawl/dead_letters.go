@@ -42,7 +42,6 @@ func (c *listLettersCommand) Run(ctx context.Context, parent *deadLettersCommand
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	page, err := deadletter.List(ctx, db.New(pool), deadletter.Filter{Stream: c.Stream, After: c.After}, c.Limit)
 	switch {
 	case err != nil:
@@ -78,7 +77,6 @@ func (c *showLetterCommand) Run(ctx context.Context, parent *deadLettersCommand)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	letter, err := deadletter.Open(ctx, db.New(pool), ids[0])
 	switch {
 	case err != nil:
@@ -123,7 +121,6 @@ func (c letterSelection) open(ctx context.Context, parent *deadLettersCommand) (
 		ids = append(ids, id)
 	}
 	if err != nil {
-		pool.Close()
 		return nil, nil, err
 	}
 	slices.Sort(ids)
@@ -146,7 +143,6 @@ func (c *retryLettersCommand) Run(ctx context.Context, parent *deadLettersComman
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	writer := billing.New(billing.Config{Pool: pool, CanFetch: c.StripeAPIKey != ""})
 	retrier := deadletter.Retrier{Pool: pool, Stripe: writer.Retry, Tasks: tasks.Applier{}.Apply}
 
@@ -197,7 +193,6 @@ func (c *discardLettersCommand) Run(ctx context.Context, parent *deadLettersComm
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	actions, err := audit.DeadLetters(ctx, db.New(pool), "Discard", ids...)
 	if err != nil {
 		return err

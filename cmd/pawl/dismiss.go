@@ -11,7 +11,7 @@ import (
 )
 
 type dismissCommand struct {
-	Kind     string        `arg:"" enum:"lost_events,refused_signatures,wrong_mode" help:"lost_events, refused_signatures or wrong_mode."`
+	Kind     string        `arg:"" enum:"lost_events,refused_signatures,wrong_mode,rewound" help:"One of ${enum}."`
 	Stream   string        `enum:"stripe,tasks" default:"stripe" env:"-" help:"The stream that lost them: stripe or tasks."`
 	JSON     bool          `name:"json" env:"-" help:"Print what was dismissed as JSON."`
 	Audit    noteFlag      `embed:""`
@@ -23,17 +23,22 @@ func (c *dismissCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	queries := db.New(pool)
 	losses, err := loss.List(ctx, queries)
 	if err != nil {
 		return err
 	}
+	stream := c.Stream
+	owner := "the " + stream + " stream"
+	if loss.Kind(c.Kind) == loss.Rewound {
+		stream = ""
+		owner = "the database"
+	}
 	for _, l := range losses {
-		if string(l.Kind) != c.Kind || string(l.Stream) != c.Stream {
+		if string(l.Kind) != c.Kind || string(l.Stream) != stream {
 			continue
 		}
-		action := audit.Action{Kind: "dismiss", Summary: fmt.Sprintf("Dismiss %s of the %s stream", c.Kind, c.Stream)}
+		action := audit.Action{Kind: "dismiss", Summary: fmt.Sprintf("Dismiss %s of %s", c.Kind, owner)}
 		err := c.Audit.record(ctx, pool, []audit.Action{action}, func() error {
 			closed, err := loss.Close(ctx, queries, l)
 			if err == nil && !closed {
@@ -47,8 +52,8 @@ func (c *dismissCommand) Run(ctx context.Context) error {
 		case c.JSON:
 			return printJSON(l)
 		}
-		fmt.Printf("Dismissed %s of the %s stream. No event was recovered.\n", c.Kind, c.Stream)
+		fmt.Printf("Dismissed %s of %s. No event was recovered.\n", c.Kind, owner)
 		return nil
 	}
-	return fmt.Errorf("the %s stream has no %s to dismiss; see `pawl status`", c.Stream, c.Kind)
+	return fmt.Errorf("%s has no %s to dismiss; see `pawl status`", owner, c.Kind)
 }

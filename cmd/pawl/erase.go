@@ -24,7 +24,6 @@ func (c *eraseCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	queries := db.New(pool)
 	var id int64
 	err = c.Audit.record(ctx, pool, []audit.Action{{Kind: "erase", Subject: c.User, User: c.User, Summary: "Request an erasure"}}, func() (err error) {

@@ -22,7 +22,6 @@ func (c *explainCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	report, err := explain.Explain(ctx, pool, c.ID)
 	if err != nil {
 		return err

@@ -25,7 +25,6 @@ func (c *fetchCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	plan, err := syncer.PlanRefresh(ctx, c.ID)
 	if err == nil && c.Apply {
 		err = c.Audit.record(ctx, pool, audit.Fetch(c.ID), func() error { return syncer.Refresh(ctx, plan) })

@@ -27,6 +27,8 @@ type databaseFlags struct {
 	DatabaseURL string `placeholder:"URL" help:"PostgreSQL, as postgres://user:password@host:5432/database."`
 	DataDir     string `placeholder:"DIR" help:"Holds the embedded stream and the local database. It must be on a lasting disk."`
 
+	// pool is the command's. AfterRun closes it.
+	pool *pgxpool.Pool
 	// used is set once the command has reached the database.
 	used bool
 }
@@ -39,6 +41,7 @@ func (f *databaseFlags) connect(ctx context.Context) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--database-url: %w", err)
 	}
+	f.pool = pool
 	return pool, nil
 }
 
@@ -49,7 +52,6 @@ func (f *databaseFlags) open(ctx context.Context) (*pgxpool.Pool, error) {
 		return nil, err
 	}
 	if err := migrations.Check(ctx, pool); err != nil {
-		pool.Close()
 		return nil, fmt.Errorf("--database-url: %w", err)
 	}
 	f.used = true

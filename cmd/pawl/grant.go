@@ -40,7 +40,6 @@ func (c *grantCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	stored, err := policy.Load(ctx, pool)
 	if err != nil {
 		return err

@@ -20,7 +20,6 @@ func (c *importCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	progress, finish := showProgress("Importing")
 	var report stripesync.ImportReport
 	err = c.Audit.recordIf(ctx, !c.DryRun, pool, []audit.Action{{Kind: "import", Summary: "Import the Stripe account"}}, func() (err error) {

@@ -27,7 +27,6 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	if c.DryRun {
 		return showPreview(ctx, pool, settings, c.JSON)
 	}

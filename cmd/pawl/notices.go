@@ -20,7 +20,7 @@ type noticesCommand struct {
 
 	List    listNoticesCommand    `cmd:"" default:"withargs" help:"List them, the newest first."`
 	Resend  resendNoticesCommand  `cmd:"" help:"Have the running Pawl send them now, whether they wait, were given up or were delivered."`
-	Discard discardNoticesCommand `cmd:"" help:"Delete those that were given up."`
+	Discard discardNoticesCommand `cmd:"" help:"Delete them, so that they are never sent."`
 }
 
 type listNoticesCommand struct {
@@ -49,7 +49,6 @@ func (c *listNoticesCommand) Run(ctx context.Context, parent *noticesCommand) er
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	page, err := notices.List(ctx, db.New(pool), filter, c.Limit)
 	switch {
 	case err != nil:
@@ -111,7 +110,6 @@ func (c *resendNoticesCommand) Run(ctx context.Context, parent *noticesCommand) 
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	var result struct {
 		Queued int `json:"queued"`
 	}
@@ -135,6 +133,7 @@ func (c *resendNoticesCommand) Run(ctx context.Context, parent *noticesCommand) 
 
 type discardNoticesCommand struct {
 	Selection noticeSelection `embed:""`
+	Waiting   bool            `env:"-" help:"With --all, also those that wait."`
 }
 
 func (c *discardNoticesCommand) Run(ctx context.Context, parent *noticesCommand) error {
@@ -145,15 +144,18 @@ func (c *discardNoticesCommand) Run(ctx context.Context, parent *noticesCommand)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	var result struct {
 		Discarded int64 `json:"discarded"`
 	}
+	states := []notices.State{notices.GivenUp}
+	if c.Waiting {
+		states = append(states, notices.Waiting)
+	}
 	err = c.Selection.record(ctx, pool, "Discard", func() (err error) {
 		if c.Selection.All {
-			result.Discarded, err = notices.DiscardAll(ctx, db.New(pool))
+			result.Discarded, err = notices.DiscardAll(ctx, pool, states)
 		} else {
-			result.Discarded, err = notices.Discard(ctx, db.New(pool), c.Selection.IDs)
+			result.Discarded, err = notices.Discard(ctx, pool, c.Selection.IDs)
 		}
 		return err
 	})
@@ -163,6 +165,6 @@ func (c *discardNoticesCommand) Run(ctx context.Context, parent *noticesCommand)
 	case parent.JSON:
 		return printJSON(result)
 	}
-	fmt.Printf("Given-up notices discarded: %d.\n", result.Discarded)
+	fmt.Printf("Notices discarded: %d.\n", result.Discarded)
 	return nil
 }

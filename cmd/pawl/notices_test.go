@@ -30,7 +30,7 @@ func TestNoticesAreSentListedResentAndErased(t *testing.T) {
 	id := app.Notices()[0].ID
 	pawltest.Eventually(t, "the failure to be listed", func() bool { return strings.Contains(run(t, "notices", database).stdout, "503 Service Unavailable") })
 	run(t, "notices", "resend", id, "msg_other", database).expect(t, 1, `"msg_other" is not known`)
-	run(t, "notices", "discard", id, database, "--json").gives(t, 0, "discarded", "0")
+	run(t, "notices", "discard", "--all", database, "--json").gives(t, 0, "discarded", "0")
 
 	app.Answer(nil)
 	run(t, "notices", "resend", "--all", database, "--json").gives(t, 0, "queued", "1")

@@ -81,7 +81,6 @@ func (f *overrideFlags) apply(ctx context.Context, overrides []store.Override, r
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	gifts, err := asGifts(ctx, pool, overrides, replace)
 	if err != nil {
 		return err

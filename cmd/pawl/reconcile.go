@@ -21,7 +21,6 @@ func (c *reconcileCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	progress, finish := showProgress("Reconciling")
 	var report stripesync.ReconcileReport
 	stop := c.Audit.recordIf(ctx, c.Apply, pool, []audit.Action{{Kind: "reconcile", Summary: "Reconcile with Stripe, and mend what differs"}}, func() (err error) {

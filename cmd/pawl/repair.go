@@ -21,7 +21,6 @@ func (c *repairCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	var report override.RepairReport
 	err = c.Audit.recordIf(ctx, c.Apply, pool, []audit.Action{{Kind: "repair", Summary: "Mend the rows that differ from their facts"}}, func() (err error) {
 		report, err = override.Repair(ctx, pool, c.Apply)

@@ -37,7 +37,6 @@ func (c *resolveDuplicateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	plan, err := resolver.Plan(ctx, duplicates.Options{User: c.User, Keep: c.Keep, Refund: c.Refund, Invoices: c.Invoice})
 	if err != nil {
 		return err

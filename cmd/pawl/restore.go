@@ -26,7 +26,6 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
 	file, err := openSeekable(c.File)
 	if err != nil {
 		return err
@@ -48,7 +47,7 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 		fmt.Printf("Newer rows kept in pawl.%s, since the application may refer to them: %d.\n", table, report.Kept[table])
 	}
 	if report.Applied {
-		fmt.Println("Restored. Start Pawl, which applies what the streams hold since the backup.")
+		fmt.Println("Restored. Start Pawl, which applies what the streams hold since the backup. `pawl status` says what to redo by hand.")
 	} else {
 		fmt.Println("It can be restored, and nothing was written. To restore it, stop every Pawl and add --apply.")
 	}

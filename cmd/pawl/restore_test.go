@@ -3,6 +3,7 @@
 package main
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,7 +57,7 @@ func TestTheDocumentedBackupAndRestore(t *testing.T) {
 	p.Deliver(scenario.Snapshot{User: "after", At: scenario.Day(0), End: scenario.Day(30)}.Event("evt_after"))
 	p.Settle()
 	p.Exec("INSERT INTO app.projects SELECT 'newer', id, owner_id FROM pawl.workspaces WHERE owner_id = 'after'")
-	const state = "SELECT string_agg(concat(a, w, p), ' ' ORDER BY a.user_id) FROM app.accounts a JOIN pawl.workspaces w ON w.owner_id = a.user_id LEFT JOIN app.projects p ON p.workspace_id = w.id"
+	const state = "SELECT string_agg(concat(to_jsonb(a) - 'version', w, p), ' ' ORDER BY a.user_id) FROM app.accounts a JOIN pawl.workspaces w ON w.owner_id = a.user_id LEFT JOIN app.projects p ON p.workspace_id = w.id"
 	want := p.Ask(state)
 	documented(`pg_restore .*restore -$`).expect(t, 0, "nothing was written")
 
@@ -69,4 +70,8 @@ func TestTheDocumentedBackupAndRestore(t *testing.T) {
 		t.Errorf("after the restore:\n%s\nbefore:\n%s", got, want)
 	}
 	released.CheckApplication(t, p.Pool)
+	database := "--database-url=" + p.Config.DatabaseURL
+	run(t, "doctor", database).expect(t, 1, "went back in time")
+	run(t, "dismiss", "rewound", database).expect(t, 0)
+	p.Get("/v1/status").Expect(t, http.StatusOK, `concern_details.#(kind=="rewound")#`, "[]")
 }

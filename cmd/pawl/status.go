@@ -100,7 +100,6 @@ func (c *statusCommand) fromDatabase(ctx context.Context, remedy string) (report
 	if err != nil {
 		return report, err
 	}
-	defer pool.Close()
 
 	var streams []*stream.Stream
 	if c.NATS.URL == "" {
@@ -122,10 +121,12 @@ func (c *statusCommand) fromDatabase(ctx context.Context, remedy string) (report
 		}
 	}
 	queries := db.New(pool)
-	if report.Status = status.NewReader(queries, streams...).Read(ctx); report.DatabaseErr != nil {
+	report.Status = status.NewReader(queries, streams...).Read(ctx)
+	if report.DatabaseErr != nil {
 		return report, fmt.Errorf("--database-url: %w", report.DatabaseErr)
 	}
-	report.Consumers, err = queries.ListConsumingInstances(ctx)
+	consumers, err := status.ReadConsumers(ctx, queries)
+	report.Consumers = consumers.Alive
 	return report, err
 }
 
@@ -145,7 +146,7 @@ func (r statusReport) print() error {
 		rows = append(rows, []string{"Held", fmt.Sprint(r.Held)})
 	}
 	if r.Recomputing {
-		rows = append(rows, []string{"Policy", "a change is still being worked through"})
+		rows = append(rows, []string{"Recomputing", "a change of policy, or a restore, is still being worked through"})
 	}
 	err := printTable(rows...)
 

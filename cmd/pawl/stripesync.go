@@ -27,7 +27,6 @@ func openWithStripe[T any](ctx context.Context, f *syncFlags, build func(*pgxpoo
 	}
 	client, err := f.StripeAPI.client(ctx, pool)
 	if err != nil {
-		pool.Close()
 		return nil, nil, err
 	}
 	return build(pool, billing.New(billing.Config{Pool: pool, CanFetch: true}), client), pool, nil

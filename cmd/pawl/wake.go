@@ -15,21 +15,19 @@ import (
 
 const wakeTimeout = 2 * time.Second
 
-// AfterRun is called by the flag parser once a command has run. It has a sleeping Pawl take up what the command has changed.
+// AfterRun is called by the flag parser once a command has run. It has a sleeping Pawl take up what the command has changed, and closes the pool.
 func (f *databaseFlags) AfterRun(ctx context.Context) error {
+	if f.pool == nil {
+		return nil
+	}
+	defer db.Close(f.pool)
 	if !f.used {
 		return nil
 	}
 	// A command that was interrupted may have written a part.
-	ctx = context.WithoutCancel(ctx)
-	pool, err := f.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer db.Close(pool)
-	if err := wake(ctx, pool); err != nil {
+	if err := wake(context.WithoutCancel(ctx), f.pool); err != nil {
 		fmt.Fprintf(os.Stderr, "pawl: Pawl is asleep and could not be woken (%v). Reads are right already. "+
-			"Notices and other background work follow within an hour, or at its next request.\n", err)
+			"Unless it was killed, notices and other background work follow within an hour, or at its next request.\n", err)
 	}
 	return nil
 }

@@ -58,6 +58,9 @@ type batch struct {
 	}
 	// now is the database's clock once the users are locked.
 	now schema.Time
+	// leastVersion is real time then, in microseconds. A version that is only counted would be given again by a
+	// database that has gone back. The clock does not go back with it, and stays below 2^53 until the year 2255.
+	leastVersion int64
 
 	// outbox holds what the application is to be told, and payments what awaits its subscription's user.
 	outbox   notices.Outbox

@@ -50,8 +50,8 @@ func (b *batch) entitle(stored db.PawlUser) (_ *entitlement, err error) {
 	e.held = rules.Holdings{Purchases: e.purchases, User: *e.facts}
 	e.held.Current, e.held.Subscriptions = e.current(b.policy, cmp.Or(e.preferred, stored.CurrentSubscriptionID))
 	e.is = rules.Entitle(b.policy, e.held, b.now)
-	if !e.is.Shows(e.was) {
-		e.version++
+	if !e.is.Shows(e.was) || e.toldVersion > 0 {
+		e.version = max(b.leastVersion, stored.Version+1, e.toldVersion+1)
 	}
 	e.endings = notices.EndingsOf(e.is, e.held.Subscriptions, b.now)
 	e.due = e.nextLook(b.now)

@@ -42,9 +42,10 @@ func TestAnEventIDTakesEffectOnce(t *testing.T) {
 	f.expectOutcomes("applied again", forged)
 	f.expectOutcomes("stale", snapshot{User: "user_1", At: day(-1), End: day(29)}.Event("evt_0"))
 	f.expectOutcomes("stale again", snapshot{User: "user_1", At: day(2), End: day(90)}.Event("evt_0"))
-	if got := f.entitlement("user_1"); schema.TimeOf(got.AccessUntil) != day(31) || got.Version != 1 {
-		t.Errorf("access ends at %s in version %d, want the first event's deadline, once", got.AccessUntil, got.Version)
+	if got := f.entitlement("user_1"); schema.TimeOf(got.AccessUntil) != day(31) {
+		t.Errorf("access ends at %s, want the first event's deadline", got.AccessUntil)
 	}
+	f.expect("1", changeCount, "user_1")
 }
 
 func TestAnIgnoredOrDeadEventIsJudgedAgain(t *testing.T) {

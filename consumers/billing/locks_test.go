@@ -51,7 +51,7 @@ func TestOverlappingWritersLoseNothing(t *testing.T) {
 		before        []event
 		first, second event
 		until         schema.Time
-		version       int64
+		changes       int
 	}{
 		"payments": {
 			[]event{owned, invoice{At: day(0), End: day(30)}, scenario.Refund{Total: 1, At: day(1)}},
@@ -80,9 +80,10 @@ func TestOverlappingWritersLoseNothing(t *testing.T) {
 				f.apply(e.Event(fmt.Sprint("evt_", i)))
 			}
 			f.overlap(table, test.first.Event("evt_a"), test.second.Event("evt_b"))
-			if got := f.entitlement("user_1"); schema.TimeOf(got.AccessUntil) != test.until || got.Version != test.version {
-				t.Errorf("access ends at %s in version %d, want %s in version %d", got.AccessUntil, got.Version, test.until, test.version)
+			if got := f.entitlement("user_1"); schema.TimeOf(got.AccessUntil) != test.until {
+				t.Errorf("access ends at %s, want %s", got.AccessUntil, test.until)
 			}
+			f.expect(fmt.Sprint(test.changes), changeCount, "user_1")
 			if differences := f.repair(false); len(differences) > 0 {
 				t.Errorf("rows differ from what their facts give: %+v", differences)
 			}

@@ -18,6 +18,8 @@ type user struct {
 	row[rules.User]
 	// preferred is the subscription that an operator wants to be current.
 	preferred string
+	// toldVersion is set if the application may have this version from before the database went back.
+	toldVersion int64
 	// settled holds the subscriptions that the batch leaves as they were, and moved the others.
 	settled   []rules.State
 	moved     []*subscription
@@ -60,6 +62,7 @@ func (b *batch) deriveUsers(ctx context.Context) error {
 		return err
 	}
 	b.now = schema.TimeOf(&locked[len(locked)-1].Now)
+	b.leastVersion = locked[len(locked)-1].RealNow.UnixMicro()
 	for _, stored := range locked {
 		e, err := b.entitle(stored.PawlUser)
 		if err != nil {

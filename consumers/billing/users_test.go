@@ -16,7 +16,9 @@ const (
 	workspaces = `SELECT string_agg(concat_ws(' ', owner_id, limits, (SELECT string_agg(user_id || ':' || role, ',' ORDER BY user_id)
 		FROM pawl.workspace_members WHERE workspace_id = w.id)), '; ' ORDER BY owner_id) FROM pawl.workspaces w`
 	findings = "SELECT string_agg(kind || ' ' || subscription_id, ', ' ORDER BY kind) FROM pawl.findings"
-	feed     = `SELECT string_agg(concat_ws(' ', version, causes, before->>'plan', '>', after->>'plan'), '; ' ORDER BY id) FROM pawl.changes WHERE user_id = $1`
+	feed     = `SELECT string_agg(concat_ws(' ', place, causes, before->>'plan', '>', after->>'plan'), '; ' ORDER BY id)
+		FROM (SELECT *, rank() OVER (ORDER BY version) AS place FROM pawl.changes WHERE user_id = $1) c`
+	changeCount = `SELECT count(*) FROM pawl.changes WHERE user_id = $1`
 
 	withFreePlan = scenario.Plans + "  free: {limits: {monthly: 50}}\ndefault_plan: free\n"
 )
@@ -99,7 +101,7 @@ func TestAChangeOfPolicyReachesEveryUser(t *testing.T) {
 	f.apply(events...)
 	f.set(policy.Settings{Leeway: new(48 * time.Hour), Catalog: f.catalog("plans: {max: {prices: [price_pro], limits: {seats: 3}}}")})
 	f.expect(fmt.Sprint(users), `SELECT count(*) FROM pawl.entitlements e JOIN pawl.workspaces w ON owner_id = user_id
-		WHERE plan = 'max' AND access_until = $1 AND version = 2 AND w.limits = '{"seats": 3}'`, day(32).UTC())
+		WHERE plan = 'max' AND access_until = $1 AND (SELECT count(*) FROM pawl.changes c WHERE c.user_id = e.user_id) = 2 AND w.limits = '{"seats": 3}'`, day(32).UTC())
 
 	f.set(policy.Settings{UserKeys: []string{"org_id"}})
 	f.expect("0", "SELECT count(*) FROM pawl.entitlements WHERE has_access")

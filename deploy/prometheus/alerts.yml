@@ -116,6 +116,13 @@ groups:
           summary: "Events were lost or ignored ({{ $labels.kind }}), and no catch-up has covered them."
           runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#events-are-missing
 
+      - alert: PawlDatabaseRewound
+        expr: max by (job) (pawl_concerns{kind="rewound"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The database went back in time, and some changes must be redone by hand."
+          runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#the-database-went-back
+
       - alert: PawlEventsHeld
         expr: max by (job, kind) (pawl_concerns{kind=~"held_events|held_rows"}) > 0
         for: 5m

@@ -317,6 +317,20 @@ tests:
               summary: "Events were lost or ignored (lost_events), and no catch-up has covered them."
               runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#events-are-missing
 
+  - name: the concern rewound
+    interval: 1m
+    input_series:
+      - {series: 'pawl_concerns{job="pawl", instance="a", kind="rewound"}', values: 0 0 1}
+    alert_rule_test:
+      - {alertname: PawlDatabaseRewound, eval_time: 1m}
+      - alertname: PawlDatabaseRewound
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: pawl}
+            exp_annotations:
+              summary: "The database went back in time, and some changes must be redone by hand."
+              runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#the-database-went-back
+
   - name: the concern held_events for a moment, and later for long
     interval: 1m
     input_series:

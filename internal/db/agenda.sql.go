@@ -14,6 +14,7 @@ FROM (VALUES
                    WHERE u.due_at IS NOT NULL AND NOT EXISTS (SELECT FROM pawl.held_rows h WHERE h.kind = 'user' AND h.id = u.id)
                    ORDER BY u.due_at LIMIT 1)),
     ('recomputation', (SELECT now() FROM pawl.recomputation)),
+    ('restatements', (SELECT now() FROM pawl.restatements LIMIT 1)),
     ('held_rows', (SELECT now() FROM pawl.held_rows LIMIT 1)),
     ('erasures', (SELECT min(e.leased_until) FROM pawl.erasures e WHERE e.finished_at IS NULL)),
     ('fetches', (SELECT min(f.due_at) FROM pawl.fetches f)),
@@ -24,7 +25,7 @@ FROM (VALUES
                         FROM pawl.reconciliation r)),
     ('notices', (SELECT min((SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = n.url AND q.failing = kind.failing AND q.due_at > '-infinity'))
                  FROM pawl.notice_urls n, (VALUES (false), (true)) kind (failing)
-                 WHERE n.url = ANY($4::text[]) AND n.paused_at IS NULL))
+                 WHERE n.url = ANY($4::text[])))
 ) agenda (work, due_at)
 WHERE due_at IS NOT NULL
 `

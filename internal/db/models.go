@@ -94,11 +94,6 @@ type PawlNotice struct {
 	Data        []byte
 }
 
-type PawlNoticeURL struct {
-	URL      string
-	PausedAt *time.Time
-}
-
 type PawlPayment struct {
 	ID    string
 	Facts []byte
@@ -146,6 +141,11 @@ type PawlRecomputation struct {
 	AfterID     string
 	Source      string
 	RereadAfter *string
+}
+
+type PawlRestatement struct {
+	UserID      string
+	ToldVersion int64
 }
 
 type PawlStripeEvent struct {

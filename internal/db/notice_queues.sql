@@ -5,7 +5,7 @@
 WITH due AS MATERIALIZED (
     SELECT picked.url, picked.user_id
     FROM (SELECT unnest(@urls::text[]) AS url, unnest(@failing::boolean[]) AS failing, unnest(@counts::integer[]) AS most) wanted
-    JOIN pawl.notice_urls u ON u.url = wanted.url AND u.paused_at IS NULL
+    JOIN pawl.notice_urls u ON u.url = wanted.url
     CROSS JOIN LATERAL (
         SELECT open.url, open.user_id FROM pawl.notice_queues open
         WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at > '-infinity' AND open.due_at <= now()

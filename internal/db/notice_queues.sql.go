@@ -12,7 +12,7 @@ const claimNoticeQueues = `-- name: ClaimNoticeQueues :many
 WITH due AS MATERIALIZED (
     SELECT picked.url, picked.user_id
     FROM (SELECT unnest($3::text[]) AS url, unnest($4::boolean[]) AS failing, unnest($5::integer[]) AS most) wanted
-    JOIN pawl.notice_urls u ON u.url = wanted.url AND u.paused_at IS NULL
+    JOIN pawl.notice_urls u ON u.url = wanted.url
     CROSS JOIN LATERAL (
         SELECT open.url, open.user_id FROM pawl.notice_queues open
         WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at > '-infinity' AND open.due_at <= now()

@@ -1,5 +1,5 @@
 -- name: ListNoticeURLs :many
-SELECT * FROM pawl.notice_urls ORDER BY url;
+SELECT url FROM pawl.notice_urls ORDER BY url;
 
 -- name: ReplaceNoticeURLs :exec
 WITH removed AS (
@@ -19,9 +19,3 @@ WITH removed AS (
 )
 UPDATE pawl.notices n SET state = 'given_up', last_error = 'the URL was removed from --notify-url'
 FROM removed WHERE (n.user_id, n.url) = (removed.user_id, removed.url) AND n.place IS NOT NULL;
-
--- name: PauseNoticeURL :exec
-UPDATE pawl.notice_urls SET paused_at = now() WHERE url = @url AND paused_at IS NULL;
-
--- name: ResumeNoticeURLs :exec
-UPDATE pawl.notice_urls SET paused_at = NULL WHERE paused_at IS NOT NULL;

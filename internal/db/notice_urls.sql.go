@@ -28,36 +28,27 @@ func (q *Queries) GiveUpNoticesOfRemovedURLs(ctx context.Context) (int64, error)
 }
 
 const listNoticeURLs = `-- name: ListNoticeURLs :many
-SELECT url, paused_at FROM pawl.notice_urls ORDER BY url
+SELECT url FROM pawl.notice_urls ORDER BY url
 `
 
-func (q *Queries) ListNoticeURLs(ctx context.Context) ([]PawlNoticeURL, error) {
+func (q *Queries) ListNoticeURLs(ctx context.Context) ([]string, error) {
 	rows, err := q.db.Query(ctx, listNoticeURLs)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []PawlNoticeURL
+	var items []string
 	for rows.Next() {
-		var i PawlNoticeURL
-		if err := rows.Scan(&i.URL, &i.PausedAt); err != nil {
+		var url string
+		if err := rows.Scan(&url); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, url)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
 	}
 	return items, nil
-}
-
-const pauseNoticeURL = `-- name: PauseNoticeURL :exec
-UPDATE pawl.notice_urls SET paused_at = now() WHERE url = $1 AND paused_at IS NULL
-`
-
-func (q *Queries) PauseNoticeURL(ctx context.Context, url string) error {
-	_, err := q.db.Exec(ctx, pauseNoticeURL, url)
-	return err
 }
 
 const replaceNoticeURLs = `-- name: ReplaceNoticeURLs :exec
@@ -71,14 +62,5 @@ UPDATE pawl.policy SET revision = gen_random_uuid(), notify = cardinality($1::te
 
 func (q *Queries) ReplaceNoticeURLs(ctx context.Context, urls []string) error {
 	_, err := q.db.Exec(ctx, replaceNoticeURLs, urls)
-	return err
-}
-
-const resumeNoticeURLs = `-- name: ResumeNoticeURLs :exec
-UPDATE pawl.notice_urls SET paused_at = NULL WHERE paused_at IS NOT NULL
-`
-
-func (q *Queries) ResumeNoticeURLs(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, resumeNoticeURLs)
 	return err
 }

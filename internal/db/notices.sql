@@ -9,8 +9,12 @@ WITH given AS (
 ), stored AS (
     INSERT INTO pawl.notices (id, url, user_id, type, data)
     SELECT g.id, u.url, g.user_id, g.type, g.data FROM given g, pawl.notice_urls u
-    WHERE g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m)
+    WHERE (g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m))
+      -- A finding that opens again has the id that it had before. If that notice still waits, a sender may be about to lock it.
+      AND (g.type <> 'finding.opened' OR NOT EXISTS (SELECT FROM pawl.notices n WHERE (n.id, n.url) = (g.id, u.url) AND n.place IS NOT NULL))
     ORDER BY g.position
+    ON CONFLICT (id, url) DO UPDATE
+    SET number = excluded.number, occurred_at = excluded.occurred_at, stored_at = excluded.stored_at, state = 'waiting', attempts = 0
     RETURNING url, user_id
 )
 -- The update changes nothing. It locks the queue, so that a sender cannot remove it as empty before this commits.
@@ -30,8 +34,8 @@ LEFT JOIN pawl.notice_queues q ON n.state = 'waiting' AND (q.url, q.user_id) = (
 WHERE n.state = ANY(@states::text[]) AND (@user_id::text = '' OR n.user_id = @user_id) AND (@before::bigint = 0 OR n.number < @before)
 ORDER BY n.number DESC LIMIT @page_size;
 
--- name: ListUndeliveredNoticeIDs :many
-SELECT id FROM pawl.notices WHERE state IN ('waiting', 'given_up') GROUP BY id ORDER BY min(number);
+-- name: ListNoticeIDs :many
+SELECT id FROM pawl.notices WHERE state = ANY(@states::text[]) GROUP BY id ORDER BY min(number);
 
 -- name: ListNoticeCopies :many
 SELECT id, url, user_id, state FROM pawl.notices WHERE id = ANY(@ids::text[]);
@@ -52,15 +56,14 @@ ON CONFLICT (id, url) DO UPDATE SET state = 'waiting', attempts = 0 WHERE presen
 DELETE FROM pawl.notices n WHERE n.id = ANY(@ids::text[]) AND n.state <> 'delivered' AND n.url NOT IN (SELECT u.url FROM pawl.notice_urls u);
 
 -- name: DiscardNotices :execrows
-DELETE FROM pawl.notices WHERE state = 'given_up' AND (@everything::boolean OR id = ANY(@ids::text[]));
+DELETE FROM pawl.notices WHERE id = ANY(@ids::text[]) AND state = ANY(@states::text[]);
 
 -- name: ListOldestNotices :many
 -- The oldest notice that waits, and the oldest that was given up.
-SELECT n.state, n.url, n.stored_at, n.last_error, u.paused_at
+SELECT n.state, n.url, n.stored_at, n.last_error
 FROM (VALUES ('waiting'), ('given_up')) wanted (state)
 CROSS JOIN LATERAL (
-    SELECT old.state, old.url, old.stored_at, old.last_error FROM pawl.notices old WHERE old.state = wanted.state ORDER BY old.stored_at LIMIT 1) n
-LEFT JOIN pawl.notice_urls u ON u.url = n.url;
+    SELECT old.state, old.url, old.stored_at, old.last_error FROM pawl.notices old WHERE old.state = wanted.state ORDER BY old.stored_at LIMIT 1) n;
 
 -- name: CountNotices :one
 SELECT count(*) FROM pawl.notices WHERE state = @state;

@@ -29,11 +29,11 @@ func (q *Queries) DeleteNoticesOfRemovedURLs(ctx context.Context, ids []string) 
 }
 
 const discardNotices = `-- name: DiscardNotices :execrows
-DELETE FROM pawl.notices WHERE state = 'given_up' AND ($1::boolean OR id = ANY($2::text[]))
+DELETE FROM pawl.notices WHERE id = ANY($1::text[]) AND state = ANY($2::text[])
 `
 
-func (q *Queries) DiscardNotices(ctx context.Context, everything bool, ids []string) (int64, error) {
-	result, err := q.db.Exec(ctx, discardNotices, everything, ids)
+func (q *Queries) DiscardNotices(ctx context.Context, ids []string, states []string) (int64, error) {
+	result, err := q.db.Exec(ctx, discardNotices, ids, states)
 	if err != nil {
 		return 0, err
 	}
@@ -82,6 +82,30 @@ func (q *Queries) ListNoticeCopies(ctx context.Context, ids []string) ([]ListNot
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listNoticeIDs = `-- name: ListNoticeIDs :many
+SELECT id FROM pawl.notices WHERE state = ANY($1::text[]) GROUP BY id ORDER BY min(number)
+`
+
+func (q *Queries) ListNoticeIDs(ctx context.Context, states []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listNoticeIDs, states)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -150,11 +174,10 @@ func (q *Queries) ListNotices(ctx context.Context, arg ListNoticesParams) ([]Lis
 }
 
 const listOldestNotices = `-- name: ListOldestNotices :many
-SELECT n.state, n.url, n.stored_at, n.last_error, u.paused_at
+SELECT n.state, n.url, n.stored_at, n.last_error
 FROM (VALUES ('waiting'), ('given_up')) wanted (state)
 CROSS JOIN LATERAL (
     SELECT old.state, old.url, old.stored_at, old.last_error FROM pawl.notices old WHERE old.state = wanted.state ORDER BY old.stored_at LIMIT 1) n
-LEFT JOIN pawl.notice_urls u ON u.url = n.url
 `
 
 type ListOldestNoticesRow struct {
@@ -162,7 +185,6 @@ type ListOldestNoticesRow struct {
 	URL       string
 	StoredAt  time.Time
 	LastError string
-	PausedAt  *time.Time
 }
 
 // The oldest notice that waits, and the oldest that was given up.
@@ -180,7 +202,6 @@ func (q *Queries) ListOldestNotices(ctx context.Context) ([]ListOldestNoticesRow
 			&i.URL,
 			&i.StoredAt,
 			&i.LastError,
-			&i.PausedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -227,30 +248,6 @@ SELECT id FROM pawl.stripe_events WHERE id = ANY($1::text[]) AND type = 'invoice
 
 func (q *Queries) ListPaymentFailedEventIDs(ctx context.Context, ids []string) ([]string, error) {
 	rows, err := q.db.Query(ctx, listPaymentFailedEventIDs, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var id string
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listUndeliveredNoticeIDs = `-- name: ListUndeliveredNoticeIDs :many
-SELECT id FROM pawl.notices WHERE state IN ('waiting', 'given_up') GROUP BY id ORDER BY min(number)
-`
-
-func (q *Queries) ListUndeliveredNoticeIDs(ctx context.Context) ([]string, error) {
-	rows, err := q.db.Query(ctx, listUndeliveredNoticeIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -338,8 +335,12 @@ WITH given AS (
 ), stored AS (
     INSERT INTO pawl.notices (id, url, user_id, type, data)
     SELECT g.id, u.url, g.user_id, g.type, g.data FROM given g, pawl.notice_urls u
-    WHERE g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m)
+    WHERE (g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m))
+      -- A finding that opens again has the id that it had before. If that notice still waits, a sender may be about to lock it.
+      AND (g.type <> 'finding.opened' OR NOT EXISTS (SELECT FROM pawl.notices n WHERE (n.id, n.url) = (g.id, u.url) AND n.place IS NOT NULL))
     ORDER BY g.position
+    ON CONFLICT (id, url) DO UPDATE
+    SET number = excluded.number, occurred_at = excluded.occurred_at, stored_at = excluded.stored_at, state = 'waiting', attempts = 0
     RETURNING url, user_id
 )
 INSERT INTO pawl.notice_queues (url, user_id) SELECT DISTINCT url, user_id FROM stored ORDER BY url, user_id

@@ -3,7 +3,7 @@ INSERT INTO pawl.users (id) SELECT unnest(@ids::text[]) ON CONFLICT DO NOTHING;
 
 -- name: LockUsers :many
 -- All instances judge deadlines by the database's clock, as it stands after any wait for a lock.
-SELECT sqlc.embed(u), (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now
+SELECT sqlc.embed(u), (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now, clock_timestamp()::timestamptz AS real_now
 FROM pawl.users u WHERE u.id = ANY(@ids::text[]) ORDER BY u.id FOR UPDATE;
 
 -- name: SaveUsers :exec

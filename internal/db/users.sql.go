@@ -165,13 +165,14 @@ func (q *Queries) ListGrantsOfUser(ctx context.Context, userID string) ([]ListGr
 }
 
 const lockUsers = `-- name: LockUsers :many
-SELECT u.id, u.version, u.current_subscription_id, u.due_at, u.facts, u.grants, u.phases, u.access_until, u.reason, u.protected_until, u.customer_id, u.subscribed_plan, u.status, u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior, u.list_plan, u.list_state, (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now
+SELECT u.id, u.version, u.current_subscription_id, u.due_at, u.facts, u.grants, u.phases, u.access_until, u.reason, u.protected_until, u.customer_id, u.subscribed_plan, u.status, u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior, u.list_plan, u.list_state, (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now, clock_timestamp()::timestamptz AS real_now
 FROM pawl.users u WHERE u.id = ANY($1::text[]) ORDER BY u.id FOR UPDATE
 `
 
 type LockUsersRow struct {
 	PawlUser PawlUser
 	Now      time.Time
+	RealNow  time.Time
 }
 
 // All instances judge deadlines by the database's clock, as it stands after any wait for a lock.
@@ -210,6 +211,7 @@ func (q *Queries) LockUsers(ctx context.Context, ids []string) ([]LockUsersRow, 
 			&i.PawlUser.ListPlan,
 			&i.PawlUser.ListState,
 			&i.Now,
+			&i.RealNow,
 		); err != nil {
 			return nil, err
 		}

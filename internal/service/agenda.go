@@ -22,6 +22,7 @@ type work string
 const (
 	deadlines      work = "deadlines"
 	recomputation  work = "recomputation"
+	restatements   work = "restatements"
 	heldRows       work = "held_rows"
 	erasures       work = "erasures"
 	fetches        work = "fetches"

@@ -21,6 +21,9 @@ func (s *Service) wireBilling(context.Context) error {
 		s.whenDue(deadlines, "record passed deadlines", s.writer.Sweep)
 		s.whenDue(recomputation, "recompute after a change of policy", s.writer.Recompute)
 		s.whenDue(heldRows, "bring held rows up to date", s.writer.RetryHeld)
+		if err := s.wireJournal(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

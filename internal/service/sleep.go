@@ -3,20 +3,20 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/platform/periodic"
-	"github.com/pawl/pawl/internal/platform/stream"
+	"github.com/pawl/pawl/schema"
 )
 
 // With --sleep-when-idle, Pawl lets a database that scales to zero do so. Once nothing has happened for a
@@ -28,26 +28,29 @@ const (
 	IdleTime = 30 * time.Second
 	// longestSleep is how late Pawl learns of a change whose command could not wake it.
 	longestSleep = time.Hour
-	// watchPause is how late a sleeping Pawl notices an event.
-	watchPause      = 100 * time.Millisecond
+	// watchPause is how often Pawl looks at the time, and at what it last heard of the streams.
+	watchPause      = time.Second
 	bedtimeTimeout  = 10 * time.Second
 	wakePath        = "/wake"
 	sleepLeaseSlack = time.Minute
 )
 
 type sleep struct {
-	// stirred says that something has happened since the last look.
-	stirred atomic.Bool
+	// stirred holds a token if something has happened since the last look.
+	stirred chan struct{}
 	// metrics is set while Pawl sleeps, to the last that it read from the database.
 	metrics atomic.Pointer[[]*dto.MetricFamily]
-	// ends is where the streams ended at the last look.
-	ends []stream.Cursor
 }
 
 func (s *Service) asleep() bool { return s.sleep.metrics.Load() != nil }
 
 // stir wakes Pawl, or keeps it awake.
-func (s *Service) stir() { s.sleep.stirred.Store(true) }
+func (s *Service) stir() {
+	select {
+	case s.sleep.stirred <- struct{}{}:
+	default:
+	}
+}
 
 // stirring has a handler's requests wake Pawl. They also do as they end, for the work that they may have left.
 func (s *Service) stirring(next http.Handler) http.Handler {
@@ -75,6 +78,16 @@ func (s *Service) wireSleep(context.Context) error {
 		}
 		return 0
 	}))
+	if s.config.SleepAfter == 0 {
+		return nil
+	}
+	s.sleep.stirred = make(chan struct{}, 1)
+	// Pawl listens to the streams' subjects, and not to its ingress, because producers also publish to NATS directly.
+	for _, kind := range []schema.Stream{schema.StreamStripe, schema.StreamTasks} {
+		if _, err := s.broker.Conn.Subscribe("pawl."+string(kind)+".*", func(*nats.Msg) { s.stir() }); err != nil {
+			return fmt.Errorf("listen for %s events: %w", kind, err)
+		}
+	}
 	return nil
 }
 
@@ -82,15 +95,12 @@ func (s *Service) wireSleep(context.Context) error {
 func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func()) {
 	for s.awaitIdle(ctx) == nil {
 		stopJobs()
-		if until, err := s.fallAsleep(ctx); err != nil {
+		until, err := s.fallAsleep(ctx)
+		if err != nil {
 			s.log.Warn().Err(err).Msg("could not go to sleep")
 		} else {
 			s.log.Info().Time("until", until).Msg("asleep")
-			for !s.wasStirred(ctx) && time.Now().Before(until) {
-				if periodic.Sleep(ctx, watchPause) != nil {
-					break
-				}
-			}
+			s.staysQuiet(ctx, until)
 			s.sleep.metrics.Store(nil)
 			s.log.Info().Msg("awake")
 		}
@@ -100,37 +110,45 @@ func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func())
 
 // awaitIdle returns once nothing has happened for the idle time, and every event is applied.
 func (s *Service) awaitIdle(ctx context.Context) error {
-	for since := time.Now(); ; {
-		if err := periodic.Sleep(ctx, watchPause); err != nil {
-			return err
-		}
-		if s.wasStirred(ctx) || s.agenda.running.Load() > 0 || !s.prepared.Load() {
-			since = time.Now()
-		}
-		if time.Since(since) < s.config.SleepAfter {
+	for ctx.Err() == nil {
+		if !s.staysQuiet(ctx, time.Now().Add(s.config.SleepAfter)) {
 			continue
 		}
-		if now := s.status.Read(ctx); now.Pending == 0 && now.DatabaseErr == nil && now.NATSErr == nil {
-			return ctx.Err()
+		now := s.status.Read(ctx)
+		if known := now.DatabaseErr == nil && now.NATSErr == nil; known && now.Pending == 0 {
+			break
 		}
-		since = time.Now()
+	}
+	return ctx.Err()
+}
+
+// staysQuiet waits until the given time, and reports true. It gives up as soon as Pawl has something to do.
+func (s *Service) staysQuiet(ctx context.Context, until time.Time) bool {
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-s.sleep.stirred:
+			return false
+		case <-time.After(min(watchPause, time.Until(until))): // One long timer would stand still while a host is suspended.
+		}
+		if s.isBusy() {
+			return false
+		}
+		if !time.Now().Before(until) {
+			return true
+		}
 	}
 }
 
-// wasStirred reports whether a request or an event has come since it was last called, or a stream is in trouble.
-// It looks at the streams, and not at the ingress, because producers also publish to NATS directly.
-func (s *Service) wasStirred(ctx context.Context) bool {
-	var ends []stream.Cursor
+// isBusy reports whether a job is at work, or the database or a stream needs looking after. It sends no request.
+func (s *Service) isBusy() bool {
 	for _, p := range []*pipe{s.stripeStream, s.tasksStream} {
-		info, err := p.Info(ctx)
-		if err != nil || p.WriteErr() != nil {
+		if !p.Ready() || p.WriteErr() != nil {
 			return true
 		}
-		ends = append(ends, info.End())
 	}
-	moved := !slices.Equal(ends, s.sleep.ends)
-	s.sleep.ends = ends
-	return s.sleep.stirred.Swap(false) || moved
+	return s.agenda.running.Load() > 0 || !s.prepared.Load()
 }
 
 // fallAsleep lets the database go, and returns when to wake.

@@ -33,6 +33,7 @@ func TestALongPollMissesNoChangeUnderConcurrentCommits(t *testing.T) {
 	}
 
 	versions := map[string]int64{}
+	counts := map[string]int{}
 	for seen, cursor := 0, ""; seen < users*renewals; {
 		page := p.Get("/v1/changes?wait=30&after=" + cursor)
 		if cursor = page.Get("next").Str; page.Get("changes.#").Int() == 0 {
@@ -40,10 +41,13 @@ func TestALongPollMissesNoChangeUnderConcurrentCommits(t *testing.T) {
 		}
 		for _, change := range page.Get("changes").Array() {
 			user := change.Get("user_id").Str
-			cause := fmt.Sprintf(`["evt_%s_%d"]`, user, versions[user])
-			if versions[user]++; change.Get("version").Int() != versions[user] || change.Get("before.version").Int() != versions[user]-1 || change.Get("causes").Raw != cause {
-				t.Fatalf("want version %d by %s, got %s", versions[user], cause, change.Raw)
+			cause := fmt.Sprintf(`["evt_%s_%d"]`, user, counts[user])
+			follows := change.Get("before.version").Int() == versions[user] && change.Get("version").Int() > versions[user]
+			if !follows || change.Get("causes").Raw != cause {
+				t.Fatalf("want the version after %d, by %s, got %s", versions[user], cause, change.Raw)
 			}
+			versions[user] = change.Get("version").Int()
+			counts[user]++
 			seen++
 		}
 	}

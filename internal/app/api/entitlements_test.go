@@ -103,6 +103,6 @@ func TestReadsGoOnWhileWritersHoldEveryConnection(t *testing.T) {
 	pawltest.Eventually(t, "the writers to wait", func() bool {
 		return p.Ask("SELECT count(*) >= 2 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == "true"
 	})
-	p.Get("/v1/users/ann/entitlement").Expect(t, http.StatusOK, "plan", `"pro"`, "version", "1")
-	p.Call("POST", "/v1/entitlements", `{"user_ids":["ann"]}`).Expect(t, http.StatusOK, "entitlements.0.version", "1")
+	p.Get("/v1/users/ann/entitlement").Expect(t, http.StatusOK, "plan", `"pro"`)
+	p.Call("POST", "/v1/entitlements", `{"user_ids":["ann"]}`).Expect(t, http.StatusOK, "entitlements.0.plan", `"pro"`)
 }

@@ -23,16 +23,19 @@ const (
 
 // judge decides what becomes of a notice after an attempt.
 func judge(claim notices.Claim, r reply) notices.Outcome {
-	o := notices.Outcome{Claim: claim, Error: r.problem, Pause: r.status == http.StatusGone}
+	o := notices.Outcome{Claim: claim, Error: r.problem}
 	switch {
 	case r.problem == "":
 		o.State = notices.Delivered
+	case r.status == http.StatusGone: // The application has deleted the user, say. That is no reason to hold up the others.
+		o.State = notices.GivenUp
 	case claim.Age >= retryFor && claim.Attempts+1 >= fewestAttempts:
 		o.State = notices.GivenUp
 	default:
+		o.State = notices.Waiting
 		gap := min(firstGap<<min(claim.Attempts, 20), longestGap)
 		// The jitter spreads out the users who failed together.
-		o.State, o.Wait = notices.Waiting, max(gap-rand.N(gap/5), min(r.retryAfter, longestRetryAfter))
+		o.Wait = max(gap-rand.N(gap/5), min(r.retryAfter, longestRetryAfter))
 	}
 	return o
 }

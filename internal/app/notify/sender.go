@@ -41,6 +41,9 @@ const (
 
 // A Sender delivers notices. Only Wake may be called while it runs.
 type Sender struct {
+	// BeforeSending, if set, is called between claiming notices and sending them.
+	BeforeSending func(context.Context)
+
 	pool *pgxpool.Pool
 	// given is false if the settings leave the stored URLs as they are.
 	given     bool
@@ -70,13 +73,15 @@ func New(config Config, pool *pgxpool.Pool, registry prometheus.Registerer) (_ *
 	if s.urls, err = parseURLs(config.URLs); err != nil {
 		return nil, err
 	}
-	if s.names = slices.Sorted(maps.Keys(s.urls)); len(s.names) > 0 {
+	s.names = slices.Sorted(maps.Keys(s.urls))
+	if len(s.names) > 0 {
 		if s.signers, err = parseSecrets(config.Secrets); err != nil {
 			return nil, err
 		}
 	}
 	for _, name := range s.names {
-		s.room[notices.Share{URL: name}], s.room[notices.Share{URL: name, Failing: true}] = firstAttempts, retries
+		s.room[notices.Share{URL: name}] = firstAttempts
+		s.room[notices.Share{URL: name, Failing: true}] = retries
 	}
 	s.finished = make(chan notices.Outcome, len(s.names)*(firstAttempts+retries))
 	s.metrics = newMetrics(registry)
@@ -115,7 +120,8 @@ func (s *Sender) Run(ctx context.Context) error {
 		if err := s.recordAndClaim(ctx); err != nil {
 			return err
 		}
-		if periodic.Succeeded(ctx); allFailed {
+		periodic.Succeeded(ctx)
+		if allFailed {
 			if err := periodic.Sleep(ctx, failurePause); err != nil {
 				return err
 			}
@@ -166,6 +172,9 @@ func (s *Sender) recordAndClaim(ctx context.Context) error {
 		return err
 	}
 	s.unrecorded = nil
+	if len(claims) > 0 && s.BeforeSending != nil {
+		s.BeforeSending(ctx)
+	}
 	for _, claim := range claims {
 		s.room[claim.Share]--
 		s.underWay++

@@ -103,7 +103,7 @@ func renewal(user string, n int) []byte {
 		Event(fmt.Sprint("evt_", user, "_", n))
 }
 
-// renew gives each user's entitlement its version n.
+// renew applies each user's nth renewal.
 func (f fixture) renew(n int, users ...string) {
 	f.Helper()
 	var events [][]byte
@@ -159,15 +159,20 @@ func (f fixture) expectConcern(kind status.Kind, words string) {
 	}
 }
 
-// arrivals lists the versions that a receiver was sent for a user, without repeats in a row.
+// renewalOf returns the number of the renewal that caused a notice.
+func renewalOf(n receiver.Notice) string {
+	return strings.TrimPrefix(n.Get("causes.0").Str, "evt_"+n.User+"_")
+}
+
+// arrivals lists the renewals that a receiver was sent for a user, without repeats in a row.
 func arrivals(app *receiver.Receiver, user string) string {
-	var versions []string
+	var renewals []string
 	for _, n := range app.Notices() {
 		if n.User == user {
-			versions = append(versions, n.Get("version").Raw)
+			renewals = append(renewals, renewalOf(n))
 		}
 	}
-	return strings.Join(slices.Compact(versions), " ")
+	return strings.Join(slices.Compact(renewals), " ")
 }
 
 func TestTheOfficialLibraryVerifiesEachSecret(t *testing.T) {
@@ -224,7 +229,7 @@ func TestAFailingNoticeHoldsUpOnlyItsUserUntilItIsGivenUp(t *testing.T) {
 	f := newFixture(t)
 	other := f.newReceiver()
 	f.app.Answer(func(w http.ResponseWriter, r *http.Request, n receiver.Notice) {
-		if n.User == "stuck" && n.Get("version").Int() == 1 {
+		if n.User == "stuck" && renewalOf(n) == "1" {
 			w.Header().Set("Retry-After", "600")
 			http.Redirect(w, r, other.URL(), http.StatusTemporaryRedirect)
 		}
@@ -257,23 +262,42 @@ func TestAFailingNoticeHoldsUpOnlyItsUserUntilItIsGivenUp(t *testing.T) {
 	}
 }
 
-func TestGonePausesTheURLAndLosesNothing(t *testing.T) {
+func TestGoneGivesUpThatNoticeAlone(t *testing.T) {
 	f := newFixture(t)
-	other := f.newReceiver()
-	f.app.Answer(func(w http.ResponseWriter, _ *http.Request, _ receiver.Notice) { w.WriteHeader(http.StatusGone) })
-	f.send(to(f.app.URL(), other.URL()))
-	f.renew(1, "a")
+	f.app.Answer(func(w http.ResponseWriter, _ *http.Request, n receiver.Notice) {
+		if n.User == "deleted" {
+			w.WriteHeader(http.StatusGone)
+		}
+	})
+	f.send(to(f.app.URL()))
+	f.renew(1, "deleted")
+	f.await(1, notices.GivenUp)
+	f.expectConcern(status.NoticesGivenUp, "410 Gone")
+	f.resendAll(1)
+	f.await(1, notices.GivenUp)
+	f.renew(1, "ann")
 	f.await(1, notices.Delivered)
-	f.awaitFailure()
-	f.app.Answer(nil)
-	f.renew(1, "b")
-	f.await(2, notices.Delivered)
-	if got := len(f.app.Notices()); got != 1 {
-		t.Errorf("the paused URL got %d requests", got)
+}
+
+func TestDiscardingAWaitingNoticeLetsTheNextOneGo(t *testing.T) {
+	f := newFixture(t)
+	f.app.Answer(func(w http.ResponseWriter, _ *http.Request, n receiver.Notice) {
+		if renewalOf(n) == "1" {
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusUnprocessableEntity)
+		}
+	})
+	f.send(to(f.app.URL()))
+	f.renew(1, "ann")
+	f.renew(2, "ann")
+	stuck := f.awaitFailure()
+	if discarded, err := notices.Discard(t.Context(), f.pool, []string{stuck.ID}); err != nil || discarded != 1 {
+		t.Fatalf("discarded %d: %v", discarded, err)
 	}
-	f.expectConcern(status.NoticesWaiting, "410 Gone")
-	f.resendAll(2)
-	f.await(4, notices.Delivered)
+	f.await(1, notices.Delivered)
+	if got := arrivals(f.app, "ann"); got != "1 2" || len(f.list()) != 1 {
+		t.Errorf("got %q, and %+v are stored", got, f.list())
+	}
 }
 
 func TestCorrectingAWrongURLLosesNothing(t *testing.T) {

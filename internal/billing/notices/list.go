@@ -45,13 +45,10 @@ type Page struct {
 
 // List returns up to limit notices.
 func List(ctx context.Context, q *db.Queries, filter Filter, limit int) (page Page, err error) {
-	params := db.ListNoticesParams{UserID: filter.User, Before: filter.After, PageSize: int32(limit + 1)}
 	if len(filter.States) == 0 {
-		filter.States = []State{Waiting, Delivered, GivenUp}
+		filter.States = allStates
 	}
-	for _, state := range filter.States {
-		params.States = append(params.States, string(state))
-	}
+	params := db.ListNoticesParams{States: names(filter.States), UserID: filter.User, Before: filter.After, PageSize: int32(limit + 1)}
 	rows, err := q.ListNotices(ctx, params)
 	if err != nil {
 		return page, fmt.Errorf("list the notices: %w", err)

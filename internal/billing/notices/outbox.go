@@ -6,10 +6,10 @@ package notices
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,28 +34,40 @@ const (
 // An Outbox collects the notices of one transaction, in order. Its zero value is ready.
 type Outbox struct {
 	params db.StoreNoticesParams
-	marked map[[2]string]bool
+	ids    map[string]bool
 	err    error
 }
 
-// add queues a notice. One with a mark is stored only if its user has had none with that mark.
-func add[Data any](o *Outbox, kind Type, user, mark string, data Data) {
-	if mark != "" {
-		if mark = string(kind) + " " + mark; o.marked[[2]string{user, mark}] {
-			return
-		}
-		if o.marked == nil {
-			o.marked = map[[2]string]bool{}
-		}
-		o.marked[[2]string{user, mark}] = true
+// add queues a notice that its user is told only once. The occasion tells it from their others of that type.
+func add[Data any](o *Outbox, kind Type, user, occasion string, data Data) {
+	mark := string(kind) + " " + occasion
+	enqueue(o, "msg_"+digest(user, mark), kind, user, mark, data)
+}
+
+// digest makes a notice's id from its cause. So when a database that went back meets
+// the cause again, the application gets an id that it knows, and sends no second email.
+func digest(cause ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", cause))
+	return hex.EncodeToString(sum[:14])
+}
+
+// enqueue queues a notice. One with a mark is stored only if its user has had none with that mark.
+func enqueue[Data any](o *Outbox, id string, kind Type, user, mark string, data Data) {
+	if o.ids[id] {
+		return
 	}
+	if o.ids == nil {
+		o.ids = map[string]bool{}
+	}
+	o.ids[id] = true
 	encoded, err := json.Marshal(data, json.Deterministic(true))
 	o.err = errors.Join(o.err, err)
-	// Ids that begin with the time keep the inserts at one end of their index.
-	id := fmt.Sprintf("msg_%011x%s", time.Now().UnixMilli(), rand.Text()[:16])
 	p := &o.params
-	p.Ids, p.UserIds, p.Types = append(p.Ids, id), append(p.UserIds, user), append(p.Types, string(kind))
-	p.Marks, p.Data = append(p.Marks, mark), append(p.Data, encoded)
+	p.Ids = append(p.Ids, id)
+	p.UserIds = append(p.UserIds, user)
+	p.Types = append(p.Types, string(kind))
+	p.Marks = append(p.Marks, mark)
+	p.Data = append(p.Data, encoded)
 }
 
 // Empty reports whether there is nothing to store.
@@ -81,7 +93,10 @@ type changeData struct {
 // LastChange tells of the last of the entries that are being appended to the change feed.
 func (o *Outbox) LastChange(feed db.AppendChangesParams) {
 	i := len(feed.UserIds) - 1
-	add(o, EntitlementChanged, feed.UserIds[i], "", changeData{feed.UserIds[i], feed.Versions[i], feed.Source, feed.Causes[i], feed.Before[i], feed.After[i]})
+	data := changeData{feed.UserIds[i], feed.Versions[i], feed.Source, feed.Causes[i], feed.Before[i], feed.After[i]}
+	// Most notices are of this type. Versions follow the clock, so ids that begin with one are inserted at the end of their index.
+	id := fmt.Sprintf("msg_%014x%s", data.Version, digest(data.UserID))
+	enqueue(o, id, EntitlementChanged, data.UserID, "", data)
 }
 
 type findingData struct {
@@ -107,7 +122,9 @@ func (o *Outbox) Findings(ctx context.Context, tx *db.Tx, p db.ReplaceFindingsPa
 	}
 	for i, subject := range p.FindingSubjects {
 		if !open[db.ListOpenFindingKindsRow{Subject: subject, Kind: p.Kinds[i]}] {
-			add(o, FindingOpened, p.UserIds[i], "", findingData{rules.OrNil(p.UserIds[i]), p.Kinds[i], rules.OrNil(p.SubscriptionIds[i]), p.Details[i]})
+			data := findingData{rules.OrNil(p.UserIds[i]), p.Kinds[i], rules.OrNil(p.SubscriptionIds[i]), p.Details[i]}
+			id := "msg_" + digest(p.UserIds[i], subject, p.SubscriptionIds[i], data.Kind, data.Detail)
+			enqueue(o, id, FindingOpened, p.UserIds[i], "", data)
 		}
 	}
 	return nil

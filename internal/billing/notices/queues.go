@@ -25,6 +25,15 @@ const (
 	GivenUp   State = "given_up"
 )
 
+var allStates = []State{Waiting, Delivered, GivenUp}
+
+func names(states []State) (all []string) {
+	for _, state := range states {
+		all = append(all, string(state))
+	}
+	return all
+}
+
 // A Share names the queues at a URL whose last attempt failed, or the others.
 type Share struct {
 	URL     string
@@ -53,15 +62,15 @@ type Outcome struct {
 	Error string
 	// Wait is the time until the next attempt, for a notice that still waits.
 	Wait time.Duration
-	// Pause stops all sending to the URL.
-	Pause bool
 }
 
 // ClaimDue claims queues that are due, up to a number for each share, until the lease has passed.
 func ClaimDue(ctx context.Context, tx *db.Tx, room map[Share]int, lease time.Duration) ([]Claim, error) {
 	params := db.ClaimNoticeQueuesParams{LeaseSeconds: lease.Seconds(), Claim: rand.Text()}
 	for share, count := range room {
-		params.Urls, params.Failing, params.Counts = append(params.Urls, share.URL), append(params.Failing, share.Failing), append(params.Counts, int32(count))
+		params.Urls = append(params.Urls, share.URL)
+		params.Failing = append(params.Failing, share.Failing)
+		params.Counts = append(params.Counts, int32(count))
 	}
 	queues, err := tx.ClaimNoticeQueues(ctx, params)
 	if err != nil || len(queues) == 0 {
@@ -69,10 +78,12 @@ func ClaimDue(ctx context.Context, tx *db.Tx, room map[Share]int, lease time.Dur
 	}
 	claims := make([]Claim, len(queues))
 	byQueue := make(map[[2]string]*Claim, len(queues))
-	urls, users := make([]string, len(queues)), make([]string, len(queues))
+	var urls, users []string
 	for i, q := range queues {
 		claims[i] = Claim{Share: Share{q.URL, q.Failing}, User: q.UserID, token: params.Claim}
-		byQueue[[2]string{q.URL, q.UserID}], urls[i], users[i] = &claims[i], q.URL, q.UserID
+		byQueue[[2]string{q.URL, q.UserID}] = &claims[i]
+		urls = append(urls, q.URL)
+		users = append(users, q.UserID)
 	}
 	// A statement of its own, so that it sees what each queue's last holder committed.
 	firsts, err := tx.ListFirstNotices(ctx, urls, users)
@@ -81,7 +92,9 @@ func ClaimDue(ctx context.Context, tx *db.Tx, room map[Share]int, lease time.Dur
 	}
 	for _, n := range firsts {
 		c := byQueue[[2]string{n.URL, n.UserID}]
-		c.ID, c.Attempts, c.Age = n.ID, int(n.Attempts), time.Duration(n.AgeSeconds*float64(time.Second))
+		c.ID = n.ID
+		c.Attempts = int(n.Attempts)
+		c.Age = time.Duration(n.AgeSeconds * float64(time.Second))
 		if c.Body, err = json.Marshal(body{Type(n.Type), n.OccurredAt, n.Data}); err != nil {
 			return nil, fmt.Errorf("encode the notice %s: %w", n.ID, err)
 		}
@@ -102,23 +115,18 @@ func Release(ctx context.Context, tx *db.Tx, outcomes []Outcome) error {
 	}
 	var attempts db.RecordNoticeAttemptsParams
 	var queues db.ReleaseNoticeQueuesParams
-	var paused []string
 	for _, o := range slices.SortedFunc(slices.Values(outcomes), func(a, b Outcome) int {
 		return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.User, b.User))
 	}) {
-		queues.Urls, queues.UserIds = append(queues.Urls, o.URL), append(queues.UserIds, o.User)
-		queues.Claims, queues.WaitSeconds = append(queues.Claims, o.token), append(queues.WaitSeconds, o.Wait.Seconds())
+		queues.Urls = append(queues.Urls, o.URL)
+		queues.UserIds = append(queues.UserIds, o.User)
+		queues.Claims = append(queues.Claims, o.token)
+		queues.WaitSeconds = append(queues.WaitSeconds, o.Wait.Seconds())
 		if o.State != "" {
-			attempts.Ids, attempts.Urls = append(attempts.Ids, o.ID), append(attempts.Urls, o.URL)
-			attempts.States, attempts.Errors = append(attempts.States, string(o.State)), append(attempts.Errors, o.Error)
-		}
-		if o.Pause {
-			paused = append(paused, o.URL)
-		}
-	}
-	for _, url := range slices.Compact(paused) {
-		if err := tx.Later.PauseNoticeURL(ctx, url); err != nil {
-			return err
+			attempts.Ids = append(attempts.Ids, o.ID)
+			attempts.Urls = append(attempts.Urls, o.URL)
+			attempts.States = append(attempts.States, string(o.State))
+			attempts.Errors = append(attempts.Errors, o.Error)
 		}
 	}
 	// The locks come first, in a statement of their own, so that the release sees a notice that a writer was adding.

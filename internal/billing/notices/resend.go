@@ -14,8 +14,8 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// resendAtOnce bounds the notices in one transaction, since a writer may be waiting for one of their queues.
-const resendAtOnce = 200
+// atOnce bounds the notices in one transaction, since a writer may be waiting for one of their queues.
+const atOnce = 200
 
 // ErrNoURL reports that there is nowhere to send a notice.
 var ErrNoURL = errors.New("there is no URL to send notices to; start Pawl with --notify-url")
@@ -34,7 +34,7 @@ func check(ctx context.Context, q *db.Queries, ids []string) error {
 	return nil
 }
 
-// Resend has notices tried again now, and ends any URL's pause. It returns how many deliveries that makes.
+// Resend has notices tried again now. It returns how many deliveries that makes.
 // A notice goes to the URLs that have not taken it or, if all have, to all of them again.
 func Resend(ctx context.Context, pool *pgxpool.Pool, ids []string) (int, error) {
 	if err := check(ctx, db.New(pool), ids); err != nil {
@@ -45,7 +45,7 @@ func Resend(ctx context.Context, pool *pgxpool.Pool, ids []string) (int, error) 
 
 // ResendAll is Resend for every notice that waits or was given up. It repeats none that was delivered.
 func ResendAll(ctx context.Context, pool *pgxpool.Pool) (int, error) {
-	ids, err := db.New(pool).ListUndeliveredNoticeIDs(ctx)
+	ids, err := db.New(pool).ListNoticeIDs(ctx, names([]State{Waiting, GivenUp}))
 	if err != nil {
 		return 0, fmt.Errorf("find the notices: %w", err)
 	}
@@ -53,10 +53,7 @@ func ResendAll(ctx context.Context, pool *pgxpool.Pool) (int, error) {
 }
 
 func resend(ctx context.Context, pool *pgxpool.Pool, ids []string, repeat bool) (deliveries int, err error) {
-	if err := db.New(pool).ResumeNoticeURLs(ctx); err != nil {
-		return 0, err
-	}
-	for page := range slices.Chunk(ids, resendAtOnce) {
+	for page := range slices.Chunk(ids, atOnce) {
 		var count int
 		if err := db.InTx(ctx, pool, func(tx *db.Tx) (err error) {
 			count, err = requeue(ctx, tx, page, repeat)
@@ -82,17 +79,21 @@ func requeue(ctx context.Context, tx *db.Tx, ids []string, repeat bool) (int, er
 	if err != nil {
 		return 0, fmt.Errorf("read the notices: %w", err)
 	}
-	states, owners := map[string]map[string]State{}, map[string]string{}
+	states := map[string]map[string]State{}
+	owners := map[string]string{}
 	for _, row := range rows {
 		if states[row.ID] == nil {
-			states[row.ID], owners[row.ID] = map[string]State{}, row.UserID
+			states[row.ID] = map[string]State{}
+			owners[row.ID] = row.UserID
 		}
 		states[row.ID][row.URL] = State(row.State)
 	}
 	var sendIDs, urls, users []string
 	for id, byURL := range states {
 		for _, url := range destinations(byURL, inUse, repeat) {
-			sendIDs, urls, users = append(sendIDs, id), append(urls, url), append(users, owners[id])
+			sendIDs = append(sendIDs, id)
+			urls = append(urls, url)
+			users = append(users, owners[id])
 		}
 	}
 	if err := tx.Later.HastenNoticeQueues(ctx, urls, users); err != nil {
@@ -116,17 +117,4 @@ func destinations(states map[string]State, inUse []string, repeat bool) []string
 		state, stored := states[url]
 		return state == Delivered || !stored && !stranded
 	})
-}
-
-// Discard deletes those of the notices that were given up, and returns how many that was.
-func Discard(ctx context.Context, q *db.Queries, ids []string) (int64, error) {
-	if err := check(ctx, q, ids); err != nil {
-		return 0, err
-	}
-	return q.DiscardNotices(ctx, false, ids)
-}
-
-// DiscardAll deletes every notice that was given up.
-func DiscardAll(ctx context.Context, q *db.Queries) (int64, error) {
-	return q.DiscardNotices(ctx, true, nil)
 }

@@ -12,18 +12,14 @@ import (
 
 // URLs returns, sorted, the URLs for which notices are stored.
 func URLs(ctx context.Context, q *db.Queries) ([]string, error) {
-	rows, err := q.ListNoticeURLs(ctx)
+	urls, err := q.ListNoticeURLs(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the URLs for notices: %w", err)
-	}
-	urls := make([]string, len(rows))
-	for i, row := range rows {
-		urls[i] = row.URL
 	}
 	return urls, nil
 }
 
-// SetURLs makes these the URLs for which notices are stored, and ends any pause. A new one gets only the
+// SetURLs makes these the URLs for which notices are stored. A new one gets only the
 // notices that are stored from now on. Those that wait for a removed one are given up, and counted.
 func SetURLs(ctx context.Context, pool *pgxpool.Pool, urls []string) (givenUp int64, err error) {
 	q := db.New(pool)
@@ -41,9 +37,6 @@ func SetURLs(ctx context.Context, pool *pgxpool.Pool, urls []string) (givenUp in
 		}); err != nil {
 			return 0, fmt.Errorf("store the URLs for notices: %w", err)
 		}
-	}
-	if err := q.ResumeNoticeURLs(ctx); err != nil {
-		return 0, err
 	}
 	return q.GiveUpNoticesOfRemovedURLs(ctx)
 }

@@ -19,12 +19,13 @@ const (
 	SourceDeadline   Source = "deadline"
 	SourcePolicy     Source = "policy"
 	SourceRepair     Source = "repair"
+	SourceRewind     Source = "rewind"
 )
 
 // Sources lists them all.
 var Sources = []Source{
 	SourceWebhook, SourceRetry, SourceCatchUp, SourceFetch, SourceImport, SourceReconcile,
-	SourceSync, SourceProtection, SourceLink, SourceDeadline, SourcePolicy, SourceRepair, SourceGrant, SourceUpgrade,
+	SourceSync, SourceProtection, SourceLink, SourceDeadline, SourcePolicy, SourceRepair, SourceGrant, SourceUpgrade, SourceRewind,
 }
 
 // Why the writer asks for an object to be fetched from Stripe. For a thin

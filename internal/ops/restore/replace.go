@@ -56,7 +56,8 @@ func referredTo(ctx context.Context, s *shadow.Shadow, tables []shadow.Table) (m
 	referred := map[string]bool{"workspaces": true}
 	for _, t := range slices.Backward(tables) {
 		if referred[t.Name] || slices.Contains(names, t.Name) {
-			referred[t.Name], names = true, append(names, t.Parents...)
+			referred[t.Name] = true
+			names = append(names, t.Parents...)
 		}
 	}
 	return referred, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/shadow"
+	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/migrations"
 )
 
@@ -30,8 +31,7 @@ type Report struct {
 	Kept map[string]int64 `json:"kept"`
 }
 
-var errRunning = errors.New("a Pawl is still applying events; stop every instance, and allow one that was killed ten seconds " +
-	"(one that was killed in its sleep counts for an hour, unless you start it and stop it again)")
+var errRunning = errors.New("a Pawl is still applying events; stop every instance, and allow one that was killed ten seconds")
 
 // Restore loads a dump in SQL into a private copy of the schema, and migrates that to this version.
 // With apply, the copy's rows then replace the real ones. All of it is one transaction.
@@ -40,32 +40,61 @@ func Restore(ctx context.Context, pool *pgxpool.Pool, file io.ReaderAt, apply bo
 	if err != nil {
 		return Report{}, fmt.Errorf("the backup: %w", err)
 	}
-	if apply {
-		if err := prepare(ctx, pool); err != nil {
-			return Report{}, err
-		}
+	if !apply {
+		return inspect(ctx, pool, backup)
 	}
+	if err := checkStopped(ctx, pool); err != nil {
+		return Report{}, err
+	}
+	// The real tables are migrated in the same transaction, so a backup that is refused leaves them at their version.
+	var report Report
+	_, err = migrations.UpIf(ctx, pool, func(tx pgx.Tx) (err error) {
+		report, err = replace(ctx, tx, backup)
+		return err
+	})
+	return report, err
+}
+
+func inspect(ctx context.Context, pool *pgxpool.Pool, backup *dump) (Report, error) {
 	s, err := shadow.Begin(ctx, pool, pgx.ReadCommitted)
 	if err != nil {
 		return Report{}, err
 	}
-	defer s.Rollback(ctx) //nolint:errcheck // It fails after the commit, or else closes the connection.
+	defer s.Rollback(ctx) //nolint:errcheck // If it fails, the connection is closed, which rolls back as well.
+	return loadAndDescribe(ctx, s, backup)
+}
+
+// replace leaves the rollback after an error to the owner of tx.
+func replace(ctx context.Context, tx pgx.Tx, backup *dump) (Report, error) {
+	s, err := shadow.Within(ctx, tx)
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := loadAndDescribe(ctx, s, backup)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := checkMode(ctx, s, report.Livemode); err != nil {
+		return Report{}, err
+	}
+	if err := noteRewind(ctx, s); err != nil {
+		return Report{}, err
+	}
+	if report.Kept, err = replaceRows(ctx, s); err != nil {
+		return Report{}, err
+	}
+	report.Applied = true
+	return report, s.Commit(ctx)
+}
+
+func loadAndDescribe(ctx context.Context, s *shadow.Shadow, backup *dump) (Report, error) {
 	if err := load(ctx, s, backup); err != nil {
 		return Report{}, fmt.Errorf("the backup: %w", err)
 	}
-	report := Report{Applied: apply, Version: backup.version}
-	if err := s.QueryRow(ctx, "SELECT livemode, (SELECT count(*) FROM pawl.users), (SELECT max(received_at) FROM pawl.stripe_events) FROM pawl.policy").
-		Scan(&report.Livemode, &report.Users, &report.NewestEventAt); err != nil || !apply {
-		return report, err
-	}
-
-	if err := checkMode(ctx, s, report.Livemode); err != nil {
-		return report, err
-	}
-	if report.Kept, err = replaceRows(ctx, s); err != nil {
-		return report, err
-	}
-	return report, s.Commit(ctx)
+	report := Report{Version: backup.version}
+	err := s.QueryRow(ctx, "SELECT livemode, (SELECT count(*) FROM pawl.users), (SELECT max(received_at) FROM pawl.stripe_events) FROM pawl.policy").
+		Scan(&report.Livemode, &report.Users, &report.NewestEventAt)
+	return report, err
 }
 
 // checkMode refuses a backup of the other Stripe mode, unless the database is as good as new.
@@ -84,20 +113,17 @@ func checkMode(ctx context.Context, s *shadow.Shadow, livemode bool) error {
 	return err
 }
 
-// prepare gives the database this version's tables, if no Pawl is at work in it.
-func prepare(ctx context.Context, pool *pgxpool.Pool) error {
+// checkStopped refuses a database in which a Pawl is at work. One that sleeps and merely cannot be
+// reached from here comes to no harm: it wakes as it starts, from what the database then holds.
+func checkStopped(ctx context.Context, pool *pgxpool.Pool) error {
 	var used bool
-	if err := pool.QueryRow(ctx, "SELECT to_regclass('pawl.instances') IS NOT NULL").Scan(&used); err != nil {
+	if err := pool.QueryRow(ctx, "SELECT to_regclass('pawl.instances') IS NOT NULL").Scan(&used); err != nil || !used {
 		return err
 	}
-	if used {
-		if running, err := db.New(pool).ListConsumingInstances(ctx); err != nil {
-			return err
-		} else if len(running) > 0 {
-			return errRunning
-		}
+	consumers, err := status.ReadConsumers(ctx, db.New(pool))
+	if err == nil && len(consumers.Alive) > 0 {
+		return errRunning
 	}
-	_, err := migrations.Up(ctx, pool)
 	return err
 }
 
@@ -116,7 +142,8 @@ func load(ctx context.Context, s *shadow.Shadow, backup *dump) error {
 				return lacks(t.Name)
 			}
 			statement := fmt.Sprintf("COPY %s (%s) FROM stdin", shadow.Copy.Table(t.Name), block.columns)
-			if _, err := s.Conn().PgConn().CopyFrom(ctx, block.rows, statement); err != nil {
+			rows := io.NewSectionReader(block.rows, 0, block.rows.Size()) // A deadlock has the transaction tried again.
+			if _, err := s.Conn().PgConn().CopyFrom(ctx, rows, statement); err != nil {
 				return fmt.Errorf("load pawl.%s: %w", t.Name, err)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/pgtest"
 	"github.com/pawl/pawl/internal/testkit/released"
+	"github.com/pawl/pawl/migrations"
 )
 
 const (
@@ -38,6 +39,7 @@ func TestAReleasesBackupIsRestoredUnderTheApplication(t *testing.T) {
 		CREATE FUNCTION app.refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''the trigger ran''; END';
 		CREATE TRIGGER no_removal BEFORE DELETE OR TRUNCATE ON pawl.workspace_members EXECUTE FUNCTION app.refuse()`)
 	want, wantWorkspaces := p.Ask(state), p.Ask(workspaces)
+	p.Exec("CREATE TABLE app.versions AS SELECT user_id, version FROM pawl.entitlements")
 	if _, err := restore.Restore(t.Context(), p.Pool, bytes.NewReader(backup), true); err == nil || !strings.Contains(err.Error(), "stop every instance") {
 		t.Fatalf("beside a running Pawl: %v", err)
 	}
@@ -49,6 +51,12 @@ func TestAReleasesBackupIsRestoredUnderTheApplication(t *testing.T) {
 		if restored := p.Ask("SELECT count(*) > 0 FROM pawl.subscriptions") == "true"; err != nil || restored != apply || apply && report.Kept["workspaces"] != 1 {
 			t.Fatalf("with apply %t: %+v, %v, restored: %t", apply, report, err, restored)
 		}
+	}
+	if fallen := p.Ask("SELECT string_agg(user_id, ' ') FROM app.versions WHERE (pawl.entitlement(user_id)).version < version"); fallen != "null" {
+		t.Errorf("the versions of %s have fallen", fallen)
+	}
+	if kinds := p.Ask("SELECT string_agg(kind, ' ') FROM pawl.losses"); kinds != "rewound" {
+		t.Errorf("before any Pawl has started, the losses are %s", kinds)
 	}
 	p = pawltest.Start(t, pawltest.Like(p))
 	p.Settle()
@@ -98,6 +106,22 @@ func TestABadBackupChangesNothing(t *testing.T) {
 	var users string
 	if err := pool.QueryRow(t.Context(), "SELECT string_agg(id, ' ') FROM pawl.users").Scan(&users); err != nil || users != "live" {
 		t.Errorf("the users are %s, %v", users, err)
+	}
+}
+
+func TestARefusedBackupDoesNotUpgradeTheDatabase(t *testing.T) {
+	t.Parallel()
+	pool := dbtest.Open(t, released.First.NewDatabase(t))
+	if _, err := pool.Exec(t.Context(), "DELETE FROM pawl.instances"); err != nil {
+		t.Fatal(err)
+	}
+	backup := string(released.First.File(t, "database.sql"))
+	damaged := strings.Replace(backup, "\tapplied\t", "\tdamaged\t", 1)
+	if _, err := restore.Restore(t.Context(), pool, strings.NewReader(damaged), true); err == nil || migrations.Check(t.Context(), pool) == nil {
+		t.Errorf("got %v, and the database may have been upgraded", err)
+	}
+	if _, err := restore.Restore(t.Context(), pool, strings.NewReader(backup), true); err != nil || migrations.Check(t.Context(), pool) != nil {
+		t.Errorf("a good backup gives %v, or no upgrade", err)
 	}
 }
 

@@ -61,14 +61,29 @@ func Begin(ctx context.Context, pool *pgxpool.Pool, isolation pgx.TxIsoLevel) (*
 	if err != nil {
 		return nil, err
 	}
-	if _, err = tx.Exec(ctx, lock); err != nil {
-		err = fmt.Errorf("wait for another migration, preview or restore: %w", err)
-	} else if _, err = tx.Exec(ctx, begin); err != nil {
-		err = fmt.Errorf("make a private copy of the schema pawl, which takes the role that owns it: %w", err)
-	}
+	return start(ctx, tx)
+}
+
+// Within is Begin inside the caller's transaction. What the Shadow commits takes effect when that does.
+func Within(ctx context.Context, outer pgx.Tx) (*Shadow, error) {
+	tx, err := outer.Begin(ctx)
 	if err != nil {
-		_ = tx.Rollback(ctx) // If this fails, the connection is closed, which rolls back as well.
 		return nil, err
+	}
+	return start(ctx, tx)
+}
+
+func start(ctx context.Context, tx pgx.Tx) (_ *Shadow, err error) {
+	defer func() {
+		if err != nil {
+			_ = tx.Rollback(ctx) // If this fails, the connection is closed, which rolls back as well.
+		}
+	}()
+	if _, err := tx.Exec(ctx, lock); err != nil {
+		return nil, fmt.Errorf("wait for another migration, preview or restore: %w", err)
+	}
+	if _, err := tx.Exec(ctx, begin); err != nil {
+		return nil, fmt.Errorf("make a private copy of the schema pawl, which takes the role that owns it: %w", err)
 	}
 	return &Shadow{Tx: tx}, nil
 }

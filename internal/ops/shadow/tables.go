@@ -65,11 +65,13 @@ WHERE c.relnamespace = to_regnamespace($1) AND NOT tgisinternal AND tgenabled IN
 // Refill empties tables of a schema and calls fill. Meanwhile the schema's triggers are off, as they
 // are in pg_restore, since the rows are not new. Foreign keys are still checked.
 func (s *Shadow) Refill(ctx context.Context, schema Schema, tables []Table, fill func() error) error {
-	before, after := []string{"SET CONSTRAINTS ALL IMMEDIATE"}, []string{}
+	before := []string{"SET CONSTRAINTS ALL IMMEDIATE"}
+	var after []string
 	var off, on string
 	rows, _ := s.Query(ctx, listTriggers, schema) // ForEachRow reports the error.
 	if _, err := pgx.ForEachRow(rows, []any{&off, &on}, func() error {
-		before, after = append(before, off), append(after, on)
+		before = append(before, off)
+		after = append(after, on)
 		return nil
 	}); err != nil {
 		return fmt.Errorf("list the triggers: %w", err)

@@ -25,6 +25,7 @@ const (
 	CannotStore       Kind = "cannot_store"
 	DatabaseDown      Kind = "database_down"
 	LostEvents             = Kind(loss.Events)
+	Rewound                = Kind(loss.Rewound)
 	RefusedSignatures      = Kind(loss.Signatures)
 	WrongMode              = Kind(loss.WrongMode)
 	RivalStreams      Kind = "rival_streams"
@@ -41,7 +42,7 @@ const (
 
 // Kinds lists every Kind, the gravest first.
 var Kinds = []Kind{
-	NATSDown, CannotStore, DatabaseDown, LostEvents, RefusedSignatures, WrongMode, RivalStreams,
+	NATSDown, CannotStore, DatabaseDown, LostEvents, Rewound, RefusedSignatures, WrongMode, RivalStreams,
 	NoConsumer, JobFailing, BacklogOld, StreamNearlyFull, HeldEvents, HeldRows, DeadLetters, NoticesWaiting, NoticesGivenUp,
 }
 
@@ -110,6 +111,11 @@ func (s *Status) raiseLoss(l loss.Loss) {
 	c := Concern{Kind: Kind(l.Kind), Stream: l.Stream, Count: l.Occurrences, Since: l.Since}
 	since, until := schema.TimeOf(&l.Since), schema.TimeOf(&l.Until)
 	switch l.Kind {
+	case loss.Rewound:
+		c.Count = 0 // A restore and the journal may both report the same one.
+		c.Remedy = "Pawl replays the streams and tells the application again by itself. Redo the grants, protections, links, " +
+			"changes of members, usage counts and direct task calls of that time, then run `pawl dismiss rewound`."
+		s.raise(c, "The database went back in time, by %s. What was written to it between %s and %s may be lost.", l.Detail, since, until)
 	case loss.Signatures:
 		c.Remedy = "If Stripe shows failed deliveries, correct --stripe-webhook-secret or the clock, then run `pawl catch-up`. " +
 			"If they were not Stripe's, run `pawl dismiss refused_signatures`."

@@ -26,9 +26,6 @@ func (r *Reader) readNotices(ctx context.Context, s *Status) error {
 			}
 			s.raise(Concern{Kind: NoticesGivenUp, Count: count, Since: n.StoredAt, Remedy: "See them with `pawl notices`, then resend or discard them."},
 				"Notices that were given up: %d. The oldest is for %s. Its last error: %s.", count, n.URL, n.LastError)
-		case n.PausedAt != nil:
-			s.raise(Concern{Kind: NoticesWaiting, Since: n.StoredAt, Remedy: "Run `pawl notices resend --all` to go on, or take the URL out of --notify-url."},
-				"No notice is sent to %s, because it answered 410 Gone at %s.", n.URL, schema.TimeOf(n.PausedAt))
 		case time.Since(n.StoredAt) < slowNotice:
 		case n.LastError != "":
 			s.raise(Concern{Kind: NoticesWaiting, Since: n.StoredAt, Remedy: "Mend the receiver. Pawl keeps trying, and `pawl notices resend --all` tries at once."},

@@ -49,17 +49,3 @@ func (r *Reader) readFailingJobs(ctx context.Context, s *Status) error {
 	}
 	return err
 }
-
-// readConsumers stands in for the streams' own figures when only the database can be asked.
-func (r *Reader) readConsumers(ctx context.Context, s *Status) error {
-	// No stream has an empty id, so every one that is being read counts.
-	read, err := r.queries.CountRivalStreams(ctx, string(schema.StreamStripe), "")
-	switch {
-	case err == nil && read == 0:
-		s.raise(Concern{Kind: NoConsumer, Remedy: "Start one."}, "No Pawl with the role consumers is applying events.")
-	case read > 1:
-		s.raise(Concern{Kind: RivalStreams, Count: read - 1, Remedy: "Run one instance, or give them all the same --nats-url."},
-			"%d different streams feed this database.", read)
-	}
-	return err
-}

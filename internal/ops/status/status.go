@@ -26,7 +26,7 @@ type Status struct {
 	Held        int64            `json:"held"`
 	DeadLetters int64            `json:"dead_letters"`
 	Findings    map[string]int64 `json:"findings"`
-	// Recomputing says that a change of plans or policy is still being worked through.
+	// Recomputing says that a change of plans or policy, or a rewind of the database, is still being worked through.
 	Recomputing bool     `json:"recomputing"`
 	Streams     []Stream `json:"streams"`
 	// Concerns says what is wrong, the gravest first. In `pawl status --json`, "concerns" has them as plain sentences.
@@ -202,6 +202,11 @@ func (r *Reader) readCounts(ctx context.Context, s *Status) (err error) {
 	if s.Recomputing, err = r.queries.IsRecomputing(ctx); err != nil {
 		return err
 	}
+	restatements, err := r.queries.PageRestatements(ctx, "", 1)
+	if err != nil {
+		return err
+	}
+	s.Recomputing = s.Recomputing || len(restatements) > 0
 	findings, err := r.queries.CountFindings(ctx)
 	s.Findings = make(map[string]int64, len(findings))
 	for _, row := range findings {

@@ -24,6 +24,8 @@ const (
 	Signatures Kind = "refused_signatures"
 	// WrongMode means that events were ignored because they are of Stripe's other mode.
 	WrongMode Kind = "wrong_mode"
+	// Rewound means that the database went back in time, and lost what no stream can replay. It has no Stream.
+	Rewound Kind = "rewound"
 )
 
 const maxDetailBytes = 1000
@@ -45,6 +47,9 @@ type Loss struct {
 func New(stream schema.Stream, kind Kind, since time.Time, detail string) Loss {
 	return Loss{Stream: stream, Kind: kind, Since: since, Until: time.Now(), Occurrences: 1, Detail: detail}
 }
+
+// NewRewind returns the loss of a database that has gone back to the given time.
+func NewRewind(to time.Time, cause string) Loss { return New("", Rewound, to, cause) }
 
 // Log tells the operator of lost events.
 func (l Loss) Log(log zerolog.Logger) {

@@ -106,6 +106,30 @@ func (r *Receiver) Notices() []Notice {
 	return slices.Clip(r.notices)
 }
 
+// View returns what an application that follows the manual has stored: for each user, the entitlement with
+// the highest version. Like such an application, it takes no second look at an id that it has seen.
+func (r *Receiver) View() map[string]gjson.Result {
+	view := map[string]gjson.Result{}
+	for _, n := range r.Distinct("entitlement.changed") {
+		if n.Get("version").Float() > view[n.User].Get("version").Float() { // As JavaScript would compare them.
+			view[n.User] = n.Get("after")
+		}
+	}
+	return view
+}
+
+// Distinct returns the first arrival of each id, among the notices of one type.
+func (r *Receiver) Distinct(noticeType string) (first []Notice) {
+	seen := map[string]bool{}
+	for _, n := range r.Notices() {
+		if n.Type == noticeType && !seen[n.ID] {
+			first = append(first, n)
+		}
+		seen[n.ID] = true
+	}
+	return first
+}
+
 // An Audit is what a Receiver got of a stretch of the change feed.
 type Audit struct {
 	// Delays holds, for each change, the time from just before its commit until it first arrived.

@@ -56,7 +56,6 @@ func (s *deployment) open(ctx context.Context) (err error) {
 	return s.whole(ctx)
 }
 
-// databaseURL reaches the database by way of an address.
 // whole waits until every process plays its part again.
 func (s *deployment) whole(ctx context.Context) error {
 	for _, kind := range streams {

@@ -16,6 +16,8 @@ type Fault struct {
 	strike func(*trial, context.Context) error
 	// losesEvents says that Pawl must report a loss, which `pawl catch-up` must repair.
 	losesEvents bool
+	// rewinds says that Pawl must report that the database went back.
+	rewinds bool
 }
 
 var faults = []Fault{
@@ -38,7 +40,8 @@ var faults = []Fault{
 	{Name: "lost-commit", About: "Transactions commit, and their replies are lost", strike: (*trial).loseCommits},
 	{Name: "full-stream", About: "A stream fills up with unapplied events", strike: (*trial).fillStream},
 	{Name: "deleted-stream", About: "The Stripe stream is deleted with unapplied events in it", strike: (*trial).deleteStream, losesEvents: true},
-	{Name: "restored-database", About: "The database is replaced by an earlier dump", strike: (*trial).restoreDatabase},
+	{Name: "restored-database", About: "The database is replaced by an earlier dump", strike: (*trial).restoreDatabase, rewinds: true},
+	{Name: "failover", About: "PostgreSQL is killed, and a standby that is behind is promoted", strike: (*trial).failOver, rewinds: true},
 	{Name: "pgbouncer", About: "Behind PgBouncer in transaction mode, a Pawl is frozen and PgBouncer is killed", strike: (*trial).usePgBouncer},
 	{Name: "hot-subscription", About: "Thousands of events for one subscription, all at once", strike: (*trial).heatSubscription},
 	{Name: "slow-requests", About: "Hundreds of requests that never finish", strike: (*trial).sendSlowly},

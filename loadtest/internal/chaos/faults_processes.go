@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"syscall"
 	"time"
+
+	"github.com/pawl/pawl/loadtest/internal/rig"
 )
 
 // takeoverLimit is the promise of how soon a dead owner's partitions resume.
@@ -138,11 +140,7 @@ func (t *trial) rollingRestart(ctx context.Context) error {
 // restartPawls restarts one after the other. Each must drain and exit cleanly.
 func (t *trial) restartPawls(ctx context.Context, flags ...string) error {
 	for _, pawl := range t.pawls {
-		pawl.Stop()
-		if err := pawl.Wait(ctx); err != nil {
-			return err
-		}
-		if err := pawl.Restart(ctx, flags...); err != nil {
+		if err := restart(ctx, pawl, flags...); err != nil {
 			return err
 		}
 		if err := t.resumes(ctx); err != nil {
@@ -150,4 +148,12 @@ func (t *trial) restartPawls(ctx context.Context, flags ...string) error {
 		}
 	}
 	return nil
+}
+
+func restart(ctx context.Context, pawl *rig.Pawl, flags ...string) error {
+	pawl.Stop()
+	if err := pawl.Wait(ctx); err != nil {
+		return err
+	}
+	return pawl.Restart(ctx, flags...)
 }

@@ -81,7 +81,7 @@ func (c *natsCluster) open(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		direct = append(direct, s.clients.Target)
+		direct = append(direct, s.clients.Target())
 	}
 	if err := c.start(c.servers...); err != nil {
 		return err
@@ -117,7 +117,7 @@ func (c *natsCluster) start(servers ...*natsServer) error {
 		}
 		cmd := exec.Command(self, "nats", c.configFile, s.clients.Address(), s.routes.Address())
 		cmd.Env = []string{
-			"NATS_NAME=" + s.name, "NATS_LISTEN=" + s.clients.Target, "NATS_CLUSTER_LISTEN=" + s.routes.Target,
+			"NATS_NAME=" + s.name, "NATS_LISTEN=" + s.clients.Target(), "NATS_CLUSTER_LISTEN=" + s.routes.Target(),
 			"NATS_STORE_DIR=" + strconv.Quote(s.storeDir), "NATS_ROUTES=[" + strings.Join(routes, ",") + "]",
 		}
 		for _, user := range []string{"ROUTE", "INGRESS", "CONSUMERS", "PAWL", "PRODUCER", "ADMIN"} {

@@ -98,9 +98,18 @@ type trial struct {
 	traffic *traffic
 	random  *rand.Rand
 	resumed time.Duration
+	// finally, if a fault sets it, makes further checks once the traffic has stopped and all of it is applied.
+	finally func(context.Context) error
+	// cleanUp, if a fault sets it, runs last.
+	cleanUp func()
 }
 
 func (t *trial) run(ctx context.Context, fault Fault, rate int) error {
+	defer func() {
+		if t.cleanUp != nil {
+			t.cleanUp()
+		}
+	}()
 	began := time.Now()
 	t.traffic.begin()
 	stop := make(chan struct{})
@@ -125,7 +134,20 @@ func (t *trial) run(ctx context.Context, fault Fault, rate int) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	if fault.rewinds {
+		if err := t.awaitTrue(ctx, "the rewind to be reported", "SELECT EXISTS ("+rewindConcern+")"); err != nil {
+			return err
+		}
+	}
 	if err := t.settle(ctx); err != nil {
+		return err
+	}
+	if t.finally != nil {
+		if err := t.finally(ctx); err != nil {
+			return err
+		}
+	}
+	if err := t.closeRewind(ctx, fault); err != nil {
 		return err
 	}
 
@@ -140,6 +162,25 @@ func (t *trial) run(ctx context.Context, fault Fault, rate int) error {
 		}
 	}
 	return t.traffic.audit(ctx, t.database.Pool)
+}
+
+const rewindConcern = "SELECT since FROM pawl.losses WHERE kind = 'rewound'"
+
+// closeRewind dismisses the concern that a fault must raise, and then demands that there is none.
+func (t *trial) closeRewind(ctx context.Context, fault Fault) error {
+	if fault.rewinds {
+		if err := t.execute(ctx, "dismiss", t.rig.Command("dismiss", "rewound", "--database-url", t.database.URL)); err != nil {
+			return err
+		}
+	}
+	var raised bool
+	if err := t.database.QueryRow(ctx, "SELECT EXISTS ("+rewindConcern+")").Scan(&raised); err != nil {
+		return err
+	}
+	if raised {
+		return errors.New("a false alarm: the database has not gone back")
+	}
+	return nil
 }
 
 // alarmSince returns a line in which a Pawl tells its operator that events were lost.

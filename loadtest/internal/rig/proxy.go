@@ -14,7 +14,7 @@ var commitReply = []byte("C\x00\x00\x00\x0bCOMMIT\x00")
 // A Proxy stands where a network would, and fails as one does.
 type Proxy struct {
 	listener net.Listener
-	Target   string
+	target   atomic.Pointer[string]
 	delay    time.Duration
 	links    sync.Map // of *link
 	// CommitsToLose is how many more replies to a COMMIT are dropped, each with its connection.
@@ -32,7 +32,8 @@ func StartProxy(target string, delay time.Duration) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: listener, Target: target, delay: delay}
+	p := &Proxy{listener: listener, delay: delay}
+	p.Redirect(target)
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -48,8 +49,14 @@ func StartProxy(target string, delay time.Duration) (*Proxy, error) {
 // Address returns where it listens.
 func (p *Proxy) Address() string { return p.listener.Addr().String() }
 
+// Target returns where it leads.
+func (p *Proxy) Target() string { return *p.target.Load() }
+
+// Redirect has new connections lead to another address.
+func (p *Proxy) Redirect(target string) { p.target.Store(&target) }
+
 func (p *Proxy) serve(client net.Conn) {
-	server, err := net.Dial("tcp", p.Target)
+	server, err := net.Dial("tcp", p.Target())
 	if err != nil {
 		_ = client.Close() // That is the refusal.
 		return

@@ -38,6 +38,7 @@ type Rig struct {
 	Postgres *localpg.Server
 	pawl     string
 	wrapper  []string
+	settings map[string]string
 	names    atomic.Int64
 }
 
@@ -58,9 +59,9 @@ func New(ctx context.Context, config Config) (_ *Rig, err error) {
 			return nil, fmt.Errorf("build Pawl (run this inside its checkout, or give --pawl): %w\n%s", err, output)
 		}
 	}
-	settings := map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "4GB", "max_connections": "200"}
-	maps.Copy(settings, config.Settings)
-	r.Postgres, err = localpg.Start(ctx, localpg.Config{Dir: filepath.Join(r.Dir, "postgres"), Settings: settings})
+	r.settings = map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "4GB", "max_connections": "200"}
+	maps.Copy(r.settings, config.Settings)
+	r.Postgres, err = localpg.Start(ctx, localpg.Config{Dir: filepath.Join(r.Dir, "postgres"), Settings: r.settings})
 	return r, err
 }
 
