@@ -11,6 +11,7 @@ package stripesim
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 )
@@ -30,15 +31,20 @@ type Config struct {
 type Account struct {
 	live bool
 
-	mu      sync.Mutex
-	random  *rand.Rand
-	stopped time.Time // Zero while the clock runs.
-	offset  time.Duration
-	format  Format
-	dunning Dunning
-	portal  Portal
+	mu         sync.Mutex
+	random     *rand.Rand
+	stopped    time.Time // Zero while the clock runs.
+	offset     time.Duration
+	frozen     time.Time // A test clock's time, during a request that concerns one.
+	summaryLag time.Duration
+	format     Format
+	dunning    Dunning
+	portal     Portal
 
 	prices         table[Price]
+	products       table[Product]
+	schedules      table[Schedule]
+	clocks         table[TestClock]
 	coupons        table[Coupon]
 	promotionCodes table[PromotionCode]
 	taxRates       table[TaxRate]
@@ -120,6 +126,14 @@ func (a *Account) mode() string {
 }
 
 func (a *Account) now() time.Time {
+	if !a.frozen.IsZero() {
+		return a.frozen
+	}
+	return a.ownTime()
+}
+
+// ownTime is the account's time, whatever a test clock says.
+func (a *Account) ownTime() time.Time {
 	t := a.stopped
 	if t.IsZero() {
 		t = time.Now().Add(a.offset)
@@ -150,6 +164,17 @@ func (t *table[T]) add(id string, row *T) *T {
 	t.index[id] = len(t.rows)
 	t.rows = append(t.rows, row)
 	return row
+}
+
+func (t *table[T]) remove(id string) {
+	at := t.index[id]
+	t.rows = slices.Delete(t.rows, at, at+1)
+	delete(t.index, id)
+	for other, i := range t.index {
+		if i > at {
+			t.index[other] = i - 1
+		}
+	}
 }
 
 // get returns nil for an unknown id.

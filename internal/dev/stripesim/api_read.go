@@ -48,7 +48,8 @@ func (a *Account) listPortalConfigurations(c *call) (any, error) {
 func (a *Account) listCustomers(c *call) (any, error) {
 	created := c.createdFilter()
 	return page(c, &a.customers, func(customer *Customer) bool {
-		return !customer.Deleted && created(customer.Created) && c.allows("email", customer.Email)
+		listed := !customer.Deleted && customer.Clock == c.form.Get("test_clock")
+		return listed && created(customer.Created) && c.allows("email", customer.Email)
 	}, (*Customer).wire)
 }
 
@@ -71,7 +72,9 @@ func (a *Account) listSubscriptions(c *call) (any, error) {
 		return nil, refuse("Invalid status: %s", status).about("status")
 	}
 	return page(c, &a.subscriptions, func(s *Subscription) bool {
-		return (s.Customer == customer || customer == "" && !s.TestClock) && slices.Contains(statuses, s.Status) && created(s.Created) &&
+		onClock := c.form.Has("test_clock") && c.allows("test_clock", s.Clock)
+		listed := s.Customer == customer || customer == "" && (onClock || !s.TestClock && !c.form.Has("test_clock"))
+		return listed && slices.Contains(statuses, s.Status) && created(s.Created) &&
 			(price == "" || slices.ContainsFunc(s.Items, func(item Item) bool { return item.Price.ID == price }))
 	}, (*Subscription).wire)
 }
@@ -185,9 +188,10 @@ func (a *Account) listDestinations(c *call) (any, error) {
 	size := int(cmp.Or(c.number("limit", 1, maxPageSize), defaultSize))
 	first := int(c.number("page", 0, int64(len(a.endpoints.rows))))
 	last := min(first+size, len(a.endpoints.rows))
+	withURL := slices.Contains(append(c.strings("include"), c.form["include"]...), "webhook_endpoint.url")
 	var list wireDestinations
 	for _, e := range a.endpoints.rows[first:last] {
-		list.Data = append(list.Data, e.wireDestination(c.view, slices.Contains(append(c.strings("include"), c.form["include"]...), "webhook_endpoint.url")))
+		list.Data = append(list.Data, e.wireDestination(c.view, withURL))
 	}
 	if last < len(a.endpoints.rows) {
 		c.form.Set("page", strconv.Itoa(last))

@@ -2,29 +2,15 @@ package stripesim
 
 import (
 	"cmp"
-	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"time"
 )
 
-var (
-	prorationsByName = map[string]Proration{"always_invoice": InvoiceNow, "create_prorations": InvoiceLater, "": InvoiceLater, "none": NoProration}
-	behaviorsByName  = map[string]PaymentBehavior{"pending_if_incomplete": PendingIfIncomplete, "error_if_incomplete": ErrorIfIncomplete}
-)
+// maxInvoicesADay is Stripe's limit for one subscription.
+const maxInvoicesADay = 20
 
-// oneOf reads a parameter that has a fixed set of values. It is empty if left out.
-func (c *call) oneOf(name string, values ...string) string {
-	value := c.form.Get(name)
-	if c.form.Has(name) && !slices.Contains(values, value) {
-		c.reject(refuse("Invalid %s: must be one of %s.", name, strings.Join(values, ", ")).about(name))
-	}
-	return value
-}
-
-func (c *call) proration(name string) Proration {
-	return prorationsByName[c.oneOf(name, "always_invoice", "create_prorations", "none")]
-}
+var behaviorsByName = map[string]PaymentBehavior{"pending_if_incomplete": PendingIfIncomplete, "error_if_incomplete": ErrorIfIncomplete}
 
 // ongoing treats a subscription that has ended as missing, though it can still be fetched.
 func (a *Account) ongoing(id string) (*Subscription, error) {
@@ -41,6 +27,34 @@ func (s Subscription) checkUnscheduled() error {
 	return nil
 }
 
+func (a *Account) createSubscription(c *call) (any, error) {
+	customer, err := a.existingCustomer(c.required("customer"))
+	c.reject(err)
+	order, items := a.readOrder(c, "items", "")
+	c.checkIntervals(items, order.Flexible, "items")
+	if c.oneOf("collection_method", "charge_automatically", "send_invoice") == "send_invoice" {
+		c.required("days_until_due")
+		order.DaysUntilDue = int(c.number("days_until_due", 1, 365))
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	outcome := customer.charging().outcome()
+	s, err := a.start(order, cmp.Or(when(outcome == ChargeFailed && order.DaysUntilDue == 0, Incomplete), Active))
+	if err != nil {
+		return nil, err
+	}
+	if invoice := a.invoices.get(s.LatestInvoice); invoice != nil {
+		a.settle(invoice, outcome)
+	}
+	return s.wire(c.view), nil
+}
+
+// charging says how a charge that the API makes for the customer turns out.
+func (c Customer) charging() Change {
+	return Change{Declined: c.Declines || c.NeedsAction, Debited: c.PaysByDebit}
+}
+
 func (a *Account) cancelSubscription(c *call) (any, error) {
 	s, err := a.ongoing(c.id)
 	if err != nil {
@@ -49,128 +63,161 @@ func (a *Account) cancelSubscription(c *call) (any, error) {
 	if err := s.checkUnscheduled(); err != nil {
 		return nil, err
 	}
-	if c.form.Get("invoice_now") == "true" {
-		a.endWithInvoice(s, a.now(), "subscription_update", when(c.form.Get("prorate") == "true", a.unusedTime(*s)), a.charge)
-	} else {
-		a.end(s, a.now(), CancellationRequested)
-	}
+	a.endNow(s, c.form.Get("invoice_now") == "true", c.form.Get("prorate") == "true")
 	return s.wire(c.view), nil
+}
+
+// update is what a request asks to change in a subscription.
+type update struct {
+	items  []Item
+	change Change
+	edit   func(*Subscription) // Sets all but the items.
 }
 
 func (a *Account) updateSubscription(c *call) (any, error) {
 	s, err := a.ongoing(c.id)
-	switch {
-	case err != nil:
-	case c.form.Has("cancel_at") || c.form.Has("cancel_at_period_end"):
-		err = a.updateCancellation(c, s)
-	default:
-		err = a.updateItemsAsAsked(c, s)
-	}
 	if err != nil {
+		return nil, err
+	}
+	u := a.readUpdate(c, "", *s)
+	u.change.Behavior = behaviorsByName[c.oneOf("payment_behavior", "allow_incomplete", "pending_if_incomplete", "error_if_incomplete")]
+	if u.change.Behavior == PendingIfIncomplete {
+		c.checkPendable(*s, u)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	if a.invoicesToday(*s) >= maxInvoicesADay && a.quote(*s, u.items, u.change).dueNow {
+		return nil, refuse("This subscription has reached its limit of %d new invoices a day.", maxInvoicesADay).
+			withCode("rate_limit").withStatus(http.StatusTooManyRequests)
+	}
+	if err := a.tryBill(s, u.items, u.change, u.edit); err != nil {
 		return nil, err
 	}
 	return s.wire(c.view), nil
 }
 
-func (a *Account) updateCancellation(c *call, s *Subscription) error {
-	atPeriodEnd := c.oneOf("cancel_at_period_end", "true", "false")
+func (a *Account) readUpdate(c *call, in scope, s Subscription) update {
+	u := update{items: a.readItems(c, in.of("items"), s), change: a.customers.get(s.Customer).charging()}
+	u.change.Proration = c.proration(in.of("proration_behavior"))
+	u.change.At = c.time(in.of("proration_date"))
+	if !u.change.At.IsZero() && (u.change.At.Before(s.PeriodStart) || u.change.At.After(s.PeriodEnd)) {
+		c.reject(refuse("The proration_date must lie within the current period.").about(in.of("proration_date")))
+	}
+	restarts, _ := c.restartsNow(in)
+	endsTrial := c.oneOf(in.of("trial_end"), "now") == "now"
+	u.change.Restart = restarts || endsTrial && s.Status == Trialing
+	if c.has(in.of("items")) || u.change.Restart {
+		c.reject(s.checkItems(u.items))
+	}
+
+	discount := s.Discount
+	if c.has("discounts") {
+		discount = a.readDiscount(c, "discounts", s)
+	}
+	taxRates := a.readTaxRates(c, in.of("default_tax_rates"), s.TaxRates)
+	metadata := c.editedMetadata(s.Metadata)
+	editEnd := a.readCancellation(c, in, s)
+	u.edit = func(s *Subscription) {
+		s.Discount = discount
+		s.TaxRates = taxRates
+		s.Metadata = metadata
+		editEnd(s)
+	}
+	return u
+}
+
+func (a *Account) readCancellation(c *call, in scope, s Subscription) func(*Subscription) {
+	atParam := in.of("cancel_at")
+	atPeriodEnd := c.oneOf(in.of("cancel_at_period_end"), "true", "false")
+	if !c.form.Has(atParam) && atPeriodEnd == "" {
+		return func(*Subscription) {}
+	}
 	var at time.Time
-	if c.form.Get("cancel_at") != "" {
-		at = c.time("cancel_at")
+	if c.form.Get(atParam) != "" {
+		at = c.time(atParam)
 	}
-	if len(c.form) > 1 {
-		c.reject(refuse("cancel_at and cancel_at_period_end are each simulated only alone.").about("cancel_at"))
+	if c.form.Has(atParam) && atPeriodEnd != "" {
+		c.reject(refuse("You may only specify one of these parameters: cancel_at, cancel_at_period_end.").about(atParam))
 	}
-	if err := cmp.Or(c.err, s.checkUnscheduled()); err != nil {
-		return err
-	}
-	before := *s
-	switch {
-	case atPeriodEnd == "true":
-		a.scheduleEnd(s, s.PeriodEnd, !s.Flexible)
-	case !at.IsZero():
-		a.scheduleEnd(s, at, false)
-	case (atPeriodEnd == "false") == s.CancelAtPeriodEnd:
-		// Each of the two parameters undoes only its own kind of cancellation.
-		s.withdrawEnd()
-	}
-	a.emitUpdate(before, s)
-	return nil
-}
-
-func (a *Account) updateItemsAsAsked(c *call, s *Subscription) error {
-	items, customer := a.readItems(c, "items", *s), a.customers.get(s.Customer)
-	change := Change{
-		Proration: c.proration("proration_behavior"), Declined: customer.Declines, Debited: customer.PaysByDebit,
-		Behavior: behaviorsByName[c.oneOf("payment_behavior", "allow_incomplete", "pending_if_incomplete", "error_if_incomplete")],
-	}
-	if change.Behavior == PendingIfIncomplete && (change.Debited || len(items) < len(s.Items)) {
-		c.reject(refuse("Pending updates support neither bank debits nor deleted items.").about("payment_behavior"))
-	}
-	if c.err != nil {
-		return c.err
-	}
-	return a.updateItems(s, items, change)
-}
-
-// readItems returns the items that a subscription would have after the edits in the array of that name.
-func (a *Account) readItems(c *call, name string, s Subscription) []Item {
-	items := slices.Clone(s.Items)
-	for n := 0; ; n++ {
-		param := func(field string) string { return fmt.Sprintf("%s[%d][%s]", name, n, field) }
-		id, price := c.form.Get(param("id")), c.form.Get(param("price"))
-		if id == "" && price == "" {
-			break
-		}
-		if id == "" {
-			id = a.newID("si")
-			items = append(items, Item{ID: id, Created: a.now()})
-		}
-		i := slices.IndexFunc(items, func(item Item) bool { return item.ID == id })
+	c.reject(s.checkUnscheduled())
+	return func(s *Subscription) {
 		switch {
-		case i < 0:
-			c.reject(badReference(param("id"), "subscription item", id))
-			continue
-		case c.form.Get(param("deleted")) == "true":
-			items = slices.Delete(items, i, i+1)
-			continue
-		case price != "" && price != items[i].Price.ID:
-			var err error
-			items[i].Price, err = a.priceOnSale(param("price"), price)
-			items[i].Quantity = 1
-			c.reject(err)
+		case atPeriodEnd == "true":
+			a.scheduleEnd(s, s.PeriodEnd, !s.Flexible)
+		case !at.IsZero():
+			a.scheduleEnd(s, at, false)
+		case (atPeriodEnd == "false") == s.CancelAtPeriodEnd:
+			// Each of the two parameters undoes only its own kind of cancellation.
+			s.withdrawEnd()
 		}
-		items[i].Quantity = cmp.Or(c.number(param("quantity"), 1, maxQuantity), items[i].Quantity)
 	}
-	mixed := slices.ContainsFunc(items, func(item Item) bool { return item.Price.Interval != items[0].Price.Interval })
-	if mixed && (!s.Flexible || c.view.shape == BeforeBasil) {
-		c.reject(refuse("All prices on a subscription must have the same interval, except in flexible billing mode from basil on.").about(name))
-	}
-	return items
 }
 
-// previewInvoice shows the invoice that a change would make now or, if it would make none, the next renewal's.
-func (a *Account) previewInvoice(c *call) (any, error) {
-	s, err := a.ongoing(c.required("subscription"))
-	if err != nil {
-		return nil, cmp.Or(c.err, err)
+// checkPendable refuses what a pending update cannot hold. From 2026-05-27.dahlia on, Stripe's can hold
+// discounts and metadata, which is not simulated.
+func (c *call) checkPendable(s Subscription, u update) {
+	if u.change.Debited || s.DaysUntilDue > 0 || len(u.items) < len(s.Items) {
+		c.reject(refuse("Pending updates support neither bank debits, emailed invoices nor deleted items.").about("payment_behavior"))
 	}
-	items, proration := a.readItems(c, "subscription_details[items]", *s), c.proration("subscription_details[proration_behavior]")
-	if c.form.Get("subscription_details[cancel_now]") == "true" {
-		items = nil
-	} else {
-		c.reject(s.checkItems(items))
+	unsupported := []string{"cancel_at", "cancel_at_period_end", "default_tax_rates", "discounts", "metadata"}
+	for _, item := range c.elements("items") {
+		unsupported = append(unsupported, item.of("tax_rates"))
+	}
+	if i := slices.IndexFunc(unsupported, c.has); i >= 0 {
+		c.reject(refuse("With pending_if_incomplete, `%s` is not supported.", unsupported[i]).about(unsupported[i]))
+	}
+}
+
+func (a *Account) invoicesToday(s Subscription) (n int) {
+	for _, id := range s.Invoices {
+		if a.now().Sub(a.invoices.get(id).Created) < day {
+			n++
+		}
+	}
+	return n
+}
+
+func (a *Account) pauseSubscription(c *call) (any, error) {
+	s, err := a.ongoing(c.id)
+	if err != nil {
+		return nil, err
+	}
+	credits := c.oneOf("bill_for[unused_time_from][type]", "now", "none") != "none"
+	billsUsage := c.oneOf("bill_for[outstanding_usage_through][type]", "now", "none") != "none"
+	c.oneOf("invoicing_behavior", "pending_invoice_item")
+	if c.err != nil {
+		return nil, c.err
+	}
+	lines := slices.Concat(when(credits, a.unusedTime(*s)), when(billsUsage, a.usageLines(*s, s.Items, a.now())))
+	if err := a.pauseOnRequest(s, lines); err != nil {
+		return nil, err
+	}
+	return s.wire(c.view), nil
+}
+
+// resumeSubscription makes the invoice for a new period. The subscription stays paused until that is paid,
+// and only with resume_on_payment_success does Stripe try to collect it.
+func (a *Account) resumeSubscription(c *call) (any, error) {
+	s, err := a.ongoing(c.id)
+	if err != nil {
+		return nil, err
+	}
+	collects := c.oneOf("payment_behavior", "resume_on_payment_attempt", "resume_on_payment_success") == "resume_on_payment_success"
+	if _, unchanged := c.restartsNow(""); unchanged {
+		c.reject(refuse("Resuming is simulated only with a new period.").about("billing_cycle_anchor"))
+	}
+	if s.Status != Paused {
+		c.reject(refuse("You can only resume a subscription if it is `paused`."))
 	}
 	if c.err != nil {
 		return nil, c.err
 	}
-	q := a.quote(*s, items, Change{Proration: proration})
-	invoice := s.compose(q.lines, a.now())
-	if !q.dueNow && items != nil {
-		invoice = s.compose(append(q.lines, a.periodLines(&Subscription{Status: Active}, q.items)...), s.PeriodEnd)
+	invoice := a.offerResumption(s)
+	if collects {
+		a.settle(invoice, a.customers.get(s.Customer).charging().outcome())
+	} else {
+		a.open(invoice)
 	}
-	invoice.ID = a.newID("upcoming_in")
-	invoice.BillingReason = "upcoming"
-	invoice.useCredit(a.customers.get(s.Customer).Credit)
-	return invoice.wire(c.view), nil
+	return s.wire(c.view), nil
 }

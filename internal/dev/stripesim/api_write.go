@@ -2,7 +2,6 @@ package stripesim
 
 import (
 	"fmt"
-	"net/mail"
 	"slices"
 	"strings"
 )
@@ -14,17 +13,16 @@ const (
 )
 
 func (a *Account) createCheckout(c *call) (any, error) {
-	metadataParam := a.checkMode(c) + "[metadata]"
 	c.required("success_url")
-	c.required("line_items[0][quantity]")
+	order, items := a.readOrder(c, "line_items", scope(a.checkMode(c)))
+	c.checkIntervals(items, false, "line_items")
+	for i, item := range items {
+		if !item.Price.metered() {
+			c.required(fmt.Sprintf("line_items[%d][quantity]", i))
+		}
+	}
 	params := CheckoutParams{
-		Order: Order{
-			Customer:  c.optional("customer", 5000),
-			Price:     c.required("line_items[0][price]"),
-			Quantity:  c.number("line_items[0][quantity]", 1, maxQuantity),
-			TrialDays: int(c.number("subscription_data[trial_period_days]", 1, maxTrialDays)),
-			Metadata:  c.metadata(metadataParam),
-		},
+		Order:             order,
 		Email:             c.optional("customer_email", 800),
 		ClientReferenceID: c.optional("client_reference_id", 200),
 		Metadata:          c.metadata("metadata"),
@@ -33,16 +31,20 @@ func (a *Account) createCheckout(c *call) (any, error) {
 		ExpiresAt:         c.time("expires_at"),
 		CreateCustomer:    c.form.Get("customer_creation") == "always",
 	}
-	for i := 1; c.form.Has(fmt.Sprintf("line_items[%d][price]", i)); i++ {
-		params.Order.AddOns = append(params.Order.AddOns, c.form.Get(fmt.Sprintf("line_items[%d][price]", i)))
+	c.email("customer_email")
+	for _, item := range c.elements("optional_items") {
+		price, err := a.priceOnSale(item.of("price"), c.required(item.of("price")))
+		c.reject(err)
+		c.required(item.of("quantity"))
+		params.OptionalItems = append(params.OptionalItems, OptionalItem{price.ID, c.quantity(item, price, 1)})
 	}
-	if _, err := mail.ParseAddress(params.Email); params.Email != "" && err != nil {
-		c.reject(refuse("Invalid email address: %s", params.Email).withCode("email_invalid").about("customer_email"))
+	if c.has("payment_method_types") && c.view.version >= endiveVersion {
+		c.reject(unknown("payment_method_types"))
 	}
 	if params.Order.Customer == "" && (c.form.Has("customer_update[address]") || c.form.Has("customer_update[name]")) {
 		c.reject(refuse("`customer_update` can only be used with `customer`.").about("customer_update"))
 	}
-	if c.form.Has("allow_promotion_codes") && (c.form.Has("discounts[0][coupon]") || c.form.Has("discounts[0][promotion_code]")) {
+	if c.form.Has("allow_promotion_codes") && c.has("discounts") {
 		c.reject(refuse("You may only specify one of these parameters: allow_promotion_codes, discounts.").about("allow_promotion_codes"))
 	}
 	if c.err != nil {

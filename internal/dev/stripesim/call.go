@@ -14,6 +14,7 @@ import (
 const (
 	defaultPageSize = 10
 	maxPageSize     = 100
+	maxElements     = 100
 )
 
 // call is one request to the API. Reading a bad parameter records the first such error in err.
@@ -32,7 +33,7 @@ func (c *call) checkNames(allowed string) error {
 	names := strings.Fields(allowed)
 	for key := range c.form {
 		if name, _, _ := strings.Cut(key, "["); name != "expand" && !slices.Contains(names, name) {
-			return refuse("Received unknown parameter: %s", name).withCode("parameter_unknown").about(name)
+			return unknown(name)
 		}
 	}
 	return nil
@@ -45,12 +46,60 @@ func (c *call) required(name string) string {
 	return c.form.Get(name)
 }
 
+// scope is an object among the parameters, such as phases[0]. The empty one is the request itself.
+type scope string
+
+// of names one of its fields.
+func (s scope) of(field string) string {
+	if s == "" {
+		return field
+	}
+	return string(s) + "[" + field + "]"
+}
+
+// has reports whether a parameter was sent, or any part of it.
+func (c *call) has(name string) bool {
+	for param := range c.form {
+		if param == name || strings.HasPrefix(param, name+"[") {
+			return true
+		}
+	}
+	return false
+}
+
+// elements returns the objects of an array.
+func (c *call) elements(name string) (all []scope) {
+	for i := 0; c.has(fmt.Sprintf("%s[%d]", name, i)); i++ {
+		if i == maxElements {
+			c.reject(refuse("Array %s exceeded the maximum of %d elements.", name, maxElements).about(name))
+			break
+		}
+		all = append(all, scope(fmt.Sprintf("%s[%d]", name, i)))
+	}
+	return all
+}
+
+// oneOf reads a parameter that has a fixed set of values. It is empty if left out or wrong.
+func (c *call) oneOf(name string, values ...string) string {
+	value := c.form.Get(name)
+	if c.form.Has(name) && !slices.Contains(values, value) {
+		c.reject(refuse("Invalid %s: must be one of %s.", name, strings.Join(values, ", ")).about(name))
+		return ""
+	}
+	return value
+}
+
 // optional reads a parameter that may be left out, but not sent empty.
 func (c *call) optional(name string, maxLength int) string {
-	value := c.form.Get(name)
-	if c.form.Has(name) && value == "" {
+	if c.form.Has(name) && c.form.Get(name) == "" {
 		c.reject(refuse("You passed an empty string for '%s', which cannot be unset.", name).withCode("parameter_invalid_empty").about(name))
 	}
+	return c.clearable(name, maxLength)
+}
+
+// clearable reads a text that may be sent empty, to unset it.
+func (c *call) clearable(name string, maxLength int) string {
+	value := c.form.Get(name)
 	if utf8.RuneCountInString(value) > maxLength {
 		c.reject(refuse("Invalid string: %s must be at most %d characters.", name, maxLength).about(name))
 	}
@@ -102,6 +151,17 @@ func (c *call) metadata(name string) Metadata {
 		metadata[key] = c.optional(param, 500)
 		if utf8.RuneCountInString(key) > 40 || len(metadata) > 50 {
 			c.reject(refuse("Metadata can have up to 50 keys of up to 40 characters.").about(name))
+		}
+	}
+	return metadata
+}
+
+// editedMetadata applies an update's metadata, in which an empty value removes its key.
+func (c *call) editedMetadata(old Metadata) Metadata {
+	metadata := c.metadata("metadata")
+	for key, value := range old {
+		if !c.form.Has("metadata") && !c.form.Has("metadata["+key+"]") {
+			metadata[key] = value
 		}
 	}
 	return metadata

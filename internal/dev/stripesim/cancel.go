@@ -1,6 +1,7 @@
 package stripesim
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -45,7 +46,7 @@ func (a *Account) CancelFor(id string, reason CancelReason) (Subscription, error
 // CancelWithCredit ends a subscription now with a last invoice, which credits its unused time to the customer's balance.
 func (a *Account) CancelWithCredit(id string) (Subscription, error) {
 	return a.stepIn(id, renewing, func(s *Subscription) error {
-		a.endWithInvoice(s, a.now(), "subscription_update", a.unusedTime(*s), a.charge)
+		a.endNow(s, true, true)
 		return nil
 	})
 }
@@ -71,11 +72,18 @@ func (s Subscription) endsWithPeriod() bool {
 
 func (a *Account) unusedTime(s Subscription) (credits []Line) {
 	for _, item := range s.Items {
-		if !item.Price.metered() {
-			credits = append(credits, a.credit(s, item, a.now())...)
-		}
+		credits = append(credits, a.credit(s, item, a.now())...)
 	}
 	return credits
+}
+
+// endNow takes the API's invoice_now and prorate. Without an invoice, nothing is billed or credited.
+func (a *Account) endNow(s *Subscription, invoiceNow, prorate bool) {
+	if !invoiceNow {
+		a.end(s, a.now(), CancellationRequested)
+		return
+	}
+	a.endWithInvoice(s, a.now(), "subscription_update", when(prorate, a.unusedTime(*s)), a.charge)
 }
 
 func (a *Account) endAsScheduled(s *Subscription, collect func(*Invoice)) {
@@ -101,6 +109,7 @@ func (a *Account) end(s *Subscription, at time.Time, reason CancelReason) {
 		a.writeOff(a.invoices.get(s.LatestInvoice), InvoiceVoid)
 		return
 	}
+	a.dropSchedule(s, cmp.Or(when(at.Equal(s.CancelAt), "completed"), "canceled"))
 	if !at.Equal(s.CancelAt) {
 		s.withdrawEnd()
 		s.CanceledAt = at

@@ -108,24 +108,51 @@ func (a *Account) updateItems(s *Subscription, items []Item, change Change) erro
 	if err := s.checkItems(items); err != nil {
 		return err
 	}
-	if slices.EqualFunc(s.place(items, a.now()), s.Items, Item.sameBill) && !change.Restart {
-		return nil
-	}
-	q := a.quote(*s, items, change)
-	charged := q.dueNow && s.DaysUntilDue == 0 && s.sweptBy(change).compose(q.lines, a.now()).Total > a.customers.get(s.Customer).Credit
-	declined := charged && change.Declined
-	if declined && change.Behavior == ErrorIfIncomplete {
-		return errDeclined()
-	}
-	a.discardPendingUpdate(s)
+	return a.tryBill(s, items, change, func(*Subscription) {})
+}
 
+// tryBill is like bill, but changes nothing if the caller wants an error for a card that is declined.
+func (a *Account) tryBill(s *Subscription, items []Item, change Change, edit func(*Subscription)) error {
+	if change.Behavior == ErrorIfIncomplete && s.changedBy(items, change) {
+		next := *s
+		edit(&next)
+		if a.declines(next, a.quote(next, items, change), change) {
+			return errDeclined()
+		}
+	}
+	a.bill(s, items, change, edit)
+	return nil
+}
+
+func (s Subscription) changedBy(items []Item, change Change) bool {
+	return change.Restart || !slices.EqualFunc(s.place(items, s.PeriodStart), s.Items, Item.sameTerms)
+}
+
+// declines reports whether a change asks a card for money that it will not give.
+func (a *Account) declines(s Subscription, q quote, change Change) bool {
+	charged := q.dueNow && s.DaysUntilDue == 0
+	return charged && change.Declined && s.sweptBy(change).compose(q.lines, a.now()).Total > a.customers.get(s.Customer).Credit
+}
+
+// bill gives a subscription new items, and whatever else edit sets, which applies first.
+func (a *Account) bill(s *Subscription, items []Item, change Change, edit func(*Subscription)) {
+	changed := s.changedBy(items, change)
+	if changed {
+		a.discardPendingUpdate(s)
+	}
 	before := *s
+	edit(s)
+	q := quote{items: s.place(items, a.now()), anchor: s.Anchor}
+	if changed {
+		q = a.quote(*s, items, change)
+	}
 	if !q.dueNow {
 		s.adopt(q.items, q.anchor)
 		s.Prorations = slices.Concat(s.Prorations, q.lines)
 		a.emitUpdate(before, s)
-		return nil
+		return
 	}
+	declined := a.declines(*s, q, change)
 	waiting := when(change.leavesProrations(*s), s.Prorations)
 	*s = s.sweptBy(change)
 	invoice := a.draft(s, "subscription_update", q.lines)
@@ -137,7 +164,6 @@ func (a *Account) updateItems(s *Subscription, items []Item, change Change) erro
 	}
 	a.emitUpdate(before, s)
 	a.settle(invoice, change.outcome())
-	return nil
 }
 
 // leavesProrations reports whether earlier prorations keep waiting, instead of joining the change's invoice.
@@ -216,7 +242,11 @@ func (a *Account) applyPendingUpdate(s *Subscription) {
 	before := *s
 	s.adopt(s.PendingUpdate.Items, s.PendingUpdate.Anchor)
 	s.PendingUpdate = PendingUpdate{}
-	a.emitUpdate(before, s)
+	if s.Status == Paused {
+		a.unpause(before, s)
+	} else {
+		a.emitUpdate(before, s)
+	}
 	a.emit("customer.subscription.pending_update_applied", *s)
 }
 

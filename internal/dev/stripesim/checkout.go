@@ -3,6 +3,7 @@ package stripesim
 import (
 	"maps"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -26,6 +27,13 @@ type CheckoutParams struct {
 	ExpiresAt         time.Time // 30 minutes to 24 hours ahead; the latter if zero.
 	CreateCustomer    bool      // In payment mode, a buyer stays a guest without this.
 	PaymentLink       string    // The id of the Payment Link that the buyer opened, if that made the session.
+	OptionalItems     []OptionalItem
+}
+
+// OptionalItem is something that the buyer may add to the order.
+type OptionalItem struct {
+	Price    string `json:"price"`
+	Quantity int64  `json:"quantity"`
 }
 
 // Checkout is a Checkout session.
@@ -82,6 +90,54 @@ func (a *Account) Checkouts() []Checkout {
 		a.expireIfDue(c)
 	}
 	return values(a.checkouts.rows)
+}
+
+// AddOptionalItem is the buyer adding one of a session's optional items.
+func (a *Account) AddOptionalItem(id, price string) (Checkout, error) {
+	return a.reorder(id, func(c Checkout, order *Order) error {
+		i := slices.IndexFunc(c.OptionalItems, func(item OptionalItem) bool { return item.Price == price })
+		if i < 0 || slices.Contains(order.AddOns, price) {
+			return refuse("The Checkout Session %s does not offer %s.", id, price)
+		}
+		order.AddOns = append(slices.Clone(order.AddOns), price)
+		order.Quantities = map[string]int64{price: c.OptionalItems[i].Quantity}
+		maps.Copy(order.Quantities, c.Order.Quantities)
+		return nil
+	})
+}
+
+// LocalizeCheckout is a buyer abroad opening a session. They are billed in their own currency if every price has
+// an amount in it. Otherwise Adaptive Pricing converts at the given rate.
+func (a *Account) LocalizeCheckout(id string, local Presentment) (Checkout, error) {
+	return a.reorder(id, func(c Checkout, order *Order) error {
+		if slices.ContainsFunc(c.Items, func(item Item) bool { return item.Price.checkCurrency(local.Currency) != nil }) {
+			order.Presentment = local
+		} else {
+			order.Currency = local.Currency
+		}
+		return nil
+	})
+}
+
+func (a *Account) reorder(id string, edit func(Checkout, *Order) error) (Checkout, error) {
+	return step(a, &a.checkouts, id, func(c *Checkout) error {
+		if err := a.checkOpen(c); err != nil {
+			return err
+		}
+		order := c.Order
+		if err := edit(*c, &order); err != nil {
+			return err
+		}
+		return a.priceCheckout(c, order)
+	})
+}
+
+func (a *Account) checkOpen(c *Checkout) error {
+	a.expireIfDue(c)
+	if c.Status != CheckoutOpen {
+		return refuse("The Checkout Session %s is %s.", c.ID, c.Status)
+	}
+	return nil
 }
 
 // PayCheckout pays by card. Without a trial, the subscription is created incomplete and turns active in the same second.
@@ -178,8 +234,8 @@ func (a *Account) priceCheckout(c *Checkout, order Order) error {
 // submit is the buyer pressing the button. The outcome is that of the charge, if any money is due.
 func (a *Account) submit(id string, outcome ChargeStatus) (Checkout, error) {
 	return step(a, &a.checkouts, id, func(c *Checkout) error {
-		if a.expireIfDue(c); c.Status != CheckoutOpen {
-			return refuse("The Checkout Session %s is %s.", id, c.Status)
+		if err := a.checkOpen(c); err != nil {
+			return err
 		}
 		if c.Mode() == "payment" {
 			a.submitPurchase(c, outcome)

@@ -28,7 +28,7 @@ type Coupon struct {
 type PromotionCode struct {
 	ID       string
 	Code     string
-	Coupon   string
+	Coupon   Coupon
 	Inactive bool
 }
 
@@ -83,7 +83,7 @@ func (a *Account) redeem(couponID, codeID string) (Discount, error) {
 		if code == nil || code.Inactive {
 			return Discount{}, badReference("discounts[0][promotion_code]", "promotion code", codeID)
 		}
-		couponID = code.Coupon
+		couponID = code.Coupon.ID
 	}
 	if couponID == "" {
 		return Discount{}, nil

@@ -13,6 +13,8 @@ type Metadata map[string]string
 type Customer struct {
 	ID          string
 	Email       string
+	Name        string
+	Clock       string // The id of their [TestClock], if they have one.
 	Metadata    Metadata
 	Credit      int64 // Their balance, which later invoices use up. It is negative if they owe.
 	Granted     int64 // How much of that balance, used or not, the merchant gave by hand.
@@ -67,19 +69,25 @@ func (a *Account) GrantCredit(id string, cents int64) (Customer, error) {
 
 // DeleteCustomer deletes a customer, which cancels their subscriptions at once.
 func (a *Account) DeleteCustomer(id string) (Customer, error) {
-	return step(a, &a.customers, id, func(c *Customer) error {
-		if c.Deleted {
-			return noSuch("customer", id)
+	return step(a, &a.customers, id, a.deleteOnce)
+}
+
+func (a *Account) deleteOnce(c *Customer) error {
+	if c.Deleted {
+		return noSuch("customer", c.ID)
+	}
+	a.deleteCustomer(c)
+	return nil
+}
+
+func (a *Account) deleteCustomer(c *Customer) {
+	for _, id := range c.Subscriptions {
+		if s := a.subscriptions.get(id); !s.Ended() {
+			a.end(s, a.now(), CancellationRequested)
 		}
-		for _, subscriptionID := range c.Subscriptions {
-			if s := a.subscriptions.get(subscriptionID); !s.Ended() {
-				a.end(s, a.now(), CancellationRequested)
-			}
-		}
-		a.emit("customer.deleted", *c)
-		c.Deleted = true
-		return nil
-	})
+	}
+	a.emit("customer.deleted", *c)
+	c.Deleted = true
 }
 
 func (a *Account) addCustomer(c Customer) *Customer {

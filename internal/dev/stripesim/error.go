@@ -33,6 +33,10 @@ func missing(param string) *Error {
 	return refuse("Missing required param: %s.", param).withCode("parameter_missing").about(param)
 }
 
+func unknown(param string) *Error {
+	return refuse("Received unknown parameter: %s", param).withCode("parameter_unknown").about(param)
+}
+
 func (e *Error) about(param string) *Error {
 	e.Param = param
 	return e

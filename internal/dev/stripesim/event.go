@@ -69,7 +69,7 @@ func (a *Account) TakeEvents() []Event {
 func (a *Account) emit(eventType string, object Object) { a.emitChange(eventType, nil, object) }
 
 func (a *Account) emitChange(eventType string, before, after Object) {
-	e := &Event{ID: a.newID("evt"), Type: eventType, Created: a.now(), Format: a.format, Object: after, Before: before, Live: a.live}
+	e := &Event{ID: a.newID("evt"), Type: eventType, Created: a.ownTime(), Format: a.format, Object: after, Before: before, Live: a.live}
 	a.events.add(e.ID, e)
 	for _, endpoint := range a.endpoints.rows {
 		endpoint.enqueue(*e)

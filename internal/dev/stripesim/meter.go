@@ -97,15 +97,26 @@ func (a *Account) activeMeter(eventName string) *Meter {
 	return nil
 }
 
-// used is what a meter holds for a customer from start until just before end.
-func (a *Account) used(meter *Meter, customer string, start, end time.Time) (value int64) {
+// SetSummaryLag sets how long an event takes to show in its meter's summaries. At first that is no time at all.
+func (a *Account) SetSummaryLag(lag time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.summaryLag = lag
+}
+
+func (u *usageLog) receivedBy(customer string, t time.Time) []*MeterEvent {
+	return slices.DeleteFunc(slices.Clone(u.byCustomer[customer]), func(e *MeterEvent) bool { return e.Received.After(t) })
+}
+
+// addUp returns what the meter makes of its events from start until just before end.
+func (m Meter) addUp(events []*MeterEvent, start, end time.Time) (value int64) {
 	var newest time.Time
-	for _, e := range a.usage.byCustomer[customer] {
+	for _, e := range events {
 		switch {
-		case e.EventName != meter.EventName || e.At.Before(start) || !e.At.Before(end):
-		case meter.Formula == "sum":
+		case e.EventName != m.EventName || e.At.Before(start) || !e.At.Before(end):
+		case m.Formula == "sum":
 			value += e.Value
-		case meter.Formula == "count":
+		case m.Formula == "count":
 			value++
 		case !e.At.Before(newest):
 			newest = e.At
@@ -128,7 +139,7 @@ func (a *Account) usageLines(s Subscription, items []Item, until time.Time) []Li
 }
 
 func (a *Account) billUsage(customer string, item Item, start, end time.Time) []Line {
-	item.Quantity = max(a.used(a.meters.get(item.Price.Meter), customer, start, end), 0)
+	item.Quantity = max(a.meters.get(item.Price.Meter).addUp(a.usage.byCustomer[customer], start, end), 0)
 	return a.listLines(item, start, end)
 }
 

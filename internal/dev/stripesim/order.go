@@ -71,6 +71,8 @@ func (a *Account) start(order Order, status Status) (*Subscription, error) {
 		return nil, err
 	}
 	s.Status = cmp.Or(s.Status, when(len(lines) > 0, status), Active)
+	s.Clock = customer.Clock
+	s.TestClock = s.TestClock || s.Clock != ""
 	a.subscriptions.add(s.ID, s)
 	customer.Subscriptions = append(customer.Subscriptions, s.ID)
 	if len(lines) > 0 {

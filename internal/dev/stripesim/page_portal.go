@@ -68,6 +68,10 @@ func (a *Account) subscriptionSection(s *Subscription) section {
 	for _, item := range s.Items {
 		part.Lines = append(part.Lines, describe(item.Price, item.Quantity))
 	}
+	if s.Schedule.ID != "" {
+		part.Lines = append(part.Lines, "As at Stripe, a subscription with a schedule can be neither changed nor canceled here.")
+		return part
+	}
 	if !s.CancelAt.IsZero() {
 		part.Lines = append(part.Lines, "It ends on "+s.CancelAt.Format(dateLayout)+".")
 		part.Buttons = []button{{"Don't cancel subscription", "keep", s.ID, true}}
@@ -94,7 +98,7 @@ func (a *Account) confirmation(p *PortalSession) section {
 	items := slices.Clone(s.Items)
 	items[0].Price, items[0].Quantity = *a.prices.get(cmp.Or(p.Change.Price, items[0].Price.ID)), cmp.Or(p.Change.Quantity, items[0].Quantity)
 	var due int64
-	if q := a.quote(*s, items, p.Change); q.dueNow {
+	if q := a.quote(*s, items, a.portalChange(p)); q.dueNow {
 		due = max(0, s.compose(q.lines, a.now()).Total-a.customers.get(s.Customer).Credit)
 	}
 	return section{
@@ -122,6 +126,8 @@ func (s *Server) submitPortal(w http.ResponseWriter, r *http.Request) {
 		}
 	case subscription.Customer != session.Customer:
 		err = noSuch("subscription", cmp.Or(field("cancel"), field("keep"), field("update")))
+	case subscription.Schedule.ID != "":
+		err = subscription.checkUnscheduled()
 	case field("cancel") != "":
 		_, err = a.CancelAtPeriodEnd(subscription.ID)
 	case field("keep") != "":

@@ -25,7 +25,12 @@ func (a *Account) Pause(id string) (Subscription, error) {
 // Resume starts and pays a new period of a paused subscription.
 func (a *Account) Resume(id string) (Subscription, error) {
 	return a.stepIn(id, []Status{Paused}, func(s *Subscription) error {
-		a.resume(s, a.pay)
+		a.discardPendingUpdate(s)
+		before := *s
+		s.restartPeriods(a.now())
+		invoice := a.draft(s, "subscription_cycle", a.periodLines(s, s.Items))
+		a.unpause(before, s)
+		a.pay(invoice)
 		return nil
 	})
 }
@@ -54,17 +59,22 @@ func (a *Account) pause(s *Subscription, reason PauseReason) {
 	a.stopRetries(s)
 }
 
-func (a *Account) resume(s *Subscription, collect func(*Invoice)) {
+// offerResumption drafts the invoice for a new period, which resumes a paused subscription once it is paid.
+func (a *Account) offerResumption(s *Subscription) *Invoice {
+	a.discardPendingUpdate(s)
 	before := *s
-	s.NoCard = false
-	s.restartPeriods(a.now())
-	invoice := a.draft(s, "subscription_cycle", a.periodLines(s, s.Items))
-	a.unpause(before, s)
-	collect(invoice)
+	next := *s
+	next.restartPeriods(a.now())
+	invoice := a.draft(s, "subscription_cycle", a.periodLines(&next, next.Items))
+	invoice.Pending = true
+	s.PendingUpdate = PendingUpdate{Invoice: invoice.ID, Items: next.Items, Anchor: next.Anchor, ExpiresAt: a.now().Add(pendingUpdateLife)}
+	a.emitUpdate(before, s)
+	return invoice
 }
 
 func (a *Account) unpause(before Subscription, s *Subscription) {
 	s.Status = Active
+	s.NoCard = false
 	s.PauseReason = ""
 	s.PausedAt = time.Time{}
 	a.emitUpdate(before, s)

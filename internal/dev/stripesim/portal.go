@@ -15,9 +15,11 @@ const (
 
 // Portal is the account's Billing Portal configuration. The zero value offers every price.
 type Portal struct {
-	Unconfigured bool     // No configuration was ever saved, so no session can be made.
-	NoUpdates    bool     // Customers may not change plans.
-	Prices       []string // The prices they may change to; nil means all.
+	Unconfigured bool      // No configuration was ever saved, so no session can be made.
+	NoUpdates    bool      // Customers may not change plans.
+	Prices       []string  // The prices they may change to; nil means all.
+	Proration    Proration // Of their changes. At Stripe, a configuration that is made by API has NoProration.
+	EndsTrials   bool      // A change during a trial ends it, which is Stripe's default.
 }
 
 // PortalSession is a visit to the Billing Portal.
@@ -55,12 +57,20 @@ func (a *Account) ConfirmUpdate(sessionID string) (PortalSession, error) {
 		if p.Subscription == "" || p.Confirmed {
 			return refuse("The portal session %s has no update to confirm.", p.ID)
 		}
-		change := p.Change
-		change.Declined, change.Behavior = a.customers.get(p.Customer).Declines, ErrorIfIncomplete
-		err := a.changeItem(a.subscriptions.get(p.Subscription), change)
+		err := a.changeItem(a.subscriptions.get(p.Subscription), a.portalChange(p))
 		p.Confirmed = err == nil
 		return err
 	})
+}
+
+// portalChange is a session's change, billed as the configuration says.
+func (a *Account) portalChange(p *PortalSession) Change {
+	change := p.Change
+	change.Proration = a.portal.Proration
+	change.Restart = a.portal.EndsTrials && a.subscriptions.get(p.Subscription).Status == Trialing
+	change.Declined = a.customers.get(p.Customer).Declines
+	change.Behavior = ErrorIfIncomplete
+	return change
 }
 
 func (a *Account) visit(p *PortalSession) error {
@@ -97,6 +107,8 @@ func (a *Account) checkUpdate(p PortalSession) error {
 		return refuse("This subscription cannot be updated because the subscription update feature in the portal configuration is disabled.")
 	case s.Status != Active && s.Status != Trialing && s.Status != PastDue:
 		return refuse("The subscription %s cannot be updated because it is %s.", s.ID, s.Status).about(subscriptionParam)
+	case s.Schedule.ID != "":
+		return refuse("The subscription %s cannot be updated in the portal because it has a schedule.", s.ID).about(subscriptionParam)
 	case len(s.Items) > 1:
 		return refuse("The subscription %s cannot be updated in the portal because it has several items.", s.ID).about(subscriptionParam)
 	case p.Item != s.Items[0].ID:

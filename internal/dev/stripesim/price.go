@@ -40,6 +40,13 @@ func addMonths(t time.Time, months int) time.Time {
 	return later
 }
 
+// Product is what a price sells. Only those that are made through the API are stored.
+type Product struct {
+	ID       string
+	Name     string
+	Archived bool
+}
+
 // Price is a price in US cents.
 type Price struct {
 	ID        string

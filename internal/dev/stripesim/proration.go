@@ -24,10 +24,10 @@ func (a *Account) quote(s Subscription, items []Item, change Change) quote {
 		return a.quoteInTrial(next, change.Proration, at)
 	}
 
-	restart := change.Restart || s.restartsFor(items)
+	restart := change.Restart || s.restartsFor(next.Items)
 	var lines []Line
 	for _, old := range s.Items {
-		stays := slices.ContainsFunc(items, old.sameTerms)
+		stays := slices.ContainsFunc(next.Items, old.sameTerms)
 		switch {
 		case stays && !restart:
 		case !old.Price.metered() && change.Proration != NoProration:
@@ -63,7 +63,7 @@ func (a *Account) quoteInTrial(next Subscription, proration Proration, at time.T
 // restartsFor reports whether Stripe moves the anchor by itself. In classic mode it does for another interval,
 // and for a move from free to paid. In flexible mode it never does.
 func (s Subscription) restartsFor(items []Item) bool {
-	if s.Flexible || len(items) == 0 {
+	if s.Flexible {
 		return false
 	}
 	costs := func(item Item) bool { return item.Price.metered() || item.cost() > 0 }
@@ -96,8 +96,7 @@ func (s Subscription) place(items []Item, at time.Time) []Item {
 		if item.Price.metered() && !slices.ContainsFunc(s.Items, item.sameTerms) {
 			item.UsageFrom = at
 		}
-		_, err := s.indexOf(item.ID)
-		switch isNew := err != nil; {
+		switch isNew := !slices.ContainsFunc(s.Items, func(old Item) bool { return old.ID == item.ID }); {
 		case s.Status == Trialing:
 			item.PeriodStart, item.PeriodEnd = s.PeriodStart, s.PeriodEnd
 		case isNew || s.changesInterval(*item):
@@ -128,7 +127,7 @@ func (a *Account) debit(s Subscription, item Item, at time.Time) Line {
 // credit gives back the rest of an item's period, whether or not it was paid for. Classic mode goes by the item as it is,
 // even if that was never billed. Flexible mode goes by what was last billed, and gives nothing if nothing was.
 func (a *Account) credit(s Subscription, item Item, at time.Time) []Line {
-	if s.Status == Trialing || s.Status == Paused {
+	if s.Status == Trialing || s.Status == Paused || item.Price.metered() {
 		return nil
 	}
 	billed, ref := a.lastDebit(s, item.ID)

@@ -39,6 +39,9 @@ func (a *Account) renew(id string, collect func(*Invoice)) (Subscription, error)
 
 func (a *Account) endPeriod(s *Subscription, collect func(*Invoice)) {
 	a.discardPendingUpdate(s)
+	for s.phaseEndsInPeriod() {
+		a.endPhase(s)
+	}
 	switch {
 	case s.endsWithPeriod():
 		a.endAsScheduled(s, collect)
@@ -53,30 +56,48 @@ func (a *Account) endPeriod(s *Subscription, collect func(*Invoice)) {
 
 func (a *Account) nextPeriod(s *Subscription) *Invoice {
 	before := *s
-	a.nextPhase(s)
-	invoice := a.draft(s, "subscription_cycle", a.roll(before, s))
+	lines := a.roll(s)
+	switch {
+	case s.Schedule.Running != before.Schedule.Running:
+		a.recordSchedule("updated", s.Schedule)
+	case s.Schedule.phaseEnd().Equal(before.PeriodEnd):
+		a.dropSchedule(s, "released")
+	}
+	invoice := a.draft(s, "subscription_cycle", lines)
 	a.emitUpdate(before, s)
 	return invoice
 }
 
 // roll begins the next period of the items whose period is over, and returns the lines of that renewal:
-// the usage of the items as they were, and the time of the items as they are. It changes only s.
-func (a *Account) roll(before Subscription, s *Subscription) []Line {
-	end := before.PeriodEnd
+// the time of the items as a schedule has left them, and the usage of the items as they were. It changes only s.
+func (a *Account) roll(s *Subscription) []Line {
+	end := s.PeriodEnd
 	runsOn := func(item Item) bool { return item.PeriodEnd.After(end) }
-	usage := a.usageLines(before, slices.DeleteFunc(slices.Clone(before.Items), runsOn), end)
+	usage := a.usageLines(*s, slices.DeleteFunc(slices.Clone(s.Items), runsOn), end)
+	a.beginPhase(s)
 	if s.Status == Trialing {
 		s.Status = Active
 	}
 	s.Discount = s.Discount.at(end)
-	var renewed []Item
+	var whole, partial []Item
 	items := slices.Clone(s.Items)
 	for i, item := range items {
-		if !runsOn(item) {
-			items[i].PeriodStart, items[i].PeriodEnd = item.Price.Interval.periodAt(s.Anchor, end)
-			renewed = append(renewed, items[i])
+		if runsOn(item) {
+			continue
+		}
+		start, next := item.Price.Interval.periodAt(s.Anchor, end)
+		items[i].PeriodStart, items[i].PeriodEnd = end, next
+		// In flexible mode, a phase can bring in an item in the middle of its interval.
+		if start.Equal(end) || item.Price.metered() {
+			whole = append(whole, items[i])
+		} else {
+			partial = append(partial, items[i])
 		}
 	}
 	s.setItems(items)
-	return append(a.periodLines(s, renewed), usage...)
+	lines := a.periodLines(s, whole)
+	for _, item := range partial {
+		lines = append(lines, a.debit(*s, item, end))
+	}
+	return append(lines, usage...)
 }

@@ -44,6 +44,45 @@ const (
 	GetEvent                 Route = "GET /v1/events/{id}"
 	ListEvents               Route = "GET /v1/events"
 	ListWebhookEndpoints     Route = "GET /v1/webhook_endpoints"
+
+	CreateSubscription Route = "POST /v1/subscriptions"
+	PauseSubscription  Route = "POST /v1/subscriptions/{id}/pause"
+	ResumeSubscription Route = "POST /v1/subscriptions/{id}/resume"
+	CreateSchedule     Route = "POST /v1/subscription_schedules"
+	GetSchedule        Route = "GET /v1/subscription_schedules/{id}"
+	CancelSchedule     Route = "POST /v1/subscription_schedules/{id}/cancel"
+	PayInvoice         Route = "POST /v1/invoices/{id}/pay"
+	VoidInvoice        Route = "POST /v1/invoices/{id}/void"
+	MarkUncollectible  Route = "POST /v1/invoices/{id}/mark_uncollectible"
+	CreateCreditNote   Route = "POST /v1/credit_notes"
+
+	CreateCustomer      Route = "POST /v1/customers"
+	UpdateCustomer      Route = "POST /v1/customers/{id}"
+	DeleteCustomer      Route = "DELETE /v1/customers/{id}"
+	AttachPaymentMethod Route = "POST /v1/payment_methods/{id}/attach"
+
+	CreateProduct       Route = "POST /v1/products"
+	UpdateProduct       Route = "POST /v1/products/{id}"
+	CreatePrice         Route = "POST /v1/prices"
+	UpdatePrice         Route = "POST /v1/prices/{id}"
+	CreateCoupon        Route = "POST /v1/coupons"
+	GetCoupon           Route = "GET /v1/coupons/{id}"
+	DeleteCoupon        Route = "DELETE /v1/coupons/{id}"
+	CreatePromotionCode Route = "POST /v1/promotion_codes"
+	ListPromotionCodes  Route = "GET /v1/promotion_codes"
+	CreateTaxRate       Route = "POST /v1/tax_rates"
+
+	CreateMeter        Route = "POST /v1/billing/meters"
+	GetMeter           Route = "GET /v1/billing/meters/{id}"
+	ListMeters         Route = "GET /v1/billing/meters"
+	DeactivateMeter    Route = "POST /v1/billing/meters/{id}/deactivate"
+	CreateMeterEvent   Route = "POST /v1/billing/meter_events"
+	ListMeterSummaries Route = "GET /v1/billing/meters/{id}/event_summaries"
+
+	CreateTestClock  Route = "POST /v1/test_helpers/test_clocks"
+	GetTestClock     Route = "GET /v1/test_helpers/test_clocks/{id}"
+	AdvanceTestClock Route = "POST /v1/test_helpers/test_clocks/{id}/advance"
+	DeleteTestClock  Route = "DELETE /v1/test_helpers/test_clocks/{id}"
 )
 
 // operation is what a route does. It runs under the account's lock.
@@ -57,7 +96,15 @@ const checkoutParams = `mode line_items success_url cancel_url customer customer
 	subscription_data expires_at adaptive_pricing after_expiration allow_promotion_codes automatic_tax billing_address_collection
 	consent_collection currency custom_fields custom_text customer_update discounts locale payment_method_collection
 	payment_method_configuration payment_method_options payment_method_types phone_number_collection saved_payment_method_options
-	shipping_address_collection submit_type tax_id_collection ui_mode payment_intent_data customer_creation`
+	shipping_address_collection submit_type tax_id_collection ui_mode payment_intent_data customer_creation optional_items`
+
+const (
+	subscriptionParams = "items billing_cycle_anchor default_tax_rates discounts metadata proration_behavior "
+	createParams       = subscriptionParams + "customer billing_mode collection_method currency days_until_due trial_period_days"
+	updateParams       = subscriptionParams + "cancel_at cancel_at_period_end payment_behavior proration_date trial_end"
+	customerParams     = "balance email invoice_settings metadata name "
+	priceParams        = "billing_scheme currency currency_options lookup_key product recurring tiers tiers_mode unit_amount"
+)
 
 func (a *Account) operations() map[Route]operation {
 	list := func(kind, filters string, run func(*call) (any, error)) operation {
@@ -72,14 +119,14 @@ func (a *Account) operations() map[Route]operation {
 		CreatePortalSession:      {"billing_portal.session", "customer return_url flow_data configuration locale", a.createPortalSession},
 		ListPortalConfigurations: list("configuration", "active is_default", a.listPortalConfigurations),
 		GetCustomer:              get("customer", &a.customers, (*Customer).wire),
-		ListCustomers:            list("customer", "created email", a.listCustomers),
+		ListCustomers:            list("customer", "created email test_clock", a.listCustomers),
 		GetSubscription:          get("subscription", &a.subscriptions, (*Subscription).wire),
-		ListSubscriptions:        list("subscription", "created customer price status", a.listSubscriptions),
+		ListSubscriptions:        list("subscription", "created customer price status test_clock", a.listSubscriptions),
 		CancelSubscription:       {"subscription", "cancellation_details invoice_now prorate", a.cancelSubscription},
-		UpdateSubscription:       {"subscription", "items payment_behavior proration_behavior cancel_at cancel_at_period_end", a.updateSubscription},
-		UpdateSchedule:           {"subscription_schedule", "end_behavior", a.updateSchedule},
+		UpdateSubscription:       {"subscription", updateParams, a.updateSubscription},
+		UpdateSchedule:           {"subscription_schedule", "end_behavior metadata phases proration_behavior", a.updateSchedule},
 		ReleaseSchedule:          {"subscription_schedule", "preserve_cancel_date", a.releaseSchedule},
-		PreviewInvoice:           {"invoice", "subscription subscription_details", a.previewInvoice},
+		PreviewInvoice:           {"invoice", "customer discounts subscription subscription_details", a.previewInvoice},
 		ListSubscriptionItems:    list("subscription_item", "subscription", a.listItems),
 		GetInvoice:               get("invoice", &a.invoices, (*Invoice).wire),
 		ListInvoices:             list("invoice", "created customer subscription status", a.listInvoices),
@@ -102,6 +149,45 @@ func (a *Account) operations() map[Route]operation {
 		GetEvent:                 get("event", &a.events, asBorn),
 		ListEvents:               list("event", "created type types", a.listEvents),
 		ListWebhookEndpoints:     list("webhook_endpoint", "", a.listEndpoints),
+
+		CreateSubscription: {"subscription", createParams, a.createSubscription},
+		PauseSubscription:  {"subscription", "bill_for invoicing_behavior type", a.pauseSubscription},
+		ResumeSubscription: {"subscription", "billing_cycle_anchor payment_behavior", a.resumeSubscription},
+		CreateSchedule:     {"subscription_schedule", "from_subscription", a.createSchedule},
+		GetSchedule:        get("subscription_schedule", &a.schedules, (*Schedule).wire),
+		CancelSchedule:     {"subscription_schedule", "invoice_now prorate", a.cancelSchedule},
+		PayInvoice:         {"invoice", "paid_out_of_band", a.onInvoice(a.payInvoice)},
+		VoidInvoice:        {"invoice", "", a.onInvoice(a.writeOffAs(InvoiceVoid))},
+		MarkUncollectible:  {"invoice", "", a.onInvoice(a.writeOffAs(InvoiceUncollectible))},
+		CreateCreditNote:   {"credit_note", "invoice amount credit_amount out_of_band_amount refund_amount", a.createCreditNote},
+
+		CreateCustomer:      {"customer", customerParams + "payment_method test_clock", a.createCustomer},
+		UpdateCustomer:      {"customer", customerParams, on("customer", &a.customers, a.updateCustomer)},
+		DeleteCustomer:      {"customer", "", on("customer", &a.customers, func(_ *call, c *Customer) error { return a.deleteOnce(c) })},
+		AttachPaymentMethod: {"payment_method", "customer", a.attachPaymentMethod},
+
+		CreateProduct:       {"product", "name", a.createProduct},
+		UpdateProduct:       {"product", "active", on("product", &a.products, updateProduct)},
+		CreatePrice:         {"price", priceParams, a.createPrice},
+		UpdatePrice:         {"price", "active", on("price", &a.prices, updatePrice)},
+		CreateCoupon:        {"coupon", "id amount_off currency duration duration_in_months percent_off", a.createCoupon},
+		GetCoupon:           get("coupon", &a.coupons, (*Coupon).wire),
+		DeleteCoupon:        {"coupon", "", a.deleteCoupon},
+		CreatePromotionCode: {"promotion_code", "code coupon promotion", a.createPromotionCode},
+		ListPromotionCodes:  list("promotion_code", "active code coupon", a.listPromotionCodes),
+		CreateTaxRate:       {"tax_rate", "display_name inclusive percentage", a.createTaxRate},
+
+		CreateMeter:        {"billing.meter", "customer_mapping default_aggregation display_name event_name value_settings", a.createMeter},
+		GetMeter:           get("meter", &a.meters, (*Meter).wire),
+		ListMeters:         list("billing.meter", "status", a.listMeters),
+		DeactivateMeter:    {"billing.meter", "", on("meter", &a.meters, deactivateMeter)},
+		CreateMeterEvent:   {"billing.meter_event", "event_name identifier payload timestamp", a.createMeterEvent},
+		ListMeterSummaries: list("billing.meter_event_summary", "customer start_time end_time", a.listMeterSummaries),
+
+		CreateTestClock:  {"test_clock", "frozen_time name", a.createClock},
+		GetTestClock:     get("test clock", &a.clocks, (*TestClock).wire),
+		AdvanceTestClock: {"test_clock", "frozen_time", on("test clock", &a.clocks, a.advanceClock)},
+		DeleteTestClock:  {"test_clock", "", a.deleteClock},
 	}
 }
 
@@ -113,4 +199,18 @@ func get[T any](kind string, t *table[T], write func(*T, view) any) operation {
 		}
 		return write(row, c.view), nil
 	}}
+}
+
+// on answers a request that changes the object in its path, with that object as it is afterwards.
+func on[T interface{ wire(view) any }](kind string, t *table[T], change func(*call, *T) error) func(*call) (any, error) {
+	return func(c *call) (any, error) {
+		row := t.get(c.id)
+		if row == nil {
+			return nil, noSuch(kind, c.id)
+		}
+		if err := change(c, row); err != nil {
+			return nil, err
+		}
+		return (*row).wire(c.view), nil
+	}
 }

@@ -6,162 +6,200 @@ import (
 	"time"
 )
 
-// Schedule is a subscription schedule with at most one phase to come. It is zero on a subscription that has none.
+// Schedule is a subscription schedule. It is zero on a subscription that has none.
 type Schedule struct {
-	ID      string
-	Start   time.Time // Of the running phase.
-	End     time.Time
-	Items   []Item // The running phase's, as they were when it began.
-	Next    []Item // The next phase's, if there is one. It lasts for one period.
-	Cancels bool   // The subscription ends with the last phase.
+	ID           string
+	Customer     string
+	Subscription string
+	Status       string // "active", and then "released", "completed" or "canceled".
+	Phases       []Phase
+	Running      int  // The index of the running phase.
+	Cancels      bool // The subscription ends with the last phase.
+	Metadata     Metadata
 }
 
-// ScheduleChange changes the first item when the period ends, as the Billing Portal does for a downgrade.
+// Phase is all that a subscription has for a stretch of time. What it leaves out is taken away when it begins.
+type Phase struct {
+	Start, End time.Time
+	Items      []Item // Only their prices, quantities and tax rates count.
+	Discount   Discount
+	TaxRates   []TaxRate
+	TrialEnd   time.Time // Simulated only for the running phase.
+	Proration  Proration // Of what changes in mid-period as it begins.
+	Restart    bool      // It moves the anchor to its start.
+}
+
+// ScheduleChange changes the first item when the running phase ends, as the Billing Portal does for a downgrade.
 func (a *Account) ScheduleChange(id string, change Change) (Subscription, error) {
-	return a.stepIn(id, renewing, func(s *Subscription) (err error) {
-		next := slices.Clone(s.Items)
-		if next[0].Price, err = a.priceOnSale("phases[1][items][0][price]", cmp.Or(change.Price, next[0].Price.ID)); err != nil {
+	return a.stepIn(id, renewing, func(s *Subscription) error {
+		items := slices.Clone(s.Items)
+		price, err := a.priceOnSale("phases[1][items][0][price]", cmp.Or(change.Price, items[0].Price.ID))
+		if err != nil {
 			return err
 		}
-		next[0].Quantity = cmp.Or(change.Quantity, next[0].Quantity)
-		a.editSchedule(s, func(schedule *Schedule) { schedule.Next = next })
+		items[0].Price = price
+		items[0].Quantity = cmp.Or(change.Quantity, items[0].Quantity)
+		a.editSchedule(s, func(schedule *Schedule) {
+			start := schedule.phase().End
+			schedule.Phases = append(schedule.Phases[:schedule.Running+1], Phase{
+				Start: start, End: addMonths(start, price.Interval.months()), Items: items,
+				Discount: s.Discount, TaxRates: s.TaxRates, Proration: InvoiceLater,
+			})
+		})
 		return nil
 	})
 }
 
 // ScheduleEnd cancels a subscription through its schedule's end_behavior.
 func (a *Account) ScheduleEnd(id string) (Subscription, error) {
+	return a.EditSchedule(id, func(schedule *Schedule) { schedule.Cancels = true })
+}
+
+// EditSchedule changes what is to come, as a merchant does in the Dashboard. A subscription that has no schedule
+// first gets one whose only phase is the running period.
+func (a *Account) EditSchedule(id string, edit func(*Schedule)) (Subscription, error) {
 	return a.stepIn(id, renewing, func(s *Subscription) error {
-		a.editSchedule(s, func(schedule *Schedule) { schedule.Cancels = true })
+		a.editSchedule(s, edit)
 		return nil
 	})
 }
 
-// editSchedule first attaches a schedule, if there is none.
+func (s Schedule) phase() Phase      { return s.Phases[s.Running] }
+func (s Schedule) inLastPhase() bool { return s.Running == len(s.Phases)-1 }
+
+// phaseEnd is when the schedule next changes the subscription. It is zero if it never does, or only cancels it.
+func (s Schedule) phaseEnd() time.Time {
+	if s.ID == "" || s.Cancels && s.inLastPhase() {
+		return time.Time{}
+	}
+	return s.phase().End
+}
+
+func (s Subscription) phaseEndsInPeriod() bool {
+	end := s.Schedule.phaseEnd()
+	return !end.IsZero() && end.Before(s.PeriodEnd) && !s.Ended()
+}
+
+func (a *Account) attachSchedule(s *Subscription) {
+	before := *s
+	s.Schedule = Schedule{
+		ID: a.newID("sub_sched"), Customer: s.Customer, Subscription: s.ID, Status: "active", Cancels: !s.CancelAt.IsZero(),
+		Phases: []Phase{{
+			Start: s.PeriodStart, End: cmp.Or(s.CancelAt, s.PeriodEnd), Items: s.Items, Discount: s.Discount, TaxRates: s.TaxRates,
+			TrialEnd: when(s.Status == Trialing, s.TrialEnd), Proration: InvoiceLater,
+		}},
+	}
+	a.schedules.add(s.Schedule.ID, &Schedule{})
+	a.recordSchedule("created", s.Schedule)
+	a.emitUpdate(before, s)
+}
+
 func (a *Account) editSchedule(s *Subscription, edit func(*Schedule)) {
-	before := *s
 	if s.Schedule.ID == "" {
-		s.Schedule = Schedule{ID: a.newID("sub_sched"), Start: s.PeriodStart, End: s.PeriodEnd, Items: s.Items}
-		a.emit("subscription_schedule.created", ScheduleOf(*s))
-	}
-	edit(&s.Schedule)
-	a.emit("subscription_schedule.updated", ScheduleOf(*s))
-	// The subscription shows the cancellation only during the last phase.
-	if s.Schedule.Cancels && s.Schedule.Next == nil {
-		a.scheduleEnd(s, s.Schedule.End, false)
-	} else if before.Schedule.Cancels {
-		s.withdrawEnd()
-	}
-	a.emitUpdate(before, s)
-}
-
-// nextPhase is called as a period ends. It gives the subscription the next phase's items, whatever it was changed to meanwhile.
-func (a *Account) nextPhase(s *Subscription) {
-	switch schedule := &s.Schedule; {
-	case schedule.ID == "":
-	case schedule.Next == nil:
-		*schedule = Schedule{}
-	default:
-		items := slices.Clone(schedule.Next)
-		for i := range items {
-			items[i].PeriodStart, items[i].PeriodEnd = s.PeriodStart, s.PeriodEnd
-		}
-		s.setItems(items)
-		schedule.Start, schedule.End, schedule.Items, schedule.Next = schedule.End, schedule.nextEnd(), items, nil
-		if schedule.Cancels {
-			a.scheduleEnd(s, schedule.End, false)
-		}
-		a.emit("subscription_schedule.updated", ScheduleOf(*s))
-	}
-}
-
-func (s Schedule) nextEnd() time.Time {
-	_, end := s.Next[0].Price.Interval.periodAt(s.End, s.End)
-	return end
-}
-
-func (a *Account) scheduled(id string) (*Subscription, error) {
-	for _, s := range a.subscriptions.rows {
-		if s.Schedule.ID == id && !s.Ended() {
-			return s, nil
-		}
-	}
-	return nil, refuse("The subscription schedule %s is not active.", id)
-}
-
-func (a *Account) updateSchedule(c *call) (any, error) {
-	s, err := a.scheduled(c.id)
-	cancels := c.oneOf("end_behavior", "release", "cancel") == "cancel"
-	if err := cmp.Or(err, c.err); err != nil {
-		return nil, err
-	}
-	if cancels != s.Schedule.Cancels {
-		a.editSchedule(s, func(schedule *Schedule) { schedule.Cancels = cancels })
-	}
-	return ScheduleOf(*s).wire(c.view), nil
-}
-
-func (a *Account) releaseSchedule(c *call) (any, error) {
-	s, err := a.scheduled(c.id)
-	if err != nil {
-		return nil, err
+		a.attachSchedule(s)
 	}
 	before := *s
-	if s.Schedule.Cancels && c.form.Get("preserve_cancel_date") != "true" {
+	s.Schedule.Phases = slices.Clone(s.Schedule.Phases)
+	edit(&s.Schedule)
+	a.recordSchedule("updated", s.Schedule)
+	if before.Schedule.Cancels && !s.Schedule.phaseEnd().IsZero() {
 		s.withdrawEnd()
 	}
-	released := ScheduleOf{Customer: s.Customer, Schedule: s.Schedule}
-	s.Schedule = Schedule{}
-	a.emit("subscription_schedule.released", released)
+	a.showScheduledEnd(s)
 	a.emitUpdate(before, s)
-	return released.wire(c.view), nil
 }
 
-// ScheduleOf is a subscription's schedule as an object of its own. Once that is released, the subscription's ID is empty.
-type ScheduleOf Subscription
-
-type wirePhase struct {
-	End   stamp           `json:"end_date"`
-	Items []wirePhaseItem `json:"items"`
-	Start stamp           `json:"start_date"`
-}
-
-type wirePhaseItem struct {
-	Price    string `json:"price"`
-	Quantity int64  `json:"quantity"`
-}
-
-type wireSchedule struct {
-	ID           string      `json:"id"`
-	Object       string      `json:"object"`
-	Customer     string      `json:"customer"`
-	EndBehavior  string      `json:"end_behavior"`
-	Livemode     bool        `json:"livemode"`
-	Phases       []wirePhase `json:"phases"`
-	Status       string      `json:"status"`
-	Subscription text        `json:"subscription"`
-}
-
-func (s ScheduleOf) wire(v view) any {
-	schedule := s.Schedule
-	w := wireSchedule{
-		ID: schedule.ID, Object: "subscription_schedule", Customer: s.Customer, Livemode: v.live, Subscription: text(s.ID),
-		EndBehavior: cmp.Or(when(schedule.Cancels, "cancel"), "release"), Status: cmp.Or(when(s.ID == "", "released"), "active"),
+// showScheduledEnd sets cancel_at, which a schedule does only during its last phase.
+func (a *Account) showScheduledEnd(s *Subscription) {
+	if s.Schedule.Cancels && s.Schedule.inLastPhase() && !s.CancelAt.Equal(s.Schedule.phase().End) {
+		a.scheduleEnd(s, s.Schedule.phase().End, false)
 	}
-	addPhase := func(start, end time.Time, items []Item) {
-		phase := wirePhase{Start: stampOf(start), End: stampOf(end)}
-		for _, item := range items {
-			phase.Items = append(phase.Items, wirePhaseItem{item.Price.ID, item.Quantity})
+}
+
+// recordSchedule keeps the copy that the API shows, also after the schedule has left its subscription.
+func (a *Account) recordSchedule(what string, schedule Schedule) {
+	*a.schedules.get(schedule.ID) = schedule
+	a.emit("subscription_schedule."+what, schedule)
+}
+
+// dropSchedule takes the schedule, if there is one, off a subscription.
+func (a *Account) dropSchedule(s *Subscription, status string) {
+	if s.Schedule.ID != "" {
+		s.Schedule.Status = status
+		a.recordSchedule(status, s.Schedule)
+		s.Schedule = Schedule{}
+	}
+}
+
+// endPhase is for a phase that ends in mid-period, so that what changes is prorated.
+func (a *Account) endPhase(s *Subscription) {
+	a.discardPendingUpdate(s)
+	before := *s
+	if s.Schedule.inLastPhase() {
+		a.dropSchedule(s, "released")
+		a.emitUpdate(before, s)
+		return
+	}
+	s.Schedule.Running++
+	a.recordSchedule("updated", s.Schedule)
+	phase := s.Schedule.phase()
+	a.applyPhase(s, phase, Change{Proration: phase.Proration, Restart: phase.Restart, At: phase.Start})
+}
+
+// applyPhase gives a subscription a phase's terms in mid-period.
+func (a *Account) applyPhase(s *Subscription, phase Phase, change Change) {
+	change.Declined = a.customers.get(s.Customer).Declines
+	change.Restart = change.Restart || s.Status == Trialing && phase.TrialEnd.IsZero()
+	a.bill(s, a.itemsIn(phase, *s), change, func(s *Subscription) { a.takeTerms(s, phase) })
+}
+
+// takeTerms gives a subscription all of a phase but its items.
+func (a *Account) takeTerms(s *Subscription, phase Phase) {
+	s.Discount = phase.Discount
+	s.TaxRates = phase.TaxRates
+	a.showScheduledEnd(s)
+}
+
+// beginPhase is called as a period ends. If a phase ends with it, the subscription gets the next one's terms,
+// whatever it was changed to meanwhile. It changes only s.
+func (a *Account) beginPhase(s *Subscription) {
+	end := s.PeriodEnd
+	if !s.Schedule.phaseEnd().Equal(end) || s.Schedule.inLastPhase() {
+		return
+	}
+	s.Schedule.Running++
+	phase := s.Schedule.phase()
+	items := a.itemsIn(phase, *s)
+	restart := phase.Restart || s.restartsFor(items)
+	for _, old := range s.Items {
+		goes := restart || !slices.ContainsFunc(items, old.sameTerms)
+		if goes && old.PeriodEnd.After(end) && phase.Proration != NoProration {
+			s.Prorations = slices.Concat(s.Prorations, a.credit(*s, old, end))
 		}
-		w.Phases = append(w.Phases, phase)
 	}
-	addPhase(schedule.Start, schedule.End, schedule.Items)
-	if schedule.Next != nil {
-		addPhase(schedule.End, schedule.nextEnd(), schedule.Next)
+	for i, item := range items {
+		if restart || !slices.ContainsFunc(s.Items, item.sameTerms) {
+			items[i].PeriodStart, items[i].PeriodEnd = s.PeriodStart, end
+		}
 	}
-	return w
+	if restart {
+		s.Anchor = end
+	}
+	s.setItems(items)
+	a.takeTerms(s, phase)
 }
 
-func (s ScheduleOf) identity() (id, kind, collection string) {
-	return s.Schedule.ID, "subscription_schedule", "subscription_schedules"
+// itemsIn returns the items that a subscription has in a phase. An item keeps its id only if it keeps its price.
+func (a *Account) itemsIn(phase Phase, s Subscription) []Item {
+	var items []Item
+	for _, planned := range phase.Items {
+		item := Item{ID: a.newID("si"), Price: planned.Price, Currency: s.Currency, Created: a.now()}
+		if i := slices.IndexFunc(s.Items, func(old Item) bool { return old.Price.ID == planned.Price.ID }); i >= 0 {
+			item = s.Items[i]
+		}
+		item.Quantity = when(!item.Price.metered(), planned.Quantity)
+		item.TaxRates = planned.TaxRates
+		items = append(items, item)
+	}
+	return items
 }

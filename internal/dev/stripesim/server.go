@@ -145,7 +145,9 @@ func (s *Server) run(op operation, c *call) reply {
 	}
 	s.account.mu.Lock()
 	c.view.invoiceSite = s.account.format.InvoiceSite
+	s.account.frozen = s.account.frozenFor(c)
 	wire, err := op.run(c)
+	s.account.frozen = time.Time{}
 	s.account.mu.Unlock()
 	if err != nil {
 		return failure(err)
@@ -156,7 +158,7 @@ func (s *Server) run(op operation, c *call) reply {
 type reply struct {
 	status   int
 	body     []byte
-	invalid  bool // A parameter was refused before any work began.
+	invalid  bool // A parameter or the rate was refused before any work began.
 	replayed bool
 }
 
@@ -166,7 +168,7 @@ func failure(err error) reply {
 	body := struct {
 		Error *Error `json:"error"`
 	}{refusal}
-	return reply{status: refusal.Status, body: marshal(body, false), invalid: refusal.Param != ""}
+	return reply{status: refusal.Status, body: marshal(body, false), invalid: refusal.Param != "" || refusal.Status == http.StatusTooManyRequests}
 }
 
 func (r reply) writeHeader(w http.ResponseWriter) {

@@ -22,6 +22,9 @@ type state struct {
 	Checkouts      []*Checkout
 	PortalSessions []*PortalSession
 	Events         []*Event
+	Products       []*Product
+	Schedules      []*Schedule
+	Clocks         []*TestClock
 	Coupons        []*Coupon
 	PromotionCodes []*PromotionCode
 	TaxRates       []*TaxRate
@@ -34,7 +37,7 @@ type state struct {
 func init() {
 	for name, object := range map[string]Object{
 		"subscription": Subscription{}, "invoice": Invoice{}, "checkout": Checkout{}, "customer": Customer{}, "charge": Charge{},
-		"payment": Payment{}, "invoice_payment": InvoicePayment{}, "refund": Refund{}, "dispute": Dispute{}, "schedule": ScheduleOf{},
+		"payment": Payment{}, "invoice_payment": InvoicePayment{}, "refund": Refund{}, "dispute": Dispute{}, "schedule": Schedule{},
 		"credit_note": CreditNote{},
 	} {
 		gob.RegisterName(name, object)
@@ -51,7 +54,7 @@ func (a *Account) Save() ([]byte, error) {
 		Invoices: a.invoices.rows, Payments: a.payments.rows, Charges: a.charges.rows, Refunds: a.refunds.rows, Disputes: a.disputes.rows,
 		Checkouts: a.checkouts.rows, PortalSessions: a.portalSessions.rows, Events: a.events.rows,
 		Coupons: a.coupons.rows, PromotionCodes: a.promotionCodes.rows, TaxRates: a.taxRates.rows, Meters: a.meters.rows,
-		MeterEvents: a.usage.events.rows, CreditNotes: a.creditNotes.rows,
+		MeterEvents: a.usage.events.rows, CreditNotes: a.creditNotes.rows, Products: a.products.rows, Schedules: a.schedules.rows, Clocks: a.clocks.rows,
 	})
 	return saved.Bytes(), err
 }
@@ -83,6 +86,9 @@ func (a *Account) Load(saved []byte) error {
 	a.taxRates = tableOf(s.TaxRates, func(r *TaxRate) string { return r.ID })
 	a.meters = tableOf(s.Meters, func(m *Meter) string { return m.ID })
 	a.creditNotes = tableOf(s.CreditNotes, func(n *CreditNote) string { return n.ID })
+	a.products = tableOf(s.Products, func(p *Product) string { return p.ID })
+	a.schedules = tableOf(s.Schedules, func(s *Schedule) string { return s.ID })
+	a.clocks = tableOf(s.Clocks, func(c *TestClock) string { return c.ID })
 	a.usage = usageLog{}
 	for _, e := range s.MeterEvents {
 		a.usage.add(e)

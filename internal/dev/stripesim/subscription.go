@@ -52,7 +52,8 @@ type Subscription struct {
 	Invoices          []string // Oldest first.
 
 	NoCard     bool
-	TestClock  bool
+	TestClock  bool   // Lists leave it out, unless they name its customer.
+	Clock      string // Its customer's [TestClock].
 	Prorations []Line // Waiting for the next invoice.
 }
 

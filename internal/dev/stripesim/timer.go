@@ -1,6 +1,7 @@
 package stripesim
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -34,17 +35,12 @@ func (a *Account) NextSecond() {
 func (a *Account) RunDue() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	now, stopped := a.now(), a.stopped
+	now := a.now()
+	stopped := a.stopped
 	defer func() { a.stopped = stopped }()
 
-	// Subscriptions affect each other only through a customer's credit, so each runs up to now in its turn.
 	first := len(a.events.rows)
-	for _, s := range a.subscriptions.rows {
-		for at, do := a.nextDue(s); do != nil && !at.After(now); at, do = a.nextDue(s) {
-			a.stopped = at
-			do()
-		}
-	}
+	a.runSubscriptions("", now, &a.stopped)
 	for _, c := range a.checkouts.rows {
 		if c.Status == CheckoutOpen && !c.ExpiresAt.After(now) {
 			a.stopped = c.ExpiresAt
@@ -54,6 +50,20 @@ func (a *Account) RunDue() {
 	if len(a.events.rows) > first {
 		slices.SortStableFunc(a.events.rows[first:], func(x, y *Event) int { return x.Created.Compare(y.Created) })
 		a.events = tableOf(a.events.rows, eventID)
+	}
+}
+
+// runSubscriptions runs those of a test clock, or of none, up to a time. It sets the given hand to the time of each step.
+// Subscriptions affect each other only through a customer's credit, so each runs all the way in its turn.
+func (a *Account) runSubscriptions(clock string, until time.Time, hand *time.Time) {
+	for _, s := range a.subscriptions.rows {
+		if s.Clock != clock {
+			continue
+		}
+		for at, do := a.nextDue(s); do != nil && !at.After(until); at, do = a.nextDue(s) {
+			*hand = at
+			do()
+		}
 	}
 }
 
@@ -75,6 +85,8 @@ func (a *Account) nextDue(s *Subscription) (at time.Time, do func()) {
 	switch {
 	case s.Status == Incomplete:
 		consider(s.Created.Add(incompleteLife), func() { a.end(s, a.now(), CancellationRequested) })
+	case s.phaseEndsInPeriod():
+		consider(s.Schedule.phaseEnd(), func() { a.endPhase(s) })
 	case slices.Contains(renewing, s.Status):
 		consider(s.PeriodEnd, func() { a.endPeriod(s, a.chargeRenewal) })
 	}
@@ -115,7 +127,7 @@ func (a *Account) charge(invoice *Invoice) {
 	case customer.NeedsAction && !invoice.Emailed():
 		a.requireAction(invoice)
 	default:
-		a.settle(invoice, Change{Declined: customer.Declines}.outcome())
+		a.settle(invoice, cmp.Or(when(customer.Declines, ChargeFailed), ChargeSucceeded))
 	}
 }
 

@@ -1,6 +1,7 @@
 package stripesim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -68,8 +69,10 @@ func (v view) link(field, id string) any {
 		return a.payments.get(id).wire(inner)
 	case "dispute":
 		return a.disputes.get(id).wire(inner)
+	case "schedule":
+		return a.schedules.get(id).wire(inner)
 	default:
-		return wireProduct{ID: id, Object: "product", Name: id, Active: true, Livemode: v.live}
+		return cmp.Or(a.products.get(id), &Product{ID: id, Name: id}).wire(inner)
 	}
 }
 
@@ -93,6 +96,7 @@ func (v view) rest(fields jsontext.Value) jsontext.Value {
 var expandable = map[string]map[string]string{
 	"subscription":        {"customer": "customer", "latest_invoice": "invoice", "items": "list of subscription_item", "plan": "price", "discounts": "discount", "schedule": "subscription_schedule"},
 	"discount":            {"source": "source"},
+	"promotion_code":      {"promotion": "source"},
 	"source":              {"coupon": "coupon"},
 	"subscription_item":   {"price": "price", "plan": "price"},
 	"price":               {"product": "product", "tiers": "tiers", "currency_options": "currency_options"},

@@ -14,6 +14,10 @@ type wireProduct struct {
 	Livemode bool   `json:"livemode"`
 }
 
+func (p Product) wire(v view) any {
+	return wireProduct{ID: p.ID, Object: "product", Name: p.Name, Active: !p.Archived, Livemode: v.live}
+}
+
 type wireRecurring struct {
 	Interval      Interval `json:"interval"`
 	IntervalCount int      `json:"interval_count"`
@@ -144,6 +148,21 @@ func (c Coupon) wireIn(v view, field string) (whole any, source *wireCouponSourc
 		return nil, &wireCouponSource{c.wire(v), "coupon"}
 	}
 	return nil, &wireCouponSource{c.ID, "coupon"}
+}
+
+type wirePromotionCode struct {
+	ID        string            `json:"id"`
+	Object    string            `json:"object"`
+	Active    bool              `json:"active"`
+	Code      string            `json:"code"`
+	Coupon    any               `json:"coupon,omitzero"`
+	Promotion *wireCouponSource `json:"promotion,omitzero"`
+}
+
+func (p PromotionCode) wire(v view) any {
+	w := wirePromotionCode{ID: p.ID, Object: "promotion_code", Active: !p.Inactive, Code: p.Code}
+	w.Coupon, w.Promotion = p.Coupon.wireIn(v, "promotion")
+	return w
 }
 
 type wireDiscount struct {

@@ -70,7 +70,7 @@ var (
 	restOfCustomer = jsontext.Value(`{"address":null,"currency":"usd","default_source":null,"delinquent":false,"description":null,
 		"discount":null,"invoice_prefix":"SIMULATE",
 		"invoice_settings":{"custom_fields":null,"default_payment_method":null,"footer":null,"rendering_options":null},
-		"name":null,"phone":null,"preferred_locales":["en"],"shipping":null,"tax_exempt":"none","test_clock":null}`)
+		"phone":null,"preferred_locales":["en"],"shipping":null,"tax_exempt":"none"}`)
 
 	restOfCheckout = jsontext.Value(`{"after_expiration":null,"automatic_tax":{"enabled":false,"liability":null,"status":null},
 		"billing_address_collection":null,"client_secret":null,"consent":null,"consent_collection":null,"currency_conversion":null,

@@ -123,7 +123,7 @@ type wireSubscription struct {
 	Rest              jsontext.Value     `json:",embed"`
 	Plan              *wirePlan          `json:"plan,omitzero"`
 	Quantity          int64              `json:"quantity,omitzero"`
-	Schedule          text               `json:"schedule"`
+	Schedule          any                `json:"schedule"`
 	StartDate         stamp              `json:"start_date"`
 	Status            Status             `json:"status"`
 	TestClock         text               `json:"test_clock,omitzero"`
@@ -141,11 +141,11 @@ func (s Subscription) wire(v view) any {
 		LatestInvoice: v.link("latest_invoice", s.LatestInvoice), Livemode: v.live, Metadata: s.Metadata,
 		PauseCollection: s.wirePause(), PendingUpdate: s.wirePendingUpdate(v), Rest: v.rest(restOfSubscription),
 		Plan: when(single, v.plan(s.Items[0].Price)), Quantity: when(single, s.Items[0].Quantity),
-		BillingMode: when(!old, &wireBillingMode{cmp.Or(when(s.Flexible, "flexible"), "classic")}), Currency: currencyOf(s.Currency), Schedule: text(s.Schedule.ID),
+		BillingMode: when(!old, &wireBillingMode{cmp.Or(when(s.Flexible, "flexible"), "classic")}), Currency: currencyOf(s.Currency), Schedule: v.link("schedule", s.Schedule.ID),
 		Collection: collectionMethod(s.DaysUntilDue), DaysUntilDue: orNull(s.DaysUntilDue), TaxRates: wireTaxRates(v, s.TaxRates),
 		Discount: when(old && s.Discount.ID != "", s.Discount.wire(v)), Discounts: s.Discount.wireList(v),
 		Presentment: s.Presentment.wire(0), StatusDetails: s.wireStatusDetails(v),
-		StartDate: stampOf(s.Created), Status: s.Status, TestClock: when[text](s.TestClock, "clock_simulated"),
+		StartDate: stampOf(s.Created), Status: s.Status, TestClock: when(s.TestClock, text(cmp.Or(s.Clock, "clock_simulated"))),
 		TrialEnd: stampOf(s.TrialEnd), TrialStart: when(!s.TrialEnd.IsZero(), stampOf(s.Created)),
 	}
 }
