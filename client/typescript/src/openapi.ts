@@ -184,7 +184,7 @@ export interface paths {
         get?: never;
         /**
          * Give a user a plan or an add-on, with no payment
-         * @description It replaces the manual grant with the same key. A user can have 1,000.
+         * @description It takes the place of the manual grant with the same key. A user can have 1,000.
          */
         put: operations["putGrant"];
         post?: never;
@@ -677,7 +677,10 @@ export interface components {
             has_access: boolean;
             access_until: components["schemas"]["TimeOrNull"];
             reason: components["schemas"]["Reason"];
-            /** @description It rises with every change. */
+            /**
+             * Format: int64
+             * @description It rises with every change, though not by one, and stays below 2^53.
+             */
             version: number;
             /** @description The plan in effect now: without access, the default one. */
             plan: string | null;
@@ -989,7 +992,7 @@ export interface components {
             /** @description What needs an operator, the gravest first. Empty if all is well. */
             concern_details: {
                 /** @enum {string} */
-                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "older_instance" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters" | "notices_waiting" | "notices_given_up";
+                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "rewound" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "older_instance" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters" | "notices_waiting" | "notices_given_up";
                 /** @enum {string} */
                 stream?: "stripe" | "tasks";
                 count?: number;
@@ -1603,6 +1606,11 @@ export interface operations {
                     /** @default 1 */
                     quantity?: number;
                     note?: string;
+                    /**
+                     * @description Allows a grant that gives less than the one with this key.
+                     * @default false
+                     */
+                    replace?: boolean;
                 };
             };
         };
@@ -1614,6 +1622,15 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Grant"];
+                };
+            };
+            /** @description `would_lessen`: the grant with this key gives more. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             default: components["responses"]["Error"];
@@ -1858,11 +1875,25 @@ export interface operations {
                     started_at?: string | null;
                     /** @default 90 */
                     days?: number;
+                    /**
+                     * @description Allows a lower floor than the subscription has.
+                     * @default false
+                     */
+                    replace?: boolean;
                 };
             };
         };
         responses: {
             200: components["responses"]["Subscription"];
+            /** @description `would_lessen`: the subscription has a higher floor. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             default: components["responses"]["Error"];
         };
     };
@@ -2541,7 +2572,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Pawl pauses the URL. */
+            /** @description Pawl gives up this notice. */
             410: {
                 headers: {
                     [name: string]: unknown;
