@@ -42,11 +42,11 @@ SET facts = (facts::jsonb - '{period_end,items,whole_period}'::text[] || jsonb_b
          jsonb_array_elements(items) WITH ORDINALITY AS line (item, place))))::json
 WHERE facts -> 'period_end' IS NOT NULL;
 
--- The times of past_due snapshots were keyed by their period.
+-- The times of past_due snapshots were the values of an object, in version 2 as well.
 UPDATE pawl.subscriptions
-SET facts = (facts::jsonb || jsonb_build_object('past_due_since',
-    (SELECT jsonb_object_agg(value::text, value) FROM json_each(facts -> 'past_due_since'))))::json
-WHERE EXISTS (SELECT FROM json_each_text(facts -> 'past_due_since') WHERE key <> value);
+SET facts = (facts::jsonb - 'past_due_since' || jsonb_build_object('past_due_at',
+    (SELECT jsonb_agg(DISTINCT value::bigint ORDER BY value::bigint) FROM json_each_text(facts -> 'past_due_since'))))::json
+WHERE facts -> 'past_due_since' IS NOT NULL;
 
 -- The time of the newest snapshot in good standing was not kept apart.
 UPDATE pawl.subscriptions SET facts = (facts::jsonb || jsonb_build_object('good_at', facts::jsonb #> '{snapshots,0,at}'))::json

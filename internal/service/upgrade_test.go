@@ -95,6 +95,39 @@ func TestAnUpgradeFromEachRelease(t *testing.T) {
 	}
 }
 
+// The recording has the usual facts of version 1, and these are the others.
+func TestFactsOfVersion1AreConverted(t *testing.T) {
+	t.Parallel()
+	pool := dbtest.Open(t, released.First.NewDatabase(t))
+	lines := map[string]string{
+		// Two items share what was paid, to the cent.
+		`"items":[{"price":"a","quantity":5},{"price":"b"}],"whole_period":true,"amount_paid":1001`: `[["a",5,500,false],["b",501,false]]`,
+		// A paid change, a renewal that the customer's balance paid, and a trial.
+		`"items":[{"price":"a"}],"amount_paid":70`:    `[["a",70,true]]`,
+		`"items":[{"price":"a"}],"whole_period":true`: `[["a",1,false]]`,
+		`"items":[{"price":"a"}]`:                     `[["a",0,false]]`,
+		// An invoice whose lines named no price.
+		`"whole_period":true,"amount_paid":70`: `[["",70,false]]`,
+	}
+	for summary := range lines {
+		_, err := pool.Exec(t.Context(), "INSERT INTO pawl.invoices (id, facts) VALUES ($1, $2)", summary, `{"created":10,"period_end":20,`+summary+`}`)
+		check(t, err)
+	}
+	_, err := migrations.Up(t.Context(), pool)
+	check(t, err)
+	facts := func(table, id string) gjson.Result {
+		var text string
+		check(t, pool.QueryRow(t.Context(), "SELECT facts::text FROM pawl."+table+" WHERE id = $1", id).Scan(&text))
+		return gjson.Parse(text).Get("@ugly")
+	}
+	for summary, want := range lines {
+		stripetest.Equal(t, summary, facts("invoices", summary).Get("lines.#.[price,quantity,amount,proration]").Raw, want)
+		stripetest.Equal(t, "its period", facts("invoices", summary).Get("[lines.0.period_start,lines.0.period_end,period_end]").Raw, "[10,20]")
+	}
+	stripetest.Equal(t, "past due", facts("subscriptions", "sub_pruned-debt").Get("[past_due_at,good_at]").Raw, "[[3789590400]]")
+	stripetest.Equal(t, "in good standing", facts("subscriptions", "sub_pruned-year").Get("[past_due_at,good_at]").Raw, "[3786912000]")
+}
+
 func TestARowThatWasHeldBeforeAnUpgradeIsReleasedAfterIt(t *testing.T) {
 	t.Parallel()
 	url := released.Second.NewDatabase(t)

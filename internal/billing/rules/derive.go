@@ -12,7 +12,6 @@ type State struct {
 	ID       string `json:"id"`
 	User     string `json:"user_id"`
 	Customer string `json:"customer_id"`
-	Status   string `json:"status"`
 	Kind     Kind   `json:"kind"`
 	// Event is the one whose snapshot won.
 	Event  string  `json:"event_id"`
@@ -28,18 +27,8 @@ type State struct {
 	Since   schema.Time `json:"since"`
 	Renewed schema.Time `json:"renewed_at"`
 
-	// Plan, Price, Interval and Quantity are those of its main item.
-	Plan          string      `json:"plan"`
-	Price         string      `json:"price_id"`
-	Interval      string      `json:"price_interval"`
-	Quantity      int64       `json:"quantity"`
-	ZeroQuantity  bool        `json:"zero_quantity"`
-	PeriodStart   schema.Time `json:"period_start"`
-	PeriodEnd     schema.Time `json:"period_end"`
+	Terms
 	BillingAnchor schema.Time `json:"billing_anchor"`
-	TrialEnd      schema.Time `json:"trial_end"`
-	CancelAt      schema.Time `json:"cancel_at"`
-	PauseBehavior string      `json:"pause_behavior"`
 }
 
 // A Kind says what a subscription sells.

@@ -50,11 +50,10 @@ type Summary struct {
 	// Floor is the latest time to which a protection holds the user's access.
 	Floor schema.Time
 
-	// The rest describes the current subscription.
-	Subscription, Customer, Plan, Status, Price, Interval, PauseBehavior string
-	Quantity                                                             int64
-	ZeroQuantity                                                         bool
-	PeriodStart, PeriodEnd, TrialEnd, CancelAt                           schema.Time
+	Customer string
+	// Subscription is the id of the current one, and Terms are its terms.
+	Subscription string
+	Terms
 }
 
 // Holdings are all that one user's entitlement is made from.
@@ -75,10 +74,7 @@ func (held Holdings) OtherGrants(policy *Policy) []Grant {
 // Entitle returns a user's entitlement from a moment on. It is the only definition of an entitlement.
 func Entitle(policy *Policy, held Holdings, now schema.Time) Timeline {
 	c := held.Current
-	t := Timeline{Summary: Summary{
-		Subscription: c.ID, Plan: c.Plan, Status: c.Status, Price: c.Price, Interval: c.Interval, PauseBehavior: c.PauseBehavior,
-		Quantity: c.Quantity, ZeroQuantity: c.ZeroQuantity, PeriodStart: c.PeriodStart, PeriodEnd: c.PeriodEnd, TrialEnd: c.TrialEnd, CancelAt: c.CancelAt,
-	}}
+	t := Timeline{Summary: Summary{Subscription: c.ID, Terms: c.Terms}}
 	// Where grants tie, the current subscription's speak first, and then the newest one's.
 	var grants []Grant
 	for _, s := range slices.SortedFunc(slices.Values(held.Subscriptions), func(a, b State) int {

@@ -27,7 +27,7 @@ type Invoice struct {
 // A Bill is an invoice as its best report shows it. It is empty while only a
 // payment has told of the invoice.
 type Bill struct {
-	// Version is the FactsVersion that read the report, and zero for version 1.
+	// Version is the FactsVersion that read the report. Of two equal reports, the later reading counts.
 	Version      int                 `json:"version,omitzero"`
 	Event        string              `json:"event,omitzero"`
 	State        schema.InvoiceState `json:"state,omitzero"`
@@ -55,15 +55,6 @@ type Bill struct {
 	Attempted bool `json:"attempted,omitzero"`
 	// DueAt is kept of an invoice that was sent to the customer, until it is paid.
 	DueAt schema.Time `json:"due_at,omitzero"`
-
-	OldSummary
-}
-
-// An OldSummary is what version 1 of the facts kept in place of an invoice's lines.
-type OldSummary struct {
-	PeriodEnd   schema.Time   `json:"period_end,omitzero"`
-	Items       []schema.Item `json:"items,omitempty"`
-	WholePeriod bool          `json:"whole_period,omitzero"`
 }
 
 // A Failure is a failed attempt to pay.
@@ -290,24 +281,4 @@ func (i *Invoice) lastFailure() (last schema.Time) {
 		last = max(last, schema.Time(at))
 	}
 	return last
-}
-
-// lines returns the invoice's lines or, for facts of version 1, the lines that its summary implies.
-func (b *Bill) lines() []schema.Line {
-	if b.Version > 0 || b.PeriodEnd == 0 {
-		return b.Lines
-	}
-	items := b.Items
-	if len(items) == 0 {
-		items = []schema.Item{{}}
-	}
-	lines := make([]schema.Line, len(items))
-	for n, item := range items {
-		item.PeriodStart, item.PeriodEnd = b.Created, b.PeriodEnd
-		// The amounts are lost. What matters is only whether there was one.
-		if lines[n].Item = item; b.WholePeriod || b.AmountPaid > 0 {
-			lines[n].Amount, lines[n].Proration = 1, !b.WholePeriod
-		}
-	}
-	return lines
 }

@@ -102,8 +102,8 @@ func paidPrices(invoice *Invoice) (prices []schema.Item) {
 	if !invoice.paid() {
 		return nil
 	}
-	renews := slices.ContainsFunc(invoice.lines(), func(l schema.Line) bool { return !l.Credit() && !l.Proration })
-	for _, l := range invoice.lines() {
+	renews := slices.ContainsFunc(invoice.Lines, func(l schema.Line) bool { return !l.Credit() && !l.Proration })
+	for _, l := range invoice.Lines {
 		// A renewal also carries the last period's prorations, whose prices may be gone.
 		outdated := renews && l.Proration
 		if l.Price == "" || l.Credit() || outdated {

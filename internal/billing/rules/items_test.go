@@ -216,23 +216,6 @@ func TestAPlansMeterDoesNotOutliveItsFee(t *testing.T) {
 	}
 }
 
-func TestFactsOfVersion1KeepTheirPaidTime(t *testing.T) {
-	t.Parallel()
-	f := gather(t, story{is(20, "unpaid", item{price: "pro", quantity: 1, end: 365})}.events()...)
-	f.Invoices["in_1"] = &rules.Invoice{PaidAt: day(0), Bill: rules.Bill{
-		Event: "evt_zz", State: schema.InvoicePaid, Created: day(0), AmountPaid: 1000,
-		OldSummary: rules.OldSummary{PeriodEnd: day(365), WholePeriod: true, Items: []schema.Item{{Price: "price_pro", Quantity: 1}}},
-	}}
-	if got := outline(f.derive(accessPolicy(t, ""))); got != "1 pro to 366 (payment)" {
-		t.Errorf("got %q", got)
-	}
-	read := gather(t, story{bill(0, "paid", 1, item{price: "basic", quantity: 1, end: 365, amount: 1000})}.events()...)
-	f.Invoices["in_1"].Merge(*read.Invoices["in_1"])
-	if got := outline(f.derive(accessPolicy(t, ""))); got != "1 basic to 366 (payment)" {
-		t.Errorf("once the invoice is read again, got %q", got)
-	}
-}
-
 func TestAFloorGivesAccessThoughOnlyAnAddOnWasPaidFor(t *testing.T) {
 	t.Parallel()
 	boost, pro := item{price: "boost", quantity: 1, end: 30}, item{price: "pro", quantity: 1, end: 30}

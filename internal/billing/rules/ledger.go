@@ -58,7 +58,7 @@ func (i *Invoice) Horizon() schema.Time {
 // reach returns the latest end among the invoice's lines. A bill for past usage reaches to the moment at which it was made.
 func (i *Invoice) reach() schema.Time {
 	end := i.created()
-	for _, l := range i.lines() {
+	for _, l := range i.Lines {
 		end = max(end, l.PeriodEnd)
 	}
 	return min(end, NoEnd)
@@ -69,7 +69,7 @@ func (i *Invoice) reach() schema.Time {
 func lastPaidEnd(invoices []*Invoice, by schema.Time) (end schema.Time) {
 	wholePeriod := func(l schema.Line) bool { return !l.Proration }
 	for _, invoice := range invoices {
-		if reach := invoice.reach(); reach <= by && invoice.paid() && slices.ContainsFunc(invoice.lines(), wholePeriod) {
+		if reach := invoice.reach(); reach <= by && invoice.paid() && slices.ContainsFunc(invoice.Lines, wholePeriod) {
 			end = max(end, reach)
 		}
 	}

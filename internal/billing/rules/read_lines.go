@@ -16,7 +16,7 @@ func (l *ledger) readLines(items []*item) {
 		}
 		judged := l.judgeInvoice(invoice)
 		billed := make([][]schema.Line, len(items))
-		for _, stated := range invoice.lines() {
+		for _, stated := range invoice.Lines {
 			if i := l.billedItem(items, stated); i >= 0 {
 				billed[i] = append(billed[i], stated)
 			}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,8 +19,8 @@ const maxPastDue = 256
 type Subscription struct {
 	// Snapshots are those of the newest second, sorted by event id.
 	Snapshots []Snapshot `json:"snapshots,omitempty"`
-	// PastDue holds the times of the past_due snapshots. Only its values matter, since version 1 keyed it by period.
-	PastDue map[int64]schema.Time `json:"past_due_since,omitempty"`
+	// PastDue holds the times of the past_due snapshots, sorted.
+	PastDue []schema.Time `json:"past_due_at,omitempty"`
 	// GoodAt is the time of the newest active or trialing snapshot, which ends a run of past_due ones.
 	GoodAt    schema.Time         `json:"good_at,omitzero"`
 	Checkouts map[string]Checkout `json:"checkouts,omitempty"`
@@ -59,7 +58,7 @@ func SubscriptionFacts(event *schema.StripeEvent) Subscription {
 	facts := Subscription{Snapshots: []Snapshot{snapshotOf(event)}}
 	switch status := event.Subscription.Status; {
 	case status == StatusPastDue:
-		facts.PastDue = map[int64]schema.Time{int64(event.Created): event.Created}
+		facts.PastDue = []schema.Time{event.Created}
 	case PaidOrOnTrial(status):
 		facts.GoodAt = event.Created
 	}
@@ -72,23 +71,22 @@ func SubscriptionFacts(event *schema.StripeEvent) Subscription {
 // Merge adds the facts from Stripe that other holds.
 func (s *Subscription) Merge(other Subscription) {
 	s.GoodAt = max(s.GoodAt, other.GoodAt)
-	for i := range s.Snapshots {
-		if known := &s.Snapshots[i]; PaidOrOnTrial(known.Status) { // Version 1 stored no GoodAt.
-			s.GoodAt = max(s.GoodAt, known.At)
-		}
-	}
 	for _, snapshot := range other.Snapshots {
 		s.keep(snapshot)
 	}
-	mergeMap(&s.PastDue, other.PastDue, func(t *schema.Time, other schema.Time) { *t = earliest(*t, other) })
-	for len(s.PastDue) > maxPastDue {
-		delete(s.PastDue, slices.Min(slices.Collect(maps.Keys(s.PastDue))))
-	}
+	s.PastDue = mergeSorted(s.PastDue, other.PastDue)
+	s.PastDue = s.PastDue[max(0, len(s.PastDue)-maxPastDue):]
 	s.Schedule = newerSchedule(s.Schedule, other.Schedule)
 	mergeMap(&s.Checkouts, other.Checkouts, (*Checkout).Merge)
-	if len(other.Proposals) > 0 {
-		s.Proposals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Proposals, other.Proposals))))
+	s.Proposals = mergeSorted(s.Proposals, other.Proposals)
+}
+
+// mergeSorted adds to a sorted list the values that it lacks.
+func mergeSorted[T cmp.Ordered](sorted, more []T) []T {
+	if len(more) == 0 {
+		return sorted
 	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(sorted, more))))
 }
 
 func (s *Subscription) keep(snapshot Snapshot) {

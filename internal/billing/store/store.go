@@ -22,14 +22,31 @@ var ErrUnknown = errors.New("not known")
 // State returns the derived columns of a subscription's row.
 func State(row db.PawlSubscription) rules.State {
 	state := rules.State{
-		Kind: rules.Kind(row.Kind), ZeroQuantity: row.ZeroQuantity, BillingAnchor: schema.TimeOf(row.BillingAnchor),
-		ID: row.ID, User: row.UserID, Customer: row.CustomerID, Status: row.Status, Event: row.EventID,
-		Deadline: rules.Deadline{Until: schema.TimeOf(row.AccessUntil), Reason: rules.Reason(row.Reason)},
-		Floor:    schema.TimeOf(row.ProtectedUntil), RevokedAt: schema.TimeOf(row.RevokedAt), Live: row.Live,
-		Since: schema.TimeOf(row.Since), Renewed: schema.TimeOf(row.RenewedAt),
-		Plan: row.Plan, Price: row.PriceID, Interval: row.PriceInterval, Quantity: row.Quantity,
-		PeriodStart: schema.TimeOf(row.PeriodStart), PeriodEnd: schema.TimeOf(row.PeriodEnd),
-		TrialEnd: schema.TimeOf(row.TrialEnd), CancelAt: schema.TimeOf(row.CancelAt), PauseBehavior: row.PauseBehavior,
+		ID:            row.ID,
+		User:          row.UserID,
+		Customer:      row.CustomerID,
+		Kind:          rules.Kind(row.Kind),
+		Event:         row.EventID,
+		Deadline:      rules.Deadline{Until: schema.TimeOf(row.AccessUntil), Reason: rules.Reason(row.Reason)},
+		Floor:         schema.TimeOf(row.ProtectedUntil),
+		RevokedAt:     schema.TimeOf(row.RevokedAt),
+		Live:          row.Live,
+		Since:         schema.TimeOf(row.Since),
+		Renewed:       schema.TimeOf(row.RenewedAt),
+		BillingAnchor: schema.TimeOf(row.BillingAnchor),
+		Terms: rules.Terms{
+			Status:        row.Status,
+			Plan:          row.Plan,
+			Price:         row.PriceID,
+			Interval:      row.PriceInterval,
+			Quantity:      row.Quantity,
+			ZeroQuantity:  row.ZeroQuantity,
+			PeriodStart:   schema.TimeOf(row.PeriodStart),
+			PeriodEnd:     schema.TimeOf(row.PeriodEnd),
+			TrialEnd:      schema.TimeOf(row.TrialEnd),
+			CancelAt:      schema.TimeOf(row.CancelAt),
+			PauseBehavior: row.PauseBehavior,
+		},
 	}
 	// Grants that cannot be read count as none, so that a repair can write them again.
 	if json.Unmarshal(row.Grants, &state.Grants) != nil || len(state.Grants) == 0 {

@@ -23,12 +23,23 @@ func Timeline(row db.PawlUser) (rules.Timeline, error) {
 
 func summary(row *db.PawlUser) rules.Summary {
 	return rules.Summary{
-		Deadline: rules.Deadline{Until: schema.TimeOf(row.AccessUntil), Reason: rules.Reason(row.Reason)},
-		Floor:    schema.TimeOf(row.ProtectedUntil), Subscription: row.CurrentSubscriptionID, Customer: row.CustomerID,
-		Plan: row.SubscribedPlan, Status: row.Status, Price: row.PriceID, Interval: row.PriceInterval, PauseBehavior: row.PauseBehavior,
-		Quantity: row.Quantity, ZeroQuantity: row.ZeroQuantity,
-		PeriodStart: schema.TimeOf(row.PeriodStart), PeriodEnd: schema.TimeOf(row.PeriodEnd),
-		TrialEnd: schema.TimeOf(row.TrialEnd), CancelAt: schema.TimeOf(row.CancelAt),
+		Deadline:     rules.Deadline{Until: schema.TimeOf(row.AccessUntil), Reason: rules.Reason(row.Reason)},
+		Floor:        schema.TimeOf(row.ProtectedUntil),
+		Customer:     row.CustomerID,
+		Subscription: row.CurrentSubscriptionID,
+		Terms: rules.Terms{
+			Status:        row.Status,
+			Plan:          row.SubscribedPlan,
+			Price:         row.PriceID,
+			Interval:      row.PriceInterval,
+			Quantity:      row.Quantity,
+			ZeroQuantity:  row.ZeroQuantity,
+			PeriodStart:   schema.TimeOf(row.PeriodStart),
+			PeriodEnd:     schema.TimeOf(row.PeriodEnd),
+			TrialEnd:      schema.TimeOf(row.TrialEnd),
+			CancelAt:      schema.TimeOf(row.CancelAt),
+			PauseBehavior: row.PauseBehavior,
+		},
 	}
 }
 

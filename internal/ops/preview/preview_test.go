@@ -40,15 +40,22 @@ func effects(report preview.Report) string {
 
 func TestAnUpgradeIsPreviewedOnTheReleasesDatabase(t *testing.T) {
 	t.Parallel()
-	pool := dbtest.Open(t, released.First.NewDatabase(t))
-	before := everything(t, pool)
-	report, err := preview.Run(t.Context(), pool, policy.Settings{})
-	const want = "failed-debit ends_sooner, declined-upgrade other_plan, second-subscription other_plan, refunded-add-on ends_later"
-	if got := effects(report); err != nil || got != want || report.Migrations == 0 || report.Refusal != "" {
-		t.Errorf("got %s, %v, in %+v", got, err, report)
-	}
-	if everything(t, pool) != before {
-		t.Error("the preview changed the database")
+	for release, want := range map[released.Release]string{
+		released.First:  "failed-debit ends_sooner, declined-upgrade other_plan, second-subscription other_plan, refunded-add-on ends_later",
+		released.Second: "credit-note ends_sooner, unpaid-year ends_sooner, charged-back-upgrade other_plan, refunded-last-month ends_later",
+	} {
+		pool := dbtest.Open(t, release.NewDatabase(t))
+		before := everything(t, pool)
+		report, err := preview.Run(t.Context(), pool, policy.Settings{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if effects(report) != want || report.Migrations == 0 || report.Refusal != "" {
+			t.Errorf("%s: got %s in %+v", release, effects(report), report)
+		}
+		if everything(t, pool) != before {
+			t.Errorf("the preview changed the database of %s", release)
+		}
 	}
 }
 

@@ -136,9 +136,8 @@ func TestReconciliationFillsInWhatOlderFactsLack(t *testing.T) {
 	owing := *w.Entitlement("bob").AccessUntil
 	w.Stripe.Advance(time.Minute)
 
-	// Version 1 kept a summary in place of the lines, and nothing of a written-off invoice's failure.
-	w.Exec(`UPDATE pawl.invoices SET facts = (facts::jsonb - '{version,lines,reason,attempted,failures}'::text[]
-		|| jsonb_build_object('period_end', facts #> '{lines,0,period_end}', 'whole_period', true))::json`)
+	// Version 1 kept no line's item, and nothing of a written-off invoice's failure.
+	w.Exec(`UPDATE pawl.invoices SET facts = ((facts::jsonb #- '{lines,0,id}') - '{version,reason,attempted,failures}'::text[])::json`)
 	w.Check(w.Writer.Repair(w.Ctx, true, func([]store.Difference) {}))
 	lenient := *w.Entitlement("bob").AccessUntil
 	stripetest.Equal(t, "the lost failure lengthens access", lenient.After(owing), true)
@@ -146,8 +145,8 @@ func TestReconciliationFillsInWhatOlderFactsLack(t *testing.T) {
 	changes := w.Count("pawl.changes")
 	wantFindings(w, stripesim.Must(reconcile(w, false)).Findings, "subscription_drift bob", "active_but_unpaid bob")
 	stripetest.Equal(t, "changes without --apply", w.Count("pawl.changes"), changes)
-	stripetest.Equal(t, "ann's invoices without lines", w.Count("pawl.invoices WHERE subscription_id = 'sub_a' AND facts -> 'lines' IS NULL"), 0)
+	stripetest.Equal(t, "ann's invoices of version 1", w.Count("pawl.invoices WHERE subscription_id = 'sub_a' AND facts -> 'version' IS NULL"), 0)
 	stripesim.Must(reconcile(w, true))
 	stripetest.Equal(t, "bob's access", *w.Entitlement("bob").AccessUntil, owing)
-	stripetest.Equal(t, "invoices without lines", w.Count("pawl.invoices WHERE facts -> 'lines' IS NULL"), 0)
+	stripetest.Equal(t, "invoices of version 1", w.Count("pawl.invoices WHERE facts -> 'version' IS NULL"), 0)
 }

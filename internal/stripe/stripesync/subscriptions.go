@@ -216,7 +216,7 @@ func (r reader) needsEarlierInvoices(s *schema.Subscription, latest *schema.Invo
 		return rules.Billing(s.Status)
 	}
 	for id, invoice := range stored {
-		running := invoice.PeriodEnd > s.PeriodStart || slices.ContainsFunc(invoice.Lines, func(l schema.Line) bool { return l.PeriodEnd > s.PeriodStart })
+		running := slices.ContainsFunc(invoice.Lines, func(l schema.Line) bool { return l.PeriodEnd > s.PeriodStart })
 		if id != latest.ID && running && (invoice.Version < rules.FactsVersion || invoice.Reversal(r.policy).At != 0) {
 			return true
 		}
