@@ -1,8 +1,10 @@
 package billing_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -21,48 +23,33 @@ func TestAccessScenariosInEveryOrder(t *testing.T) {
 	playInEveryOrder(t, newAccessFixture(t), scenario.Access())
 }
 
+// A way of delivery returns the batches in which some steps arrive.
+type delivery func(steps []scenario.Step) [][]scenario.Step
+
+var deliveries = map[string]delivery{
+	"one by one": func(steps []scenario.Step) [][]scenario.Step { return slices.Collect(slices.Chunk(steps, 1)) },
+	"repeated": func(steps []scenario.Step) (batches [][]scenario.Step) {
+		for i := range steps {
+			batches = append(batches, steps[:i+1])
+		}
+		return batches
+	},
+	"one batch": func(steps []scenario.Step) [][]scenario.Step { return [][]scenario.Step{slices.Concat(steps, steps)} },
+}
+
 func playInEveryOrder(t *testing.T, shared fixture, scenarios []scenario.Scenario) {
 	// The clock only moves forward.
 	slices.SortStableFunc(scenarios, func(a, b scenario.Scenario) int { return a.At.Compare(b.At) })
-	ways := map[string]func(fixture, []scenario.Step){
-		"one by one": func(f fixture, steps []scenario.Step) {
-			for _, step := range steps {
-				f.take(step)
-			}
-		},
-		"repeated": func(f fixture, steps []scenario.Step) {
-			for i := range steps {
-				f.take(steps[:i+1]...)
-			}
-		},
-		"one batch": func(f fixture, steps []scenario.Step) { f.take(slices.Concat(steps, steps)...) },
-	}
-	copies := 0
-	for _, original := range scenarios {
+	for number, original := range scenarios {
 		t.Run(original.Name, func(t *testing.T) {
 			f := shared.in(t)
 			if !original.At.IsZero() {
 				f.setClock(&original.At)
 			}
-			for way, take := range ways {
-				for _, order := range original.Orders() {
-					// Where order matters, one batch has no order to go by.
-					if way == "one batch" && !original.AnyOrder {
-						continue
-					}
-					copies++
-					s := original.Copy(fmt.Sprint(copies))
-					var steps []scenario.Step
-					for _, position := range order {
-						steps = append(steps, s.Steps[position])
-					}
-					take(f, steps)
-					if err := s.Check(f.entitlement(s.User())); err != nil {
-						t.Fatalf("%s\n%s, in the order %v:\n%v", s.About, way, order, err)
-					}
-					if open, said := s.Finding(); said {
-						f.expect(fmt.Sprint(open), "SELECT EXISTS (SELECT FROM pawl.findings WHERE user_id = $1)", s.User())
-					}
+			for way, deliver := range deliveries {
+				// Where order matters, one batch has no order to go by.
+				if way != "one batch" || original.AnyOrder {
+					f.playOrders(original, fmt.Sprintf("%d_%s", number, way[:5]), deliver)
 				}
 			}
 		})
@@ -70,6 +57,37 @@ func playInEveryOrder(t *testing.T, shared fixture, scenarios []scenario.Scenari
 	shared.check(shared.Sweep(t.Context()))
 	if differences := shared.repair(false); len(differences) > 0 {
 		t.Errorf("rows differ from what their facts give: %+v", differences)
+	}
+}
+
+// playOrders gives each order a user of its own. They share their transactions, as users do on a busy partition.
+func (f fixture) playOrders(original scenario.Scenario, prefix string, deliver delivery) {
+	f.t.Helper()
+	orders := original.Orders()
+	var copies []scenario.Scenario
+	rounds := make([][]scenario.Step, len(original.Steps))
+	for i, order := range orders {
+		s := original.Copy(strings.ReplaceAll(fmt.Sprintf("%s_%d", prefix, i), " ", "_"))
+		copies = append(copies, s)
+		var steps []scenario.Step
+		for _, position := range order {
+			steps = append(steps, s.Steps[position])
+		}
+		for round, batch := range deliver(steps) {
+			rounds[round] = append(rounds[round], batch...)
+		}
+	}
+	for _, round := range rounds {
+		f.take(round...)
+	}
+	for i, s := range copies {
+		err := s.Check(f.entitlement(s.User()))
+		if open, said := s.Finding(); said && fmt.Sprint(open) != f.ask("SELECT EXISTS (SELECT FROM pawl.findings WHERE user_id = $1)", s.User()) {
+			err = errors.Join(err, fmt.Errorf("finding is %t, want %t", !open, open))
+		}
+		if err != nil {
+			f.t.Fatalf("%s\nas %s, in the order %v:\n%v", s.About, s.User(), orders[i], err)
+		}
 	}
 }
 

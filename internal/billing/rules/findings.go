@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/pawl/pawl/schema"
 )
 
 // The kinds of finding that follow from the facts alone.
@@ -87,7 +89,7 @@ func (l *ledger) findings(d Derivation, claims []claim) (findings []Finding) {
 	if d.RevokedAt != 0 && Billing(d.Status) {
 		add(RevokedButBilling, "%s was revoked at %s because its payment went back, but is still %s in Stripe. Cancel it there.", d.ID, d.RevokedAt, d.Status)
 	}
-	if detail := d.unpaid(); detail != "" {
+	if detail := d.unpaid(); detail != "" && !l.renewalJustFailed(d) {
 		add(ActiveButUnpaid, "%s", detail)
 	}
 	return findings
@@ -108,6 +110,16 @@ func (d Derivation) unpaid() string {
 		}
 	}
 	return ""
+}
+
+// renewalJustFailed reports whether the only debt is a renewal whose first failure is newer than the snapshot.
+// Stripe then says past_due in an event of its own, which may come second.
+func (l *ledger) renewalJustFailed(d Derivation) bool {
+	newest := l.invoices[len(l.invoices)-1]
+	firstFailure := newest.State == schema.InvoiceOpen && newest.Reason == reasonCycle && len(newest.Failures) <= 1
+	return firstFailure && !slices.ContainsFunc(d.Items, func(v Verdict) bool {
+		return v.Credited || v.UnpaidSince != 0 && v.UnpaidSince <= l.snapshot.At
+	})
 }
 
 // UserFindings returns the findings about a user's subscriptions taken together.

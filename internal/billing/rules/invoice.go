@@ -71,8 +71,9 @@ type Retry struct {
 	NextAttempt schema.Time `json:"next_attempt"`
 }
 
-// The billing reasons of invoices that do not begin a period of their own accord.
+// The billing reasons that a rule names.
 const (
+	reasonCycle     = "subscription_cycle"
 	reasonUpdate    = "subscription_update"
 	reasonThreshold = "subscription_threshold"
 )

@@ -156,6 +156,7 @@ func TestWhatASubscriptionGrants(t *testing.T) {
 		"a newer payment speaks before grace":         {nil, story{is(30, "past_due", february), bill(32, "paid", 2, february.charged(1000))}, "1 pro to 61 (payment)"},
 		"a payment breaks a run of past_due":          {nil, story{is(4, "past_due", january), bill(10, "paid", 1, january.charged(1000)), is(30, "past_due", february)}, "1 pro to 37 (grace)"},
 		"so does a good status":                       {nil, story{is(4, "past_due", january), is(10, "active", january), is(30, "past_due", february)}, "1 pro to 37 (grace)"},
+		"a renewal's first failure awaits past_due":   {nil, story{is(30, "active", february), bill(31, `payment_failed "billing_reason":"subscription_cycle",`, 2, february.charged(1000))}, "1 pro to 38 (grace)"},
 		"a write-off does not shorten grace":          {nil, story{is(30, "past_due", february), bill(35, "payment_failed", 2, february.charged(1000)), bill(36, "voided", 2, february.charged(1000))}, "1 pro to 42 (grace)"},
 		"a debt does not outlast its period":          {writtenOff, story{is(60, "active", march)}, "1 pro to 91 (active)"},
 		"but the next one earns no grace":             {writtenOff, story{is(60, "active", march), bill(60, "payment_failed", 3, march.charged(1000))}, "1 pro to 37 (grace), active_but_unpaid"},
