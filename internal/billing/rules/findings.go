@@ -117,7 +117,7 @@ func (d Derivation) unpaid() string {
 func (l *ledger) renewalJustFailed(d Derivation) bool {
 	newest := l.invoices[len(l.invoices)-1]
 	firstFailure := newest.State == schema.InvoiceOpen && newest.Reason == reasonCycle && len(newest.Failures) <= 1
-	return firstFailure && !slices.ContainsFunc(d.Items, func(v Verdict) bool {
+	return firstFailure && l.snapshot != nil && !slices.ContainsFunc(d.Items, func(v Verdict) bool {
 		return v.Credited || v.UnpaidSince != 0 && v.UnpaidSince <= l.snapshot.At
 	})
 }
