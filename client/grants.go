@@ -37,11 +37,9 @@ type ManualGrant struct {
 	// Quantity is 1 if it is nil.
 	Quantity *int64 `json:"quantity,omitempty"`
 	Note     string `json:"note,omitempty"`
-	// Replace allows a grant that gives less than the one with the same key. Otherwise the error's code is "would_lessen".
-	Replace bool `json:"replace,omitempty"`
 }
 
-// PutGrant gives a manual grant, or extends the one with the same key.
+// PutGrant gives a manual grant, in place of any that has the same key.
 func (c *Client) PutGrant(ctx context.Context, user, key string, grant ManualGrant) (Grant, error) {
 	return call[Grant](ctx, c, request{route: "PUT /v1/users/{id}/grants/{key}", ids: []string{user, key}, body: grant})
 }

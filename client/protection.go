@@ -32,11 +32,9 @@ type Protection struct {
 	StartedAt *time.Time `json:"started_at"`
 	// Days is 90 if it is zero.
 	Days int `json:"days,omitempty"`
-	// Replace allows a lower floor than the subscription has. Otherwise the error's code is "would_lessen".
-	Replace bool `json:"replace,omitempty"`
 }
 
-// Protect gives a subscription a protection, or extends the one that it has.
+// Protect gives a subscription a protection, in place of any earlier one.
 func (c *Client) Protect(ctx context.Context, subscription string, protection Protection) (Subscription, error) {
 	return call[Subscription](ctx, c, request{route: "PUT /v1/subscriptions/{id}/protection", ids: []string{subscription}, body: protection})
 }

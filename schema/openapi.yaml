@@ -215,7 +215,7 @@ paths:
       operationId: putGrant
       tags: [Billing]
       summary: Give a user a plan or an add-on, with no payment
-      description: It takes the place of the manual grant with the same key. A user can have 1,000.
+      description: It replaces the manual grant with the same key. A user can have 1,000.
       requestBody:
         required: true
         content:
@@ -229,12 +229,10 @@ paths:
                 until: {type: [string, "null"], format: date-time, description: Null for no end.}
                 quantity: {type: integer, minimum: 0, maximum: 1000000000, default: 1}
                 note: {type: string, maxLength: 1000}
-                replace: {type: boolean, default: false, description: Allows a grant that gives less than the one with this key.}
       responses:
         "200":
           description: The grant is in effect.
           content: {application/json: {schema: {$ref: "#/components/schemas/Grant"}}}
-        "409": {description: "`would_lessen`: the grant with this key gives more.", content: *problem}
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteGrant
@@ -377,10 +375,8 @@ paths:
               properties:
                 started_at: {type: [string, "null"], format: date-time, description: Without a start there is no floor yet.}
                 days: {type: integer, minimum: 1, maximum: 36500, default: 90}
-                replace: {type: boolean, default: false, description: Allows a lower floor than the subscription has.}
       responses:
         "200": {$ref: "#/components/responses/Subscription"}
-        "409": {description: "`would_lessen`: the subscription has a higher floor.", content: *problem}
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: unprotectSubscription

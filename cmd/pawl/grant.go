@@ -24,7 +24,7 @@ type grantCommand struct {
 	Key       string                `placeholder:"KEY" env:"-" help:"Names the grant. A user has one of each name. By default the plan's name."`
 	Quantity  string                `placeholder:"N" env:"-" help:"Multiplies the plan's per_unit limits. By default 1."`
 	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
-	Replace   bool                  `env:"-" help:"Replace the grant with this key even if it gives more."`
+	Replace   bool                  `env:"-" help:"Replace a grant even if it gives more. Naming a user and --key does so too."`
 	Lift      bool                  `env:"-" help:"Remove the grant that --key, or else --plan, names."`
 	Flags     overrideFlags         `embed:""`
 }
@@ -48,7 +48,8 @@ func (c *grantCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	gifts, err := asGifts(ctx, pool, overrides, c.Replace)
+	namesOneGrant := c.User != "" && c.Key != ""
+	gifts, err := asGifts(ctx, pool, overrides, c.Replace || namesOneGrant)
 	if err != nil {
 		return err
 	}

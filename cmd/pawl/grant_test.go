@@ -1,7 +1,6 @@
 package main
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -35,7 +34,6 @@ func TestGrant(t *testing.T) {
 func TestAGiftTakesNothingAway(t *testing.T) {
 	t.Parallel()
 	f := newOverrideFixture(t)
-	const forLife = "granted 9999-01-01T00:00:00Z"
 	f.run("grant founder --plan pro --until never", "").expect(t, 0)
 	f.run("grant former --plan pro --quantity 5 --until 2020-01-01", "").expect(t, 0)
 
@@ -44,20 +42,19 @@ func TestAGiftTakesNothingAway(t *testing.T) {
 	f.expectAccess("newcomer", "none")
 	f.expectJSON(f.run("grant --csv - --plan pro --until 2090-01-01 --json", everyone).expect(t, 0), "kept", `["founder/pro"]`)
 	f.expectAccess("former", "granted 2090-01-01T00:00:00Z")
-	f.run("grant founder --plan basic --key pro --until never", "").expect(t, 0, "already have more: founder/pro")
+	f.run("grant --csv - --plan basic --key pro --until never", "user_id\nfounder").expect(t, 0, "already have more: founder/pro")
 	f.run("grant founder --plan pro --quantity 0 --until never", "").expect(t, 0, "already have more")
-	f.Call(http.MethodPut, "/v1/users/founder/grants/pro", `{"plan":"pro","until":"2090-01-01T00:00:00Z"}`).Expect(t, http.StatusConflict, "code", `"would_lessen"`)
-	f.expectAccess("founder", forLife)
+	f.expectAccess("founder", "granted 9999-01-01T00:00:00Z")
 
 	f.run("grant founder --plan pro --until 2090-01-01 --replace", "").expect(t, 0)
-	f.Must(http.MethodPut, "/v1/users/founder/grants/pro", `{"plan":"pro","until":"2080-01-01T00:00:00Z","replace":true}`)
+	f.expectAccess("founder", "granted 2090-01-01T00:00:00Z")
+	f.run("grant founder --plan pro --key pro --until 2080-01-01", "").expect(t, 0)
 	f.expectAccess("founder", "granted 2080-01-01T00:00:00Z")
 
 	f.run("protect sub_A --started-at 2090-01-01 --days 30", "").expect(t, 0)
 	f.run("protect --csv - --started-at now", "subscription_id\nsub_A").expect(t, 0, "already have more: sub_A")
-	f.Call(http.MethodPut, "/v1/subscriptions/sub_A/protection", `{"started_at":null}`).Expect(t, http.StatusConflict)
 	f.expectAccess("user_1", "protected 2090-01-31T00:00:00Z")
-	f.run("protect sub_A --started-at 2090-01-01 --days 1 --replace", "").expect(t, 0, "Floors lowered or lifted: 1")
+	f.run("protect --csv - --started-at now --replace", "subscription_id\nsub_A").expect(t, 0, "Floors lowered or lifted: 1")
 }
 
 func TestMigrateRefusesASlipAndPreviewsIt(t *testing.T) {

@@ -58,7 +58,7 @@ func (f overrideFlags) readCSV(read func(io.Reader) (overridecsv.File, error)) (
 	return file.Overrides, nil
 }
 
-// asGifts leaves out what would only take something away, unless --replace says that this is meant.
+// asGifts leaves out what would only take something away, unless that is meant.
 func asGifts(ctx context.Context, pool *pgxpool.Pool, overrides []store.Override, replace bool) (override.Gifts, error) {
 	if replace {
 		return override.Gifts{Overrides: overrides}, nil

@@ -21,7 +21,7 @@ type protectCommand struct {
 	StartedAt string                `placeholder:"DATE" env:"-" help:"When the days begin: a date or a time in UTC, now, or none. In a file, it fills the empty cells."`
 	Days      string                `placeholder:"N" env:"-" help:"How long access is promised. By default 90. In a file, it fills the empty cells."`
 	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
-	Replace   bool                  `env:"-" help:"Replace a protection even if that lowers its floor."`
+	Replace   bool                  `env:"-" help:"Let a file lower floors."`
 	Lift      bool                  `env:"-" help:"Remove the protection."`
 	Flags     overrideFlags         `embed:""`
 }
@@ -45,7 +45,8 @@ func (c *protectCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.Flags.apply(ctx, overrides, c.Replace)
+	// Whoever names one subscription means its protection. A file may hold a longer one that nobody thought of.
+	return c.Flags.apply(ctx, overrides, c.Replace || c.Subscription != "")
 }
 
 func (c *protectCommand) defaults() (defaults overridecsv.Defaults, err error) {

@@ -184,7 +184,7 @@ export interface paths {
         get?: never;
         /**
          * Give a user a plan or an add-on, with no payment
-         * @description It takes the place of the manual grant with the same key. A user can have 1,000.
+         * @description It replaces the manual grant with the same key. A user can have 1,000.
          */
         put: operations["putGrant"];
         post?: never;
@@ -1606,11 +1606,6 @@ export interface operations {
                     /** @default 1 */
                     quantity?: number;
                     note?: string;
-                    /**
-                     * @description Allows a grant that gives less than the one with this key.
-                     * @default false
-                     */
-                    replace?: boolean;
                 };
             };
         };
@@ -1622,15 +1617,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Grant"];
-                };
-            };
-            /** @description `would_lessen`: the grant with this key gives more. */
-            409: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             default: components["responses"]["Error"];
@@ -1875,25 +1861,11 @@ export interface operations {
                     started_at?: string | null;
                     /** @default 90 */
                     days?: number;
-                    /**
-                     * @description Allows a lower floor than the subscription has.
-                     * @default false
-                     */
-                    replace?: boolean;
                 };
             };
         };
         responses: {
             200: components["responses"]["Subscription"];
-            /** @description `would_lessen`: the subscription has a higher floor. */
-            409: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
             default: components["responses"]["Error"];
         };
     };

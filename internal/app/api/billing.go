@@ -87,7 +87,6 @@ func (b billingAPI) protect(w http.ResponseWriter, r *http.Request) error {
 	var request struct {
 		StartedAt *time.Time `json:"started_at"`
 		Days      *int       `json:"days"`
-		Replace   bool       `json:"replace"`
 	}
 	if err := httpjson.ReadJSON(w, r, &request); err != nil {
 		return err
@@ -99,7 +98,7 @@ func (b billingAPI) protect(w http.ResponseWriter, r *http.Request) error {
 	case request.StartedAt != nil && (protection.Start < 1 || protection.Start > schema.MaxTime):
 		return httpjson.Invalid("started_at", "must be between 1970 and 9999, or null")
 	}
-	if err := b.give(r, store.Override{Subscription: id, Protect: &protection}, request.Replace); err != nil {
+	if err := b.override(r, store.Override{Subscription: id, Protect: &protection}); err != nil {
 		return err
 	}
 	return b.getSubscription(w, r)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
-	overrides "github.com/pawl/pawl/internal/ops/override"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/schema"
 )
@@ -42,7 +41,6 @@ func (b billingAPI) putGrant(w http.ResponseWriter, r *http.Request) error {
 		Until    jsontext.Value `json:"until"`
 		Quantity *int64         `json:"quantity"`
 		Note     string         `json:"note"`
-		Replace  bool           `json:"replace"`
 	}
 	if err := httpjson.ReadJSON(w, r, &request); err != nil {
 		return err
@@ -54,7 +52,7 @@ func (b billingAPI) putGrant(w http.ResponseWriter, r *http.Request) error {
 	override.Grant = &rules.ManualGrant{
 		Plan: request.Plan, Until: min(schema.TimeOf(until), rules.NoEnd), Quantity: *cmp.Or(request.Quantity, new(int64(1))), Note: request.Note,
 	}
-	err = b.give(r, override, request.Replace)
+	err = b.override(r, override)
 	if bad, ok := errors.AsType[*rules.GrantError](err); ok {
 		return httpjson.Invalid(bad.Field, "%s", bad.Problem)
 	}
@@ -69,21 +67,6 @@ func (b billingAPI) putGrant(w http.ResponseWriter, r *http.Request) error {
 		return httpjson.NotFound("the grant was given, and another call has removed it since")
 	}
 	return httpjson.JSON(w, http.StatusOK, grant)
-}
-
-// give applies a grant or a protection. Unless replace is set, it refuses one that would take anything away.
-func (b billingAPI) give(r *http.Request, one store.Override, replace bool) error {
-	if replace {
-		return b.override(r, one)
-	}
-	gifts, err := overrides.AsGifts(r.Context(), b.queries, []store.Override{one})
-	if _, clash := errors.AsType[overrides.ClashError](err); clash || len(gifts.Kept) > 0 {
-		return httpjson.Errorf(http.StatusConflict, "would_lessen", `this would replace something that gives more; if that is meant, add "replace": true`)
-	}
-	if err != nil {
-		return err
-	}
-	return b.override(r, gifts.Overrides[0])
 }
 
 func (b billingAPI) deleteGrant(w http.ResponseWriter, r *http.Request) error {

@@ -129,10 +129,6 @@ func (c *Console) planOverride(ctx context.Context, id string, one store.Overrid
 	if err != nil {
 		return plan{}, fmt.Errorf("%q %w", id, err)
 	}
-	one, err = c.asGift(ctx, one)
-	if err != nil {
-		return plan{}, err
-	}
 	overrides := []store.Override{one}
 	report, err := override.Apply(ctx, c.config.Pool, overrides, true)
 	p := plan{Actions: audit.Overrides(one), Changes: changesOf(report.Changes), run: func(ctx context.Context, _ string) (string, error) {
@@ -151,11 +147,11 @@ func (c *Console) planOverride(ctx context.Context, id string, one store.Overrid
 	return p, err
 }
 
-// asGift refuses a grant or a protection that would take anything away.
+// asGift refuses a grant that would take anything away.
 func (c *Console) asGift(ctx context.Context, one store.Override) (store.Override, error) {
 	gifts, err := override.AsGifts(ctx, c.queries, []store.Override{one})
 	if _, clash := errors.AsType[override.ClashError](err); clash || len(gifts.Kept) > 0 {
-		return one, errors.New("this would replace an earlier one that gives more; if that is meant, remove that one first")
+		return one, errors.New("this would replace a grant that gives more; if that is meant, remove that one first")
 	}
 	if err != nil {
 		return one, err

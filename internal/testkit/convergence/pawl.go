@@ -87,19 +87,14 @@ func (p Pawl) Deliver(ctx context.Context, d Delivery) error {
 	}
 }
 
-// replacing returns the body of a PUT that is meant even if it takes something away.
-func replacing[T Protection | Grant](request *T) []byte {
-	return append([]byte(`{"replace":true,`), must(json.Marshal(request))[1:]...)
-}
-
 func (p Pawl) deliverOnce(ctx context.Context, d Delivery) error {
 	switch {
 	case d.Protection != nil:
-		return p.call(ctx, http.MethodPut, "/v1/subscriptions/"+d.Protection.Subscription+"/protection", replacing(d.Protection), nil)
+		return p.call(ctx, http.MethodPut, "/v1/subscriptions/"+d.Protection.Subscription+"/protection", must(json.Marshal(d.Protection)), nil)
 	case d.Grant != nil:
 		// A withdrawal gives the grant first, because a disordered run leaves the earlier call out.
 		path := "/v1/users/" + d.User + "/grants/" + d.Grant.Key
-		if err := p.call(ctx, http.MethodPut, path, replacing(d.Grant), nil); err != nil || !d.Grant.Withdrawn {
+		if err := p.call(ctx, http.MethodPut, path, must(json.Marshal(d.Grant)), nil); err != nil || !d.Grant.Withdrawn {
 			return err
 		}
 		return p.call(ctx, http.MethodDelete, path, nil, nil)

@@ -107,12 +107,12 @@ func (c *Client) Play(steps ...scenario.Step) {
 			continue
 		}
 		if step.GrantKey != "" {
-			c.Must(http.MethodPut, "/v1/users/"+step.User+"/grants/"+step.GrantKey, `{"replace":true,"plan":"`+step.Plan+`","until":"`+step.Until.Format(time.RFC3339)+`"}`)
+			c.Must(http.MethodPut, "/v1/users/"+step.User+"/grants/"+step.GrantKey, `{"plan":"`+step.Plan+`","until":"`+step.Until.Format(time.RFC3339)+`"}`)
 			continue
 		}
 		startedAt, err := json.Marshal(step.StartedAt)
 		c.check(err)
-		c.Must(http.MethodPut, "/v1/subscriptions/"+step.Subscription+"/protection", `{"replace":true,"started_at":`+string(startedAt)+`,"days":`+strconv.Itoa(step.Days)+`}`)
+		c.Must(http.MethodPut, "/v1/subscriptions/"+step.Subscription+"/protection", `{"started_at":`+string(startedAt)+`,"days":`+strconv.Itoa(step.Days)+`}`)
 	}
 }
 
