@@ -16,6 +16,8 @@ type Billing struct {
 	// Subscription is the current one, even if it has ended. It is nil if there has been none.
 	Subscription       *BilledSubscription  `json:"subscription"`
 	OtherSubscriptions []BilledSubscription `json:"other_subscriptions"`
+	// UnpaidInvoices are those of all the subscriptions, even ended ones, the newest first.
+	UnpaidInvoices []UnpaidInvoice `json:"unpaid_invoices"`
 }
 
 // A BilledSubscription is a subscription with what it costs.
@@ -74,7 +76,16 @@ type PendingChange struct {
 	PayURL    string    `json:"pay_url"`
 }
 
-// A FailedPayment is the newest invoice that failed and is still open.
+// An UnpaidInvoice has failed or fallen due, and can still be paid.
+type UnpaidInvoice struct {
+	ID             string `json:"id"`
+	SubscriptionID string `json:"subscription_id"`
+	FailedPayment
+	// DueAt is nil unless the invoice was sent by email.
+	DueAt *time.Time `json:"due_at"`
+}
+
+// A FailedPayment is what an unpaid invoice asks for, and when Stripe will try again.
 type FailedPayment struct {
 	AmountDue   *int64     `json:"amount_due"`
 	Currency    string     `json:"currency"`

@@ -30,7 +30,7 @@ type Checkout struct {
 	Contact  Contact
 }
 
-// A Purchase is a Checkout session in payment mode whose metadata names a plan.
+// A Purchase is a Checkout session in payment mode whose metadata names a plan, or that a Payment Link opened.
 type Purchase struct {
 	Checkout
 	Created Time
@@ -38,6 +38,9 @@ type Purchase struct {
 	PaymentIntent string
 	Amount        int64
 	Currency      string
+	PaymentLink   bool
+	// Items are in no event. Only a fetch that asks for them has them.
+	Items []Item
 }
 
 // A Customer is a Stripe customer.
@@ -48,66 +51,89 @@ type Customer struct {
 	Contact  Contact
 }
 
+type wireCheckout struct {
+	ID                ref             `json:"id"`
+	Mode              string          `json:"mode"`
+	Status            string          `json:"status"`
+	PaymentStatus     string          `json:"payment_status"`
+	Subscription      ref             `json:"subscription"`
+	Customer          ref             `json:"customer"`
+	ClientReferenceID string          `json:"client_reference_id"`
+	Metadata          wireMetadata    `json:"metadata"`
+	Created           Time            `json:"created"`
+	PaymentIntent     ref             `json:"payment_intent"`
+	PaymentLink       present         `json:"payment_link"`
+	LineItems         list[wireItem]  `json:"line_items"`
+	AmountTotal       int64           `json:"amount_total"`
+	Currency          shownText       `json:"currency"`
+	Details           customerDetails `json:"customer_details"`
+	Email             shownText       `json:"customer_email"`
+}
+
 // decodeCheckout returns a session as one of the two kinds, or as neither.
 func decodeCheckout(raw []byte, eventType string) (*Checkout, *Purchase, error) {
-	var w struct {
-		ID                ref             `json:"id"`
-		Mode              string          `json:"mode"`
-		Status            string          `json:"status"`
-		PaymentStatus     string          `json:"payment_status"`
-		Subscription      ref             `json:"subscription"`
-		Customer          ref             `json:"customer"`
-		ClientReferenceID string          `json:"client_reference_id"`
-		Metadata          wireMetadata    `json:"metadata"`
-		Created           Time            `json:"created"`
-		PaymentIntent     ref             `json:"payment_intent"`
-		AmountTotal       int64           `json:"amount_total"`
-		Currency          shownText       `json:"currency"`
-		Details           customerDetails `json:"customer_details"`
-		Email             shownText       `json:"customer_email"`
-	}
+	var w wireCheckout
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, nil, err
 	}
-	purchase := w.Mode == "payment" && w.Metadata["plan"] != ""
+	mayNamePlan := w.Metadata["plan"] != "" || bool(w.PaymentLink)
+	purchase := w.Mode == "payment" && mayNamePlan
 	if w.Mode != "subscription" && !purchase {
 		return nil, nil, nil
 	}
 	if w.ID == "" {
 		return nil, nil, errors.New("id is missing")
 	}
-	checkout := &Checkout{ID: string(w.ID), Subscription: string(w.Subscription), Customer: string(w.Customer), Metadata: Metadata(w.Metadata)}
-	checkout.Contact = wireContact{cmp.Or(w.Details.Email, w.Email), w.Details.Name}.narrow()
-	if CheckID(w.ClientReferenceID) == nil {
-		if checkout.Metadata == nil {
-			checkout.Metadata = Metadata{}
-		}
-		checkout.Metadata[ClientReferenceID] = w.ClientReferenceID
-	}
-
-	switch {
-	case eventType == "checkout.session.async_payment_failed":
-		checkout.State = CheckoutFailed
-	case eventType == "checkout.session.async_payment_succeeded":
-		checkout.State = CheckoutPaid
-	case eventType == "checkout.session.expired", w.Status == "expired":
-		checkout.State = CheckoutExpired
-	case eventType == "checkout.session.fetched" && w.Status != "complete":
-		checkout.State = CheckoutOpen
-	case w.PaymentStatus == "paid", w.PaymentStatus == "no_payment_required":
-		checkout.State = CheckoutPaid
-	default:
-		checkout.State = CheckoutPending
-	}
+	checkout := w.narrow(eventType)
 	if purchase {
 		return nil, &Purchase{
-			Checkout: *checkout, Created: w.Created, PaymentIntent: string(w.PaymentIntent), Amount: w.AmountTotal, Currency: string(w.Currency),
+			Checkout:      *checkout,
+			Created:       w.Created,
+			PaymentIntent: string(w.PaymentIntent),
+			Amount:        w.AmountTotal,
+			Currency:      string(w.Currency),
+			PaymentLink:   bool(w.PaymentLink),
+			Items:         orderedItems(w.LineItems.Data),
 		}, nil
 	}
 	if checkout.State == CheckoutPaid && checkout.Subscription == "" {
 		return nil, nil, errors.New("it is paid but subscription is missing")
 	}
 	return checkout, nil, nil
+}
+
+func (w wireCheckout) narrow(eventType string) *Checkout {
+	checkout := &Checkout{
+		ID:           string(w.ID),
+		Subscription: string(w.Subscription),
+		Customer:     string(w.Customer),
+		State:        w.state(eventType),
+		Metadata:     Metadata(w.Metadata),
+		Contact:      wireContact{cmp.Or(w.Details.Email, w.Email), w.Details.Name}.narrow(),
+	}
+	if CheckID(w.ClientReferenceID) == nil {
+		if checkout.Metadata == nil {
+			checkout.Metadata = Metadata{}
+		}
+		checkout.Metadata[ClientReferenceID] = w.ClientReferenceID
+	}
+	return checkout
+}
+
+func (w wireCheckout) state(eventType string) CheckoutState {
+	switch {
+	case eventType == "checkout.session.async_payment_failed":
+		return CheckoutFailed
+	case eventType == "checkout.session.async_payment_succeeded":
+		return CheckoutPaid
+	case eventType == "checkout.session.expired", w.Status == "expired":
+		return CheckoutExpired
+	case eventType == "checkout.session.fetched" && w.Status != "complete":
+		return CheckoutOpen
+	case w.PaymentStatus == "paid", w.PaymentStatus == "no_payment_required":
+		return CheckoutPaid
+	}
+	return CheckoutPending
 }
 
 func decodeCustomer(raw []byte, eventType string) (*Customer, error) {

@@ -18,10 +18,9 @@ type shownNumber struct {
 }
 
 func (n *shownNumber) UnmarshalJSON(raw []byte) error {
-	if *n = (shownNumber{}); raw[0] != 'n' {
-		if value, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
-			*n = shownNumber{value, true}
-		}
+	*n = shownNumber{}
+	if value, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
+		*n = shownNumber{value, true}
 	}
 	return nil
 }
@@ -42,7 +41,9 @@ type shownURL string
 func (u *shownURL) UnmarshalJSON(raw []byte) error {
 	text := gjson.ParseBytes(raw).Str
 	web := strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
-	if *u = ""; web && len(text) <= maxURLBytes && utf8.ValidString(text) && !strings.Contains(text, "\x00") {
+	storable := len(text) <= maxURLBytes && utf8.ValidString(text) && !strings.Contains(text, "\x00")
+	*u = ""
+	if web && storable {
 		*u = shownURL(text)
 	}
 	return nil

@@ -48,8 +48,13 @@ func readEnvelope(body []byte) (env envelope, err error) {
 		return envelope{}, errors.New("the body is not JSON")
 	}
 	text := func(value jsontext.Value) string { return gjson.ParseBytes(value).Str }
-	env.id, env.eventType, env.account, env.relatedID = text(id), text(eventType), text(account), gjson.GetBytes(related, "id").Str
-	env.livemode, env.thin, env.context = livemode.Kind() == 't', text(kind) == "v2.core.event", text(context)
+	env.id = text(id)
+	env.eventType = text(eventType)
+	env.account = text(account)
+	env.relatedID = gjson.GetBytes(related, "id").Str
+	env.livemode = livemode.Kind() == 't'
+	env.thin = text(kind) == "v2.core.event"
+	env.context = text(context)
 	if env.id == "" || env.eventType == "" {
 		return envelope{}, errors.New("the body is not a Stripe event: it needs an id and a type")
 	}
@@ -64,7 +69,8 @@ func eachMember(decoder *jsontext.Decoder, read func(name string) error) error {
 	_, err := decoder.ReadToken()
 	for err == nil {
 		var token jsontext.Token
-		if token, err = decoder.ReadToken(); err != nil || token.Kind() == '}' {
+		token, err = decoder.ReadToken()
+		if err != nil || token.Kind() == '}' {
 			break
 		}
 		err = read(token.String())

@@ -40,6 +40,9 @@ type StripeEvent struct {
 	Related *RelatedObject
 }
 
+// ThinPrefix, before the type of a snapshot event, gives the type of the same event in thin form.
+const ThinPrefix = "v1."
+
 // A RelatedObject is an object that has to be fetched from Stripe's API.
 type RelatedObject struct {
 	// Kind is Stripe's name for the type of object, such as "checkout.session".
@@ -98,10 +101,7 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 
 	kind := objectKind(env.eventType)
 	if env.thin {
-		// A schedule decides no access, so it is not worth a fetch.
-		if kind = objectKind(strings.TrimPrefix(env.eventType, "v1.")); kind == "subscription_schedule" {
-			kind = ""
-		}
+		kind = objectKind(strings.TrimPrefix(env.eventType, ThinPrefix))
 	}
 	switch {
 	case kind == "":

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"time"
@@ -16,8 +17,7 @@ type Fetched struct {
 	JSON []byte
 	// At is when the request began, on Stripe's clock.
 	At time.Time
-	// Type, if set, is the type of the event that told of the object, for the
-	// news that the object alone does not show: a Checkout's failed payment.
+	// Type, if set, makes it stand for the event of that type that Stripe created at At.
 	Type string
 }
 
@@ -37,19 +37,30 @@ func (f Fetched) Event(source string, livemode bool) ([]byte, error) {
 			Object jsontext.Value `json:"object"`
 		} `json:"data"`
 	}
-	event.Object, event.Type, event.Created, event.Data.Object = "event", f.Type, f.At.Unix(), f.JSON
-
-	fields := gjson.GetManyBytes(f.JSON, "object", "livemode")
-	if event.Livemode = livemode; fields[1].IsBool() {
-		event.Livemode = fields[1].Bool()
-	}
-	if kind := fields[0].Str; event.Type == "" {
-		event.Type = map[string]string{"subscription": "customer.", "dispute": "charge."}[kind] + kind + ".fetched"
+	event.Object = "event"
+	event.Type = cmp.Or(f.Type, f.fetchedType())
+	event.Created = f.At.Unix()
+	event.Data.Object = f.JSON
+	event.Livemode = livemode
+	if shown := gjson.GetBytes(f.JSON, "livemode"); shown.IsBool() {
+		event.Livemode = shown.Bool()
 	}
 	// The same answer in the same second is the same event.
 	digest := sha256.Sum256(fmt.Appendf(nil, "%s%s", event.Type, f.JSON))
 	event.ID = fmt.Sprintf("%s_%d_%x", source, event.Created, digest[:10])
 	return json.Marshal(event, tolerantText)
+}
+
+// fetchedType names the event as Stripe names its own events about that kind of object.
+func (f Fetched) fetchedType() string {
+	switch kind := gjson.GetBytes(f.JSON, "object").Str; kind {
+	case "subscription":
+		return "customer.subscription.fetched"
+	case "dispute":
+		return "charge.dispute.fetched"
+	default:
+		return kind + ".fetched"
+	}
 }
 
 // Decode reads the object exactly as applying it would. With an error, none of the event's objects is set.

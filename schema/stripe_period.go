@@ -12,16 +12,20 @@ import (
 func (w wireSubscription) itemsWithPeriods() []wireItem {
 	items := w.Items.Data
 	onTrial := w.PeriodEnd <= w.TrialEnd
-	if len(items) < 2 || items[0].PeriodEnd != 0 || w.BillingAnchor == 0 || w.BillingAnchor > w.PeriodStart || onTrial {
+	mayHideIntervals := len(items) > 1 && items[0].PeriodEnd == 0
+	anchored := w.BillingAnchor != 0 && w.BillingAnchor <= w.PeriodStart && !onTrial
+	if !mayHideIntervals || !anchored {
 		return items
 	}
 	shortest := slices.MinFunc(items, func(a, b wireItem) int { return cmp.Compare(a.months(), b.months()) }).months()
 	items = slices.Clone(items)
 	for i, item := range items {
-		items[i].PeriodStart, items[i].PeriodEnd = w.PeriodStart, w.PeriodEnd
+		items[i].PeriodStart = w.PeriodStart
+		items[i].PeriodEnd = w.PeriodEnd
 		if item.months() > shortest {
 			start, end := periodAt(w.BillingAnchor, item.months(), w.PeriodStart)
-			items[i].PeriodStart, items[i].PeriodEnd = start, max(end, w.PeriodEnd)
+			items[i].PeriodStart = start
+			items[i].PeriodEnd = max(end, w.PeriodEnd)
 		}
 	}
 	return items
@@ -42,7 +46,8 @@ func (i wireItem) months() int {
 
 // periodAt returns the period of so many months that holds t, counted from an anchor that is no later.
 func periodAt(anchor Time, months int, t Time) (start, end Time) {
-	from, to := time.Unix(int64(anchor), 0).UTC(), time.Unix(int64(t), 0).UTC()
+	from := time.Unix(int64(anchor), 0).UTC()
+	to := time.Unix(int64(t), 0).UTC()
 	after := func(n int) Time {
 		later := from.AddDate(0, n, 0)
 		if later.Day() != from.Day() {

@@ -50,7 +50,9 @@ func (i *Item) setCost(price, plan wirePrice, currency shownText) {
 	if count := cmp.Or(price.Recurring.IntervalCount, plan.IntervalCount); count > 1 {
 		i.IntervalCount = int64(count)
 	}
-	if price.UnitAmount.known && !bool(price.Packaged) && price.Currency == currency {
-		i.UnitAmount, i.PerUnit = price.UnitAmount.value, true
+	soldByTheUnit := price.UnitAmount.known && !bool(price.Packaged)
+	if soldByTheUnit && price.Currency == currency {
+		i.UnitAmount = price.UnitAmount.value
+		i.PerUnit = true
 	}
 }

@@ -41,7 +41,7 @@ func decodeSchedule(raw []byte) (*Schedule, error) {
 	}
 	schedule := &Schedule{ID: string(w.ID), Subscription: string(w.Subscription)}
 	for _, phase := range w.Phases[max(0, len(w.Phases)-maxPhases):] {
-		schedule.Phases = append(schedule.Phases, Phase{Start: phase.Start, Items: laterItems(phase.Items)})
+		schedule.Phases = append(schedule.Phases, Phase{Start: phase.Start, Items: orderedItems(phase.Items)})
 		if w.EndBehavior == "cancel" {
 			schedule.CancelAt = phase.End
 		}

@@ -54,6 +54,15 @@ func (s *Subscription) PausedForFailedPayment() bool {
 // PeriodEndOf returns when the period of one of the subscription's items ends.
 func (s *Subscription) PeriodEndOf(item Item) Time { return cmp.Or(item.PeriodEnd, s.PeriodEnd) }
 
+// EarliestPeriodStart returns when the longest-running of the items' periods began.
+func (s *Subscription) EarliestPeriodStart() Time {
+	start := s.PeriodStart
+	for _, item := range s.Items {
+		start = min(start, cmp.Or(item.PeriodStart, start))
+	}
+	return start
+}
+
 // An Item is a price on a subscription or an invoice.
 type Item struct {
 	// ID is the subscription item's id, if Stripe names one.
@@ -81,7 +90,8 @@ func (i Item) Metered() bool { return i.Quantity == 0 && !i.ZeroQuantity }
 
 func (i *Item) setQuantity(quantity *int64) {
 	if quantity != nil {
-		i.Quantity, i.ZeroQuantity = *quantity, *quantity == 0
+		i.Quantity = *quantity
+		i.ZeroQuantity = *quantity == 0
 	}
 }
 
@@ -180,9 +190,11 @@ func (w wireSubscription) before(previous []byte) *Subscription {
 	}
 	// What an old item does not mention has not changed.
 	for i := range min(len(old.Items.Data), len(w.Items.Data)) {
-		item, now := &old.Items.Data[i], w.Items.Data[i]
+		item := &old.Items.Data[i]
+		now := w.Items.Data[i]
 		if item.Price.ID == "" && item.Plan.ID == "" {
-			item.Price, item.Plan = now.Price, now.Plan
+			item.Price = now.Price
+			item.Plan = now.Plan
 		}
 		item.Quantity = cmp.Or(item.Quantity, now.Quantity)
 		item.PeriodStart = cmp.Or(item.PeriodStart, now.PeriodStart)
@@ -193,25 +205,41 @@ func (w wireSubscription) before(previous []byte) *Subscription {
 
 func (w wireSubscription) narrow() *Subscription {
 	s := &Subscription{
-		ID: string(w.ID), Customer: string(w.Customer), Status: label(w.Status), Created: cmp.Or(w.Created, w.Start),
-		Cut: w.Items.HasMore, PeriodStart: w.PeriodStart, PeriodEnd: w.PeriodEnd, TrialEnd: w.TrialEnd,
-		CancelAt: w.CancelAt, CancelAtPeriodEnd: w.CancelAtPeriodEnd, EndedAt: w.EndedAt,
-		PauseBehavior: label(w.Pause.Behavior), PauseResumesAt: w.Pause.ResumesAt, Metadata: Metadata(w.Metadata),
-		CancelReason: label(w.Cancellation.Reason), BillingAnchor: w.BillingAnchor,
-		PauseReason: label(w.StatusDetails.Paused.Subscription.Type),
+		ID:                string(w.ID),
+		Customer:          string(w.Customer),
+		Status:            label(w.Status),
+		Created:           cmp.Or(w.Created, w.Start),
+		Cut:               w.Items.HasMore,
+		PeriodStart:       w.PeriodStart,
+		PeriodEnd:         w.PeriodEnd,
+		TrialEnd:          w.TrialEnd,
+		CancelAt:          w.CancelAt,
+		CancelAtPeriodEnd: w.CancelAtPeriodEnd,
+		EndedAt:           w.EndedAt,
+		CancelReason:      label(w.Cancellation.Reason),
+		PauseReason:       label(w.StatusDetails.Paused.Subscription.Type),
+		BillingAnchor:     w.BillingAnchor,
+		PauseBehavior:     label(w.Pause.Behavior),
+		PauseResumesAt:    w.Pause.ResumesAt,
+		Metadata:          Metadata(w.Metadata),
 	}
 	if w.PendingUpdate != nil {
-		s.PendingInvoice, s.PendingItems, s.PendingUntil = string(w.LatestInvoice), laterItems(w.PendingUpdate.Items), w.PendingUpdate.ExpiresAt
+		s.PendingInvoice = string(w.LatestInvoice)
+		s.PendingItems = orderedItems(w.PendingUpdate.Items)
+		s.PendingUntil = w.PendingUpdate.ExpiresAt
 	}
 	currency := w.Currency
 	if len(w.Items.Data) > 0 { // Older versions show it only on the prices.
 		currency = cmp.Or(currency, w.Items.Data[0].Price.Currency)
 	}
-	s.Currency, s.Schedule = string(currency), string(w.Schedule)
+	s.Currency = string(currency)
+	s.Schedule = string(w.Schedule)
 	items := w.itemsWithPeriods()
 	for _, item := range items {
-		if item.PeriodEnd > s.PeriodEnd || item.PeriodEnd == s.PeriodEnd && item.PeriodStart > s.PeriodStart {
-			s.PeriodStart, s.PeriodEnd = cmp.Or(item.PeriodStart, w.PeriodStart), item.PeriodEnd
+		endsLast := cmp.Or(cmp.Compare(item.PeriodEnd, s.PeriodEnd), cmp.Compare(item.PeriodStart, s.PeriodStart)) > 0
+		if endsLast {
+			s.PeriodStart = cmp.Or(item.PeriodStart, w.PeriodStart)
+			s.PeriodEnd = item.PeriodEnd
 		}
 	}
 	for _, item := range items {
@@ -222,8 +250,11 @@ func (w wireSubscription) narrow() *Subscription {
 		priced.ID = string(item.ID)
 		priced.setQuantity(item.Quantity)
 		priced.setCost(item.Price, item.Plan, currency)
-		if item.PeriodEnd != 0 && (item.PeriodEnd != s.PeriodEnd || item.PeriodStart != 0 && item.PeriodStart != s.PeriodStart) {
-			priced.PeriodStart, priced.PeriodEnd = item.PeriodStart, item.PeriodEnd
+		ownStart := item.PeriodStart != 0 && item.PeriodStart != s.PeriodStart
+		ownPeriod := ownStart || item.PeriodEnd != s.PeriodEnd
+		if item.PeriodEnd != 0 && ownPeriod {
+			priced.PeriodStart = item.PeriodStart
+			priced.PeriodEnd = item.PeriodEnd
 		}
 		s.Items = append(s.Items, priced)
 	}
@@ -234,8 +265,8 @@ func (w wireSubscription) narrow() *Subscription {
 	return s
 }
 
-// laterItems reads the prices and quantities that a subscription is yet to have.
-func laterItems(wire []wireItem) (items []Item) {
+// orderedItems reads the prices and quantities of an order: a session, a phase or a pending update.
+func orderedItems(wire []wireItem) (items []Item) {
 	for _, item := range wire {
 		if priced := priceOf(item.Price, item.Plan); priced.Price != "" {
 			priced.setQuantity(item.Quantity)

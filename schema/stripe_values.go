@@ -62,7 +62,8 @@ func (t *Time) UnmarshalJSON(raw []byte) error {
 	default:
 		seconds, err = strconv.ParseInt(string(raw), 10, 64)
 	}
-	if err != nil || seconds < 0 || Time(seconds) > MaxTime {
+	inRange := seconds >= 0 && Time(seconds) <= MaxTime
+	if err != nil || !inRange {
 		return problem
 	}
 	*t = Time(seconds)
@@ -105,7 +106,8 @@ func (r *ref) UnmarshalJSON(raw []byte) error {
 	if value.Type != gjson.String && value.Type != gjson.Null {
 		return valueError("is not an id")
 	}
-	if *r = ref(value.Str); *r == "" {
+	*r = ref(value.Str)
+	if *r == "" {
 		return nil
 	}
 	return CheckID(value.Str)
@@ -133,7 +135,8 @@ func (m *wireMetadata) UnmarshalJSON(raw []byte) error {
 			text = value.Raw
 		}
 		// A value that cannot be stored is dropped, not mended: mended, it might name another user.
-		if CheckID(key.Str) != nil || CheckID(text) != nil || key.Str == ClientReferenceID {
+		storable := CheckID(key.Str) == nil && CheckID(text) == nil
+		if !storable || key.Str == ClientReferenceID {
 			delete(*m, key.Str)
 			return true
 		}

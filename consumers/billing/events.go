@@ -69,7 +69,7 @@ func (e *event) judge(policy *rules.Policy, account string, canFetch bool) (_ sc
 		return schema.OutcomeDead, e.undecodable.Error()
 	case e.Ignored != "":
 		return schema.OutcomeIgnored, e.Ignored
-	case e.Purchase != nil && !policy.Catalog.SellsOnce(e.Purchase.Metadata["plan"]):
+	case e.Purchase != nil && !policy.MayBuy(e.Purchase):
 		return schema.OutcomeIgnored, "the session's mode is payment, and its metadata.plan names no plan or add-on with one_time"
 	case otherContext:
 		return schema.OutcomeDead, "it is from " + e.Context + " in a Stripe organization: name your own account with --stripe-account, and retry"

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -12,7 +13,7 @@ func (b *batch) fileEvents(ctx context.Context) (err error) {
 	if b.fresh, err = claim(ctx, b.tx, b.source, b.events); err != nil {
 		return err
 	}
-	thin := fetchList{scope: "event"}
+	thin := fetchList{scope: store.ThinEventScope}
 	for position, e := range b.events {
 		switch {
 		case b.fresh[e.ID] != e:

@@ -30,7 +30,7 @@ func (b *batch) findings() []findingList {
 	}
 	purchases := findingList{Scope: "purchase"}
 	for _, p := range b.locked.purchases {
-		purchases.add(p.id, p.facts.Findings(b.policy, p.id, p.owner))
+		purchases.add(p.id, p.facts.Findings(b.policy, p.id, p.owner, b.config.CanFetch))
 	}
 	users := findingList{Scope: "user"}
 	for _, e := range b.locked.users {

@@ -12,7 +12,7 @@ import (
 
 // mergeInvoice adds an event's facts to its invoice's, and notes a payment that failed or ended a debt.
 func (b *batch) mergeInvoice(e *event, known *rules.Invoice, facts rules.Invoice) {
-	wasInDebt := known.Failed()
+	wasInDebt := known.Owed(facts.PaidAt)
 	known.Merge(facts)
 	if !b.policy.Notify {
 		return
@@ -21,6 +21,22 @@ func (b *batch) mergeInvoice(e *event, known *rules.Invoice, facts rules.Invoice
 		b.payments = append(b.payments, payment)
 		b.subscriptions.touch(payment.Subscription, nil) // to learn its user
 	}
+}
+
+// watchDueDates arranges for the application to hear if an emailed invoice is not paid in time.
+func (b *batch) watchDueDates(ctx context.Context) error {
+	var ids []string
+	var dueAt []int64
+	for id, r := range b.invoices {
+		if r.changed && r.facts.Overdue(schema.MaxTime) {
+			ids = append(ids, id)
+			dueAt = append(dueAt, int64(r.facts.DueAt))
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return b.tx.Later.WatchDueDates(ctx, ids, dueAt)
 }
 
 // tellUser tells of the user's change, which is the feed's last entry, and of the endings that are near.
@@ -64,21 +80,22 @@ func (b *batch) tellPayments(ctx context.Context) error {
 			newlyOwned = append(newlyOwned, s.id)
 		}
 	}
-	payments, err := notices.EarlierFailures(ctx, b.tx.Queries, newlyOwned)
+	if len(newlyOwned) == 0 && len(b.payments) == 0 {
+		return nil
+	}
+	clock, err := b.tx.GetAccessClock(ctx)
+	if err != nil {
+		return fmt.Errorf("read the clock: %w", err)
+	}
+	now := schema.TimeOf(&clock)
+	payments, err := notices.EarlierFailures(ctx, b.tx.Queries, newlyOwned, now)
 	if err != nil {
 		return err
 	}
 	payments = append(payments, b.payments...)
-	if len(payments) == 0 {
-		return nil
-	}
-	now, err := b.tx.GetAccessClock(ctx)
-	if err != nil {
-		return fmt.Errorf("read the clock: %w", err)
-	}
 	for _, payment := range payments {
 		if s := owners[payment.Subscription]; s != nil {
-			if err := b.outbox.Payment(ctx, b.tx.Queries, s, payment, schema.TimeOf(&now)); err != nil {
+			if err := b.outbox.Payment(ctx, b.tx.Queries, s, payment, now); err != nil {
 				return err
 			}
 		}

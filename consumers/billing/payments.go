@@ -105,7 +105,7 @@ func (b *batch) mergeInvoices(ctx context.Context) error {
 		subscriptions = append(subscriptions, r.facts.Subscription)
 		b.subscriptions.touch(r.facts.Subscription, r.causes)
 		switch {
-		case r.facts.Subscription == "" && len(r.facts.Returns)+len(r.facts.CreditNotes) > 0:
+		case r.facts.Subscription == "" && r.facts.MayHaveGoneBack():
 			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: store.FetchNoInvoice, delay: straggleTime})
 		case r.facts.Cut:
 			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: store.FetchCutList, event: r.facts.Event})
@@ -117,6 +117,9 @@ func (b *batch) mergeInvoices(ctx context.Context) error {
 		return nil
 	}
 	if err := b.tx.Later.SaveInvoices(ctx, ids, facts, subscriptions); err != nil {
+		return err
+	}
+	if err := b.watchDueDates(ctx); err != nil {
 		return err
 	}
 	return fetches.save(ctx, b.tx)

@@ -87,7 +87,13 @@ func (b *batch) gatherPurchases(ctx context.Context, users []string) error {
 
 func (b *batch) savePurchases(ctx context.Context) error {
 	var save db.SavePurchasesParams
+	fetches := fetchList{scope: "purchase"}
 	for _, p := range b.locked.purchases {
+		if p.facts.LacksItems(b.policy) {
+			fetches.request(p.id, fetch{kind: "checkout.session", id: p.id, reason: store.FetchNoItems})
+		} else {
+			fetches.cancel(p.id)
+		}
 		if p.needsSaving() {
 			save.Ids = append(save.Ids, p.id)
 			save.Facts = append(save.Facts, p.encoded)
@@ -95,8 +101,10 @@ func (b *batch) savePurchases(ctx context.Context) error {
 			save.CustomerIds = append(save.CustomerIds, p.customer())
 		}
 	}
-	if len(save.Ids) == 0 {
-		return nil
+	if len(save.Ids) > 0 {
+		if err := b.tx.Later.SavePurchases(ctx, save); err != nil {
+			return err
+		}
 	}
-	return b.tx.Later.SavePurchases(ctx, save)
+	return fetches.save(ctx, b.tx)
 }

@@ -19,6 +19,8 @@ type subscription struct {
 	rules.Derivation
 	// moved is true if the two differ.
 	moved bool
+	// lacksInvoices is true if its access depends on invoices that Pawl has never seen.
+	lacksInvoices bool
 }
 
 func (b *batch) mergeSubscriptions(ctx context.Context) error {
@@ -61,6 +63,7 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 	for i, s := range b.locked.subscriptions {
 		s.Derivation = rules.Derive(b.policy, s.id, s.facts, invoices[s.id], customers[customerIDs[i]])
 		s.moved = !reflect.DeepEqual(s.State, s.stored)
+		s.lacksInvoices = s.Snapshot != nil && rules.LacksInvoices(&s.Snapshot.Subscription, invoices[s.id])
 		if s.moved || s.recheck {
 			b.touchOwners(s.stored.User, s.User, s.causes, s.recheck)
 		}
@@ -103,6 +106,10 @@ func (s *subscription) planFetch(fetches *fetchList) {
 	case s.Snapshot == nil && s.Heard:
 		f.reason = store.FetchNoSnapshot
 		f.delay = straggleTime
+	case s.lacksInvoices:
+		f.reason = store.FetchEarlierInvoices
+		f.delay = straggleTime
+		f.event = "" // The fetch brings a snapshot, which must not call for it again if Stripe has no more invoices.
 	default:
 		fetches.cancel(s.id)
 		return

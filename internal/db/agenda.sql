@@ -15,6 +15,7 @@ FROM (VALUES
     ('reconciliation', (SELECT greatest(r.running_until, r.ended_at + make_interval(secs =>
                                    CASE WHEN r.failed THEN @reconcile_retry::float8 ELSE @reconcile_every::float8 END))
                         FROM pawl.reconciliation r)),
+    ('overdue_invoices', (SELECT min(i.tell_at) - (pawl.now() - now()) FROM pawl.invoices i WHERE i.tell_at IS NOT NULL)),
     ('notices', (SELECT min((SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = n.url AND q.failing = kind.failing AND q.due_at > '-infinity'))
                  FROM pawl.notice_urls n, (VALUES (false), (true)) kind (failing)
                  WHERE n.url = ANY(@notice_urls::text[])))

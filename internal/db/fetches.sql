@@ -7,3 +7,6 @@ SELECT unnest(@subjects::text[]), @scope::text, unnest(@object_kinds::text[]), u
        unnest(@event_ids::text[]), now() + make_interval(secs => unnest(@delay_seconds::integer[]))
 ON CONFLICT (subject, scope) DO UPDATE
 SET reason = excluded.reason, event_id = excluded.event_id, due_at = least(known.due_at, excluded.due_at);
+
+-- name: GetStripeEventTime :one
+SELECT coalesce((SELECT created_at FROM pawl.stripe_events WHERE id = @id), @otherwise::timestamptz)::timestamptz;

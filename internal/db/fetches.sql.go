@@ -5,6 +5,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const cancelFetches = `-- name: CancelFetches :exec
@@ -14,6 +15,17 @@ DELETE FROM pawl.fetches WHERE subject = ANY($1::text[]) AND scope = $2
 func (q *Queries) CancelFetches(ctx context.Context, subjects []string, scope string) error {
 	_, err := q.db.Exec(ctx, cancelFetches, subjects, scope)
 	return err
+}
+
+const getStripeEventTime = `-- name: GetStripeEventTime :one
+SELECT coalesce((SELECT created_at FROM pawl.stripe_events WHERE id = $1), $2::timestamptz)::timestamptz
+`
+
+func (q *Queries) GetStripeEventTime(ctx context.Context, iD string, otherwise time.Time) (time.Time, error) {
+	row := q.db.QueryRow(ctx, getStripeEventTime, iD, otherwise)
+	var column_1 time.Time
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const requestFetches = `-- name: RequestFetches :exec

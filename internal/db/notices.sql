@@ -24,9 +24,6 @@ ON CONFLICT (url, user_id) DO UPDATE SET claim = '' WHERE false;
 -- name: ListOpenFindingKinds :many
 SELECT subject, kind FROM pawl.findings WHERE subject = ANY(@subjects::text[]);
 
--- name: ListPaymentFailedEventIDs :many
-SELECT id FROM pawl.stripe_events WHERE id = ANY(@ids::text[]) AND type = 'invoice.payment_failed';
-
 -- name: ListNotices :many
 SELECT sqlc.embed(n), q.due_at AS next_attempt_at
 FROM pawl.notices n

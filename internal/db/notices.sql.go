@@ -242,30 +242,6 @@ func (q *Queries) ListOpenFindingKinds(ctx context.Context, subjects []string) (
 	return items, nil
 }
 
-const listPaymentFailedEventIDs = `-- name: ListPaymentFailedEventIDs :many
-SELECT id FROM pawl.stripe_events WHERE id = ANY($1::text[]) AND type = 'invoice.payment_failed'
-`
-
-func (q *Queries) ListPaymentFailedEventIDs(ctx context.Context, ids []string) ([]string, error) {
-	rows, err := q.db.Query(ctx, listPaymentFailedEventIDs, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var id string
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const pruneDeliveredNotices = `-- name: PruneDeliveredNotices :execrows
 DELETE FROM pawl.notices WHERE ctid = ANY(ARRAY(
     SELECT old.ctid FROM pawl.notices old WHERE old.state = 'delivered' AND old.stored_at < $1::timestamptz

@@ -20,15 +20,16 @@ const (
 type work string
 
 const (
-	deadlines      work = "deadlines"
-	recomputation  work = "recomputation"
-	restatements   work = "restatements"
-	heldRows       work = "held_rows"
-	erasures       work = "erasures"
-	fetches        work = "fetches"
-	catchUp        work = "catch_up"
-	reconciliation work = "reconciliation"
-	dueNotices     work = "notices"
+	deadlines       work = "deadlines"
+	recomputation   work = "recomputation"
+	restatements    work = "restatements"
+	heldRows        work = "held_rows"
+	erasures        work = "erasures"
+	fetches         work = "fetches"
+	catchUp         work = "catch_up"
+	reconciliation  work = "reconciliation"
+	overdueInvoices work = "overdue_invoices"
+	dueNotices      work = "notices"
 )
 
 // An agenda polls the database on behalf of all background jobs, with one query, and starts those whose work is due.

@@ -1,9 +1,11 @@
 package service
 
 import (
+	"context"
 	"time"
 
 	"github.com/pawl/pawl/internal/app/notify"
+	"github.com/pawl/pawl/internal/billing/notices"
 )
 
 // noticeRestartPause is how soon the sender tries again after the database has failed it.
@@ -17,6 +19,7 @@ func (s *Service) wireNotices() (err error) {
 	s.databaseMetrics.MustRegister(notify.Gauge(s.queries))
 	if s.config.Roles.Consumers && len(s.sender.URLs()) > 0 {
 		s.agenda.params.NoticeUrls, s.agenda.starters[dueNotices] = s.sender.URLs(), s.sender.Wake
+		s.whenDue(overdueInvoices, "tell of overdue invoices", func(ctx context.Context) error { return notices.TellOverdue(ctx, s.pool) })
 		s.repeat("send notices", noticeRestartPause, s.sender.Run)
 	}
 	return nil

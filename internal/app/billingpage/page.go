@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/schema"
 )
 
 // A Page is a user's billing. All of its amounts are in the currency's smallest unit.
@@ -19,6 +20,8 @@ type Page struct {
 	// Subscription is the current one, even if it has ended. OtherSubscriptions are the rest that have not.
 	Subscription       *Subscription   `json:"subscription"`
 	OtherSubscriptions []*Subscription `json:"other_subscriptions"`
+	// UnpaidInvoices are those of all the subscriptions, the newest first.
+	UnpaidInvoices []UnpaidInvoice `json:"unpaid_invoices"`
 }
 
 // A Subscription is one of the user's.
@@ -80,7 +83,18 @@ type PendingChange struct {
 	Debt
 }
 
-// A FailedPayment is an invoice that Stripe has tried to collect and that is still open.
+// An UnpaidInvoice has failed or fallen due, and can still be paid.
+type UnpaidInvoice struct {
+	ID             string `json:"id"`
+	SubscriptionID string `json:"subscription_id"`
+	FailedPayment
+	// DueAt is null unless the invoice was sent by email.
+	DueAt *time.Time `json:"due_at"`
+
+	created schema.Time
+}
+
+// A FailedPayment is what an unpaid invoice asks for, and when Stripe will try again.
 type FailedPayment struct {
 	Debt
 	NextAttempt *time.Time `json:"next_attempt"`

@@ -89,6 +89,23 @@ var stories = map[string]func(customer){
 		sim.Must(c.Retry(s.ID, true))
 		c.expect("subscription.failed_payment", "null")
 	},
+	"an old invoice stays on the page when a newer one is paid, and when the subscription ends": func(c customer) {
+		s := sim.Must(c.FailRenewal(c.subscribe(sim.Order{Price: "price_basic"}).ID))
+		old := s.LatestInvoice
+		c.Advance(time.Minute)
+		sim.Must(c.RequireAction(sim.Must(c.OpenRenewal(s.ID)).LatestInvoice))
+		newer := c.Subscription(s.ID).LatestInvoice
+		c.expect("unpaid_invoices.#.id", fmt.Sprintf("[%q,%q]", newer, old), "subscription.failed_payment.pay_url", payURL(newer))
+		sim.Must(c.PayInvoice(newer))
+		c.expect("subscription.status", `"active"`, "subscription.failed_payment.pay_url", payURL(old))
+		sim.Must(c.MarkUncollectible(old))
+		sim.Must(c.Cancel(s.ID))
+		c.Advance(time.Minute)
+		c.subscribe(sim.Order{Price: "price_team"})
+		c.expect("subscription.failed_payment", "null", "unpaid_invoices.#.pay_url", "["+payURL(old)+"]")
+		sim.Must(c.VoidInvoice(old))
+		c.expect("unpaid_invoices", "[]")
+	},
 	"a failed payment of another's customer": func(c customer) {
 		payer := c.AddCustomer(sim.Customer{Metadata: sim.Metadata{"user_id": "payer"}})
 		sim.Must(c.FailRenewal(c.subscribe(sim.Order{Price: "price_basic", Customer: payer.ID}).ID))

@@ -34,7 +34,7 @@ func Route(pool *pgxpool.Pool) router.Route {
 		err = db.InTx(r.Context(), pool, func(tx *db.Tx) error {
 			current, err := policies.Share(r.Context(), tx)
 			if err == nil {
-				page, err = read(r.Context(), tx.Queries, current, user)
+				page, err = Read(r.Context(), tx.Queries, current, user)
 			}
 			return err
 		})
@@ -45,7 +45,8 @@ func Route(pool *pgxpool.Pool) router.Route {
 	}}
 }
 
-func read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string) (Page, error) {
+// Read returns a user's page.
+func Read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string) (Page, error) {
 	e, err := store.Entitlement(ctx, q, user)
 	if err != nil {
 		return Page{}, err
@@ -64,12 +65,16 @@ func read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string)
 	if err != nil {
 		return Page{}, fmt.Errorf("read the clock: %w", err)
 	}
+	if page.UnpaidInvoices, err = unpaidInvoices(ctx, q, user, rows, schema.TimeOf(&now)); err != nil {
+		return Page{}, err
+	}
 	slices.SortFunc(rows, func(a, b db.PawlSubscription) int {
 		return cmp.Or(cmp.Compare(schema.TimeOf(b.Since), schema.TimeOf(a.Since)), cmp.Compare(a.ID, b.ID))
 	})
 	for _, row := range rows {
 		current := e.SubscriptionID != nil && *e.SubscriptionID == row.ID
-		if !current && (!store.Ongoing(row) || len(page.OtherSubscriptions) == maxOtherSubscriptions) {
+		listed := store.Ongoing(row) && len(page.OtherSubscriptions) < maxOtherSubscriptions
+		if !current && !listed {
 			continue
 		}
 		derived, err := store.Derive(ctx, q, policy, row)
@@ -81,6 +86,9 @@ func read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string)
 			return Page{}, fmt.Errorf("read the customer's owner: %w", err)
 		}
 		shown := view{Derived: derived, policy: policy, now: schema.TimeOf(&now), ownsCustomer: slices.Contains(own, row.CustomerID)}.subscription()
+		if i := slices.IndexFunc(page.UnpaidInvoices, func(u UnpaidInvoice) bool { return u.SubscriptionID == row.ID }); i >= 0 {
+			shown.FailedPayment = &page.UnpaidInvoices[i].FailedPayment
+		}
 		if current {
 			page.Subscription = shown
 		} else {

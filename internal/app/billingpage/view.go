@@ -19,8 +19,11 @@ type view struct {
 
 func (v view) subscription() *Subscription {
 	s := &Subscription{
-		ID: v.ID, Status: rules.OrNil(v.Status), OwnsCustomer: v.ownsCustomer, TrialEnd: v.TrialEnd.UTC(),
-		FailedPayment: v.failedPayment(), LastPayment: v.lastPayment(),
+		ID:           v.ID,
+		Status:       rules.OrNil(v.Status),
+		OwnsCustomer: v.ownsCustomer,
+		TrialEnd:     v.TrialEnd.UTC(),
+		LastPayment:  v.lastPayment(),
 	}
 	if v.Snapshot == nil { // Only a payment has told of it so far.
 		return s
@@ -30,7 +33,8 @@ func (v view) subscription() *Subscription {
 	for _, item := range v.inOrder(v.Snapshot.Items) {
 		s.Items = append(s.Items, v.item(item))
 		if end := v.Snapshot.PeriodEndOf(item); renewal == 0 || end < renewal {
-			renewal, s.Interval = end, intervalOf(item)
+			renewal = end
+			s.Interval = intervalOf(item)
 		}
 	}
 	s.Amount = v.amountAt(renewal)
@@ -40,10 +44,13 @@ func (v view) subscription() *Subscription {
 		return s
 	}
 	end := cmp.Or(v.CancelAt, v.schedule().CancelAt)
-	if s.EndsAt = end.UTC(); rules.Billing(v.Status) && (end == 0 || renewal < end) {
+	s.EndsAt = end.UTC()
+	endsLater := end == 0 || renewal < end
+	if rules.Billing(v.Status) && endsLater {
 		s.RenewsAt = renewal.UTC()
 	}
-	s.ScheduledChange, s.PendingChange = v.scheduledChange(end), v.pendingChange()
+	s.ScheduledChange = v.scheduledChange(end)
+	s.PendingChange = v.pendingChange()
 	return s
 }
 
@@ -64,7 +71,9 @@ func (v view) inOrder(items []schema.Item) []schema.Item {
 func (v view) holding(item schema.Item) Holding {
 	h := Holding{PriceID: item.Price}
 	if plan, listed := v.policy.Sold(item); listed {
-		h.Plan, h.Title, h.AddOn = &plan.Name, new(cmp.Or(plan.Title, plan.Name)), plan.AddOn
+		h.Plan = &plan.Name
+		h.Title = new(cmp.Or(plan.Title, plan.Name))
+		h.AddOn = plan.AddOn
 	}
 	if !item.Metered() {
 		h.Quantity = &item.Quantity
@@ -82,7 +91,8 @@ func (v view) holdings(items []schema.Item) (all []Holding) {
 func (v view) item(item schema.Item) Item {
 	shown := Item{Holding: v.holding(item), Interval: intervalOf(item), PeriodEnd: v.Snapshot.PeriodEndOf(item).UTC()}
 	if item.PerUnit {
-		if shown.UnitAmount = &item.UnitAmount; !item.Metered() {
+		shown.UnitAmount = &item.UnitAmount
+		if !item.Metered() {
 			shown.Amount = new(item.UnitAmount * item.Quantity)
 		}
 	}
@@ -121,7 +131,10 @@ func (v view) schedule() schema.Schedule {
 
 func (v view) scheduledChange(end schema.Time) *ScheduledChange {
 	for _, phase := range v.schedule().Phases {
-		if phase.Start > v.now && (end == 0 || phase.Start < end) && len(phase.Items) > 0 && !sameTerms(phase.Items, v.Snapshot.Items) {
+		beforeTheEnd := end == 0 || phase.Start < end
+		toCome := phase.Start > v.now && beforeTheEnd
+		changesItems := len(phase.Items) > 0 && !sameTerms(phase.Items, v.Snapshot.Items)
+		if toCome && changesItems {
 			return &ScheduledChange{At: *phase.Start.UTC(), Items: v.holdings(phase.Items)}
 		}
 	}
@@ -145,54 +158,27 @@ func (v view) pendingChange() *PendingChange {
 		if invoice.State != schema.InvoiceOpen { // The subscription's own event is still on its way.
 			return nil
 		}
-		change.Debt = v.debt(invoice)
+		change.Debt = debtOf(invoice, v.ownsCustomer)
 	}
 	return change
 }
 
-func (v view) failedPayment() *FailedPayment {
-	// While the status is good, an attempt with no retry to come may be a bank debit on its way,
-	// which a fetched invoice does not tell from a failure. The invoice of a pending change is no debt.
-	behind := !rules.PaidOrOnTrial(v.Status)
-	invoice := v.newest(func(i *rules.Invoice) bool {
-		return i.State == schema.InvoiceOpen && (i.NextAttempt() != 0 || behind && len(i.Failures) > 0) && !slices.Contains(v.Facts.Proposals, i.ID)
-	})
-	if invoice == nil {
-		return nil
-	}
-	failed := &FailedPayment{Debt: v.debt(invoice)}
-	if !rules.Final(v.Status) { // Stripe stops collecting when a subscription ends.
-		failed.NextAttempt = invoice.NextAttempt().UTC()
-	}
-	return failed
-}
-
-func (v view) debt(invoice *rules.Invoice) (d Debt) {
-	if invoice.Currency != "" { // Version 1 of the facts kept neither.
-		d.AmountDue, d.Currency = &invoice.AmountDue, &invoice.Currency
-	}
-	// Stripe's page for an invoice shows the customer's name, address and card.
-	if v.ownsCustomer {
-		d.PayURL = rules.OrNil(invoice.PayURL)
-	}
-	return d
-}
-
 func (v view) lastPayment() *Payment {
-	invoice := v.newest(func(i *rules.Invoice) bool { return i.PaidAt != 0 && i.AmountPaid > 0 })
-	if invoice == nil {
-		return nil
-	}
-	return &Payment{Amount: invoice.AmountPaid, Currency: rules.OrNil(invoice.Currency), PaidAt: *invoice.PaidAt.UTC()}
-}
-
-// newest returns the wanted invoice that was paid last, else made last, or nil.
-func (v view) newest(wanted func(*rules.Invoice) bool) (newest *rules.Invoice) {
-	for _, i := range v.Invoices {
-		if wanted(i) && (newest == nil ||
-			cmp.Or(cmp.Compare(i.PaidAt, newest.PaidAt), cmp.Compare(i.Created, newest.Created), cmp.Compare(i.Event, newest.Event)) > 0) {
-			newest = i
+	var last *rules.Invoice
+	for _, invoice := range v.Invoices {
+		if invoice.PaidAt == 0 || invoice.AmountPaid <= 0 {
+			continue
+		}
+		if last == nil || paidLater(invoice, last) {
+			last = invoice
 		}
 	}
-	return newest
+	if last == nil {
+		return nil
+	}
+	return &Payment{Amount: last.AmountPaid, Currency: rules.OrNil(last.Currency), PaidAt: *last.PaidAt.UTC()}
+}
+
+func paidLater(a, b *rules.Invoice) bool {
+	return cmp.Or(cmp.Compare(a.PaidAt, b.PaidAt), cmp.Compare(a.Created, b.Created), cmp.Compare(a.Event, b.Event)) > 0
 }

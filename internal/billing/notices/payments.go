@@ -17,7 +17,7 @@ import (
 // so anything older comes from an import or a replay.
 const recent = 72 * time.Hour
 
-// A Payment is a failed attempt to pay an invoice, or the payment that ends its debt.
+// A Payment is a failed attempt to pay an invoice, its due date passing, or the payment that ends its debt.
 type Payment struct {
 	Subscription string
 	kind         Type
@@ -39,11 +39,17 @@ type paymentData struct {
 
 func newPayment(kind Type, id string, invoice *rules.Invoice, at schema.Time) Payment {
 	data := paymentData{
-		SubscriptionID: invoice.Subscription, InvoiceID: id, BillingReason: rules.OrNil(invoice.Reason),
-		Amount: invoice.AmountPaid, Currency: rules.OrNil(invoice.Currency), At: at.UTC(),
+		SubscriptionID: invoice.Subscription,
+		InvoiceID:      id,
+		BillingReason:  rules.OrNil(invoice.Reason),
+		Amount:         invoice.AmountPaid,
+		Currency:       rules.OrNil(invoice.Currency),
+		At:             at.UTC(),
 	}
 	if kind == PaymentFailed {
-		data.Amount, data.NextAttemptAt, data.PayURL = invoice.AmountDue, invoice.NextAttempt().UTC(), rules.OrNil(invoice.PayURL)
+		data.Amount = invoice.AmountDue
+		data.NextAttemptAt = invoice.NextAttempt().UTC()
+		data.PayURL = rules.OrNil(invoice.PayURL)
 	}
 	return Payment{invoice.Subscription, kind, at, data}
 }
@@ -52,47 +58,52 @@ func newPayment(kind Type, id string, invoice *rules.Invoice, at schema.Time) Pa
 // before it and the facts after it. A failure that arrives once the invoice is paid or void tells nothing.
 // Nor does a fetched invoice tell of a failure, since it does not say when the attempt was.
 func PaymentOf(event *schema.StripeEvent, wasInDebt bool, invoice *rules.Invoice) (_ Payment, ok bool) {
-	switch {
-	case event.Type == "invoice.payment_failed" && invoice.State == schema.InvoiceOpen:
-		return newPayment(PaymentFailed, event.Invoice.ID, invoice, event.Created), true
-	case wasInDebt && invoice.State == schema.InvoicePaid:
-		return newPayment(PaymentRecovered, event.Invoice.ID, invoice, invoice.PaidAt), true
+	switch event.Type {
+	case "invoice.payment_failed", "invoice.payment_action_required":
+		toldAlready := slices.ContainsFunc(failureTimes(invoice), func(at schema.Time) bool {
+			return at != event.Created && sameAttempt(at, event.Created)
+		})
+		return newPayment(PaymentFailed, event.Invoice.ID, invoice, event.Created), invoice.Payable() && !toldAlready
 	}
-	return Payment{}, false
+	return newPayment(PaymentRecovered, event.Invoice.ID, invoice, invoice.PaidAt), wasInDebt && invoice.State == schema.InvoicePaid
 }
 
-// EarlierFailures returns the failed attempts on the subscriptions' open invoices, the oldest first.
-// They could not be told while nobody knew whose the subscriptions were.
-func EarlierFailures(ctx context.Context, q *db.Queries, subscriptions []string) ([]Payment, error) {
+// sameAttempt is for the two events that Stripe makes of an attempt that needs 3-D Secure, which a second may part.
+func sameAttempt(a, b schema.Time) bool { return max(a, b)-min(a, b) <= 1 }
+
+// failureTimes returns when events said that the invoice failed, in order.
+func failureTimes(invoice *rules.Invoice) (times []schema.Time) {
+	for at, failure := range invoice.Failures {
+		if !failure.Fetched && !failure.Unsure {
+			times = append(times, schema.Time(at))
+		}
+	}
+	slices.Sort(times)
+	return times
+}
+
+// EarlierFailures returns the failed attempts and the passed due dates of the subscriptions' unpaid
+// invoices, the oldest first. They could not be told while nobody knew whose the subscriptions were.
+func EarlierFailures(ctx context.Context, q *db.Queries, subscriptions []string, now schema.Time) (payments []Payment, _ error) {
 	if len(subscriptions) == 0 {
 		return nil, nil
 	}
-	rows, err := q.ListInvoicesOfSubscriptions(ctx, subscriptions)
+	rows, err := q.ListUnpaidInvoices(ctx, subscriptions)
 	if err != nil {
 		return nil, fmt.Errorf("read invoices: %w", err)
 	}
-	byEvent := map[string]Payment{}
-	var events []string
 	for _, row := range rows {
 		invoice, err := store.Facts[rules.Invoice](row.ID, row.Facts)
 		if err != nil {
 			return nil, err
 		}
-		for at, failure := range invoice.Failures {
-			if invoice.State == schema.InvoiceOpen {
-				byEvent[failure.Event], events = newPayment(PaymentFailed, row.ID, invoice, schema.Time(at)), append(events, failure.Event)
-			}
+		times := slices.CompactFunc(failureTimes(invoice), sameAttempt)
+		if invoice.Overdue(now) {
+			times = append(times, invoice.DueAt)
 		}
-	}
-	if len(events) == 0 {
-		return nil, nil
-	}
-	if events, err = q.ListPaymentFailedEventIDs(ctx, events); err != nil {
-		return nil, fmt.Errorf("read the failures' events: %w", err)
-	}
-	payments := make([]Payment, len(events))
-	for i, id := range events {
-		payments[i] = byEvent[id]
+		for _, at := range times {
+			payments = append(payments, newPayment(PaymentFailed, row.ID, invoice, at))
+		}
 	}
 	slices.SortFunc(payments, func(a, b Payment) int { return cmp.Compare(a.at, b.at) })
 	return payments, nil

@@ -37,7 +37,8 @@ func CheckoutFacts(event *schema.StripeEvent) Checkout {
 // Merge adds the facts that other holds.
 func (c *Checkout) Merge(other Checkout) {
 	firstSeen := earliest(c.FirstSeen, other.FirstSeen)
-	if other.Outdates(*c) || other.State == c.State && other.precedes(c.Report) {
+	toldSooner := other.State == c.State && other.precedes(c.Report)
+	if other.Outdates(*c) || toldSooner {
 		*c = other
 	}
 	c.FirstSeen = firstSeen

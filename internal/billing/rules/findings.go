@@ -19,6 +19,9 @@ const (
 	ActiveButUnpaid       = "active_but_unpaid"
 	RefundFailed          = "refund_failed"
 	UnownedPurchase       = "unowned_purchase"
+	DisputeOpen           = "dispute_open"
+	InvoiceNotFinalized   = "invoice_not_finalized"
+	UnmatchedPayment      = "unmatched_payment"
 )
 
 // The kinds of finding that only reconciliation opens.
@@ -35,7 +38,7 @@ const (
 // FindingKinds lists every kind of finding.
 var FindingKinds = []string{
 	DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling,
-	ActiveButUnpaid, RefundFailed, UnownedPurchase,
+	ActiveButUnpaid, RefundFailed, UnownedPurchase, DisputeOpen, InvoiceNotFinalized, UnmatchedPayment,
 	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch,
 }
 
@@ -43,7 +46,7 @@ var FindingKinds = []string{
 // plans file. A finding's detail names no command, because the console offers a button in its place.
 func FindingCommand(kind string) string {
 	switch kind {
-	case UnownedSubscription, UnownedPurchase, OwnershipMismatch:
+	case UnownedSubscription, UnownedPurchase, OwnershipMismatch, UnmatchedPayment:
 		return "pawl link"
 	case DuplicateSubscription:
 		return "pawl resolve-duplicate"
@@ -63,15 +66,11 @@ type Finding struct {
 	Detail       string
 }
 
-const refundFailedDetail = "The refund %s, for %s, failed at the bank, so the customer does not have the money. Refund it again in Stripe."
-
 func (l *ledger) findings(d Derivation, claims []claim) (findings []Finding) {
 	add := func(kind, format string, args ...any) {
 		findings = append(findings, Finding{Kind: kind, User: d.User, Subscription: d.ID, Detail: fmt.Sprintf(format, args...)})
 	}
-	if invoice, ok := find(l.invoices, func(i *Invoice) bool { return i.Returns.failedRefund() != "" }); ok {
-		add(RefundFailed, refundFailedDetail, invoice.Returns.failedRefund(), d.ID)
-	}
+	findings = invoiceFindings(d.State, l.invoices)
 	// Nothing else is left to do about a subscription that has ended, unless it still promises access.
 	if !d.Heard || Final(d.Status) && d.Reason != ReasonProtected {
 		return findings

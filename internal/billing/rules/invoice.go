@@ -49,7 +49,7 @@ type Bill struct {
 	// AmountDue is kept until the invoice is paid, and PayURL while it can be. The URL is private to the customer.
 	AmountDue int64  `json:"amount_due,omitzero"`
 	PayURL    string `json:"pay_url,omitzero"`
-	// ID is kept of an unpaid invoice for a change, which may be that of a pending update.
+	// ID is kept of an unpaid invoice for a change, which may be that of a pending update, and of one that is NotFinalized.
 	ID string `json:"id,omitzero"`
 	// Attempted is kept of an invoice that was written off, to tell a debt from a gift.
 	Attempted bool `json:"attempted,omitzero"`
@@ -63,6 +63,8 @@ type Failure struct {
 	NextAttempt schema.Time `json:"next_attempt,omitzero"`
 	// Unsure marks an attempt that a fetch found with no retry planned. It was the last to fail, or is a bank debit on its way.
 	Unsure bool `json:"unsure,omitzero"`
+	// Fetched marks an attempt that only a fetch has found, and whose time is therefore not known.
+	Fetched bool `json:"fetched,omitzero"`
 }
 
 // A Retry says when Stripe will try again to collect an invoice.
@@ -102,7 +104,8 @@ func InvoiceFacts(event *schema.StripeEvent) Invoice {
 	case event.Type == "invoice.updated":
 		facts.Retry = Retry{reportOf(event), in.NextAttempt}
 	case in.Failed, in.Attempted && event.Fetched():
-		facts.Failures = map[int64]Failure{int64(failedAt): {Event: event.ID, NextAttempt: in.NextAttempt, Unsure: !in.Failed}}
+		failure := Failure{Event: event.ID, NextAttempt: in.NextAttempt, Unsure: !in.Failed, Fetched: event.Fetched()}
+		facts.Failures = map[int64]Failure{int64(failedAt): failure}
 	}
 	return facts
 }
@@ -131,7 +134,7 @@ func billOf(event *schema.StripeEvent) Bill {
 	}
 	bill.AmountDue = in.AmountDue
 	bill.DueAt = in.DueAt
-	if in.BillingReason == reasonUpdate {
+	if in.BillingReason == reasonUpdate || in.NotFinalized {
 		bill.ID = in.ID
 	}
 	if in.State == schema.InvoiceWrittenOff {
@@ -167,10 +170,11 @@ func (i *Invoice) Merge(other Invoice) {
 	mergeMap(&i.CreditNotes, other.CreditNotes, (*CreditNote).merge)
 }
 
-// merge prefers, of two reports in one second, the one that is sure, and then the one that plans a retry.
+// merge prefers, of two reports in one second, the one that is sure, then an event's, and then the one that plans a retry.
 func (f *Failure) merge(other Failure) {
 	better := cmp.Or(
 		compareBool(f.Unsure, other.Unsure),
+		compareBool(f.Fetched, other.Fetched),
 		compareBool(other.NextAttempt != 0, f.NextAttempt != 0),
 		cmp.Compare(other.Event, f.Event),
 	) > 0
@@ -208,11 +212,6 @@ func (b Bill) progress() int {
 	return 3
 }
 
-// Payable reports whether the customer can still pay the invoice.
-func (b Bill) Payable() bool {
-	return b.State == schema.InvoiceOpen && !b.Draft || b.Uncollectible
-}
-
 // Outdates reports whether i has come further than other, or has failed since.
 func (i *Invoice) Outdates(other Invoice) bool {
 	order := cmp.Compare(i.progress(), other.progress())
@@ -239,7 +238,8 @@ func (i *Invoice) NextAttempt() schema.Time {
 	}
 	at := i.lastFailure()
 	told := i.Failures[int64(at)].NextAttempt
-	if i.Retry.NextAttempt > at && (told == 0 || i.Retry.At > at) {
+	updateKnowsBetter := told == 0 || i.Retry.At > at
+	if i.Retry.NextAttempt > at && updateKnowsBetter {
 		return i.Retry.NextAttempt
 	}
 	return told
@@ -254,7 +254,8 @@ func (i *Invoice) Reversal(policy *Policy) Reversal {
 	}
 	back, last := i.sentBack()
 	paid := i.AmountPaid + i.PaidOtherwise
-	if back == 0 || paid <= 0 || policy.KeepOnRefund {
+	notesCount := back > 0 && !policy.KeepOnRefund
+	if !notesCount || paid <= 0 {
 		return Reversal{}
 	}
 	// Credit notes add up with what went back through Stripe, unless that may have been a surplus payment.

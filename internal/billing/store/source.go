@@ -31,9 +31,14 @@ var Sources = []Source{
 // Why the writer asks for an object to be fetched from Stripe. For a thin
 // event, the reason is the event's type.
 const (
-	FetchTie        = "ambiguous_tie"
-	FetchCutList    = "cut_list"
-	FetchNoSnapshot = "no_snapshot"
-	FetchNoInvoice  = "no_invoice"
-	FetchNoLink     = "no_link"
+	FetchTie             = "ambiguous_tie"
+	FetchCutList         = "cut_list"
+	FetchNoSnapshot      = "no_snapshot"
+	FetchNoInvoice       = "no_invoice"
+	FetchNoLink          = "no_link"
+	FetchNoItems         = "no_items"
+	FetchEarlierInvoices = "earlier_invoices"
 )
+
+// ThinEventScope marks the fetches that thin events ask for. Their subject is the event's id.
+const ThinEventScope = "event"

@@ -47,6 +47,8 @@ func remedyOf(kind, subject, user string) *button {
 	switch kind {
 	case rules.UnownedSubscription, rules.UnownedPurchase, rules.OwnershipMismatch:
 		return &button{"Link to a user", actionURL("link", "id", subject)}
+	case rules.UnmatchedPayment:
+		return &button{"Link it, once settled", actionURL("link", "id", subject)}
 	case rules.DuplicateSubscription:
 		return &button{"Resolve the duplicate", actionURL("resolve-duplicate", "user", user)}
 	case rules.ActiveButUnpaid:

@@ -43,7 +43,8 @@ func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy 
 		t.add(Warning, "Set fsync = on and synchronous_commit = on.", "PostgreSQL confirms commits that a power cut could lose.")
 	}
 	var stored *rules.Policy
-	if err = migrations.Check(ctx, pool); err == nil {
+	err = migrations.Check(ctx, pool)
+	if err == nil {
 		stored, err = policy.Load(ctx, pool)
 	}
 	if err != nil {
@@ -62,17 +63,20 @@ func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy 
 
 // examinePipeline reports the status's concerns, as far as the database shows them.
 func (r *Report) examinePipeline(ctx context.Context, queries *db.Queries) {
-	consumers, events := r.section("consumers"), r.section("events")
+	consumers := r.section("consumers")
+	events := r.section("events")
 	s := status.NewReader(queries).Read(ctx)
 	if s.DatabaseErr != nil {
 		consumers.add(Failed, "Check the database user's rights on the schema pawl.", "%v", s.DatabaseErr)
 		return
 	}
 	for _, concern := range s.Concerns {
-		t, result := events, Failed
+		t := events
+		result := Failed
 		switch concern.Kind {
 		case status.NoConsumer:
-			t, result = consumers, Warning
+			t = consumers
+			result = Warning
 		case status.RivalStreams, status.JobFailing:
 			t = consumers
 		case status.DeadLetters:

@@ -95,14 +95,21 @@ func TestBesideARunningPawl(t *testing.T) {
 		"failed endpoint: /webhooks/stripe is disabled":   func(s *shop) { s.endpoint.Disabled = true },
 		"failed endpoint: does not get invoice_payment":   func(s *shop) { s.endpoint.Types = without("invoice_payment.paid") },
 		"warning endpoint: does not get refund.updated":   func(s *shop) { s.endpoint.Types = without("refund.updated") },
-		"warning prices: basic has no price on sale":      func(s *shop) { s.prices[1].Interval = stripesim.OneTime },
-		"ok endpoint: every type":                         func(s *shop) { s.endpoint.Types, s.shape = without("invoice_payment.paid"), stripesim.BeforeBasil },
-		"failed prices: basic lists price_basic":          func(s *shop) { s.prices = s.prices[:1] },
-		"warning prices: pro has no price on sale":        func(s *shop) { s.prices[0].Archived = true },
-		"failed portal: not configured":                   func(s *shop) { s.portal.Unconfigured = true },
-		"warning portal: cannot change their plan":        func(s *shop) { s.portal.NoUpdates = true },
-		"warning portal: cannot change to price_pro.":     func(s *shop) { s.portal.Prices = []string{"price_basic"} },
-		"ok portal: every price":                          func(*shop) {},
+		"warning endpoint: not get credit_note.created":   func(s *shop) { s.endpoint.Types = without("credit_note.created") },
+		"failed api key: may not read Credit Notes":       func(s *shop) { s.denied = stripesim.ListCreditNotes },
+		"ok endpoint: /stripe gets every type":            func(s *shop) { s.endpoint.Thin = true },
+		"failed endpoint: does not get invoice.paid.": func(s *shop) {
+			s.endpoint.Thin = true
+			s.endpoint.Types = without("invoice.paid")
+		},
+		"warning prices: basic has no price on sale":  func(s *shop) { s.prices[1].Interval = stripesim.OneTime },
+		"ok endpoint: every type":                     func(s *shop) { s.endpoint.Types, s.shape = without("invoice_payment.paid"), stripesim.BeforeBasil },
+		"failed prices: basic lists price_basic":      func(s *shop) { s.prices = s.prices[:1] },
+		"warning prices: pro has no price on sale":    func(s *shop) { s.prices[0].Archived = true },
+		"failed portal: not configured":               func(s *shop) { s.portal.Unconfigured = true },
+		"warning portal: cannot change their plan":    func(s *shop) { s.portal.NoUpdates = true },
+		"warning portal: cannot change to price_pro.": func(s *shop) { s.portal.Prices = []string{"price_basic"} },
+		"ok portal: every price":                      func(*shop) {},
 	} {
 		s := shop{prices: []stripesim.Price{{ID: "price_pro"}, {ID: "price_basic"}}, endpoint: stripesim.EndpointConfig{URL: webhookURL, Types: stripeapi.NeededEventTypes}}
 		spoil(&s)

@@ -130,7 +130,9 @@ func (t section) judgeStream(config jetstream.StreamConfig, used int64) {
 	if config.Storage != jetstream.FileStorage {
 		t.add(Failed, "Delete the stream once it is drained; Pawl then creates it on disk.", "It is kept in memory.")
 	}
-	if config.Retention != jetstream.LimitsPolicy || config.Discard != jetstream.DiscardNew || config.MaxAge > 0 || config.MaxMsgsPerSubject > 0 {
+	keepsOldEvents := config.Retention == jetstream.LimitsPolicy && config.Discard == jetstream.DiscardNew
+	expiresEvents := config.MaxAge > 0 || config.MaxMsgsPerSubject > 0
+	if !keepsOldEvents || expiresEvents {
 		t.add(Failed, "Give it limits retention, discard new, and no limit on age or on messages per subject.", "It can drop events that were never applied.")
 	}
 	if config.MaxMsgSize > 0 && config.MaxMsgSize <= schema.MaxBodyBytes {

@@ -21,8 +21,14 @@ var reads = []struct {
 	kind       stripeapi.Kind
 	permission string
 }{
-	{stripeapi.Subscription, "Subscriptions"}, {stripeapi.Customer, "Customers"}, {stripeapi.Invoice, "Invoices"}, {stripeapi.Charge, "Charges and Refunds"},
-	{stripeapi.Dispute, "Payment Disputes"}, {stripeapi.CheckoutSession, "Checkout Sessions"}, {stripeapi.Event, "Events"},
+	{stripeapi.Subscription, "Subscriptions"},
+	{stripeapi.Customer, "Customers"},
+	{stripeapi.Invoice, "Invoices"},
+	{stripeapi.CreditNote, "Credit Notes"},
+	{stripeapi.Charge, "Charges and Refunds"},
+	{stripeapi.Dispute, "Payment Disputes"},
+	{stripeapi.CheckoutSession, "Checkout Sessions"},
+	{stripeapi.Event, "Events"},
 }
 
 func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules.Policy) {
@@ -107,7 +113,8 @@ func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, ca
 				t.unchecked("Prices", err)
 				return onSale
 			}
-			if all = append(all, found...); len(found) == 0 {
+			all = append(all, found...)
+			if len(found) == 0 {
 				t.add(Failed, "Correct the plans file. Price ids differ between live and test mode; lookup keys need not.",
 					"The plan %s lists %s, which is no price, lookup key or product of this account.", plan.Name, name)
 			}
@@ -120,7 +127,8 @@ func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, ca
 			t.add(Warning, "List a one-time price for it, or take one_time out.", "The plan %s has one_time, but only recurring prices.", plan.Name)
 		}
 		for _, p := range all {
-			if p.Sells(plan) && !p.OneTime && !plan.AddOn {
+			recurringPlan := !p.OneTime && !plan.AddOn
+			if p.Sells(plan) && recurringPlan {
 				onSale = append(onSale, p.ID)
 			}
 		}
@@ -153,7 +161,8 @@ func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, on
 		t.add(Failed, "Save its settings once, "+portalSettings, "The portal is not configured, so subscribers cannot be sent to it.")
 		return
 	}
-	update, missing := configurations[0].Features.Update, onSale
+	update := configurations[0].Features.Update
+	missing := onSale
 	for _, product := range update.Products {
 		missing = slices.DeleteFunc(missing, func(id string) bool { return slices.Contains(product.Prices, id) })
 	}

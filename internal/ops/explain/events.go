@@ -83,12 +83,20 @@ func gist(e schema.StripeEvent) string {
 		return fmt.Sprintf("%s paid, %s, for the period to %s", e.Invoice.ID, Money(e.Invoice.AmountPaid, e.Invoice.Currency), e.Invoice.PeriodEnd)
 	case e.Invoice != nil && e.Invoice.Failed:
 		return fmt.Sprintf("%s failed, next attempt %s", e.Invoice.ID, e.Invoice.NextAttempt)
+	case e.Invoice != nil && e.Invoice.NotFinalized:
+		return e.Invoice.ID + " could not be finalized"
 	case e.Invoice != nil:
 		return fmt.Sprintf("%s %s", e.Invoice.ID, e.Invoice.State)
 	case e.InvoicePayment != nil:
 		return "a payment of " + e.InvoicePayment.Invoice
 	case e.Checkout != nil:
 		return fmt.Sprintf("%s %s", e.Checkout.ID, e.Checkout.State)
+	case e.CreditNote != nil && e.CreditNote.Void:
+		return fmt.Sprintf("credit note on %s: void", e.CreditNote.Invoice)
+	case e.CreditNote != nil:
+		return fmt.Sprintf("credit note on %s: money sent back outside Stripe", e.CreditNote.Invoice)
+	case e.Purchase != nil && e.Purchase.Metadata["plan"] == "":
+		return fmt.Sprintf("%s %s, through a Payment Link", e.Purchase.ID, e.Purchase.State)
 	case e.Purchase != nil:
 		return fmt.Sprintf("%s %s, a one-time purchase of %s", e.Purchase.ID, e.Purchase.State, e.Purchase.Metadata["plan"])
 	case e.Refund != nil:

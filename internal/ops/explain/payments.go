@@ -64,7 +64,7 @@ func (in *inquiry) readPayments(ctx context.Context) error {
 		for id, p := range purchases[in.User] {
 			if state, attempted := purchaseStates[p.Session.State]; attempted {
 				all = append(all, Payment{
-					ID: id, Plans: []string{p.Plan()}, PaymentIntent: p.PaymentIntent, At: cmp.Or(p.PaidAt, p.Created).UTC(), State: state,
+					ID: id, Plans: p.Plans(in.policy), PaymentIntent: p.PaymentIntent, At: cmp.Or(p.PaidAt, p.Created).UTC(), State: state,
 					Amount: p.Amount, Currency: p.Currency, Returned: p.Returns.Sum(p.Amount),
 				})
 			}

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/rules"
@@ -24,7 +25,7 @@ func (c *checkoutRequest) refuseIfPurchased(ctx context.Context) error {
 		return err
 	}
 	for id, p := range purchases[c.UserID] {
-		if p.Plan() != c.plan.Name {
+		if !slices.Contains(p.Plans(c.policy), c.plan.Name) {
 			continue
 		}
 		if c.maySettle(p) {

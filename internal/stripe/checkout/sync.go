@@ -25,8 +25,13 @@ func (g *Guard) Sync(ctx context.Context, sessionID string) (user string, err er
 		return "", err
 	}
 	event, _ := fetched.Decode() // settle reports a session that cannot be decoded.
-	if event.Purchase != nil && !policy.Catalog.SellsOnce(event.Purchase.Metadata["plan"]) {
+	if event.Purchase != nil && !policy.MayBuy(event.Purchase) {
 		return "", errOtherSession
+	}
+	if event.Purchase != nil && new(rules.PurchaseFacts(event)).LacksItems(policy) {
+		if fetched, err = g.stripe.WithLineItems(ctx, fetched); err != nil {
+			return "", err
+		}
 	}
 	if _, err := g.settle(ctx, fetched); err != nil {
 		return "", err

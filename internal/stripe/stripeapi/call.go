@@ -29,7 +29,7 @@ const (
 	firstPause          = 100 * time.Millisecond
 	// interactiveTimeout bounds a whole call, with its waits and retries.
 	interactiveTimeout = 20 * time.Second
-	// checkoutVersion is the oldest API version that Checkout takes on an account with Managed Payments. Other
+	// checkoutVersion is the oldest API version that Checkout takes on an account with Managed Payments, and it has the v2 API. Other
 	// calls keep stripe-go's older version, in which one request can bring a subscription, its invoice and its charge.
 	checkoutVersion = "2025-03-31.basil"
 )
@@ -93,7 +93,7 @@ func (c *Client) header(r request, account string) http.Header {
 	}
 	if c.version != "" {
 		header.Set("Stripe-Version", c.version)
-	} else if strings.HasPrefix(r.path, paths[CheckoutSession]) {
+	} else if strings.HasPrefix(r.path, paths[CheckoutSession]) || r.path == eventDestinationsPath {
 		header.Set("Stripe-Version", checkoutVersion)
 	}
 	return header
@@ -133,7 +133,9 @@ func (c *Client) attempt(ctx context.Context, r request, header http.Header) (sc
 	var object schema.Fetched
 	if err == nil {
 		object.JSON = reply.LastResponse.RawJSON
-		if object.At, err = stamp(reply.LastResponse.Header); !gjson.GetBytes(object.JSON, "object").Exists() {
+		object.At, err = stamp(reply.LastResponse.Header)
+		// A list of the v2 API does not say what it is.
+		if !gjson.GetBytes(object.JSON, "object").Exists() && !gjson.GetBytes(object.JSON, "data").IsArray() {
 			err = errUnreadable
 		}
 	}
@@ -142,7 +144,8 @@ func (c *Client) attempt(ctx context.Context, r request, header http.Header) (sc
 		return object, nil
 	}
 
-	failure, result := newError(call, err), "failed"
+	failure := newError(call, err)
+	result := "failed"
 	switch {
 	case failure.Status == http.StatusTooManyRequests:
 		result = "rate_limited"

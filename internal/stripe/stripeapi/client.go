@@ -59,7 +59,9 @@ func New(cfg Config) (*Client, error) {
 		return nil, err
 	}
 	address := cmp.Or(cfg.URL, stripe.APIURL)
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(address)
+	web := err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	if !web {
 		return nil, errors.New("--stripe-api-url must be an http or https address, such as " + stripe.APIURL)
 	}
 	c := &Client{

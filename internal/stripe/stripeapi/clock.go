@@ -27,7 +27,8 @@ func (c *clock) latest() time.Time {
 // answer's header and gives the second in which the request began. That is
 // never later than the truth, or a stale object could beat a newer event.
 func (c *clock) start() func(http.Header) (time.Time, error) {
-	began, seenBefore := time.Now(), c.seen.Load()
+	began := time.Now()
+	seenBefore := c.seen.Load()
 	return func(header http.Header) (time.Time, error) {
 		date, err := http.ParseTime(header.Get("Date"))
 		if err != nil {

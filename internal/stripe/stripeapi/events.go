@@ -15,15 +15,21 @@ var EssentialEventTypes = []string{
 // failed payment is tried again if Stripe's automations are on.
 var CorrectingEventTypes = []string{"invoice.updated", "refund.created", "refund.updated", "refund.failed", "charge.refund.updated"}
 
+// BillEventTypes tell of the bills that go wrong with no declined payment, and of money that is sent back outside Stripe.
+var BillEventTypes = []string{
+	"invoice.finalized", "invoice.finalization_failed", "invoice.payment_action_required", "credit_note.created", "credit_note.voided",
+}
+
 // ScheduleEventTypes tell of a change that is scheduled for later, which the billing page shows.
 var ScheduleEventTypes = []string{"subscription_schedule.created", "subscription_schedule.updated"}
 
 // NeededEventTypes are those that a webhook endpoint must send for Pawl to miss nothing.
-var NeededEventTypes = slices.Concat(EssentialEventTypes, CorrectingEventTypes, ScheduleEventTypes)
+var NeededEventTypes = slices.Concat(EssentialEventTypes, CorrectingEventTypes, BillEventTypes, ScheduleEventTypes)
 
 // SpareEventTypes are those that Pawl also applies, but that only repeat what the needed ones say.
 var SpareEventTypes = []string{
 	"customer.subscription.paused", "customer.subscription.resumed", "customer.subscription.trial_will_end",
 	"customer.subscription.pending_update_applied", "customer.subscription.pending_update_expired",
-	"invoice.payment_succeeded", "charge.dispute.funds_withdrawn", "charge.dispute.funds_reinstated",
+	"invoice.payment_succeeded", "invoice.sent", "invoice.overdue", "credit_note.updated",
+	"charge.dispute.funds_withdrawn", "charge.dispute.funds_reinstated",
 }

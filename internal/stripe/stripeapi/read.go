@@ -1,6 +1,7 @@
 package stripeapi
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
@@ -19,33 +20,37 @@ type Kind string
 
 // The kinds that Pawl reads.
 const (
-	Charge              Kind = "charge"
-	CheckoutSession     Kind = "checkout.session"
-	Customer            Kind = "customer"
-	Dispute             Kind = "dispute"
-	Event               Kind = "event"
-	Invoice             Kind = "invoice"
-	InvoicePayment      Kind = "invoice_payment"
-	PortalConfiguration Kind = "billing_portal.configuration"
-	Price               Kind = "price"
-	Refund              Kind = "refund"
-	Subscription        Kind = "subscription"
-	WebhookEndpoint     Kind = "webhook_endpoint"
+	Charge               Kind = "charge"
+	CheckoutSession      Kind = "checkout.session"
+	CreditNote           Kind = "credit_note"
+	Customer             Kind = "customer"
+	Dispute              Kind = "dispute"
+	Event                Kind = "event"
+	Invoice              Kind = "invoice"
+	InvoicePayment       Kind = "invoice_payment"
+	PortalConfiguration  Kind = "billing_portal.configuration"
+	Price                Kind = "price"
+	Refund               Kind = "refund"
+	Subscription         Kind = "subscription"
+	SubscriptionSchedule Kind = "subscription_schedule"
+	WebhookEndpoint      Kind = "webhook_endpoint"
 )
 
 var paths = map[Kind]string{
-	Charge:              "/v1/charges",
-	CheckoutSession:     "/v1/checkout/sessions",
-	Customer:            "/v1/customers",
-	Dispute:             "/v1/disputes",
-	Event:               "/v1/events",
-	Invoice:             "/v1/invoices",
-	InvoicePayment:      "/v1/invoice_payments",
-	PortalConfiguration: "/v1/billing_portal/configurations",
-	Price:               "/v1/prices",
-	Refund:              "/v1/refunds",
-	Subscription:        "/v1/subscriptions",
-	WebhookEndpoint:     "/v1/webhook_endpoints",
+	Charge:               "/v1/charges",
+	CheckoutSession:      "/v1/checkout/sessions",
+	CreditNote:           "/v1/credit_notes",
+	Customer:             "/v1/customers",
+	Dispute:              "/v1/disputes",
+	Event:                "/v1/events",
+	Invoice:              "/v1/invoices",
+	InvoicePayment:       "/v1/invoice_payments",
+	PortalConfiguration:  "/v1/billing_portal/configurations",
+	Price:                "/v1/prices",
+	Refund:               "/v1/refunds",
+	Subscription:         "/v1/subscriptions",
+	SubscriptionSchedule: "/v1/subscription_schedules",
+	WebhookEndpoint:      "/v1/webhook_endpoints",
 }
 
 func (k Kind) path(id string) string { return paths[k] + "/" + url.PathEscape(id) }
@@ -101,7 +106,8 @@ func (c *Client) pages(ctx context.Context, path string, filter url.Values) iter
 	return func(yield func([]schema.Fetched, error) bool) {
 		params := url.Values{"limit": {"100"}}
 		maps.Copy(params, filter)
-		for listed, more := 0, true; more; {
+		listed := 0
+		for more := true; more; {
 			var page []schema.Fetched
 			var err error
 			page, more, err = c.page(ctx, path, params)
@@ -126,7 +132,8 @@ func (c *Client) page(ctx context.Context, path string, params url.Values) (page
 	if err != nil {
 		return nil, false, err
 	}
-	data, more := gjson.GetBytes(list.JSON, "data"), gjson.GetBytes(list.JSON, "has_more").Bool()
+	data := gjson.GetBytes(list.JSON, "data")
+	more = gjson.GetBytes(list.JSON, "has_more").Bool()
 	for _, entry := range data.Array() {
 		object, err := c.complete(ctx, schema.Fetched{JSON: []byte(entry.Raw), At: list.At})
 		if err != nil {
@@ -134,7 +141,8 @@ func (c *Client) page(ctx context.Context, path string, params url.Values) (page
 		}
 		page = append(page, object)
 	}
-	if !data.IsArray() || more && (len(page) == 0 || page[len(page)-1].ID() == params.Get("starting_after")) {
+	stuck := more && (len(page) == 0 || page[len(page)-1].ID() == params.Get("starting_after"))
+	if !data.IsArray() || stuck {
 		return nil, false, &Error{Call: "GET " + path, cause: errUnreadable}
 	}
 	return page, more, nil
@@ -142,36 +150,49 @@ func (c *Client) page(ctx context.Context, path string, params url.Values) (page
 
 // complete fills in a subscription's items or an invoice's lines, if Stripe cut them short.
 func (c *Client) complete(ctx context.Context, object schema.Fetched) (schema.Fetched, error) {
-	var field, path string
-	var filter url.Values
-	switch id := object.ID(); Kind(gjson.GetBytes(object.JSON, "object").Str) {
-	case Subscription:
-		field, path, filter = "items", "/v1/subscription_items", url.Values{"subscription": {id}}
-	case Invoice:
-		field, path = "lines", Invoice.path(id)+"/lines"
-	default:
-		return object, nil
+	cut := func(field string) bool { return gjson.GetBytes(object.JSON, field+".has_more").Bool() }
+	switch kind := Kind(gjson.GetBytes(object.JSON, "object").Str); {
+	case kind == Subscription && cut("items"):
+		return c.withList(ctx, object, "items", "/v1/subscription_items", url.Values{"subscription": {object.ID()}})
+	case kind == Invoice && cut("lines"):
+		return c.withList(ctx, object, "lines", Invoice.path(object.ID())+"/lines", nil)
 	}
-	cut := gjson.GetBytes(object.JSON, field)
-	if !cut.Get("has_more").Bool() {
-		return object, nil
-	}
+	return object, nil
+}
 
-	whole, count := []byte(`{"object":"list","has_more":false,"data":[`), 0
+// WithLineItems returns a Checkout session with its line items, which Stripe leaves out unless it is asked.
+func (c *Client) WithLineItems(ctx context.Context, session schema.Fetched) (schema.Fetched, error) {
+	return c.withList(ctx, session, "line_items", CheckoutSession.path(session.ID())+"/line_items", nil)
+}
+
+// withList returns the object with the whole of the list at a path as one of its fields.
+func (c *Client) withList(ctx context.Context, object schema.Fetched, field, path string, filter url.Values) (schema.Fetched, error) {
+	var parts [][]byte
 	for page, err := range c.pages(ctx, path, filter) {
 		if err != nil {
 			return schema.Fetched{}, err
 		}
 		for _, part := range page {
-			if count++; count > 1 {
-				whole = append(whole, ',')
-			}
-			whole = append(whole, part.JSON...)
+			parts = append(parts, part.JSON)
 		}
-		if count > maxParts {
+		if len(parts) > maxParts {
 			return schema.Fetched{}, fmt.Errorf("%s has over %d %s", object.ID(), maxParts, field)
 		}
 	}
-	object.JSON = slices.Concat(object.JSON[:cut.Index], whole, []byte("]}"), object.JSON[cut.Index+len(cut.Raw):])
+	list := fmt.Appendf(nil, `{"object":"list","has_more":false,"data":[%s]}`, bytes.Join(parts, []byte(",")))
+	if old := gjson.GetBytes(object.JSON, field); old.Exists() {
+		object.JSON = slices.Concat(object.JSON[:old.Index], list, object.JSON[old.Index+len(old.Raw):])
+		return object, nil
+	}
+	_, members, _ := bytes.Cut(object.JSON, []byte("{"))
+	object.JSON = fmt.Appendf(nil, `{%q:%s,%s`, field, list, members)
 	return object, nil
+}
+
+const eventDestinationsPath = "/v2/core/event_destinations"
+
+// EventDestinations returns the first 100. Only this list has those that get thin events.
+func (c *Client) EventDestinations(ctx context.Context) ([]schema.Fetched, error) {
+	page, _, err := c.page(ctx, eventDestinationsPath, url.Values{"limit": {"100"}, "include[0]": {"webhook_endpoint.url"}})
+	return page, err
 }

@@ -30,9 +30,11 @@ type Comparison struct {
 // compare merges fetched subscriptions into their stored facts, in memory, and derives what they would give.
 // A subscription that cannot be decoded is the same on both sides.
 func (r reader) compare(ctx context.Context, subscriptions []FetchedSubscription) ([]Comparison, error) {
-	ids, customerIDs := make([]string, len(subscriptions)), make([]string, len(subscriptions))
+	ids := make([]string, len(subscriptions))
+	customerIDs := make([]string, len(subscriptions))
 	for i, f := range subscriptions {
-		if ids[i] = f.ID; f.unreadable == nil {
+		ids[i] = f.ID
+		if f.unreadable == nil {
 			customerIDs[i] = f.event.Subscription.Customer
 		}
 	}
@@ -65,7 +67,8 @@ func (r reader) compare(ctx context.Context, subscriptions []FetchedSubscription
 		}
 		c := Comparison{Fetched: subscriptions[i], Stored: store.State(rows[id]), Protection: facts.Protection}
 		c.Stored.ID = id
-		if c.InStripe.State = c.Stored; c.Fetched.unreadable == nil {
+		c.InStripe.State = c.Stored
+		if c.Fetched.unreadable == nil {
 			c.storedIsNewer = len(facts.Snapshots) > 0 && facts.Snapshots[0].At >= c.Fetched.event.Created
 			c.customerOwner.stored = customer.Owner(r.policy)
 			c.InStripe = c.Fetched.derive(r.policy, facts, invoices[id], customer)
@@ -98,10 +101,7 @@ func (f FetchedSubscription) derive(policy *rules.Policy, facts *rules.Subscript
 		}
 		id := fetched.event.Invoice.ID
 		invoices[id] = cmp.Or(invoices[id], &rules.Invoice{})
-		invoices[id].Merge(rules.InvoiceFacts(fetched.event))
-		for _, returns := range fetched.returns {
-			invoices[id].Merge(returns.facts().InvoiceFacts(id))
-		}
+		invoices[id].Merge(fetched.facts())
 	}
 	return rules.Derive(policy, f.ID, facts, slices.Collect(maps.Values(invoices)), customer)
 }

@@ -14,13 +14,16 @@ import (
 
 // drift returns how a subscription differs between Stripe and Pawl.
 func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
-	here, stripe := c.Stored, c.InStripe.State
+	here := c.Stored
+	stripe := c.InStripe.State
 	add := func(kind, format string, args ...any) {
 		findings = append(findings, rules.Finding{
 			Kind: kind, User: cmp.Or(here.User, stripe.User), Subscription: here.ID, Detail: here.ID + " " + fmt.Sprintf(format, args...),
 		})
 	}
-	switch runsHere, runsInStripe := runs(here, now), runs(stripe, now); {
+	runsHere := runs(here, now)
+	runsInStripe := runs(stripe, now)
+	switch {
 	case c.Fetched.unreadable != nil:
 		add(rules.SubscriptionDrift, "cannot be read as Stripe sends it: %v.", c.Fetched.unreadable)
 		return findings
@@ -48,18 +51,23 @@ func (c Comparison) drift(now time.Time) (findings []rules.Finding) {
 		return len(parts) > 0
 	}
 	// The columns describe the main item. An add-on's differences show only in the grants.
-	held, owed := runningGrants(here, now), runningGrants(stripe, now)
+	held := runningGrants(here, now)
+	owed := runningGrants(stripe, now)
 	sameThing := func(a, b rules.Grant) bool { return a.Plan == b.Plan && a.Quantity == b.Quantity }
 	sameEnd := func(a, b rules.Grant) bool { return a.Until == b.Until }
 	planDiffers := differ(rules.PlanMismatch, "plan", "price_id", "quantity")
-	switch timeDiffers := differ(rules.SubscriptionDrift, "status", "access_until", "period_end", "trial_end", "cancel_at", "pause_behavior"); {
+	timeDiffers := differ(rules.SubscriptionDrift, "status", "access_until", "period_end", "trial_end", "cancel_at", "pause_behavior")
+	switch {
 	case planDiffers || timeDiffers:
 	case !slices.EqualFunc(held, owed, sameThing):
 		add(rules.PlanMismatch, "gives %s here, and %s in Stripe.", describeGrants(held), describeGrants(owed))
 	case !slices.EqualFunc(held, owed, sameEnd):
 		add(rules.SubscriptionDrift, "gives %s here, and %s in Stripe.", describeGrants(held), describeGrants(owed))
 	}
-	if owner := c.customerOwner; !differ(rules.OwnershipMismatch, "user_id", "customer_id") && owner.stored != "" && owner.stored != owner.inStripe {
+	userDiffers := differ(rules.OwnershipMismatch, "user_id", "customer_id")
+	owner := c.customerOwner
+	ownerDiffers := owner.stored != "" && owner.stored != owner.inStripe
+	if ownerDiffers && !userDiffers {
 		add(rules.OwnershipMismatch, "has the customer %s, which belongs to %s here and to %s in Stripe. Fetch it from Stripe, or link it to the right one.", stripe.Customer, owner.stored, cmp.Or(owner.inStripe, "nobody"))
 	}
 	return findings

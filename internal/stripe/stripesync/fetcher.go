@@ -1,17 +1,19 @@
 package stripesync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
@@ -41,18 +43,20 @@ func (s *Syncer) FetchDue(ctx context.Context) error {
 		if err != nil || len(due) == 0 {
 			return err
 		}
-		var group errgroup.Group
 		// Thin events come in bursts about one object, and Stripe rations reads.
-		reads := map[target]func() error{}
+		byObject := map[string][]db.PawlFetch{}
 		for _, request := range due {
-			t := targetOf(request)
-			if reads[t] == nil {
-				reads[t] = sync.OnceValue(func() error {
-					return periodic.Recover(ctx, func() error { return s.fetch(ctx, t) })
-				})
-			}
-			read := reads[t]
-			group.Go(func() error { return s.finishFetch(ctx, request, read()) })
+			byObject[request.ObjectID] = append(byObject[request.ObjectID], request)
+		}
+		var group errgroup.Group
+		for _, requests := range byObject {
+			group.Go(func() (err error) {
+				failure := periodic.Recover(ctx, func() error { return s.fetch(ctx, requests) })
+				for _, request := range requests {
+					err = cmp.Or(err, s.finishFetch(ctx, request, failure))
+				}
+				return err
+			})
 		}
 		if err := group.Wait(); err != nil {
 			return err
@@ -67,7 +71,8 @@ func (s *Syncer) finishFetch(ctx context.Context, request db.PawlFetch, failure 
 	defer cancel()
 	missing := stripeapi.NotFound(failure)
 	fruitless := missing || errors.Is(failure, errStale)
-	if failure == nil || fruitless && request.Attempts >= fruitlessFetches {
+	givenUp := fruitless && request.Attempts >= fruitlessFetches
+	if failure == nil || givenUp {
 		if missing {
 			zerolog.Ctx(ctx).Warn().Str("id", request.ObjectID).Str("reason", request.Reason).
 				Msg("gave up on an object that Stripe does not have; is the API key of the account that sends the webhooks?")
@@ -81,70 +86,93 @@ func (s *Syncer) finishFetch(ctx context.Context, request db.PawlFetch, failure 
 	return fmt.Errorf("%s: %w", request.ObjectID, failure)
 }
 
-// failedDebit is the one event whose news cannot be fetched: after a failed debit, a session looks as it did while the debit was pending.
-const failedDebit = "checkout.session.async_payment_failed"
-
-// A target is an object to read. Its reason is set only if that changes how it is read, so that equal reads can be joined.
-type target struct {
-	kind       stripeapi.Kind
-	id, reason string
-}
-
-func targetOf(request db.PawlFetch) target {
-	t := target{kind: stripeapi.Kind(request.ObjectKind), id: request.ObjectID}
-	if reason := strings.TrimPrefix(request.Reason, "v1."); reason == failedDebit || reason == store.FetchNoInvoice {
-		t.reason = reason
-	}
-	return t
-}
-
-func (s *Syncer) fetch(ctx context.Context, t target) error {
+// fetch reads and applies the one object that all the requests are for.
+func (s *Syncer) fetch(ctx context.Context, requests []db.PawlFetch) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchLease*3/4)
 	defer cancel()
 	r, err := s.newReader(ctx, nil)
 	if err != nil {
 		return err
 	}
-	objects, err := r.readTarget(ctx, t)
+	objects, err := r.readRequested(ctx, requests)
 	if err != nil {
 		return err
 	}
 	receipts, err := s.writer.ApplyFetched(ctx, store.SourceFetch, objects)
-	if err == nil && t.kind == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
+	if err != nil {
+		return err
+	}
+	if stripeapi.Kind(requests[0].ObjectKind) == stripeapi.Subscription && receipts[0].Outcome == schema.OutcomeStale {
 		return errStale
 	}
-	return err
+	return nil
 }
 
-// readTarget returns the object first, and then whatever the writer needs to make sense of it.
-func (r reader) readTarget(ctx context.Context, t target) ([]schema.Fetched, error) {
-	if t.kind == stripeapi.Subscription {
-		subscription, err := r.getSubscription(ctx, t.id)
+// readRequested returns the object first, and then whatever the writer needs to make sense of it.
+func (r reader) readRequested(ctx context.Context, requests []db.PawlFetch) ([]schema.Fetched, error) {
+	kind := stripeapi.Kind(requests[0].ObjectKind)
+	id := requests[0].ObjectID
+	r.allInvoices = slices.ContainsFunc(requests, func(request db.PawlFetch) bool {
+		return request.Reason == store.FetchNoInvoice || request.Reason == store.FetchEarlierInvoices
+	})
+	if kind == stripeapi.Subscription {
+		subscription, err := r.getSubscription(ctx, id)
 		return subscription.Objects(), err
 	}
-	object, err := r.stripe.Get(ctx, t.kind, t.id)
+	object, err := r.stripe.Get(ctx, kind, id)
 	if err != nil {
 		return nil, err
 	}
 	var related []schema.Fetched
 	switch event, _ := object.Decode(); {
-	case t.reason == failedDebit:
-		object.Type = failedDebit
 	case event.Charge != nil && event.Charge.Invoice == "" && event.Charge.PaymentIntent != "":
 		related, err = r.paidWith(ctx, event.Charge.PaymentIntent)
-	case event.Invoice != nil && t.reason == store.FetchNoInvoice:
+	case event.Invoice != nil && r.allInvoices:
 		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
 		var others []fetchedInvoice
-		others, err = r.listInvoices(ctx, event.Invoice.Subscription, nil, "")
+		others, err = r.listInvoices(ctx, event.Invoice.Subscription, 0, nil, "")
 		related = invoiceObjects(others)
+	case event.Purchase != nil:
+		object, err = r.withItems(ctx, object, &rules.Purchase{})
 	}
-	return append([]schema.Fetched{object}, related...), err
+	if err != nil {
+		return nil, err
+	}
+	events, err := r.asRequested(ctx, object, requests)
+	return append(events, related...), err
+}
+
+// toldByEvents are the kinds whose objects do not show what happened to them, or when. After a
+// failed debit, for example, an invoice and a session look as they did while the debit was on its way.
+var toldByEvents = []stripeapi.Kind{stripeapi.Invoice, stripeapi.CheckoutSession, stripeapi.Dispute}
+
+// asRequested returns the object as the snapshot events that the thin ones among the requests stand for, the oldest first.
+// For any other request, and any other kind, it is returned as it was read.
+func (r reader) asRequested(ctx context.Context, object schema.Fetched, requests []db.PawlFetch) (events []schema.Fetched, _ error) {
+	if !slices.Contains(toldByEvents, stripeapi.Kind(requests[0].ObjectKind)) {
+		return []schema.Fetched{object}, nil
+	}
+	for _, request := range requests {
+		event := object
+		if request.Scope == store.ThinEventScope {
+			created, err := r.queries.GetStripeEventTime(ctx, request.Subject, object.At)
+			if err != nil {
+				return nil, fmt.Errorf("read the time of %s: %w", request.Subject, err)
+			}
+			event.At = created
+			event.Type = strings.TrimPrefix(request.Reason, schema.ThinPrefix)
+		}
+		events = append(events, event)
+	}
+	slices.SortFunc(events, func(a, b schema.Fetched) int { return a.At.Compare(b.At) })
+	return events, nil
 }
 
 // paidWith returns what ties a payment intent to what it bought: its invoice payments, else its Checkout session.
 func (r reader) paidWith(ctx context.Context, intent string) ([]schema.Fetched, error) {
 	payments, err := r.stripe.InvoicePayments(ctx, url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intent}})
-	if err != nil || len(payments) > 0 || !r.policy.Catalog.SellsAnyOnce() {
+	mayBePurchase := len(payments) == 0 && r.policy.Catalog.SellsAnyOnce()
+	if err != nil || !mayBePurchase {
 		return payments, err
 	}
 	return r.stripe.FirstPage(ctx, stripeapi.CheckoutSession, url.Values{"payment_intent": {intent}})

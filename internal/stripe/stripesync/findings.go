@@ -96,7 +96,8 @@ func (r *reconciliation) duplicatesInStripe(ctx context.Context) (findings []Fin
 	}
 	known := map[string]string{}
 	for _, row := range rows {
-		if byUser[row.UserID] = append(byUser[row.UserID], store.State(row)); row.Live && rules.Kind(row.Kind) == rules.KindPlan {
+		byUser[row.UserID] = append(byUser[row.UserID], store.State(row))
+		if row.Live && rules.Kind(row.Kind) == rules.KindPlan {
 			known[row.UserID] = row.ID
 		}
 	}
@@ -115,8 +116,10 @@ func replaceFindings(ctx context.Context, tx *db.Tx, findings []Finding, notify 
 		return err
 	}
 	for _, f := range findings {
-		p.FindingSubjects, p.Kinds = append(p.FindingSubjects, f.subject), append(p.Kinds, f.Kind)
-		p.UserIds, p.SubscriptionIds = append(p.UserIds, *cmp.Or(f.UserID, new(""))), append(p.SubscriptionIds, *cmp.Or(f.SubscriptionID, new("")))
+		p.FindingSubjects = append(p.FindingSubjects, f.subject)
+		p.Kinds = append(p.Kinds, f.Kind)
+		p.UserIds = append(p.UserIds, *cmp.Or(f.UserID, new("")))
+		p.SubscriptionIds = append(p.SubscriptionIds, *cmp.Or(f.SubscriptionID, new("")))
 		p.Details = append(p.Details, db.Text(f.Detail, maxDetailBytes))
 	}
 	var outbox notices.Outbox
@@ -137,7 +140,8 @@ func (s *Syncer) openFindings(ctx context.Context) (findings []Finding, err erro
 		}
 		for _, row := range rows {
 			findings = append(findings, newFinding(row.Subject, rules.Finding{Kind: row.Kind, User: row.UserID, Subscription: row.SubscriptionID, Detail: row.Detail}))
-			page.AfterSubject, page.AfterKind = row.Subject, row.Kind
+			page.AfterSubject = row.Subject
+			page.AfterKind = row.Kind
 		}
 		if len(rows) < pageSize {
 			slices.SortFunc(findings, compareFindings)

@@ -56,7 +56,8 @@ func (s *Syncer) Import(ctx context.Context, options ImportOptions) (ImportRepor
 	run := importRun{reader: reader, ImportOptions: options, report: ImportReport{DryRun: options.DryRun}}
 	var from db.GetImportPositionRow
 	if !options.DryRun && !options.Restart {
-		if from, err = s.queries.GetImportPosition(ctx); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		from, err = s.queries.GetImportPosition(ctx)
+		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return run.report, fmt.Errorf("read the last import's position: %w", err)
 		}
 		run.report.Resumed = err == nil
@@ -123,7 +124,8 @@ func (r *importRun) count(c Comparison) {
 func (r *importRun) checkouts(ctx context.Context, filter url.Values) error {
 	filter.Set("status", "complete")
 	for page, err := range r.stripe.Pages(ctx, stripeapi.CheckoutSession, filter) {
-		if r.report.NoCheckoutList = stripeapi.NotServed(err); r.report.NoCheckoutList {
+		if stripeapi.NotServed(err) {
+			r.report.NoCheckoutList = true
 			return nil
 		}
 		if err != nil {
@@ -162,7 +164,8 @@ func (r *importRun) ofKnownSubscriptions(ctx context.Context, sessions []schema.
 	}
 	rows, err := r.subscriptionRows(ctx, ids)
 	for i, id := range ids {
-		if rows[id].Status != "" || r.DryRun && id != "" {
+		wouldBeKnown := r.DryRun && id != ""
+		if rows[id].Status != "" || wouldBeKnown {
 			kept = append(kept, sessions[i])
 		}
 	}

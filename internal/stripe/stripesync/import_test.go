@@ -126,12 +126,13 @@ func TestCatchUpAppliesWhatNeverCame(t *testing.T) {
 	stripesim.Must(w.Stripe.Cancel("sub_0"))
 	stripesim.Must(w.Stripe.Refund(w.LatestCharge("sub_1"), 0))
 
-	// Each subscription has five events that Pawl reads, a refund has two, and the first snapshot of sub_0 comes after its last.
-	stripetest.Equal(t, "report", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 153, Applied: 152, Stale: 1})
+	// Each subscription has five events that Pawl reads and an invoice.finalized with no due date,
+	// a refund has two, and the first snapshot of sub_0 comes after its last.
+	stripetest.Equal(t, "report", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 183, Applied: 152, Stale: 1, Ignored: 30})
 	stripetest.Equal(t, "users with access", w.Count("pawl.entitlements WHERE has_access"), 28)
 	w.WantPlan("olga", "")
 	stripetest.Equal(t, "changes from elsewhere", w.Count("pawl.changes WHERE id > 0 AND source <> 'catch_up'"), 0)
-	stripetest.Equal(t, "again", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 153, Known: 153})
+	stripetest.Equal(t, "again", stripesim.Must(w.CatchUp(w.Ctx, since, func(int) {})), stripesync.CatchUpReport{Listed: 183, Known: 153, Ignored: 30})
 }
 
 func BenchmarkImport(b *testing.B) {

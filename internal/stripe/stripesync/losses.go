@@ -50,7 +50,8 @@ func (s *Syncer) catchUpOn(ctx context.Context, losses []loss.Loss, since time.T
 // wrong mode are left to an operator: their cause is a setting, and a catch-up would only hide it.
 func (s *Syncer) CatchUpOnLoss(ctx context.Context) error {
 	losses, err := s.coveredLosses(ctx, time.Time{})
-	if losses = slices.DeleteFunc(losses, func(l loss.Loss) bool { return l.Kind != loss.Events }); err != nil || len(losses) == 0 {
+	losses = slices.DeleteFunc(losses, func(l loss.Loss) bool { return l.Kind != loss.Events })
+	if err != nil || len(losses) == 0 {
 		return err
 	}
 	claimed, err := s.queries.ClaimCatchUp(ctx, catchUpRetrySeconds, string(schema.StreamStripe), string(loss.Events))

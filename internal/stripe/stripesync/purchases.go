@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
@@ -27,21 +28,48 @@ func (f fetchedPurchase) objects() []schema.Fetched {
 	return append([]schema.Fetched{f.object}, f.returns.objects...)
 }
 
-// readPurchases returns those of the sessions that bought something from the plans file.
-func (r reader) readPurchases(ctx context.Context, sessions []schema.Fetched) (purchases []fetchedPurchase, err error) {
+// readPurchases returns those of the sessions that may have bought something from the plans file.
+func (r reader) readPurchases(ctx context.Context, sessions []schema.Fetched) (purchases []fetchedPurchase, _ error) {
 	for _, object := range sessions {
-		if event, _ := object.Decode(); event.Purchase != nil && r.policy.Catalog.SellsOnce(event.Purchase.Metadata["plan"]) {
+		if event, _ := object.Decode(); event.Purchase != nil && r.policy.MayBuy(event.Purchase) {
 			purchases = append(purchases, fetchedPurchase{object: object, event: event})
 		}
 	}
 	stored, _, err := r.storedPurchases(ctx, purchases)
-	for i := 0; err == nil && i < len(purchases); i++ {
-		p := &purchases[i]
-		if intent := p.event.Purchase.PaymentIntent; intent != "" {
-			p.returns, err = r.readReturns(ctx, schema.InvoicePayment{PaymentIntent: intent}, schema.Fetched{}, stored[p.id()].Reversal(r.policy).Refunded())
+	if err != nil {
+		return nil, err
+	}
+	for i := range purchases {
+		if err := r.completePurchase(ctx, &purchases[i], stored[purchases[i].id()]); err != nil {
+			return nil, err
 		}
 	}
-	return purchases, err
+	return purchases, nil
+}
+
+// completePurchase adds the session's items, if they are needed, and the money that went back.
+func (r reader) completePurchase(ctx context.Context, p *fetchedPurchase, stored *rules.Purchase) (err error) {
+	if p.object, err = r.withItems(ctx, p.object, stored); err != nil {
+		return err
+	}
+	if p.event, err = p.object.Decode(); err != nil {
+		return err
+	}
+	if intent := p.event.Purchase.PaymentIntent; intent != "" {
+		p.returns, err = r.readReturns(ctx, schema.InvoicePayment{PaymentIntent: intent}, schema.Fetched{}, stored.Reversal(r.policy).Refunded())
+	}
+	return err
+}
+
+// withItems adds its line items to a session in payment mode, if neither it nor the stored facts tell what it bought.
+func (r reader) withItems(ctx context.Context, session schema.Fetched, stored *rules.Purchase) (schema.Fetched, error) {
+	event, _ := session.Decode()
+	facts := rules.PurchaseFacts(event)
+	facts.Items = stored.Items
+	if !facts.LacksItems(r.policy) {
+		return session, nil
+	}
+	return r.stripe.WithLineItems(ctx, session)
 }
 
 // storedPurchases returns the facts and the owner of each purchase, by id. One that is not stored has empty facts.
@@ -49,7 +77,8 @@ func (r reader) storedPurchases(ctx context.Context, purchases []fetchedPurchase
 	if len(purchases) == 0 {
 		return nil, nil, nil
 	}
-	facts, owners = map[string]*rules.Purchase{}, map[string]string{}
+	facts = map[string]*rules.Purchase{}
+	owners = map[string]string{}
 	for _, p := range purchases {
 		facts[p.id()] = &rules.Purchase{}
 	}
@@ -66,6 +95,7 @@ func (r reader) storedPurchases(ctx context.Context, purchases []fetchedPurchase
 type purchaseComparison struct {
 	fetched          fetchedPurchase
 	user             string
+	plans            []string
 	stored, inStripe bool
 }
 
@@ -77,10 +107,12 @@ func (r reader) comparePurchases(ctx context.Context, purchases []fetchedPurchas
 	comparisons := make([]purchaseComparison, len(purchases))
 	for i, p := range purchases {
 		facts := stored[p.id()]
-		c := purchaseComparison{fetched: p, stored: facts.Kept(r.policy)}
+		c := purchaseComparison{fetched: p, stored: facts.Grants(r.policy)}
 		facts.Merge(rules.PurchaseFacts(p.event))
 		facts.Merge(p.returns.facts().PurchaseFacts())
-		c.inStripe, c.user = facts.Kept(r.policy), cmp.Or(owners[p.id()], facts.Owner(r.policy, &rules.Customer{}))
+		c.inStripe = facts.Grants(r.policy)
+		c.plans = facts.Plans(r.policy)
+		c.user = cmp.Or(owners[p.id()], facts.Owner(r.policy, &rules.Customer{}))
 		comparisons[i] = c
 	}
 	return comparisons, nil
@@ -91,9 +123,10 @@ func (c purchaseComparison) finding() rules.Finding {
 	f := rules.Finding{Kind: rules.LiveOnlyInStripe, User: c.user}
 	difference := "is paid for in Stripe, but not here."
 	if c.stored {
-		f.Kind, difference = rules.LiveOnlyHere, "is paid for here, but its money has gone back in Stripe."
+		f.Kind = rules.LiveOnlyHere
+		difference = "is paid for here, but its money has gone back in Stripe."
 	}
-	f.Detail = fmt.Sprintf("The purchase of %s in %s %s", c.fetched.event.Purchase.Metadata["plan"], c.fetched.id(), difference)
+	f.Detail = fmt.Sprintf("The purchase of %s in %s %s", strings.Join(c.plans, " and "), c.fetched.id(), difference)
 	return f
 }
 
@@ -120,7 +153,8 @@ func (r *reconciliation) listPurchases(ctx context.Context) error {
 func (r *reconciliation) notePurchases(ctx context.Context, purchases []fetchedPurchase) error {
 	comparisons, err := r.comparePurchases(ctx, purchases)
 	for _, c := range comparisons {
-		if delete(r.driftedPurchases, c.fetched.id()); c.stored != c.inStripe {
+		delete(r.driftedPurchases, c.fetched.id())
+		if c.stored != c.inStripe {
 			r.driftedPurchases[c.fetched.id()] = c
 		}
 	}

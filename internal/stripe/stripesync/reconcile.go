@@ -49,7 +49,8 @@ func (s *Syncer) Reconcile(ctx context.Context, options ReconcileOptions) (repor
 	if err := r.read(ctx); err != nil {
 		return report, fmt.Errorf("reconciliation stopped, and changed no entitlement: %w", err)
 	}
-	report.Subscriptions, report.Revocations = r.listed, r.revocations()
+	report.Subscriptions = r.listed
+	report.Revocations = r.revocations()
 	found, err := r.findings(ctx)
 	if err != nil {
 		return report, err

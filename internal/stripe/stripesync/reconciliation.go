@@ -52,7 +52,9 @@ type reconciliation struct {
 }
 
 func (r *reconciliation) read(ctx context.Context) error {
-	r.shared, r.drifted, r.driftedPurchases = map[string]struct{}{}, map[string]Comparison{}, map[string]purchaseComparison{}
+	r.shared = map[string]struct{}{}
+	r.drifted = map[string]Comparison{}
+	r.driftedPurchases = map[string]purchaseComparison{}
 	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.listPurchases, r.lookAgain, r.checkRows} {
 		if err := step(ctx); err != nil {
 			return err
@@ -67,7 +69,8 @@ func (r *reconciliation) note(c Comparison) error {
 		delete(r.drifted, c.Stored.ID)
 		return nil
 	}
-	if r.drifted[c.Stored.ID] = c; len(r.drifted) > maxDrift {
+	r.drifted[c.Stored.ID] = c
+	if len(r.drifted) > maxDrift {
 		return fmt.Errorf("over %d subscriptions differ from Stripe's; check the key's account, and run `pawl import`", maxDrift)
 	}
 	return nil
@@ -93,7 +96,8 @@ func (r *reconciliation) list(ctx context.Context) error {
 		if err := r.fillGaps(ctx, comparisons...); err != nil {
 			return err
 		}
-		if r.listed += len(page); r.Progress != nil {
+		r.listed += len(page)
+		if r.Progress != nil {
 			r.Progress(len(page))
 		}
 	}
@@ -105,7 +109,9 @@ func (r *reconciliation) list(ctx context.Context) error {
 func (r *reconciliation) fillGaps(ctx context.Context, comparisons ...Comparison) error {
 	var objects []schema.Fetched
 	for _, c := range comparisons {
-		if _, drifted := r.drifted[c.Stored.ID]; c.Fetched.fillsGaps && !drifted && !c.storedIsNewer && !c.revokes(time.Now()) {
+		_, drifted := r.drifted[c.Stored.ID]
+		harmless := !drifted && !c.storedIsNewer && !c.revokes(time.Now())
+		if c.Fetched.fillsGaps && harmless {
 			objects = append(objects, c.Fetched.Objects()...)
 		}
 	}
@@ -249,7 +255,8 @@ func (r *reconciliation) checkRows(ctx context.Context) error {
 
 // revocations counts the subscriptions and purchases that mending would take access from.
 func (r *reconciliation) revocations() int {
-	now, ids := time.Now(), map[string]bool{}
+	now := time.Now()
+	ids := map[string]bool{}
 	for id, c := range r.drifted {
 		if c.revokes(now) {
 			ids[id] = true

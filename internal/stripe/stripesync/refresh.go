@@ -47,7 +47,8 @@ func (s *Syncer) PlanRefresh(ctx context.Context, id string) (*RefreshPlan, erro
 		if c.Fetched.unreadable != nil {
 			return nil, fmt.Errorf("read %s: %w", c.Stored.ID, c.Fetched.unreadable)
 		}
-		plan.Subscriptions, plan.read = append(plan.Subscriptions, c.Stored.ID), append(plan.read, c.Fetched.Objects()...)
+		plan.Subscriptions = append(plan.Subscriptions, c.Stored.ID)
+		plan.read = append(plan.read, c.Fetched.Objects()...)
 		for _, d := range store.Compare("subscriptions", c.Stored.ID, c.Stored, c.InStripe.State) {
 			if slices.Contains(shownFields, d.Field) {
 				plan.Differences = append(plan.Differences, d)

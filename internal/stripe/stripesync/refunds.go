@@ -3,6 +3,7 @@ package stripesync
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"net/url"
 
 	"github.com/pawl/pawl/internal/billing/rules"
@@ -32,13 +33,16 @@ func (f fetchedReturns) facts() *rules.Payment {
 // readReturns reads what went back on a payment. expanded is its charge, if that came
 // with the invoice. storedRefunded says that Pawl has the payment as refunded.
 func (r reader) readReturns(ctx context.Context, payment schema.InvoicePayment, expanded schema.Fetched, storedRefunded bool) (fetchedReturns, error) {
-	f, charges := fetchedReturns{payment: payment}, []schema.Fetched{expanded}
+	f := fetchedReturns{payment: payment}
+	charges := []schema.Fetched{expanded}
 	if expanded.JSON == nil {
 		possible, err := r.index.mayHaveReturns(ctx, r.stripe, payment)
-		if err != nil || !possible && !storedRefunded {
+		worthReading := possible || storedRefunded
+		if err != nil || !worthReading {
 			return f, err
 		}
-		if charges, err = r.stripe.Charges(ctx, payment); err != nil && !stripeapi.NotServed(err) && !stripeapi.NotFound(err) {
+		charges, err = r.stripe.Charges(ctx, payment)
+		if err != nil && stripeapi.Status(err) != http.StatusNotFound {
 			return f, err
 		}
 	}
@@ -53,7 +57,8 @@ func (r reader) readReturns(ctx context.Context, payment schema.InvoicePayment, 
 		}
 		var lists []stripeapi.Kind
 		if storedRefunded && !charge.RefundedInFull { // Only the refund itself says what became of it.
-			lists, f.undone = append(lists, stripeapi.Refund), true
+			lists = append(lists, stripeapi.Refund)
+			f.undone = true
 		}
 		if charge.Disputed {
 			lists = append(lists, stripeapi.Dispute)
@@ -94,21 +99,25 @@ func (x *refundIndex) mayHaveReturns(ctx context.Context, stripe *stripeapi.Clie
 }
 
 func (x *refundIndex) fill(ctx context.Context, stripe *stripeapi.Client) error {
-	ids, count := map[string]bool{}, 0
+	ids := map[string]bool{}
+	count := 0
 	for _, kind := range []stripeapi.Kind{stripeapi.Refund, stripeapi.Dispute} {
 		for object, err := range stripe.List(ctx, kind, nil) {
 			if err != nil && !stripeapi.NotServed(err) {
 				return err
 			}
-			if count++; err != nil || count > maxIndexedRefunds {
+			count++
+			if err != nil || count > maxIndexedRefunds {
 				break
 			}
 			event, _ := object.Decode()
 			for id, charge := range rules.ReturnFacts(event).Charges {
-				ids[id], ids[charge.PaymentIntent] = true, true
+				ids[id] = true
+				ids[charge.PaymentIntent] = true
 			}
 		}
 	}
-	x.ids, x.overflow = ids, count > maxIndexedRefunds
+	x.ids = ids
+	x.overflow = count > maxIndexedRefunds
 	return nil
 }
