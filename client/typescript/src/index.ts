@@ -1,6 +1,6 @@
 import type { components } from "./openapi.js";
 import type { Answer, Body, Query } from "./routes.js";
-import { type Options, Transport } from "./transport.js";
+import { type Options, PawlError, Transport } from "./transport.js";
 
 export type { Answer, Body, Query, Route } from "./routes.js";
 export { type Options, PawlError } from "./transport.js";
@@ -181,9 +181,14 @@ export class Pawl {
 
   // Tasks
 
-  /** Stores a task event. With `wait`, the answer is its result, if that comes in time. */
-  sendTaskEvent(event: TaskEvent, query?: Query<"POST /v1/tasks/events">): Promise<Answer<"POST /v1/tasks/events">> {
-    return this.#api.send("POST /v1/tasks/events", { body: event, query });
+  /** Stores a task event. With `wait`, the answer is its result, if that comes in time. A rejection is thrown. */
+  async sendTaskEvent(event: TaskEvent, query?: Query<"POST /v1/tasks/events">): Promise<Answer<"POST /v1/tasks/events">> {
+    const result = await this.#api.send("POST /v1/tasks/events", { body: event, query });
+    if ("action" in result && result.action === "rejected") {
+      const code = result.code ?? "rejected";
+      throw new PawlError({ status: 200, code, detail: `the task event was rejected: ${code}` });
+    }
+    return result;
   }
 
   taskResult(user: string, request: string): Promise<Answer<"GET /v1/users/{id}/task-requests/{request_id}">> {

@@ -89,6 +89,8 @@ async function trackTasks(pawl: Pawl): Promise<void> {
     { wait: 30 },
   );
   equal("action" in result && result.action, "started");
+  const blank = pawl.sendTaskEvent({ id: "r2", type: "task.switch", user_id: "bo", day: "2026-10-01", task: " " }, { wait: 30 });
+  await fails(blank, 200, "TASK_NAME_REQUIRED");
   const day = await pawl.workDay("bo", "2026-10-01");
   equal(await pawl.workDays("bo", { from: "2026-10-01" }), [day]);
   equal((await pawl.taskResult("bo", "r1")).entry_id, day.entries[0]?.id);
