@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/nats-io/nats.go"
 
 	"github.com/pawl/pawl/internal/app/notify"
+	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/receiver"
@@ -83,6 +85,17 @@ func TestASleeperWakesForADeadlineAndARetry(t *testing.T) {
 	app.Answer(func(http.ResponseWriter, *http.Request, receiver.Notice) {})
 	s.await("EXISTS (SELECT FROM pawl.notices WHERE attempts > 1 AND state = 'delivered')")
 	s.await("EXISTS (SELECT FROM pawl.changes WHERE source = 'deadline')")
+}
+
+func TestASleeperWakesForAProducerThatPublishesToNATS(t *testing.T) {
+	t.Parallel()
+	s := startSleeper(t, func(c *service.Config) { c.NATS.Listen = "127.0.0.1:0" })
+	producer, err := nats.Connect(s.ProducerURL(), nats.UserInfo(broker.ProducerUser, pawltest.ProducerPassword))
+	check(t, err)
+	defer producer.Close()
+	s.await(isAsleep)
+	check(t, producer.Publish("pawl.tasks.ann", []byte("not an event")))
+	s.await("EXISTS (SELECT FROM pawl.dead_letters)")
 }
 
 func TestOnlyALoneInstanceMaySleep(t *testing.T) {
