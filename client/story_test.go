@@ -44,7 +44,10 @@ func (w world) post(url, body string) {
 	request.Header.Set("Authorization", "Bearer "+w.Token)
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
-	must(response, err).Body.Close()
+	if err != nil {
+		panic(err)
+	}
+	response.Body.Close()
 }
 
 func TestTheGoClient(t *testing.T) {
