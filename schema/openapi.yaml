@@ -920,7 +920,7 @@ components:
     Billing:
       description: Every amount is in its currency's smallest unit.
       type: object
-      required: [user_id, plan, title, has_access, access_until, reason, subscription, other_subscriptions]
+      required: [user_id, plan, title, has_access, access_until, reason, subscription, other_subscriptions, unpaid_invoices]
       properties:
         user_id: {type: string}
         plan: {type: [string, "null"], description: "The plan in effect now: without access, the default one."}
@@ -935,6 +935,20 @@ components:
           description: Those of add-ons, and duplicates, that have not ended. The newest 20.
           type: array
           items: {$ref: "#/components/schemas/BilledSubscription"}
+        unpaid_invoices:
+          description: Those that have failed or fallen due and can still be paid, whatever their subscription's status. The newest 100.
+          type: array
+          items:
+            type: object
+            required: [id, subscription_id, amount_due, currency, pay_url, next_attempt, due_at]
+            properties:
+              id: {type: string}
+              subscription_id: {type: string}
+              amount_due: {type: [integer, "null"]}
+              currency: {type: [string, "null"]}
+              pay_url: {type: [string, "null"], description: Null if somebody else pays.}
+              next_attempt: {$ref: "#/components/schemas/TimeOrNull"}
+              due_at: {$ref: "#/components/schemas/TimeOrNull"}
 
     BilledSubscription:
       type: object
@@ -971,7 +985,7 @@ components:
             currency: {type: [string, "null"]}
             pay_url: {type: [string, "null"]}
         failed_payment:
-          description: The newest invoice that failed and is still open.
+          description: The newest of its unpaid invoices.
           type: [object, "null"]
           required: [amount_due, currency, pay_url, next_attempt]
           properties:

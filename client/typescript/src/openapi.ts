@@ -799,6 +799,17 @@ export interface components {
             subscription: components["schemas"]["BilledSubscription"] | null;
             /** @description Those of add-ons, and duplicates, that have not ended. The newest 20. */
             other_subscriptions: components["schemas"]["BilledSubscription"][];
+            /** @description Those that have failed or fallen due and can still be paid, whatever their subscription's status. The newest 100. */
+            unpaid_invoices: {
+                id: string;
+                subscription_id: string;
+                amount_due: number | null;
+                currency: string | null;
+                /** @description Null if somebody else pays. */
+                pay_url: string | null;
+                next_attempt: components["schemas"]["TimeOrNull"];
+                due_at: components["schemas"]["TimeOrNull"];
+            }[];
         };
         BilledSubscription: {
             id: string;
@@ -832,7 +843,7 @@ export interface components {
                 currency: string | null;
                 pay_url: string | null;
             } | null;
-            /** @description The newest invoice that failed and is still open. */
+            /** @description The newest of its unpaid invoices. */
             failed_payment: {
                 amount_due: number | null;
                 currency: string | null;
