@@ -6,6 +6,13 @@
 //
 // Nothing happens by itself, except that Checkout sessions expire: the caller moves the clock and takes
 // the steps, or calls [Account.RunDue]. The package imports none of Pawl's rules or decoders, so that it can be a witness against them.
+//
+// It follows Stripe's documentation, and has not been compared with Stripe itself. Two things are inferred: that in flexible
+// mode a change of interval is prorated to the kept anchor, and that an item gets a new id when a schedule changes its price.
+// It leaves out fractions of a cent, intervals other than one month or one year, inclusive tax, stacked discounts,
+// the smallest amount that can be charged, planned pauses, and the events that report bad usage.
+//
+// The api_ files read requests, the wire_ files write objects, and the page_ files are what a buyer sees. The rest is the model.
 package stripesim
 
 import (

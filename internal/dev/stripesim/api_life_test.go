@@ -88,7 +88,8 @@ func TestACustomersLifeOnATestClock(t *testing.T) {
 	c.SetSummaryLag(time.Minute)
 	equal(t, "a summary that lags", c.do("%s", summary).Get("data.0.aggregated_value").Int(), 150)
 
-	item, midway := answer.Get("items.data.0.id").Str, start.Add(15*day).Unix()
+	item := answer.Get("items.data.0.id").Str
+	midway := start.Add(15 * day).Unix()
 	preview := c.do(`POST /v1/invoices/create_preview subscription=%s subscription_details[proration_behavior]=always_invoice
 		subscription_details[proration_date]=%d subscription_details[items][0][id]=%s subscription_details[items][0][quantity]=3`, s, midway, item)
 	c.do("POST /v1/subscriptions/%s proration_behavior=always_invoice proration_date=%d items[0][id]=%s items[0][quantity]=3", s, midway, item)

@@ -54,7 +54,9 @@ func (a *Account) listCustomers(c *call) (any, error) {
 }
 
 func (a *Account) listSubscriptions(c *call) (any, error) {
-	created, customer, price := c.createdFilter(), c.optional("customer", 5000), c.optional("price", 5000)
+	created := c.createdFilter()
+	customer := c.optional("customer", 5000)
+	price := c.optional("price", 5000)
 	if customer != "" && a.customers.get(customer) == nil {
 		return nil, badReference("customer", "customer", customer)
 	}
@@ -162,7 +164,9 @@ func (a *Account) listPrices(c *call) (any, error) {
 }
 
 func (a *Account) listEvents(c *call) (any, error) {
-	created, types, oldest := c.createdFilter(), c.strings("types"), a.now().Add(-eventLife)
+	created := c.createdFilter()
+	types := c.strings("types")
+	oldest := a.now().Add(-eventLife)
 	switch {
 	case len(types) > maxEventTypes:
 		return nil, refuse("You can specify up to %d types.", maxEventTypes).about("types")

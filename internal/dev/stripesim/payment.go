@@ -58,7 +58,9 @@ func (a *Account) Charge(id string) Charge { return snapshot(a, &a.charges, id) 
 func (a *Account) Charges() []Charge { return snapshots(a, &a.charges) }
 
 func (a *Account) addPayment(p Payment) *Payment {
-	p.ID, p.Status, p.Created = a.newID("pi"), "requires_payment_method", a.now()
+	p.ID = a.newID("pi")
+	p.Status = "requires_payment_method"
+	p.Created = a.now()
 	return a.payments.add(p.ID, &p)
 }
 

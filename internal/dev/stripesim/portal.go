@@ -93,7 +93,8 @@ func (a *Account) openPortal(p PortalSession) (*PortalSession, error) {
 			return nil, err
 		}
 	}
-	p.ID, p.Created = a.newID("bps"), a.now()
+	p.ID = a.newID("bps")
+	p.Created = a.now()
 	return a.portalSessions.add(p.ID, &p), nil
 }
 

@@ -83,7 +83,8 @@ func (a *Account) moveRefund(id string, to RefundStatus, from ...RefundStatus) (
 			return refuse("The refund %s cannot go from %s to %s.", id, r.Status, to)
 		}
 		before := *r
-		if r.Status = to; to != RefundSucceeded {
+		r.Status = to
+		if to != RefundSucceeded {
 			a.charges.get(r.Charge).AmountRefunded -= r.Amount
 		}
 		a.emitChange("refund.updated", before, *r)
@@ -108,12 +109,16 @@ func (a *Account) refund(c *Charge, r Refund) (*Refund, error) {
 	case r.Amount < 0 || r.Amount > left:
 		return nil, refuse("Refund amount (%d) must be between 1 and the unrefunded amount (%d).", r.Amount, left).about("amount")
 	}
-	r.ID, r.Charge, r.PaymentIntent, r.Created = a.newID("re"), c.ID, c.PaymentIntent, a.now()
+	r.ID = a.newID("re")
+	r.Charge = c.ID
+	r.PaymentIntent = c.PaymentIntent
+	r.Created = a.now()
 	r.Currency = c.Currency
 	r.Metadata = maps.Clone(r.Metadata)
 	before := *c
 	c.AmountRefunded += r.Amount
-	c.Refunds, c.RefundedAt = append(c.Refunds, r.ID), r.Created
+	c.Refunds = append(c.Refunds, r.ID)
+	c.RefundedAt = r.Created
 	a.emit("refund.created", r)
 	a.emitChange("charge.refunded", before, *c)
 	return a.refunds.add(r.ID, &r), nil

@@ -134,7 +134,8 @@ func (a *Account) charge(invoice *Invoice) {
 // SetDeclining breaks a customer's card, or mends it. Mending it pays the open invoices of their running subscriptions at once.
 func (a *Account) SetDeclining(id string, declines bool) (Customer, error) {
 	return step(a, &a.customers, id, func(c *Customer) error {
-		if c.Declines = declines; !declines {
+		c.Declines = declines
+		if !declines {
 			for _, invoice := range a.debts(c) {
 				a.pay(invoice)
 			}
