@@ -65,6 +65,28 @@ func TestHowFarAnInvoicePays(t *testing.T) {
 	}
 }
 
+func TestWhyASubscriptionIsPaused(t *testing.T) {
+	for reason, want := range map[string]bool{"first_payment_failure": true, "final_payment_failure": true, "pause_requested": false} {
+		object := `{"id":"sub_A","status":"paused","status_details":{"paused":{"subscription":{"type":"` + reason + `"}}}}`
+		if got := decode(t, "customer.subscription.paused", object).Subscription.PausedForFailedPayment(); got != want {
+			t.Errorf("%s: paused for a failed payment is %t", reason, got)
+		}
+	}
+}
+
+func TestALineOfAMeteredPriceIsUsage(t *testing.T) {
+	for price, want := range map[string]bool{
+		`"price":{"id":"p","recurring":{"usage_type":"metered"}}`:  true,
+		`"plan":{"id":"p","usage_type":"metered"}`:                 true,
+		`"price":{"id":"p","recurring":{"usage_type":"licensed"}}`: false,
+	} {
+		object := `{"id":"in_1","subscription":"sub_A","lines":{"data":[{"type":"subscription",` + price + `}]}}`
+		if got := decode(t, "invoice.paid", object).Invoice.Lines[0].Usage; got != want {
+			t.Errorf("%s: usage is %t", price, got)
+		}
+	}
+}
+
 func TestAnEventsKey(t *testing.T) {
 	for _, test := range [][3]string{
 		{"customer.subscription.updated", `{"id":"sub_A","customer":"cus_1"}`, "sub_A"},

@@ -94,7 +94,7 @@ func (c twins) shown(w *stripetest.World) (summary, whole string) {
 		SELECT (SELECT coalesce(string_agg(kind, ' ' ORDER BY kind), '-') FROM pawl.findings WHERE user_id = $1),
 		       coalesce(string_agg(type, ' ' ORDER BY number) FILTER (WHERE type LIKE 'payment.%'), '-'),
 		       coalesce(string_agg(type || data, ' ' ORDER BY type, number), '')
-		FROM pawl.notices WHERE user_id = $1 AND type <> 'entitlement.changed' AND data ->> 'kind' IS DISTINCT FROM 'active_but_unpaid'`, c.user).Scan(&findings, &types, &told))
+		FROM pawl.notices WHERE user_id = $1 AND type <> 'entitlement.changed'`, c.user).Scan(&findings, &types, &told))
 	links := 0
 	for _, invoice := range page.UnpaidInvoices {
 		if invoice.PayURL != nil && strings.Contains(told, *invoice.PayURL) {
