@@ -22,5 +22,5 @@ FROM pawl.entitlements e WHERE starts_with(e.user_id, @prefix::text) ORDER BY e.
 
 -- name: CountNoticesUnderWay :one
 -- The notices that wait for a receiver which is not known to fail.
-SELECT count(*) FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url AND u.paused_at IS NULL
+SELECT count(*) FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url
 WHERE n.state = 'waiting' AND NOT EXISTS (SELECT FROM pawl.notice_queues q WHERE q.url = n.url AND q.user_id = n.user_id AND q.failing);

@@ -9,7 +9,7 @@ import (
 )
 
 const countNoticesUnderWay = `-- name: CountNoticesUnderWay :one
-SELECT count(*) FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url AND u.paused_at IS NULL
+SELECT count(*) FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url
 WHERE n.state = 'waiting' AND NOT EXISTS (SELECT FROM pawl.notice_queues q WHERE q.url = n.url AND q.user_id = n.user_id AND q.failing)
 `
 
