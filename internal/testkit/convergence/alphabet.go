@@ -43,6 +43,7 @@ var moreOpenings = []letter{
 	subscribe("flexible-monthly", stripesim.Order{Price: "price_basic_month", Flexible: true}),
 	subscribe("coupon", stripesim.Order{Price: "price_basic_year", Coupon: "half"}),
 	subscribe("coupon-once", stripesim.Order{Price: "price_basic_month", Coupon: "half-once"}),
+	subscribe("free-once", stripesim.Order{Price: "price_basic_month", Coupon: "free-once"}),
 	subscribe("tiered", stripesim.Order{Price: "price_team_month"}),
 	subscribe("metered", stripesim.Order{Price: "price_basic_month", AddOns: []string{"price_calls_month"}}),
 	subscribe("emailed", stripesim.Order{Price: "price_basic_year", DaysUntilDue: 3}),

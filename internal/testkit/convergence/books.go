@@ -107,6 +107,25 @@ type entry struct {
 
 func (e entry) isCharge() bool { return e.Amount > 0 }
 
+// cash returns what the entry asks for or gives back, after discounts, in cents a year.
+func (e entry) cash() int64 {
+	var net int64
+	for _, line := range e.bill.Lines {
+		if line.ID == e.ID || e.Part > 0 && line.Part > 0 && line.Item.ID == e.Item.ID {
+			net += line.Net()
+		}
+	}
+	months := int64(1)
+	if e.Item.Price.Interval == stripesim.Yearly {
+		months = 12
+	}
+	if e.Proration {
+		whole := e.End.Unix() - e.End.AddDate(0, -int(months), 0).Unix()
+		net = net * whole / (e.End.Unix() - e.Start.Unix())
+	}
+	return net * 12 / months
+}
+
 func (e entry) spans(t time.Time) bool { return !t.Before(e.Start) && t.Before(e.End) }
 
 // sameChange reports whether two entries were billed together for one change.
@@ -138,8 +157,9 @@ func (a *Auditor) ledgerOf(r *record, state stripesim.Subscription) *ledger {
 	l := &ledger{Subscription: state, orders: r.orders, bills: a.billsOf(r), floor: r.protection.floor()}
 	for _, b := range l.bills {
 		for i, line := range b.Lines {
-			// The first of a price's tiers stands for them all.
-			if line.Amount != 0 && line.Part <= 1 && b.money != proposed {
+			// The credit for time that a coupon paid for is zero. The first of a price's tiers stands for them all.
+			costs := line.Amount != 0 || line.Proration
+			if costs && line.Part <= 1 && b.money != proposed {
 				l.entries = append(l.entries, entry{&b.Lines[i], b, slotOf(line.Item)})
 			}
 		}
@@ -169,23 +189,39 @@ func graceEnd(bills []*bill, behindSince time.Time) time.Time {
 		if b.money == unpaid && !b.pilesOnADebt(bills) {
 			end = latest(end, b.failures[len(b.failures)-1].Add(grace))
 			end = latest(end, b.NextAttempt.Add(leeway))
+			end = latest(end, b.DueAt.Add(grace))
 		}
 	}
 	return end
 }
 
-// pilesOnADebt reports whether a bill failed while an older one was open, with no payment since that one failed.
-// Such a bill earns no grace, or a customer would never have to pay.
+// pilesOnADebt reports whether a bill failed while an older one for the periods of the same items was open, and all
+// bills since are unpaid too. Such a bill earns no grace, or a customer would never have to pay.
 func (b *bill) pilesOnADebt(bills []*bill) bool {
-	return slices.ContainsFunc(bills, func(older *bill) bool {
+	return slices.ContainsFunc(bills[:slices.Index(bills, b)], func(older *bill) bool {
 		open := older.money == unpaid && older.Unsettled()
-		if !open || !older.failures[0].Before(b.failures[0]) {
+		if !open || !older.failures[0].Before(b.failures[0]) || !older.renewsAllOf(b) {
 			return false
 		}
 		return !slices.ContainsFunc(bills, func(other *bill) bool {
-			return other.Status == stripesim.InvoicePaid && !other.ClosedAt.Before(older.failures[0])
+			paidSince := other.Status == stripesim.InvoicePaid && !other.ClosedAt.Before(older.failures[0])
+			return paidSince || other.money != unpaid && other.Created.After(older.Created)
 		})
 	})
+}
+
+func (b *bill) usesCredit() bool {
+	return b.CreditBefore > 0 || slices.ContainsFunc(b.Lines, func(line stripesim.Line) bool { return line.Amount < 0 })
+}
+
+// renewsAllOf reports whether a bill is a renewal of every item on another bill.
+func (b *bill) renewsAllOf(other *bill) bool {
+	for _, line := range other.Lines {
+		if !slices.ContainsFunc(b.Lines, func(own stripesim.Line) bool { return !own.Proration && own.Item.ID == line.Item.ID }) {
+			return false
+		}
+	}
+	return b.BillingReason == "subscription_cycle"
 }
 
 // entriesAt returns the entries for one slot at one moment, oldest first.

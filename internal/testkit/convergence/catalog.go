@@ -72,6 +72,7 @@ const callsMeter = "calls"
 var coupons = []stripesim.Coupon{
 	{ID: "half", PercentOff: 50},
 	{ID: "half-once", PercentOff: 50, Duration: stripesim.Once},
+	{ID: "free-once", PercentOff: 100, Duration: stripesim.Once},
 	{ID: "ten-dollars", AmountOff: 1000},
 }
 

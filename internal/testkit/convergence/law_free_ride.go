@@ -35,22 +35,22 @@ func (l *ledger) affordable(slot string, t time.Time) choice {
 	if l.inGrace(t) {
 		return l.everOrdered(slot)
 	}
-	budget := l.purseAt(slot, t).total()
+	budget := l.budget(slot, t)
 	for _, end := range l.ends {
 		// Access outlasts a period by the leeway, so that a renewal can arrive.
 		if !end.After(t) && t.Before(end.Add(leeway)) {
-			budget = max(budget, l.purseAt(slot, end.Add(-time.Second)).total())
+			budget = max(budget, l.budget(slot, end.Add(-time.Second)))
 		}
 	}
 	var most choice
 	for _, o := range l.orders {
-		if o.slot != slot {
+		if o.slot != slot || o.Quantity == 0 {
 			continue
 		}
-		for o.Quantity > 0 && yearlyCost(o.Item) > budget {
-			o.Quantity--
-		}
-		if h := holdingOf(o.Item); h.quantity > 0 && !slices.Contains(most, h) {
+		// No event shows a price's tiers, so a part of an order is priced at that order's average.
+		h := holdingOf(o.Item)
+		h.quantity = min(o.Quantity, budget*o.Quantity/yearlyCost(o.Item))
+		if h.quantity > 0 && !slices.Contains(most, h) {
 			most = append(most, h)
 		}
 	}
@@ -74,7 +74,10 @@ type purse struct {
 	debt  int64 // What was billed, and is neither.
 }
 
-func (p purse) total() int64 { return p.cash + p.gifts }
+func (l *ledger) budget(slot string, t time.Time) int64 {
+	p := l.purseAt(slot, t)
+	return p.cash + p.gifts + monthSlack(l.entriesAt(slot, t))
+}
 
 // credit gives an amount back. Time that was never paid for goes first, since no cash leaves the seller for it.
 func (p *purse) credit(amount int64) {
@@ -88,7 +91,8 @@ func (p *purse) credit(amount int64) {
 func (l *ledger) purseAt(slot string, t time.Time) purse {
 	var p purse
 	var billedFor int64 // The list price of the last order that a bill names.
-	var change int64    // What the entries of one change have come to so far.
+	var change int64    // What the entries of one change have come to so far, at list prices.
+	var cash int64      // The same in cash.
 	entries := l.entriesAt(slot, t)
 	for i, e := range entries {
 		cost := yearlyCost(e.Item)
@@ -101,9 +105,12 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 			change -= cost
 			billedFor = 0
 		}
+		cash += e.cash()
 		if i+1 < len(entries) && e.sameChange(entries[i+1]) {
 			continue
 		}
+		// A coupon makes a change cheaper, which is a gift. It also makes a credit smaller, and then more cash is paid.
+		change = max(change, cash)
 		switch paid := e.bill.money == kept || e.bill.money == returning; {
 		case change < 0 && paid:
 			p.credit(-change)
@@ -116,11 +123,29 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 			p.debt += change
 		}
 		change = 0
+		cash = 0
 	}
 	if shown := itemIn(l.Subscription, slot); !t.Before(shown.PeriodStart) && t.Before(shown.PeriodEnd) {
 		p.gifts += max(yearlyCost(shown)-billedFor, 0)
 	}
 	return p
+}
+
+// monthSlack allows for months that are up to a tenth shorter than a twelfth of a year, where the two intervals meet.
+func monthSlack(entries []entry) int64 {
+	var dearestMonth int64
+	meets := false
+	for _, e := range entries {
+		if e.Item.Price.Interval == stripesim.Monthly {
+			dearestMonth = max(dearestMonth, yearlyCost(e.Item))
+		} else {
+			meets = true
+		}
+	}
+	if !meets {
+		return 0
+	}
+	return dearestMonth / 10
 }
 
 // givenAway reports whether the seller chose to do without an entry's money, for good or for now.
@@ -129,7 +154,9 @@ func (l *ledger) givenAway(e entry) bool {
 	case waived:
 		return true
 	case awaited:
-		return e.bill.onTrust || l.Status == stripesim.Active
+		// A later change that credits the time shows that the seller counts on the money.
+		credited := slices.ContainsFunc(l.entries, func(other entry) bool { return !other.isCharge() && other.End.Equal(e.End) })
+		return e.bill.onTrust || l.Status == stripesim.Active || credited
 	case refunded:
 		// To refund one of several bills for the same time is a discount. To refund them all is to undo the sale.
 		return slices.ContainsFunc(l.entries, func(other entry) bool {

@@ -19,7 +19,7 @@ func (r reading) checkPaidIsKept(got Access) error {
 			return fmt.Errorf("%w: on %s the user has %v, and is owed %v", ErrPaidNotKept, date(got.At), has, owed.exactly)
 		}
 		if has.worth() < owed.worth {
-			return fmt.Errorf("%w: on %s the user has %v, and paid for %v", ErrPaidNotKept, date(got.At), has, owed.paidFor)
+			return fmt.Errorf("%w: on %s the user has %v, and is owed as much as %v", ErrPaidNotKept, date(got.At), has, owed.orEqual)
 		}
 		if has.quantity == 0 {
 			continue
@@ -38,8 +38,14 @@ func (r reading) checkPaidIsKept(got Access) error {
 // A due is what a user must have in one slot at one moment.
 type due struct {
 	exactly holding
-	paidFor holding // Another plan of the same worth will do for this.
+	orEqual holding // Another plan of the same worth will do for this.
 	worth   int64   // Of the greater of the two.
+}
+
+func (d *due) oweWorthOf(h holding) {
+	if h.worth() > d.orEqual.worth() {
+		d.orEqual = h
+	}
 }
 
 func (r reading) owed(slot string, t time.Time) due {
@@ -50,16 +56,16 @@ func (r reading) owed(slot string, t time.Time) due {
 		}
 	}
 	for _, l := range r.ledgers {
-		if l.endedOnPurpose(t) {
-			continue
-		}
-		if l.inGoodStanding(slot, t) {
+		d.oweWorthOf(l.owedUnderFloor(slot, t))
+		switch {
+		case l.endedOnPurpose(t):
+		case l.inGoodStanding(slot, t):
 			d.exactly = d.exactly.with(holdingOf(itemIn(l.Subscription, slot)))
-		} else if paid := l.paidFor(slot, t); paid.worth() > d.paidFor.worth() {
-			d.paidFor = paid
+		default:
+			d.oweWorthOf(l.paidFor(slot, t))
 		}
 	}
-	d.worth = max(d.exactly.worth(), d.paidFor.worth())
+	d.worth = max(d.exactly.worth(), d.orEqual.worth())
 	return d
 }
 
@@ -81,11 +87,15 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 	entries := l.entriesAt(slot, t)
 	for i, e := range entries {
 		cost := yearlyCost(e.Item)
-		credited := i > 0 && e.sameChange(entries[i-1])
 		// A whole period that is paid in cash, with no credit towards it, owes nothing to earlier bills.
-		if afresh := !e.Proration && !credited && e.bill.CreditBefore == 0; afresh && e.bill.money == kept {
+		if !e.Proration && e.bill.money == kept && !e.bill.usesCredit() {
 			spoiled = false
 			cash = 0
+		}
+		// A change from a year to a month gives the rest of the year back, and charges for none of it.
+		lastOfChange := i+1 == len(entries) || !e.sameChange(entries[i+1])
+		if lastOfChange && !e.isCharge() && e.bill.money != unpaid && e.bill.money != chargedBack {
+			paid = holding{}
 		}
 		switch {
 		case spoiled:
@@ -102,9 +112,6 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 			}
 		}
 	}
-	if timeWasReturned(entries) {
-		return holding{}
-	}
 	for _, o := range l.orders {
 		if h := holdingOf(o.Item); o.slot == slot && !o.from.Before(since) && h.worth() < paid.worth() {
 			paid = h
@@ -113,29 +120,12 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 	return paid
 }
 
-// timeWasReturned reports whether a bill that was paid gave the customer credit for a moment, and sold it no more.
-// That happens to the rest of a year when it is changed to a month.
-func timeWasReturned(entries []entry) bool {
-	returned := false
-	for i, e := range entries {
-		lastOfChange := i+1 == len(entries) || !e.sameChange(entries[i+1])
-		switch {
-		case !lastOfChange:
-		case !e.isCharge() && e.bill.money != unpaid && e.bill.money != chargedBack:
-			returned = true
-		case e.isCharge() && !e.Proration && e.bill.money == kept:
-			returned = false
-		}
-	}
-	return returned
-}
-
-// ceiling returns the most that a subscription may give: what Stripe shows or, once a bill has gone wrong, any of its orders.
+// ceiling returns the most that a subscription may give: what Stripe shows or, past that or once a bill has gone wrong, any of its orders.
 func (l *ledger) ceiling(slot string, t time.Time) choice {
 	switch {
 	case l.endedOnPurpose(t):
 		return nil
-	case l.sound(t):
+	case l.sound(t) && t.Before(itemIn(l.Subscription, slot).PeriodEnd):
 		return choice{holdingOf(itemIn(l.Subscription, slot))}
 	}
 	return l.everOrdered(slot)

@@ -3,6 +3,7 @@ package convergence
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -70,21 +71,51 @@ func CheckTwins(a, b Outcome) (twins bool, err error) {
 
 // mustNotGiveLess reports whether the third law speaks of a slot at a moment.
 func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
-	if paid.bill.money != kept || other.inGrace(t) {
+	switch {
+	case paid.bill.money != kept || other.inGrace(t):
+		return false
+	case paid.hasUnbilledCut(slot):
+		// No bill says what the customer gave up, so whoever is in debt keeps what they paid for before.
 		return false
 	}
-	// To pay for a change from a year to a month is to give the rest of the year back.
-	givesBack := false
-	for _, e := range paid.entries {
+	reduces := paid.reduces(slot, t) || paid.reduces(slot, t.Add(-leeway))
+	return !reduces || other.bill.money == refunded
+}
+
+// reduces reports whether the twin's bill has a change that credits a slot more than it charges, at a moment.
+// To pay it is to complete a downgrade, or to give back the rest of a year.
+func (tw twin) reduces(slot string, t time.Time) bool {
+	changes := map[time.Time]int64{}
+	for _, e := range tw.entriesAt(slot, t) {
 		switch {
-		case e.bill != paid.bill || e.slot != slot:
-		case e.isCharge() && e.spans(t):
-			givesBack = false
-		case !e.isCharge() && t.Before(e.End.Add(leeway)):
-			givesBack = true
+		case e.bill != tw.bill:
+		case e.isCharge():
+			changes[e.Start] += yearlyCost(e.Item)
+		default:
+			changes[e.Start] -= yearlyCost(e.Item)
 		}
 	}
-	return !givesBack || other.bill.money == refunded
+	return slices.ContainsFunc(slices.Collect(maps.Values(changes)), func(change int64) bool { return change < 0 })
+}
+
+// hasUnbilledCut reports whether the customer went to another plan or to fewer units in a change that no bill shows.
+func (l *ledger) hasUnbilledCut(slot string) bool {
+	var before holding
+	for _, o := range l.orders {
+		if o.slot != slot {
+			continue
+		}
+		after := holdingOf(o.Item)
+		cut := before.quantity > 0 && (after.product != before.product || after.quantity < before.quantity)
+		billed := slices.ContainsFunc(l.entries, func(e entry) bool {
+			return e.slot == slot && e.Start.Equal(o.from) && e.bill.Status != stripesim.InvoiceDraft
+		})
+		if cut && !billed {
+			return true
+		}
+		before = after
+	}
+	return false
 }
 
 // mustBeEqual reports whether the fourth law speaks of a slot at a moment.
@@ -99,8 +130,12 @@ func mustBeEqual(a, b twin, slot string, t time.Time) bool {
 		}
 	}
 	// What is not paid for is given only while Stripe calls the subscription good, and any bill can end that.
-	gifted := a.purseAt(slot, t).gifts > 0 || a.purseAt(slot, t.Add(-leeway)).gifts > 0
-	return a.Status == b.Status || !gifted
+	unpaidFor := a.holdsAGift(slot, t) || b.holdsAGift(slot, t) || a.hasUnbilledCut(slot)
+	return a.Status == b.Status || !unpaidFor
+}
+
+func (l *ledger) holdsAGift(slot string, t time.Time) bool {
+	return l.purseAt(slot, t).gifts > 0 || l.purseAt(slot, t.Add(-leeway)).gifts > 0
 }
 
 func twinsOf(a, b Outcome) (first, second twin, ok bool) {

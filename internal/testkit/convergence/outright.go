@@ -39,8 +39,12 @@ func (r reading) lasting() []lastingHolding {
 		add(holding{g.Plan, g.Quantity}, until, until)
 	}
 	for _, l := range r.ledgers {
-		if !l.floor.IsZero() {
-			all = append(all, l.underFloor()...)
+		if l.floor.IsZero() {
+			continue
+		}
+		// A protection is the operator's gift of a plan that was ordered.
+		for _, h := range l.everOrdered(seats) {
+			all = append(all, lastingHolding{h, l.floor, false})
 		}
 	}
 	return all
@@ -61,21 +65,17 @@ func (r reading) boughtUntil(product string, counted ...money) time.Time {
 	return end
 }
 
-// underFloor returns what a protection gives. It is the operator's gift of a plan that was ordered.
-func (l *ledger) underFloor() []lastingHolding {
-	var all []lastingHolding
-	for _, h := range l.everOrdered(seats) {
-		all = append(all, lastingHolding{h, l.floor, false})
-	}
+// owedUnderFloor returns the least that a protection gives at a moment.
+func (l *ledger) owedUnderFloor(slot string, t time.Time) holding {
 	// Only money that goes back, or a first payment that never comes, cuts below a floor.
 	cut := l.neverPaid() || slices.ContainsFunc(l.bills, func(b *bill) bool { return b.money.wentBack() })
 	switch {
-	case l.sound(l.floor):
-		all = append(all, lastingHolding{holdingOf(itemIn(l.Subscription, seats)), l.floor, true})
-	case !cut:
-		all = append(all, lastingHolding{holding{"basic", 1}, l.floor, true})
+	case slot != seats || !t.Before(l.floor) || cut:
+		return holding{}
+	case l.sound(t):
+		return holdingOf(itemIn(l.Subscription, seats))
 	}
-	return all
+	return holding{"basic", 1}
 }
 
 // outright returns the sources, other than invoices, that can account for what a user has in a slot at a moment.

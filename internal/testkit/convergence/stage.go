@@ -196,7 +196,8 @@ func (s *stage) wait(d time.Duration) bool {
 	return true
 }
 
-// runUntil moves the clock. Stripe's retries on the way all fail, emailed invoices fall due, and a pending update expires.
+// runUntil moves the clock. Stripe's retries on the way all fail, emailed invoices fall due,
+// drafts are finalized, and a pending update expires.
 func (s *stage) runUntil(t time.Time) {
 	if update := s.subscription().PendingUpdate; update.Invoice != "" && !update.ExpiresAt.After(t) {
 		s.SetTime(update.ExpiresAt)
@@ -208,6 +209,9 @@ func (s *stage) runUntil(t time.Time) {
 			return invoice.Status == stripesim.InvoiceOpen && !at.IsZero() && !at.After(t)
 		}
 		switch {
+		case invoice.Status == stripesim.InvoiceDraft && !invoice.Created.Add(draftLife).After(t):
+			s.SetTime(latest(invoice.Created.Add(draftLife), s.Now()))
+			must(s.FinalizeInvoice(id))
 		case comes(invoice.NextAttempt):
 			s.SetTime(latest(invoice.NextAttempt, s.Now()))
 			must(s.FailInvoice(id))
