@@ -65,7 +65,9 @@ type Invoice struct {
 type Line struct {
 	Item
 	// Amount is before discounts, and negative for a credit.
-	Amount    int64 `json:"amount,omitzero"`
+	Amount int64 `json:"amount,omitzero"`
+	// Discount is what coupons take off the amount. A proration has none, since its amount has them taken off already.
+	Discount  int64 `json:"discount,omitzero"`
 	Proration bool  `json:"proration,omitzero"`
 	// Usage reports that the price is metered. From basil on, a line does not show that.
 	Usage bool `json:"usage,omitzero"`
@@ -131,6 +133,9 @@ type wireLine struct {
 		Start Time `json:"start"`
 		End   Time `json:"end"`
 	} `json:"period"`
+	Discounts []struct {
+		Amount int64 `json:"amount"`
+	} `json:"discount_amounts"`
 
 	// Before basil.
 	Type             string    `json:"type"`
@@ -170,6 +175,9 @@ func (l wireLine) narrow() (Line, bool) {
 	line.PeriodStart = l.Period.Start
 	line.PeriodEnd = l.Period.End
 	line.setQuantity(l.Quantity)
+	for _, discount := range l.Discounts {
+		line.Discount += discount.Amount
+	}
 	if details := l.Parent.Details; details != nil {
 		line.ID = string(details.Item)
 		line.Proration = line.Proration || details.Proration

@@ -88,5 +88,23 @@ func (l *ledger) unpaidSince(invoice *Invoice) schema.Time {
 	if invoice.Attempted {
 		return cmp.Or(since, invoice.created())
 	}
+	if l.anyFailing(since) {
+		return 0
+	}
 	return since
+}
+
+// anyFailing reports whether an invoice is known to have been failing at a given time. That explains a past_due.
+func (l *ledger) anyFailing(at schema.Time) bool {
+	return slices.ContainsFunc(l.invoices, func(invoice *Invoice) bool {
+		if settled := cmp.Or(invoice.PaidAt, invoice.WrittenOffAt); settled != 0 && settled < at {
+			return false
+		}
+		for second := range invoice.Failures {
+			if schema.Time(second) <= at {
+				return true
+			}
+		}
+		return false
+	})
 }

@@ -82,6 +82,41 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.change(sim.Change{Price: "price_pro_month"})
 			s.on(9).add(sim.Change{Price: "price_support_year"})
 		}, 10, "pro map[seats:1 support:1]"},
+		"a refunded renewal is not saved by the last period's change on it": {func(s teller) {
+			s.subscribe("price_basic_year")
+			s.on(9).change(sim.Change{Quantity: 2, Proration: sim.InvoiceLater})
+			sim.Must(s.on(366).Renew(told))
+			sim.Must(s.on(367).Refund(s.latest().Charge, 0))
+		}, 368, "free map[seats:0]"},
+		"a coupon does not turn credit for an unpaid year into seats": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year", Quantity: 5, Coupon: "half"}))
+			sim.Must(s.on(366).FailRenewal(told))
+			s.on(368).change(sim.Change{Price: "price_basic_month"})
+		}, 385, "free map[seats:0]"},
+		"seats that a coupon paid for are not traded for fewer at full price": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_month", Quantity: 5, Coupon: "free-once"}))
+			s.on(2).change(sim.Change{Quantity: 9, Declined: true})
+			s.on(4).change(sim.Change{Quantity: 10})
+		}, 25, "basic map[seats:5]"},
+		"more seats of a lesser plan that are not billed yet do not cost the paid plan": {func(s teller) {
+			s.subscribe("price_pro_year")
+			s.on(9).change(sim.Change{Price: "price_basic_year", Quantity: 5, Proration: sim.NoProration})
+			s.on(10).add(sim.Change{Price: "price_storage_month", Declined: true})
+		}, 100, "pro map[seats:1]"},
+		"an invoice that is waived after another has failed is no debt": {func(s teller) {
+			s.subscribe("price_basic_month")
+			waived := sim.Must(s.on(31).OpenRenewal(told)).LatestInvoice
+			s.on(32).add(sim.Change{Price: "price_storage_month", Declined: true})
+			sim.Must(s.on(33).VoidInvoice(s.latest().ID))
+			sim.Must(s.on(34).VoidInvoice(waived))
+		}, 55, "basic map[seats:1]"},
+		"seats that were given up do not come back with a change that costs nothing": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year", Quantity: 5}))
+			s.on(1).change(sim.Change{Quantity: 6, Declined: true})
+			s.on(2).change(sim.Change{Quantity: 1})
+			s.on(3).change(sim.Change{Quantity: 50, Declined: true})
+			s.on(4).change(sim.Change{Quantity: 49})
+		}, 100, "basic map[seats:1]"},
 		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})

@@ -36,19 +36,35 @@ func (l *ledger) awardFor(it *item, money float64, orders []*line) award {
 	if money <= 0 {
 		return award{}
 	}
-	dearest := dearestUnits(orders)
-	cost, known := it.cost(orders, dearest)
+	cost, known := it.cost(orders)
+	if !known {
+		cost, known = it.cost(it.runningLines())
+	}
 	if known && cost <= money {
 		return award{it.holds, cost}
 	}
-	best := bestOrder(money, orders, dearest)
-	switch {
-	case best.line == nil:
-		return award{}
-	case known:
-		return l.awardOf(it, best)
+	asAward := l.awardByRank
+	if known {
+		asAward = l.awardOf
 	}
-	return l.awardByRank(it, best)
+	best := bestOrder(money, orders)
+	if best.line == nil {
+		return award{}
+	}
+	given := asAward(it, best)
+	// After a coupon, an order can cost less than another and yet give more.
+	for _, whole := range orders {
+		other := asAward(it, orderOf(whole))
+		if whole.leastCost() <= money && l.policy.Catalog.asGood(other.Grant, given.Grant) {
+			given.Grant = other.Grant
+		}
+	}
+	return given
+}
+
+// runningLines returns the lines for the item's present period.
+func (it *item) runningLines() []*line {
+	return slices.DeleteFunc(slices.Clone(it.lines), func(l *line) bool { return l.PeriodEnd != it.PeriodEnd })
 }
 
 // dearestUnits returns the highest rate of one unit, by price. At that rate a volume discount that was never paid for buys no seats.
@@ -63,7 +79,7 @@ func dearestUnits(orders []*line) map[string]float64 {
 }
 
 // cost returns the rate of what the item now holds, if any order shows its price.
-func (it *item) cost(orders []*line, dearest map[string]float64) (cost float64, known bool) {
+func (it *item) cost(orders []*line) (cost float64, known bool) {
 	for _, l := range orders {
 		if it.hasPrice(l) && l.Quantity == it.holds.Quantity {
 			cost = max(cost, l.leastCost())
@@ -73,15 +89,16 @@ func (it *item) cost(orders []*line, dearest map[string]float64) (cost float64, 
 	if known {
 		return cost, true
 	}
-	each, known := dearest[it.Price]
-	return each * float64(it.holds.Quantity), known
+	each := dearestUnits(orders)[it.Price]
+	return each * float64(it.holds.Quantity), each > 0
 }
 
 func (it *item) hasPrice(l *line) bool { return l.Price == it.Price || l.Price == "" || it.Price == "" }
 
 // bestOrder returns the most valuable of the orders that money pays for, or whole units of one at its price's
 // dearest rate. Of equals a whole one goes first, and then the newest.
-func bestOrder(money float64, orders []*line, dearest map[string]float64) (best order) {
+func bestOrder(money float64, orders []*line) (best order) {
+	dearest := dearestUnits(orders)
 	for _, l := range slices.Backward(orders) {
 		better := best.line == nil || l.leastCost() > best.worth
 		if better && l.leastCost() <= money {
@@ -117,12 +134,11 @@ func (l *ledger) awardOf(it *item, o order) award {
 }
 
 // awardByRank is awardOf for when no line says what the item now costs. The plans file then tells a downgrade.
+// More seats of a lesser plan may be none, so the order stays as it was paid for.
 func (l *ledger) awardByRank(it *item, o order) award {
 	a := l.awardOf(it, o)
-	bothPlans := !a.AddOn && !it.holds.AddOn
-	if bothPlans && l.policy.Catalog.rank(a.Plan) < l.policy.Catalog.rank(it.holds.Plan) {
-		a.Plan = it.holds.Plan
-		a.Quantity = min(a.Quantity, it.holds.Quantity)
+	if l.policy.Catalog.asGood(a.Grant, it.holds) {
+		a.Grant = it.holds
 	}
 	return a
 }

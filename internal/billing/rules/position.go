@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pawl/pawl/schema"
@@ -59,8 +58,8 @@ type tally struct {
 
 	// In debt, sum is what was held before it plus the kept lines since.
 	sum float64
-	// before is what was held before the debt, and lastPaid the cost of the last order that was paid since.
-	before, lastPaid float64
+	// before is what was held before the debt, and left how much of that the customer has not given up since.
+	before, left float64
 }
 
 // money returns the rate that is paid for.
@@ -69,7 +68,7 @@ func (t *tally) money() float64 {
 		return mostCost(t.held)
 	}
 	// A credit for time that was never paid for must not eat up the time that was.
-	return max(t.sum, min(t.before, t.lastPaid))
+	return max(t.sum, t.left)
 }
 
 func (t *tally) apply(change []*line) {
@@ -115,7 +114,7 @@ func paidAfresh(change []*line) bool {
 }
 
 // replaceHeld applies a change that owes nothing. Its credit gives back the order, and not only an amount,
-// because a credit comes after any discount and the charge for a period before it.
+// because a coupon may have come or gone since the charge.
 func (t *tally) replaceHeld(change []*line) {
 	for _, l := range change {
 		if l.fate == fateKept && l.Amount < 0 && l.mirror == nil {
@@ -155,13 +154,13 @@ func (t *tally) beginDebt(debt *line, change []*line) {
 	t.sum = mostCost(t.held)
 	// What was paid in the debt's own second may have come before it.
 	t.before = t.sum + max(keptAtOnce, 0)
-	t.lastPaid = math.Inf(1)
+	t.left = t.before
 }
 
 // addToDebt applies a change on top of a debt. It pays only the difference between its charge and its credit.
 func (t *tally) addToDebt(change []*line) {
 	var kept bool
-	var ordered float64
+	var ordered, paid float64
 	moneyBefore := t.money()
 	for _, l := range change {
 		if l.Amount > 0 {
@@ -171,7 +170,7 @@ func (t *tally) addToDebt(change []*line) {
 			continue
 		}
 		kept = true
-		t.sum += l.rate() + l.rounding()
+		paid += l.rate() + l.rounding()
 		switch {
 		case l.undone():
 		case l.Amount > 0:
@@ -180,8 +179,10 @@ func (t *tally) addToDebt(change []*line) {
 			t.credited = true
 		}
 	}
+	t.sum += paid
 	if kept {
-		t.lastPaid = ordered
+		// What was given up comes back only by paying for it, and not by an order that costs nothing.
+		t.left = min(t.before, ordered, t.left+max(paid, 0))
 	}
 }
 

@@ -105,6 +105,7 @@ func joinTiers(stated []schema.Line) (joined []schema.Line) {
 			continue
 		}
 		joined[i].Amount += s.Amount
+		joined[i].Discount += s.Discount
 		joined[i].Quantity += s.Quantity
 	}
 	return joined

@@ -22,14 +22,19 @@ func (it *item) forgiveRefunds() {
 			payments = append(payments, l)
 		}
 	}
-	gifts := map[*judgedInvoice]bool{}
+	// A renewal may also bill the last period's changes. To forgive those is not to forgive the renewal.
+	type change struct {
+		invoice *judgedInvoice
+		start   schema.Time
+	}
+	gifts := map[change]bool{}
 	for _, refunded := range it.lines {
 		if refunded.fate == fateRefunded && refunded.Amount > 0 && slices.ContainsFunc(payments, refunded.sharesTimeWith) {
-			gifts[refunded.invoice] = true
+			gifts[change{refunded.invoice, refunded.PeriodStart}] = true
 		}
 	}
 	for _, l := range it.lines {
-		if gifts[l.invoice] {
+		if gifts[change{l.invoice, l.PeriodStart}] {
 			l.fate = fateNone
 		}
 	}
