@@ -82,9 +82,53 @@ WITH entries AS MATERIALIZED (
 )
 SELECT split_part(name, ':', 1)::text AS kind, substr(name, strpos(name, ':') + 1)::text AS id, cause, held_at FROM entries;
 
--- The upgrade ------------------------------------------------------------------
--- The kept payloads are read again, and then every row is derived again.
+-- The invoices that an event needs ---------------------------------------------
+-- Both are in Unix seconds. Their defaults have every invoice read, until the upgrade reaches the rows.
 
-INSERT INTO pawl.recomputation (source, reread_after)
-SELECT 'upgrade', '' WHERE EXISTS (SELECT FROM pawl.stripe_events) OR EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.users)
+-- The latest time that the invoice bears on.
+ALTER TABLE pawl.invoices ADD COLUMN horizon bigint NOT NULL DEFAULT 253402300799;
+DROP INDEX pawl.invoices_by_subscription;
+CREATE INDEX invoices_by_subscription ON pawl.invoices (subscription_id, horizon);
+
+-- No invoice with an earlier horizon can change the subscription's state.
+ALTER TABLE pawl.subscriptions ADD COLUMN needs_from bigint NOT NULL DEFAULT 0;
+
+-- The present phase ------------------------------------------------------------
+
+-- The view and Pawl's own reads both pick a user's phase with this. PostgreSQL inlines it.
+CREATE FUNCTION pawl.present_phase(phases jsonb) RETURNS jsonb LANGUAGE sql STABLE
+RETURN jsonb_path_query_first(phases, '$[*] ? (@.until > $now)', jsonb_build_object('now', extract(epoch FROM pawl.now())));
+-- Whoever may read the view must be able to call it.
+GRANT EXECUTE ON FUNCTION pawl.present_phase(jsonb) TO PUBLIC;
+
+CREATE OR REPLACE VIEW pawl.entitlements AS
+SELECT u.id AS user_id,
+       phase.has_access::boolean AS has_access,
+       u.access_until,
+       u.reason,
+       u.version,
+       phase.plan::text AS plan,
+       phase.features::text[] AS features,
+       phase.limits::jsonb AS limits,
+       nullif(u.subscribed_plan, '')::text AS subscribed_plan,
+       nullif(u.current_subscription_id, '')::text AS subscription_id,
+       nullif(u.customer_id, '')::text AS customer_id,
+       nullif(u.status, '')::text AS status,
+       nullif(u.price_id, '')::text AS price_id,
+       nullif(u.price_interval, '')::text AS "interval",
+       (CASE WHEN u.quantity <> 0 OR u.zero_quantity THEN u.quantity END)::bigint AS quantity,
+       u.period_start AS current_period_start,
+       u.period_end AS current_period_end,
+       u.trial_end,
+       u.cancel_at,
+       nullif(u.pause_behavior, '')::text AS pause_collection,
+       phase.add_ons::text[] AS add_ons
+FROM pawl.users u,
+     jsonb_to_record(pawl.present_phase(u.phases)) AS phase (has_access boolean, plan text, features text[], limits jsonb, add_ons text[]);
+
+-- The upgrade ------------------------------------------------------------------
+-- The kept payloads are read again, and then every row is derived again, beginning with the invoices' horizons.
+
+INSERT INTO pawl.recomputation (source, reread_after, stage)
+SELECT 'upgrade', '', -1 WHERE EXISTS (SELECT FROM pawl.stripe_events) OR EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.users)
 ON CONFLICT (singleton) DO UPDATE SET stage = excluded.stage, after_id = '', source = 'upgrade', reread_after = '';

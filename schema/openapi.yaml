@@ -1173,7 +1173,7 @@ components:
               kind:
                 type: string
                 enum: [nats_down, cannot_store, database_down, lost_events, rewound, refused_signatures, wrong_mode, rival_streams,
-                  no_consumer, older_instance, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters,
+                  no_consumer, job_failing, backlog_old, stream_nearly_full, held_events, held_rows, dead_letters,
                   notices_waiting, notices_given_up]
               stream: {type: string, enum: [stripe, tasks]}
               count: {type: integer}

@@ -51,6 +51,7 @@ type batch struct {
 
 	// locked holds the rows that have derived columns, each as it was stored and as it is to be.
 	locked struct {
+		invoices      []*invoice
 		customers     []*customer
 		subscriptions []*subscription
 		purchases     []*purchase
@@ -94,7 +95,7 @@ func (b *batch) run(ctx context.Context) error {
 	return inOrder(ctx, b.merge, b.derive, b.save)
 }
 
-// merge writes the rows that hold nothing but facts. The others are written once, together with their derived columns.
+// merge writes the rows that depend on nothing but their own facts. The others are written once, together with their derived columns.
 func (b *batch) merge(ctx context.Context) error {
 	return inOrder(ctx,
 		b.mergeCharges, b.mergeIntents, b.mergeInvoices, b.mergeCheckouts,

@@ -44,6 +44,9 @@ func (w *Writer) transactAndCompare(ctx context.Context, source store.Source, dr
 // differences compares what the batch has derived with what is stored.
 func (b *batch) differences(ctx context.Context) ([]store.Difference, error) {
 	var all []store.Difference
+	for _, in := range b.locked.invoices {
+		all = append(all, in.differences()...)
+	}
 	for _, c := range b.locked.customers {
 		all = append(all, compareOwners("customers", c.id, c.storedOwner, c.owner)...)
 	}
@@ -65,6 +68,13 @@ func (b *batch) differences(ctx context.Context) ([]store.Difference, error) {
 	}
 	found, err := b.compareWorkspaces(ctx)
 	return append(all, found...), err
+}
+
+func (in *invoice) differences() []store.Difference {
+	type columns struct {
+		Horizon schema.Time `json:"horizon"`
+	}
+	return store.Compare("invoices", in.id, columns{in.storedHorizon}, columns{in.horizon})
 }
 
 func compareOwners(table, id, stored, derived string) []store.Difference {

@@ -33,6 +33,7 @@ func rowWithKey(key string) rowID {
 type rowKind string
 
 const (
+	invoiceRow      rowKind = "invoice"
 	customerRow     rowKind = "customer"
 	subscriptionRow rowKind = "subscription"
 	purchaseRow     rowKind = "purchase"
@@ -52,6 +53,8 @@ func (b *batch) touchRows(rows []rowID) {
 	recheck := b.source != store.SourceDeadline
 	for _, r := range rows {
 		switch r.kind {
+		case invoiceRow:
+			b.invoices.touch(r.id, nil)
 		case customerRow:
 			b.customers.touch(r.id, nil)
 		case subscriptionRow:

@@ -12,7 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/platform/held"
 )
 
-// A walk is a position in a pass over every derived row: customers, subscriptions,
+// A walk is a position in a pass over every derived row: invoices, customers, subscriptions,
 // purchases and then users, each in the order of their ids.
 type walk struct {
 	stage int32
@@ -20,7 +20,9 @@ type walk struct {
 }
 
 const (
-	stageCustomers = iota
+	// A change of policy starts at stage 0, since no policy moves an invoice's horizon.
+	stageInvoices = iota - 1
+	stageCustomers
 	stageSubscriptions
 	stagePurchases
 	stageUsers
@@ -34,6 +36,9 @@ const maxSiblings = 4 * pageSize
 func (w walk) page(ctx context.Context, q *db.Queries) (rows []rowID, next walk, err error) {
 	var ids []string
 	switch w.stage {
+	case stageInvoices:
+		ids, err = q.PageInvoiceIDs(ctx, w.after, pageSize)
+		rows = rowsOf(invoiceRow, ids)
 	case stageCustomers:
 		ids, err = q.PageCustomerIDs(ctx, w.after, pageSize)
 		rows = rowsOf(customerRow, ids)
@@ -85,7 +90,7 @@ func (w *Writer) Repair(ctx context.Context, apply bool, found func([]store.Diff
 		}
 		return nil
 	}
-	for at := (walk{}); at.stage != stageDone; {
+	for at := (walk{stage: stageInvoices}); at.stage != stageDone; {
 		rows, next, err := at.page(ctx, db.New(w.config.Pool))
 		if err != nil {
 			return err

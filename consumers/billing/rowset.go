@@ -23,8 +23,8 @@ type row[F any] struct {
 	id     string
 	causes causes
 	edits  []func(*F)
-	// recheck marks a row that a repair or a recomputation has named. Nothing that is
-	// stored for it is trusted, so its user and their workspace are checked even if it is right.
+	// recheck marks a row that a repair or a recomputation has named. Nothing that is stored for it is trusted,
+	// so all of its invoices are read, and its user and their workspace are checked even if it is right.
 	recheck bool
 
 	facts   *F

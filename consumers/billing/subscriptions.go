@@ -10,6 +10,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/schema"
 )
 
 // A subscription is a locked row, as it was stored and as its facts now have it.
@@ -19,6 +20,8 @@ type subscription struct {
 	rules.Derivation
 	// moved is true if the two differ.
 	moved bool
+	// storedNeedsFrom is how far back the rules last had to look, and readFrom how far back this batch reads.
+	storedNeedsFrom, readFrom schema.Time
 	// lacksInvoices is true if its access depends on invoices that Pawl has never seen.
 	lacksInvoices bool
 }
@@ -36,34 +39,25 @@ func (b *batch) mergeSubscriptions(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.locked.subscriptions = append(b.locked.subscriptions, &subscription{row: r, stored: store.State(stored)})
+		s := &subscription{row: r, stored: store.State(stored), storedNeedsFrom: schema.Time(stored.NeedsFrom)}
+		if !s.recheck {
+			s.readFrom = s.storedNeedsFrom
+		}
+		b.locked.subscriptions = append(b.locked.subscriptions, s)
 	}
 	return nil
 }
 
 // deriveSubscriptions brings each subscription's state up to its facts, and
 // brings in the users, old and new, of those that change.
-func (b *batch) deriveSubscriptions(ctx context.Context) error {
-	if len(b.subscriptions) == 0 {
-		return nil
+func (b *batch) deriveSubscriptions(ctx context.Context) (err error) {
+	for pending := b.locked.subscriptions; len(pending) > 0; {
+		if pending, err = b.deriveFromInvoices(ctx, pending); err != nil {
+			return err
+		}
 	}
-	// A statement of its own, so that it sees what the lock's last holder committed.
-	invoices, err := store.Invoices(ctx, b.tx.Queries, b.subscriptions.ids())
-	if err != nil {
-		return fmt.Errorf("read invoices: %w", err)
-	}
-	customerIDs := make([]string, len(b.locked.subscriptions))
-	for i, s := range b.locked.subscriptions {
-		customerIDs[i] = rules.CustomerID(b.policy, s.facts, invoices[s.id])
-	}
-	customers, err := b.customerFacts(ctx, customerIDs)
-	if err != nil {
-		return err
-	}
-	for i, s := range b.locked.subscriptions {
-		s.Derivation = rules.Derive(b.policy, s.id, s.facts, invoices[s.id], customers[customerIDs[i]])
+	for _, s := range b.locked.subscriptions {
 		s.moved = !reflect.DeepEqual(s.State, s.stored)
-		s.lacksInvoices = s.Snapshot != nil && rules.LacksInvoices(&s.Snapshot.Subscription, invoices[s.id])
 		if s.moved || s.recheck {
 			b.touchOwners(s.stored.User, s.User, s.causes, s.recheck)
 		}
@@ -74,12 +68,39 @@ func (b *batch) deriveSubscriptions(ctx context.Context) error {
 	return nil
 }
 
+// deriveFromInvoices derives subscriptions from their invoices since readFrom. It returns
+// those for which the rules need older ones too, with readFrom moved back.
+func (b *batch) deriveFromInvoices(ctx context.Context, subscriptions []*subscription) (again []*subscription, _ error) {
+	invoices, err := b.readInvoices(ctx, subscriptions)
+	if err != nil {
+		return nil, err
+	}
+	customerIDs := make([]string, len(subscriptions))
+	for i, s := range subscriptions {
+		customerIDs[i] = rules.CustomerID(b.policy, s.facts, invoices[s.id])
+	}
+	customers, err := b.customerFacts(ctx, customerIDs)
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range subscriptions {
+		s.Derivation = rules.Derive(b.policy, s.id, s.facts, invoices[s.id], customers[customerIDs[i]])
+		s.lacksInvoices = s.Snapshot != nil && rules.LacksInvoices(&s.Snapshot.Subscription, invoices[s.id])
+		if s.NeedsFrom < s.readFrom {
+			s.readFrom = s.NeedsFrom
+			again = append(again, s)
+		}
+	}
+	return again, nil
+}
+
 func (b *batch) saveSubscriptions(ctx context.Context) error {
 	var save db.SaveSubscriptionsParams
 	fetches := fetchList{scope: "subscription"}
 	for _, s := range b.locked.subscriptions {
 		s.planFetch(&fetches)
-		if !s.moved && !s.changed {
+		sameState := !s.moved && s.NeedsFrom == s.storedNeedsFrom
+		if sameState && !s.changed {
 			continue
 		}
 		if err := s.appendTo(&save); err != nil {
@@ -145,5 +166,6 @@ func (s *subscription) appendTo(p *db.SaveSubscriptionsParams) error {
 	p.Grants = append(p.Grants, grants)
 	p.ZeroQuantities = append(p.ZeroQuantities, s.ZeroQuantity)
 	p.BillingAnchors = append(p.BillingAnchors, int64(s.BillingAnchor))
+	p.NeedsFrom = append(p.NeedsFrom, int64(s.NeedsFrom))
 	return err
 }

@@ -45,13 +45,47 @@ func (q *Queries) ListInvoicesOfSubscriptions(ctx context.Context, subscriptionI
 	return items, nil
 }
 
+const listNeededInvoices = `-- name: ListNeededInvoices :many
+SELECT i.id, i.subscription_id, i.facts
+FROM (SELECT unnest($1::text[]) AS id, unnest($2::bigint[]) AS needs_from) s
+JOIN pawl.invoices i ON i.subscription_id = s.id AND i.horizon >= s.needs_from
+`
+
+type ListNeededInvoicesRow struct {
+	ID             string
+	SubscriptionID string
+	Facts          []byte
+}
+
+// The invoices of each subscription whose horizon is not before the time that is given with it.
+func (q *Queries) ListNeededInvoices(ctx context.Context, subscriptionIds []string, needsFrom []int64) ([]ListNeededInvoicesRow, error) {
+	rows, err := q.db.Query(ctx, listNeededInvoices, subscriptionIds, needsFrom)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListNeededInvoicesRow
+	for rows.Next() {
+		var i ListNeededInvoicesRow
+		if err := rows.Scan(&i.ID, &i.SubscriptionID, &i.Facts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockInvoices = `-- name: LockInvoices :many
-SELECT id, facts FROM pawl.invoices WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
+SELECT id, facts, horizon FROM pawl.invoices WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
 `
 
 type LockInvoicesRow struct {
-	ID    string
-	Facts []byte
+	ID      string
+	Facts   []byte
+	Horizon int64
 }
 
 func (q *Queries) LockInvoices(ctx context.Context, ids []string) ([]LockInvoicesRow, error) {
@@ -63,7 +97,7 @@ func (q *Queries) LockInvoices(ctx context.Context, ids []string) ([]LockInvoice
 	var items []LockInvoicesRow
 	for rows.Next() {
 		var i LockInvoicesRow
-		if err := rows.Scan(&i.ID, &i.Facts); err != nil {
+		if err := rows.Scan(&i.ID, &i.Facts, &i.Horizon); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -74,13 +108,50 @@ func (q *Queries) LockInvoices(ctx context.Context, ids []string) ([]LockInvoice
 	return items, nil
 }
 
+const pageInvoiceIDs = `-- name: PageInvoiceIDs :many
+SELECT id FROM pawl.invoices WHERE id > $1 ORDER BY id LIMIT $2
+`
+
+func (q *Queries) PageInvoiceIDs(ctx context.Context, afterID string, pageSize int32) ([]string, error) {
+	rows, err := q.db.Query(ctx, pageInvoiceIDs, afterID, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const saveInvoices = `-- name: SaveInvoices :exec
-UPDATE pawl.invoices SET facts = new.facts, subscription_id = new.subscription_id
-FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts, unnest($3::text[]) AS subscription_id) new
+UPDATE pawl.invoices SET facts = new.facts, subscription_id = new.subscription_id, horizon = new.horizon
+FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts, unnest($3::text[]) AS subscription_id,
+             unnest($4::bigint[]) AS horizon) new
 WHERE invoices.id = new.id
 `
 
-func (q *Queries) SaveInvoices(ctx context.Context, ids []string, facts [][]byte, subscriptionIds []string) error {
-	_, err := q.db.Exec(ctx, saveInvoices, ids, facts, subscriptionIds)
+type SaveInvoicesParams struct {
+	Ids             []string
+	Facts           [][]byte
+	SubscriptionIds []string
+	Horizons        []int64
+}
+
+func (q *Queries) SaveInvoices(ctx context.Context, arg SaveInvoicesParams) error {
+	_, err := q.db.Exec(ctx, saveInvoices,
+		arg.Ids,
+		arg.Facts,
+		arg.SubscriptionIds,
+		arg.Horizons,
+	)
 	return err
 }

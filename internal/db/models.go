@@ -188,6 +188,7 @@ type PawlSubscription struct {
 	Grants         []byte
 	ZeroQuantity   bool
 	BillingAnchor  *time.Time
+	NeedsFrom      int64
 }
 
 type PawlUser struct {

@@ -27,10 +27,11 @@ VALUES (@name, @position, coalesce(@prices::text[], '{}'), coalesce(@features::t
         @add_on, @per_unit, @one_time_seconds, @title, @trial_days);
 
 -- name: StartRecomputation :exec
+-- It starts over, but does not skip a stage that only an upgrade has.
 INSERT INTO pawl.recomputation (singleton)
 SELECT true WHERE EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.customers)
     OR EXISTS (SELECT FROM pawl.purchases) OR EXISTS (SELECT FROM pawl.users)
-ON CONFLICT (singleton) DO UPDATE SET stage = 0, after_id = '';
+ON CONFLICT (singleton) DO UPDATE SET stage = least(recomputation.stage, 0), after_id = '';
 
 -- name: LockRecomputation :many
 SELECT * FROM pawl.recomputation FOR UPDATE SKIP LOCKED;

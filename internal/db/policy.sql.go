@@ -232,9 +232,10 @@ const startRecomputation = `-- name: StartRecomputation :exec
 INSERT INTO pawl.recomputation (singleton)
 SELECT true WHERE EXISTS (SELECT FROM pawl.subscriptions) OR EXISTS (SELECT FROM pawl.customers)
     OR EXISTS (SELECT FROM pawl.purchases) OR EXISTS (SELECT FROM pawl.users)
-ON CONFLICT (singleton) DO UPDATE SET stage = 0, after_id = ''
+ON CONFLICT (singleton) DO UPDATE SET stage = least(recomputation.stage, 0), after_id = ''
 `
 
+// It starts over, but does not skip a stage that only an upgrade has.
 func (q *Queries) StartRecomputation(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, startRecomputation)
 	return err

@@ -41,11 +41,11 @@ SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, co
 FROM pawl.grants WHERE user_id = @user_id ORDER BY until DESC, source, source_id, plan;
 
 -- name: ListEntitlements :many
--- It picks the phase as the view pawl.entitlements does. The row with the empty id stands for a user who has no row.
+-- The row with the empty id stands for a user who has no row.
 -- The subquery hides from the planner how many ids there are, or it would plan again for every short list.
 SELECT u.id, u.version, u.access_until, u.reason, u.current_subscription_id, u.customer_id, u.subscribed_plan, u.status,
        u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior,
-       (jsonb_path_query_first(u.phases, '$[*] ? (@.until > $now)', (SELECT jsonb_build_object('now', extract(epoch FROM pawl.now())))) - 'until')::text AS phase
+       (pawl.present_phase(u.phases) - 'until')::text AS phase
 FROM pawl.users u WHERE u.id = ANY((SELECT @ids::text[])::text[])
 UNION ALL
 SELECT '', 0, NULL, 'none', '', '', '', '', '', '', 0, false, NULL, NULL, NULL, NULL, '', default_phase::text FROM pawl.policy;

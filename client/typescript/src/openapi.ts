@@ -1003,7 +1003,7 @@ export interface components {
             /** @description What needs an operator, the gravest first. Empty if all is well. */
             concern_details: {
                 /** @enum {string} */
-                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "rewound" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "older_instance" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters" | "notices_waiting" | "notices_given_up";
+                kind: "nats_down" | "cannot_store" | "database_down" | "lost_events" | "rewound" | "refused_signatures" | "wrong_mode" | "rival_streams" | "no_consumer" | "job_failing" | "backlog_old" | "stream_nearly_full" | "held_events" | "held_rows" | "dead_letters" | "notices_waiting" | "notices_given_up";
                 /** @enum {string} */
                 stream?: "stripe" | "tasks";
                 count?: number;

@@ -4,7 +4,7 @@ import "fmt"
 
 // An Obstacle is a row that could not be derived, for example because an application's trigger refuses its workspace.
 type Obstacle struct {
-	// Kind is customer, subscription, purchase or user.
+	// Kind is invoice, customer, subscription, purchase or user.
 	Kind  string `json:"kind"`
 	ID    string `json:"id"`
 	Cause string `json:"cause"`

@@ -64,23 +64,6 @@ func Facts[F any](id string, stored []byte) (*F, error) {
 	return facts, nil
 }
 
-// Invoices returns the facts of the subscriptions' invoices, by subscription.
-func Invoices(ctx context.Context, q *db.Queries, subscriptions []string) (map[string][]*rules.Invoice, error) {
-	rows, err := q.ListInvoicesOfSubscriptions(ctx, subscriptions)
-	if err != nil {
-		return nil, err
-	}
-	invoices := map[string][]*rules.Invoice{}
-	for _, row := range rows {
-		invoice, err := Facts[rules.Invoice](row.ID, row.Facts)
-		if err != nil {
-			return nil, err
-		}
-		invoices[invoice.Subscription] = append(invoices[invoice.Subscription], invoice)
-	}
-	return invoices, nil
-}
-
 // A Subscription is a subscription as the API shows it.
 type Subscription struct {
 	ID              string       `json:"id"`
