@@ -59,7 +59,7 @@ func TestOverlappingWritersLoseNothing(t *testing.T) {
 		},
 		"invoices": {
 			[]event{owned, invoice{Type: "payment_failed", At: day(0), End: day(30)}, scenario.Payment{Intent: "pi_1", At: day(0)}},
-			invoice{At: day(0), End: day(30)}, scenario.Refund{Intent: "pi_1", At: day(2)}, day(2), 2,
+			invoice{At: day(0), End: day(30)}, scenario.Refund{Intent: "pi_1", At: day(2)}, day(2), 4, // Active, grace, active, revoked.
 		},
 		"customers": {
 			[]event{snapshot{At: day(0), End: day(30)}},
