@@ -100,16 +100,20 @@ type PawlPayment struct {
 }
 
 type PawlPlan struct {
-	Name           string
-	Position       int32
-	Prices         []string
-	Features       []string
-	Limits         []byte
-	AddOn          bool
-	PerUnit        []byte
-	OneTimeSeconds int64
-	Title          string
-	TrialDays      int32
+	Name               string
+	Position           int32
+	Prices             []string
+	Features           []string
+	Limits             []byte
+	AddOn              bool
+	PerUnit            []byte
+	OneTimeSeconds     int64
+	Title              string
+	TrialDays          int32
+	HiddenPrices       []string
+	SoldWith           []string
+	SeatsFollowMembers bool
+	Overage            []byte
 }
 
 type PawlPolicy struct {
@@ -126,6 +130,8 @@ type PawlPolicy struct {
 	DefaultPhase      []byte
 	Notify            bool
 	MaxGraceSeconds   int64
+	Alerts            []int32
+	OwnerTakesSeat    bool
 }
 
 type PawlPurchase struct {

@@ -12,7 +12,8 @@ SELECT * FROM pawl.policy;
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = @livemode, leeway_seconds = @leeway_seconds, grace_seconds = @grace_seconds,
     max_grace_seconds = @max_grace_seconds, keep_on_refund = @keep_on_refund, user_keys = @user_keys, default_plan = nullif(@default_plan::text, ''),
-    ignore_other_prices = @ignore_other_prices, resets = @resets, default_phase = @default_phase
+    ignore_other_prices = @ignore_other_prices, resets = @resets, default_phase = @default_phase,
+    alerts = coalesce(@alerts::integer[], '{}'), owner_takes_seat = @owner_takes_seat
 WHERE singleton;
 
 -- name: ListPlans :many
@@ -22,9 +23,11 @@ SELECT * FROM pawl.plans ORDER BY position;
 DELETE FROM pawl.plans WHERE true;
 
 -- name: InsertPlan :exec
-INSERT INTO pawl.plans (name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days)
+INSERT INTO pawl.plans (name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days,
+                        hidden_prices, sold_with, seats_follow_members, overage)
 VALUES (@name, @position, coalesce(@prices::text[], '{}'), coalesce(@features::text[], '{}'), @limits,
-        @add_on, @per_unit, @one_time_seconds, @title, @trial_days);
+        @add_on, @per_unit, @one_time_seconds, @title, @trial_days,
+        coalesce(@hidden_prices::text[], '{}'), coalesce(@sold_with::text[], '{}'), @seats_follow_members, @overage);
 
 -- name: StartRecomputation :exec
 -- It starts over, but does not skip a stage that only an upgrade has.

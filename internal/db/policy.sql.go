@@ -44,7 +44,7 @@ func (q *Queries) FinishRecomputation(ctx context.Context) error {
 }
 
 const getPolicy = `-- name: GetPolicy :one
-SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets, default_phase, notify, max_grace_seconds FROM pawl.policy
+SELECT singleton, revision, livemode, leeway_seconds, grace_seconds, keep_on_refund, user_keys, default_plan, ignore_other_prices, resets, default_phase, notify, max_grace_seconds, alerts, owner_takes_seat FROM pawl.policy
 `
 
 func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
@@ -64,6 +64,8 @@ func (q *Queries) GetPolicy(ctx context.Context) (PawlPolicy, error) {
 		&i.DefaultPhase,
 		&i.Notify,
 		&i.MaxGraceSeconds,
+		&i.Alerts,
+		&i.OwnerTakesSeat,
 	)
 	return i, err
 }
@@ -99,22 +101,28 @@ func (q *Queries) GetRecomputation(ctx context.Context) ([]PawlRecomputation, er
 }
 
 const insertPlan = `-- name: InsertPlan :exec
-INSERT INTO pawl.plans (name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days)
+INSERT INTO pawl.plans (name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days,
+                        hidden_prices, sold_with, seats_follow_members, overage)
 VALUES ($1, $2, coalesce($3::text[], '{}'), coalesce($4::text[], '{}'), $5,
-        $6, $7, $8, $9, $10)
+        $6, $7, $8, $9, $10,
+        coalesce($11::text[], '{}'), coalesce($12::text[], '{}'), $13, $14)
 `
 
 type InsertPlanParams struct {
-	Name           string
-	Position       int32
-	Prices         []string
-	Features       []string
-	Limits         []byte
-	AddOn          bool
-	PerUnit        []byte
-	OneTimeSeconds int64
-	Title          string
-	TrialDays      int32
+	Name               string
+	Position           int32
+	Prices             []string
+	Features           []string
+	Limits             []byte
+	AddOn              bool
+	PerUnit            []byte
+	OneTimeSeconds     int64
+	Title              string
+	TrialDays          int32
+	HiddenPrices       []string
+	SoldWith           []string
+	SeatsFollowMembers bool
+	Overage            []byte
 }
 
 func (q *Queries) InsertPlan(ctx context.Context, arg InsertPlanParams) error {
@@ -129,6 +137,10 @@ func (q *Queries) InsertPlan(ctx context.Context, arg InsertPlanParams) error {
 		arg.OneTimeSeconds,
 		arg.Title,
 		arg.TrialDays,
+		arg.HiddenPrices,
+		arg.SoldWith,
+		arg.SeatsFollowMembers,
+		arg.Overage,
 	)
 	return err
 }
@@ -145,7 +157,7 @@ func (q *Queries) IsRecomputing(ctx context.Context) (bool, error) {
 }
 
 const listPlans = `-- name: ListPlans :many
-SELECT name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days FROM pawl.plans ORDER BY position
+SELECT name, position, prices, features, limits, add_on, per_unit, one_time_seconds, title, trial_days, hidden_prices, sold_with, seats_follow_members, overage FROM pawl.plans ORDER BY position
 `
 
 func (q *Queries) ListPlans(ctx context.Context) ([]PawlPlan, error) {
@@ -168,6 +180,10 @@ func (q *Queries) ListPlans(ctx context.Context) ([]PawlPlan, error) {
 			&i.OneTimeSeconds,
 			&i.Title,
 			&i.TrialDays,
+			&i.HiddenPrices,
+			&i.SoldWith,
+			&i.SeatsFollowMembers,
+			&i.Overage,
 		); err != nil {
 			return nil, err
 		}
@@ -245,7 +261,8 @@ const updatePolicy = `-- name: UpdatePolicy :exec
 UPDATE pawl.policy
 SET revision = gen_random_uuid(), livemode = $1, leeway_seconds = $2, grace_seconds = $3,
     max_grace_seconds = $4, keep_on_refund = $5, user_keys = $6, default_plan = nullif($7::text, ''),
-    ignore_other_prices = $8, resets = $9, default_phase = $10
+    ignore_other_prices = $8, resets = $9, default_phase = $10,
+    alerts = coalesce($11::integer[], '{}'), owner_takes_seat = $12
 WHERE singleton
 `
 
@@ -260,6 +277,8 @@ type UpdatePolicyParams struct {
 	IgnoreOtherPrices bool
 	Resets            []byte
 	DefaultPhase      []byte
+	Alerts            []int32
+	OwnerTakesSeat    bool
 }
 
 func (q *Queries) UpdatePolicy(ctx context.Context, arg UpdatePolicyParams) error {
@@ -274,6 +293,8 @@ func (q *Queries) UpdatePolicy(ctx context.Context, arg UpdatePolicyParams) erro
 		arg.IgnoreOtherPrices,
 		arg.Resets,
 		arg.DefaultPhase,
+		arg.Alerts,
+		arg.OwnerTakesSeat,
 	)
 	return err
 }

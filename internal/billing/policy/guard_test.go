@@ -52,6 +52,8 @@ plans:
 		{edited(", one_time: forever", ""), "life with one_time (purchases: 1)"},
 		{edited("forever", "365d"), "life with as long a one_time (purchases: 1)"},
 		{edited("gift", "present"), "gift (manual grants: 1)"},
+		{edited("prices: [price_pro]", "hidden_prices: [price_pro]"), ""},
+		{edited("price_pro", "typo"), `the price "price_pro" of pro (subscriptions: 1)`},
 		{edited("price_basic", "unused"), ""},
 		{edited("price_old", "ended"), ""},
 		{edited("pro:", "renamed:"), ""},

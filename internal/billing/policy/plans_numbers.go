@@ -19,6 +19,9 @@ import (
 // maxTrialDays is the longest trial that Stripe allows.
 const maxTrialDays = 730
 
+// maxPercent is above 100, since overage lets use pass a limit.
+const maxPercent = 1000
+
 var (
 	plainNumber   = regexp.MustCompile(`^\+?(\d+(_\d+)*(\.\d*)?|\.\d+)(e[+-]?\d{1,2})?$`)
 	negative      = regexp.MustCompile(`^[-−–] ?[\d.]`)
@@ -55,6 +58,15 @@ func parseTrialDays(text string) (int, error) {
 		return 0, fmt.Errorf("must be a whole number from 0 to %d, with no leading zero", maxTrialDays)
 	}
 	return days, nil
+}
+
+func parsePercent(text string) (int32, error) {
+	percent, err := strconv.ParseInt(strings.TrimRight(text, " %"), 10, 32)
+	inRange := err == nil && 1 <= percent && percent <= maxPercent
+	if !inRange || leadingZero.MatchString(text) {
+		return 0, fmt.Errorf("must be a whole percentage from 1 to %d, such as 80", maxPercent)
+	}
+	return int32(percent), nil
 }
 
 func parseOneTime(text string) (time.Duration, error) {

@@ -60,6 +60,20 @@ func TestABadPlansFileNamesItsFault(t *testing.T) {
 		"plans: {pro: {}}\n---\nadd_ons: {x: [}":                    "line",
 		"plans: {pro: {limits: {a: 1}}}\nresets: {b: day}":          `line 2: resets names "b"`,
 		"plans: {pro: {limits: {a: 1}}}\nresets: {a: fortnight}":    "line 2: the reset of a must be day or month",
+
+		"plans: {pro: {}}\nalerts: [0.8]":                             `line 2: the alert "0.8" must be a whole percentage`,
+		"plans: {pro: {}}\nalerts: {tokens: 80}":                      "line 2: alerts must be a list",
+		"plans: {pro: {}}\nowner_takes_seat: never":                   "line 2: owner_takes_seat must be true or false",
+		"plans:\n  pro: {prices: [a], hidden_prices: [a]}":            "line 2: a is in both prices and hidden_prices",
+		"plans: {pro: {hidden_prices: a}}\nadd_ons: {x: {prices: a}}": "line 2: both pro and x list a",
+		"plans: {pro: {}}\nadd_ons: {sso: {plans: [team]}}":           `line 2: add-on sso is sold with "team"`,
+		"plans:\n  pro: {plans: [pro]}":                               `line 2: unknown key "plans" in plan pro`,
+		"plans:\n  pro: {seats_follow_members: true}":                 "line 2: seats_follow_members of plan pro needs seats",
+
+		"plans:\n  pro: {overage: {a: {price: m, max: 5}}}":                            `line 2: the overage of plan pro names "a", but it has no such limit`,
+		"plans:\n  pro: {limits: {a: 1}, overage: {a: {price: m}}}":                    "line 2: the overage of a in plan pro needs a price, and a max",
+		"plans:\n  pro: {limits: {a: 1}, overage: {a: {price: m, max: 5,000}}}":        "line 2: 5,000 has a comma",
+		"plans:\n  pro: {prices: m, limits: {a: 1}, overage: {a: {price: m, max: 5}}}": "line 2: m is the overage price of plan pro",
 	} {
 		if _, err := policy.ParsePlans([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -107,10 +121,13 @@ func TestEveryKeyIsReadAndStored(t *testing.T) {
 	parsed, err := policy.ParsePlans([]byte(`
 resets: {exports: Day}
 other_prices: ignore
+alerts: [100, 80%]
+owner_takes_seat: False
 add_ons:
-  storage: {prices: [price_storage], one_time: 30 days, per_unit: {gigabytes: 50}}
+  storage: {prices: [price_storage], one_time: 30 days, per_unit: {gigabytes: 50}, plans: [team]}
 plans:
-  team: {title: Team, trial_days: 14, limits: {exports: Unlimited}, per_unit: {seats: 1}}
+  team: {title: Team, trial_days: 14, limits: {exports: Unlimited}, per_unit: {seats: 1}, seats_follow_members: true}
+  pro: {hidden_prices: [pro_2024], overage: {tokens: {price: tokens_metered, max: 500}}, limits: {tokens: 100}}
   lifetime: {one_time: forever}
 `))
 	if err != nil {
@@ -121,12 +138,13 @@ plans:
 		t.Fatal(err)
 	}
 	want := rules.Catalog{
-		IgnoreOtherPrices: true, Resets: map[string]rules.Reset{"exports": rules.ResetDay},
+		IgnoreOtherPrices: true, Resets: map[string]rules.Reset{"exports": rules.ResetDay}, Alerts: []int32{80, 100}, OwnerTakesNoSeat: true,
 		Plans: []rules.Plan{
-			{Name: "team", Title: "Team", TrialDays: 14, Limits: map[string]float64{"exports": 9007199254740991}, PerUnit: map[string]float64{"seats": 1}},
+			{Name: "team", Title: "Team", TrialDays: 14, Limits: map[string]float64{"exports": 9007199254740991}, PerUnit: map[string]float64{"seats": 1}, SeatsFollowMembers: true},
+			{Name: "pro", HiddenPrices: []string{"pro_2024"}, Limits: map[string]float64{"tokens": 100}, Overage: map[string]rules.Overage{"tokens": {Price: "tokens_metered", Max: 500}}},
 			{Name: "lifetime", OneTime: rules.Forever},
 		},
-		AddOns: []rules.Plan{{Name: "storage", AddOn: true, Prices: []string{"price_storage"}, OneTime: 720 * time.Hour, PerUnit: map[string]float64{"gigabytes": 50}}},
+		AddOns: []rules.Plan{{Name: "storage", AddOn: true, Prices: []string{"price_storage"}, OneTime: 720 * time.Hour, PerUnit: map[string]float64{"gigabytes": 50}, SoldWith: []string{"team"}}},
 	}
 	was, is, err := policy.Store(t.Context(), pool, policy.Settings{Catalog: &parsed})
 	if err != nil || was != is {

@@ -109,7 +109,11 @@ func read(ctx context.Context, q *db.Queries, row db.PawlPolicy) (*rules.Policy,
 }
 
 func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.Catalog, error) {
-	catalog := rules.Catalog{Default: *cmp.Or(row.DefaultPlan, new("")), IgnoreOtherPrices: row.IgnoreOtherPrices}
+	catalog := rules.Catalog{
+		Default:           *cmp.Or(row.DefaultPlan, new("")),
+		IgnoreOtherPrices: row.IgnoreOtherPrices,
+		OwnerTakesNoSeat:  !row.OwnerTakesSeat,
+	}
 	plans, err := q.ListPlans(ctx)
 	if err != nil || len(plans) == 0 {
 		return catalog, err
@@ -123,10 +127,15 @@ func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.C
 			Features:  stored.Features,
 			OneTime:   time.Duration(stored.OneTimeSeconds) * time.Second,
 			TrialDays: int(stored.TrialDays),
+
+			HiddenPrices:       stored.HiddenPrices,
+			SoldWith:           stored.SoldWith,
+			SeatsFollowMembers: stored.SeatsFollowMembers,
 		}
 		limitsErr := json.Unmarshal(stored.Limits, &plan.Limits)
 		perUnitErr := json.Unmarshal(stored.PerUnit, &plan.PerUnit)
-		if err := errors.Join(limitsErr, perUnitErr); err != nil {
+		overageErr := json.Unmarshal(stored.Overage, &plan.Overage)
+		if err := errors.Join(limitsErr, perUnitErr, overageErr); err != nil {
 			return catalog, fmt.Errorf("the limits of %s: %w", plan.Name, err)
 		}
 		if plan.AddOn {
@@ -135,6 +144,7 @@ func readCatalog(ctx context.Context, q *db.Queries, row db.PawlPolicy) (rules.C
 			catalog.Plans = append(catalog.Plans, plan)
 		}
 	}
+	catalog.Alerts = row.Alerts
 	err = json.Unmarshal(row.Resets, &catalog.Resets)
 	return catalog, err
 }
@@ -199,6 +209,8 @@ func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
 	if err := q.UpdatePolicy(ctx, db.UpdatePolicyParams{
 		IgnoreOtherPrices: policy.Catalog.IgnoreOtherPrices,
 		Resets:            resets,
+		Alerts:            policy.Catalog.Alerts,
+		OwnerTakesSeat:    !policy.Catalog.OwnerTakesNoSeat,
 		DefaultPhase:      unknownUser,
 		Livemode:          policy.Livemode,
 		KeepOnRefund:      policy.KeepOnRefund,
@@ -214,28 +226,34 @@ func write(ctx context.Context, q *db.Queries, policy *rules.Policy) error {
 		return err
 	}
 	for position, plan := range slices.Concat(policy.Catalog.Plans, policy.Catalog.AddOns) {
-		limits, err := json.Marshal(plan.Limits)
-		if err != nil {
-			return err
-		}
-		perUnit, err := json.Marshal(plan.PerUnit)
-		if err != nil {
-			return err
-		}
-		if err := q.InsertPlan(ctx, db.InsertPlanParams{
-			Name:           plan.Name,
-			Position:       int32(position),
-			Prices:         plan.Prices,
-			Features:       plan.Features,
-			Limits:         limits,
-			PerUnit:        perUnit,
-			AddOn:          plan.AddOn,
-			OneTimeSeconds: int64(plan.OneTime / time.Second),
-			Title:          plan.Title,
-			TrialDays:      int32(plan.TrialDays),
-		}); err != nil {
+		if err := insertPlan(ctx, q, position, plan); err != nil {
 			return err
 		}
 	}
 	return q.StartRecomputation(ctx)
+}
+
+func insertPlan(ctx context.Context, q *db.Queries, position int, plan rules.Plan) error {
+	limits, limitsErr := json.Marshal(plan.Limits)
+	perUnit, perUnitErr := json.Marshal(plan.PerUnit)
+	overage, overageErr := json.Marshal(plan.Overage)
+	if err := errors.Join(limitsErr, perUnitErr, overageErr); err != nil {
+		return err
+	}
+	return q.InsertPlan(ctx, db.InsertPlanParams{
+		Name:               plan.Name,
+		Position:           int32(position),
+		Prices:             plan.Prices,
+		HiddenPrices:       plan.HiddenPrices,
+		Features:           plan.Features,
+		Limits:             limits,
+		PerUnit:            perUnit,
+		AddOn:              plan.AddOn,
+		OneTimeSeconds:     int64(plan.OneTime / time.Second),
+		Title:              plan.Title,
+		TrialDays:          int32(plan.TrialDays),
+		SoldWith:           plan.SoldWith,
+		SeatsFollowMembers: plan.SeatsFollowMembers,
+		Overage:            overage,
+	})
 }

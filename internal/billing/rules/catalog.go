@@ -19,6 +19,10 @@ type Catalog struct {
 	AddOns []Plan
 	// Resets says, by limit, how often its count starts again.
 	Resets map[string]Reset
+	// Alerts are the percentages of a limit at which a notice is sent, in rising order.
+	Alerts []int32
+	// OwnerTakesNoSeat is for teams whose owner is an organization, and not a person.
+	OwnerTakesNoSeat bool
 }
 
 // A Plan is what a price buys. An add-on has the same fields, and adds to the plan in effect.
@@ -27,14 +31,30 @@ type Plan struct {
 	Title string
 	AddOn bool
 	// Prices holds price ids, lookup keys and product ids.
-	Prices   []string
-	Features []string
-	Limits   map[string]float64
+	Prices []string
+	// HiddenPrices give the plan too, but are not on offer.
+	HiddenPrices []string
+	Features     []string
+	Limits       map[string]float64
 	// PerUnit holds the limits that grow with the quantity.
 	PerUnit map[string]float64
 	// OneTime is how long a one-time purchase lasts, or Forever. It is zero if the plan is not sold that way.
 	OneTime   time.Duration
 	TrialDays int
+	// SoldWith names the plans that an add-on is sold with. If it is empty, any will do.
+	SoldWith []string
+	// SeatsFollowMembers has Pawl set the quantity by the number of members.
+	SeatsFollowMembers bool
+	// Overage says, by limit, how use beyond it is billed.
+	Overage map[string]Overage
+}
+
+// Overage lets use go past a limit, for a metered price.
+type Overage struct {
+	// Price is a price id or a lookup key.
+	Price string `json:"price"`
+	// Max is how many units past the limit use may go, or Unlimited.
+	Max float64 `json:"max"`
 }
 
 // Forever is the length of a one-time purchase that never ends.
@@ -81,10 +101,32 @@ func (c Catalog) Sold(item schema.Item) (Plan, bool) {
 }
 
 func listing(plans []Plan, names ...string) (Plan, bool) {
-	return find(plans, func(p Plan) bool {
-		return slices.ContainsFunc(p.Prices, func(price string) bool { return slices.Contains(names, price) })
-	})
+	return find(plans, func(p Plan) bool { return overlap(p.Prices, names) || overlap(p.HiddenPrices, names) })
 }
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}
+
+// AllPrices returns every name that gives the plan: its prices, and then the hidden ones.
+func (p Plan) AllPrices() []string { return slices.Concat(p.Prices, p.HiddenPrices) }
+
+// Hides reports whether an item's price is one of the plan's hidden ones. The closest name decides,
+// so one price of a listed product can be hidden, and one price of a hidden product can be offered.
+func (p Plan) Hides(item schema.Item) bool {
+	for _, name := range []string{item.Price, item.LookupKey, item.Product} {
+		if slices.Contains(p.HiddenPrices, name) {
+			return true
+		}
+		if slices.Contains(p.Prices, name) {
+			return false
+		}
+	}
+	return false
+}
+
+// IsPack reports whether this is a credit pack: an add-on that can be bought again and again, and whose purchases add up.
+func (p Plan) IsPack() bool { return p.AddOn && p.OneTime == Forever && len(p.PerUnit) > 0 }
 
 // rank orders plans by name, the best first. A name that the file lacks comes last.
 func (c Catalog) rank(name string) int {
