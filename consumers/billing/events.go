@@ -100,7 +100,7 @@ func (e *event) about() string {
 
 // claim records the events under their ids and returns those that are to take
 // effect. Each of the others that repeats an applied or stale event gets its receipt.
-func claim(ctx context.Context, tx *db.Tx, source store.Source, events []*event) (map[string]*event, error) {
+func claim(ctx context.Context, tx *db.Tx, policy *rules.Policy, source store.Source, events []*event) (map[string]*event, error) {
 	// Of several with one id, the first that a rule takes stands for all.
 	standing := make(map[string]*event, len(events))
 	for _, e := range events {
@@ -115,6 +115,10 @@ func claim(ctx context.Context, tx *db.Tx, source store.Source, events []*event)
 		return nil, nil
 	}
 
+	ties, err := tie(ctx, tx, policy, standing)
+	if err != nil {
+		return nil, err
+	}
 	params := db.ClaimStripeEventsParams{Source: string(source), Ids: slices.Sorted(maps.Keys(standing))}
 	for _, id := range params.Ids {
 		e := standing[id]
@@ -128,6 +132,7 @@ func claim(ctx context.Context, tx *db.Tx, source store.Source, events []*event)
 		params.Created = append(params.Created, int64(e.Created))
 		params.ReceivedAt = append(params.ReceivedAt, e.message.StoredAt)
 		params.Payloads = append(params.Payloads, e.message.Packed)
+		params.Ties = append(params.Ties, ties[id])
 	}
 	claimed, err := tx.ClaimStripeEvents(ctx, params)
 	if err != nil {

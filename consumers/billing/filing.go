@@ -10,7 +10,7 @@ import (
 
 // fileEvents drops the repeats and files each other event's facts with the rows they belong to.
 func (b *batch) fileEvents(ctx context.Context) (err error) {
-	if b.fresh, err = claim(ctx, b.tx, b.source, b.events); err != nil {
+	if b.fresh, err = claim(ctx, b.tx, b.policy, b.source, b.events); err != nil {
 		return err
 	}
 	thin := fetchList{scope: store.ThinEventScope}

@@ -109,7 +109,7 @@ func (w *Writer) Reject(ctx context.Context, tx *db.Tx, message schema.Message, 
 		e.Type = db.Text(route.Type, schema.MaxKeyBytes)
 	}
 	e.receipt = schema.Receipt{ID: e.ID, Outcome: schema.OutcomeDead, Detail: cause}
-	_, err := claim(ctx, tx, store.SourceWebhook, []*event{e})
+	_, err := claim(ctx, tx, nil, store.SourceWebhook, []*event{e})
 	return e.receipt, err
 }
 

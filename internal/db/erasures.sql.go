@@ -5,13 +5,23 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const advanceErasureCursor = `-- name: AdvanceErasureCursor :exec
+UPDATE pawl.erasure_cursor SET sequence = $1 WHERE stream_id = $2 AND sequence = $3
+`
+
+func (q *Queries) AdvanceErasureCursor(ctx context.Context, next int64, streamID string, previous int64) error {
+	_, err := q.db.Exec(ctx, advanceErasureCursor, next, streamID, previous)
+	return err
+}
 
 const claimErasure = `-- name: ClaimErasure :many
 UPDATE pawl.erasures SET leased_until = now() + make_interval(secs => $1::integer)
 WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.leased_until < now()
-            ORDER BY e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
-RETURNING id, user_id, requested_at, leased_until, finished_at, obstacle, removed
+            ORDER BY e.scope = 'events', e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
+RETURNING id, user_id, requested_at, leased_until, finished_at, obstacle, removed, scope
 `
 
 func (q *Queries) ClaimErasure(ctx context.Context, seconds int32) ([]PawlErasure, error) {
@@ -31,6 +41,7 @@ func (q *Queries) ClaimErasure(ctx context.Context, seconds int32) ([]PawlErasur
 			&i.FinishedAt,
 			&i.Obstacle,
 			&i.Removed,
+			&i.Scope,
 		); err != nil {
 			return nil, err
 		}
@@ -53,6 +64,27 @@ func (q *Queries) CountGrantNotes(ctx context.Context, userID string) (int64, er
 	return count, err
 }
 
+const dropCoveredErasures = `-- name: DropCoveredErasures :exec
+DELETE FROM pawl.erasures WHERE id = ANY(ARRAY(
+    SELECT e.id FROM pawl.erasures e WHERE e.user_id = $1 AND e.scope = 'events' AND e.finished_at IS NULL AND e.leased_until < now()
+    FOR UPDATE SKIP LOCKED))
+`
+
+// An import asks once for each of its batches. The erasure that begins now sees the events of all that have asked so far.
+func (q *Queries) DropCoveredErasures(ctx context.Context, userID string) error {
+	_, err := q.db.Exec(ctx, dropCoveredErasures, userID)
+	return err
+}
+
+const eraseNoticesBefore = `-- name: EraseNoticesBefore :exec
+DELETE FROM pawl.notices WHERE user_id = $1 AND stored_at < $2
+`
+
+func (q *Queries) EraseNoticesBefore(ctx context.Context, userID string, before time.Time) error {
+	_, err := q.db.Exec(ctx, eraseNoticesBefore, userID, before)
+	return err
+}
+
 const erasePayloads = `-- name: ErasePayloads :execrows
 UPDATE pawl.stripe_events SET payload = NULL
 WHERE id = ANY(ARRAY(SELECT e.id FROM pawl.stripe_events e WHERE e.about = ANY($1::text[]) AND e.payload IS NOT NULL ORDER BY e.id FOR UPDATE))
@@ -67,8 +99,17 @@ func (q *Queries) ErasePayloads(ctx context.Context, subjects []string) (int64, 
 	return result.RowsAffected(), nil
 }
 
+const eraseTaskHistoryBefore = `-- name: EraseTaskHistoryBefore :exec
+SELECT pawl.erase_task_history_before($1::text, $2::timestamptz)
+`
+
+func (q *Queries) EraseTaskHistoryBefore(ctx context.Context, userID string, before time.Time) error {
+	_, err := q.db.Exec(ctx, eraseTaskHistoryBefore, userID, before)
+	return err
+}
+
 const getErasure = `-- name: GetErasure :one
-SELECT id, user_id, requested_at, leased_until, finished_at, obstacle, removed FROM pawl.erasures WHERE id = $1
+SELECT id, user_id, requested_at, leased_until, finished_at, obstacle, removed, scope FROM pawl.erasures WHERE id = $1
 `
 
 func (q *Queries) GetErasure(ctx context.Context, id int64) (PawlErasure, error) {
@@ -82,6 +123,7 @@ func (q *Queries) GetErasure(ctx context.Context, id int64) (PawlErasure, error)
 		&i.FinishedAt,
 		&i.Obstacle,
 		&i.Removed,
+		&i.Scope,
 	)
 	return i, err
 }
@@ -98,11 +140,11 @@ func (q *Queries) HasHeldEventsOfUser(ctx context.Context, keys [][]byte, quoted
 }
 
 const listChangeIDsOfUser = `-- name: ListChangeIDsOfUser :many
-SELECT id FROM pawl.changes WHERE user_id = $1
+SELECT id FROM pawl.changes WHERE user_id = $1 AND recorded_at < $2
 `
 
-func (q *Queries) ListChangeIDsOfUser(ctx context.Context, userID string) ([]int64, error) {
-	rows, err := q.db.Query(ctx, listChangeIDsOfUser, userID)
+func (q *Queries) ListChangeIDsOfUser(ctx context.Context, userID string, before time.Time) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listChangeIDsOfUser, userID, before)
 	if err != nil {
 		return nil, err
 	}
@@ -121,13 +163,175 @@ func (q *Queries) ListChangeIDsOfUser(ctx context.Context, userID string) ([]int
 	return items, nil
 }
 
-const listEventIDsAbout = `-- name: ListEventIDsAbout :many
-SELECT id FROM pawl.stripe_events WHERE about = ANY($1::text[])
+const listErasedSubjects = `-- name: ListErasedSubjects :many
+SELECT subject FROM pawl.erased_subjects WHERE user_id = $1
 `
 
-// It has no order and no limit, which would tempt the planner to walk all events by their ids.
-func (q *Queries) ListEventIDsAbout(ctx context.Context, subjects []string) ([]string, error) {
-	rows, err := q.db.Query(ctx, listEventIDsAbout, subjects)
+func (q *Queries) ListErasedSubjects(ctx context.Context, userID string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listErasedSubjects, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var subject string
+		if err := rows.Scan(&subject); err != nil {
+			return nil, err
+		}
+		items = append(items, subject)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listErasureCursor = `-- name: ListErasureCursor :many
+SELECT stream_id, sequence FROM pawl.erasure_cursor
+`
+
+type ListErasureCursorRow struct {
+	StreamID string
+	Sequence int64
+}
+
+func (q *Queries) ListErasureCursor(ctx context.Context) ([]ListErasureCursorRow, error) {
+	rows, err := q.db.Query(ctx, listErasureCursor)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListErasureCursorRow
+	for rows.Next() {
+		var i ListErasureCursorRow
+		if err := rows.Scan(&i.StreamID, &i.Sequence); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listErasuresOfUser = `-- name: ListErasuresOfUser :many
+SELECT erased_at FROM pawl.erased_users WHERE user_id = $1
+`
+
+func (q *Queries) ListErasuresOfUser(ctx context.Context, userID string) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, listErasuresOfUser, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []time.Time
+	for rows.Next() {
+		var erased_at time.Time
+		if err := rows.Scan(&erased_at); err != nil {
+			return nil, err
+		}
+		items = append(items, erased_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listFacts = `-- name: ListFacts :many
+SELECT 'payment'::text AS kind, y.id, y.facts FROM pawl.payments y WHERE y.id = ANY($1::text[])
+UNION ALL SELECT 'invoice', i.id, i.facts FROM pawl.invoices i WHERE i.id = ANY($1::text[])
+UNION ALL SELECT 'checkout', k.id, k.facts FROM pawl.checkouts k WHERE k.id = ANY($1::text[])
+UNION ALL SELECT 'customer', c.id, c.facts FROM pawl.customers c WHERE c.id = ANY($1::text[])
+UNION ALL SELECT 'subscription', s.id, s.facts FROM pawl.subscriptions s WHERE s.id = ANY($1::text[])
+UNION ALL SELECT 'purchase', p.id, p.facts FROM pawl.purchases p WHERE p.id = ANY($1::text[])
+`
+
+type ListFactsRow struct {
+	Kind  string
+	ID    string
+	Facts []byte
+}
+
+func (q *Queries) ListFacts(ctx context.Context, ids []string) ([]ListFactsRow, error) {
+	rows, err := q.db.Query(ctx, listFacts, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListFactsRow
+	for rows.Next() {
+		var i ListFactsRow
+		if err := rows.Scan(&i.Kind, &i.ID, &i.Facts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listFactsOfUser = `-- name: ListFactsOfUser :many
+SELECT facts FROM pawl.users WHERE id = $1
+`
+
+func (q *Queries) ListFactsOfUser(ctx context.Context, id string) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, listFactsOfUser, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var facts []byte
+		if err := rows.Scan(&facts); err != nil {
+			return nil, err
+		}
+		items = append(items, facts)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listNewestErasureOfUser = `-- name: ListNewestErasureOfUser :many
+SELECT id FROM pawl.erasures WHERE user_id = $1 AND scope = 'all' ORDER BY id DESC LIMIT 1
+`
+
+func (q *Queries) ListNewestErasureOfUser(ctx context.Context, userID string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listNewestErasureOfUser, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listSubjectsOfOthers = `-- name: ListSubjectsOfOthers :many
+SELECT c.id FROM pawl.customers c WHERE c.id = ANY($1::text[]) AND c.user_id NOT IN ('', $2::text)
+UNION ALL
+SELECT s.id FROM pawl.subscriptions s WHERE s.id = ANY($1::text[]) AND s.user_id <> $2::text
+`
+
+// A subscription that has no owner may still be in use, so it counts as another's.
+func (q *Queries) ListSubjectsOfOthers(ctx context.Context, ids []string, userID string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listSubjectsOfOthers, ids, userID)
 	if err != nil {
 		return nil, err
 	}
@@ -146,28 +350,89 @@ func (q *Queries) ListEventIDsAbout(ctx context.Context, subjects []string) ([]s
 	return items, nil
 }
 
-const listPayloads = `-- name: ListPayloads :many
-SELECT payload FROM pawl.stripe_events WHERE id = ANY($1::text[]) AND payload IS NOT NULL
+const listTiesOfEvents = `-- name: ListTiesOfEvents :many
+SELECT a.about, a.ties FROM pawl.stripe_events a WHERE a.about = ANY($1::text[]) AND a.ties <> '{}'
+UNION
+SELECT t.about, t.ties FROM pawl.stripe_events t WHERE t.ties && $1::text[] AND t.ties <> '{}'
 `
 
-func (q *Queries) ListPayloads(ctx context.Context, ids []string) ([][]byte, error) {
-	rows, err := q.db.Query(ctx, listPayloads, ids)
+type ListTiesOfEventsRow struct {
+	About string
+	Ties  []string
+}
+
+func (q *Queries) ListTiesOfEvents(ctx context.Context, subjects []string) ([]ListTiesOfEventsRow, error) {
+	rows, err := q.db.Query(ctx, listTiesOfEvents, subjects)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items [][]byte
+	var items []ListTiesOfEventsRow
 	for rows.Next() {
-		var payload []byte
-		if err := rows.Scan(&payload); err != nil {
+		var i ListTiesOfEventsRow
+		if err := rows.Scan(&i.About, &i.Ties); err != nil {
 			return nil, err
 		}
-		items = append(items, payload)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
 	}
 	return items, nil
+}
+
+const listUntiedEvents = `-- name: ListUntiedEvents :many
+SELECT id, payload FROM pawl.stripe_events
+WHERE ties IS NULL AND payload IS NOT NULL AND (outcome IN ('ignored', 'dead') OR NOT starts_with(about, 'sub_'))
+ORDER BY id LIMIT $1
+`
+
+type ListUntiedEventsRow struct {
+	ID      string
+	Payload []byte
+}
+
+func (q *Queries) ListUntiedEvents(ctx context.Context, pageSize int32) ([]ListUntiedEventsRow, error) {
+	rows, err := q.db.Query(ctx, listUntiedEvents, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListUntiedEventsRow
+	for rows.Next() {
+		var i ListUntiedEventsRow
+		if err := rows.Scan(&i.ID, &i.Payload); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const markSubjectsErased = `-- name: MarkSubjectsErased :execrows
+INSERT INTO pawl.erased_subjects (subject, user_id)
+SELECT subject, $1::text FROM unnest($2::text[]) subject ORDER BY 1 ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) MarkSubjectsErased(ctx context.Context, userID string, subjects []string) (int64, error) {
+	result, err := q.db.Exec(ctx, markSubjectsErased, userID, subjects)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const markUserErased = `-- name: MarkUserErased :exec
+INSERT INTO pawl.erased_users AS known (user_id, erased_at) VALUES ($1, $2)
+ON CONFLICT (user_id) DO UPDATE SET erased_at = greatest(known.erased_at, excluded.erased_at)
+`
+
+func (q *Queries) MarkUserErased(ctx context.Context, userID string, erasedAt time.Time) error {
+	_, err := q.db.Exec(ctx, markUserErased, userID, erasedAt)
+	return err
 }
 
 const releaseErasure = `-- name: ReleaseErasure :exec
@@ -201,4 +466,47 @@ func (q *Queries) RequestErasure(ctx context.Context, userID string) (int64, err
 	var id int64
 	err := row.Scan(&id)
 	return id, err
+}
+
+const requestErasureAgain = `-- name: RequestErasureAgain :exec
+INSERT INTO pawl.erasures (user_id, scope) VALUES ($1, $2)
+`
+
+func (q *Queries) RequestErasureAgain(ctx context.Context, userID string, scope string) error {
+	_, err := q.db.Exec(ctx, requestErasureAgain, userID, scope)
+	return err
+}
+
+const requestErasureOfTiedEvents = `-- name: RequestErasureOfTiedEvents :exec
+INSERT INTO pawl.erasures (user_id, scope)
+SELECT DISTINCT user_id, 'events' FROM pawl.erased_subjects WHERE subject = ANY($1::text[])
+`
+
+func (q *Queries) RequestErasureOfTiedEvents(ctx context.Context, ties []string) error {
+	_, err := q.db.Exec(ctx, requestErasureOfTiedEvents, ties)
+	return err
+}
+
+const restartErasureCursor = `-- name: RestartErasureCursor :exec
+WITH again AS (INSERT INTO pawl.erasures (user_id, scope) SELECT user_id, 'events' FROM pawl.erased_users)
+INSERT INTO pawl.erasure_cursor (stream_id, sequence) VALUES ($1, 0)
+ON CONFLICT (singleton) DO UPDATE SET stream_id = excluded.stream_id, sequence = 0
+`
+
+// Each erasure that is taken again writes its record again.
+func (q *Queries) RestartErasureCursor(ctx context.Context, streamID string) error {
+	_, err := q.db.Exec(ctx, restartErasureCursor, streamID)
+	return err
+}
+
+const tieEvents = `-- name: TieEvents :exec
+UPDATE pawl.stripe_events e SET ties = string_to_array(found.ties, ' ')
+FROM (SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS ties) found
+WHERE e.id = found.id AND e.id = ANY(ARRAY(SELECT l.id FROM pawl.stripe_events l WHERE l.id = ANY($1::text[]) ORDER BY l.id FOR UPDATE))
+`
+
+// Locks in the order that a batch does.
+func (q *Queries) TieEvents(ctx context.Context, ids []string, ties []string) error {
+	_, err := q.db.Exec(ctx, tieEvents, ids, ties)
+	return err
 }

@@ -49,8 +49,5 @@ SELECT * FROM pawl.stripe_events WHERE payload IS NOT NULL ORDER BY consumed_at 
 -- name: ListNewestChangesOfUser :many
 SELECT * FROM pawl.changes WHERE user_id = @user_id ORDER BY id DESC LIMIT @page_size;
 
--- name: ListErasuresOfUser :many
-SELECT finished_at FROM pawl.erasures WHERE user_id = @user_id AND finished_at IS NOT NULL AND obstacle = '' ORDER BY id DESC LIMIT 1;
-
 -- name: ListConsumingInstances :many
 SELECT DISTINCT id FROM pawl.instances WHERE expires_at > now() ORDER BY id;

@@ -5,7 +5,6 @@ package db
 
 import (
 	"context"
-	"time"
 )
 
 const findCheckouts = `-- name: FindCheckouts :many
@@ -100,7 +99,7 @@ func (q *Queries) FindFindings(ctx context.Context, subjects []string) ([]PawlFi
 }
 
 const findStripeEvents = `-- name: FindStripeEvents :many
-SELECT id, type, about, source, outcome, detail, created_at, received_at, consumed_at, payload FROM pawl.stripe_events WHERE about = ANY($1::text[]) OR id = $2
+SELECT id, type, about, source, outcome, detail, created_at, received_at, consumed_at, payload, ties FROM pawl.stripe_events WHERE about = ANY($1::text[]) OR id = $2
 ORDER BY id = $2 DESC, coalesce(created_at, received_at) DESC, received_at DESC, id DESC LIMIT $3
 `
 
@@ -125,6 +124,7 @@ func (q *Queries) FindStripeEvents(ctx context.Context, subjects []string, iD st
 			&i.ReceivedAt,
 			&i.ConsumedAt,
 			&i.Payload,
+			&i.Ties,
 		); err != nil {
 			return nil, err
 		}
@@ -257,30 +257,6 @@ func (q *Queries) ListConsumingInstances(ctx context.Context) ([]string, error) 
 	return items, nil
 }
 
-const listErasuresOfUser = `-- name: ListErasuresOfUser :many
-SELECT finished_at FROM pawl.erasures WHERE user_id = $1 AND finished_at IS NOT NULL AND obstacle = '' ORDER BY id DESC LIMIT 1
-`
-
-func (q *Queries) ListErasuresOfUser(ctx context.Context, userID string) ([]*time.Time, error) {
-	rows, err := q.db.Query(ctx, listErasuresOfUser, userID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []*time.Time
-	for rows.Next() {
-		var finished_at *time.Time
-		if err := rows.Scan(&finished_at); err != nil {
-			return nil, err
-		}
-		items = append(items, finished_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listNewestChangesOfUser = `-- name: ListNewestChangesOfUser :many
 SELECT id, recorded_at, user_id, version, source, causes, before, after FROM pawl.changes WHERE user_id = $1 ORDER BY id DESC LIMIT $2
 `
@@ -315,7 +291,7 @@ func (q *Queries) ListNewestChangesOfUser(ctx context.Context, userID string, pa
 }
 
 const listNewestStripeEvents = `-- name: ListNewestStripeEvents :many
-SELECT id, type, about, source, outcome, detail, created_at, received_at, consumed_at, payload FROM pawl.stripe_events WHERE payload IS NOT NULL ORDER BY consumed_at DESC LIMIT $1
+SELECT id, type, about, source, outcome, detail, created_at, received_at, consumed_at, payload, ties FROM pawl.stripe_events WHERE payload IS NOT NULL ORDER BY consumed_at DESC LIMIT $1
 `
 
 func (q *Queries) ListNewestStripeEvents(ctx context.Context, pageSize int32) ([]PawlStripeEvent, error) {
@@ -338,6 +314,7 @@ func (q *Queries) ListNewestStripeEvents(ctx context.Context, pageSize int32) ([
 			&i.ReceivedAt,
 			&i.ConsumedAt,
 			&i.Payload,
+			&i.Ties,
 		); err != nil {
 			return nil, err
 		}

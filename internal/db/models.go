@@ -55,6 +55,7 @@ type PawlErasure struct {
 	FinishedAt  *time.Time
 	Obstacle    string
 	Removed     []byte
+	Scope       string
 }
 
 type PawlFetch struct {
@@ -165,6 +166,7 @@ type PawlStripeEvent struct {
 	ReceivedAt time.Time
 	ConsumedAt time.Time
 	Payload    []byte
+	Ties       []string
 }
 
 type PawlSubscription struct {

@@ -1,13 +1,13 @@
 -- name: ClaimStripeEvents :many
 -- Returns the ids that are new, or that were only ignored or dead before.
-INSERT INTO pawl.stripe_events AS known (id, type, about, source, outcome, detail, created_at, received_at, payload)
-SELECT e.id, e.type, e.about, @source::text, e.outcome, e.detail, to_timestamp(nullif(e.created, 0)), e.received_at, e.payload
+INSERT INTO pawl.stripe_events AS known (id, type, about, source, outcome, detail, created_at, received_at, payload, ties)
+SELECT e.id, e.type, e.about, @source::text, e.outcome, e.detail, to_timestamp(nullif(e.created, 0)), e.received_at, e.payload, string_to_array(e.ties, ' ')
 FROM (SELECT unnest(@ids::text[]) AS id, unnest(@types::text[]) AS type, unnest(@abouts::text[]) AS about,
              unnest(@outcomes::text[]) AS outcome, unnest(@details::text[]) AS detail, unnest(@created::bigint[]) AS created,
-             unnest(@received_at::timestamptz[]) AS received_at, unnest(@payloads::bytea[]) AS payload) e
+             unnest(@received_at::timestamptz[]) AS received_at, unnest(@payloads::bytea[]) AS payload, unnest(@ties::text[]) AS ties) e
 ON CONFLICT (id) DO UPDATE
 SET type = excluded.type, about = excluded.about, source = excluded.source, outcome = excluded.outcome, detail = excluded.detail,
-    created_at = excluded.created_at, received_at = excluded.received_at, consumed_at = now(), payload = excluded.payload
+    created_at = excluded.created_at, received_at = excluded.received_at, consumed_at = now(), payload = excluded.payload, ties = excluded.ties
 WHERE known.outcome IN ('ignored', 'dead')
 RETURNING id;
 

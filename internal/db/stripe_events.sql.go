@@ -9,14 +9,14 @@ import (
 )
 
 const claimStripeEvents = `-- name: ClaimStripeEvents :many
-INSERT INTO pawl.stripe_events AS known (id, type, about, source, outcome, detail, created_at, received_at, payload)
-SELECT e.id, e.type, e.about, $1::text, e.outcome, e.detail, to_timestamp(nullif(e.created, 0)), e.received_at, e.payload
+INSERT INTO pawl.stripe_events AS known (id, type, about, source, outcome, detail, created_at, received_at, payload, ties)
+SELECT e.id, e.type, e.about, $1::text, e.outcome, e.detail, to_timestamp(nullif(e.created, 0)), e.received_at, e.payload, string_to_array(e.ties, ' ')
 FROM (SELECT unnest($2::text[]) AS id, unnest($3::text[]) AS type, unnest($4::text[]) AS about,
              unnest($5::text[]) AS outcome, unnest($6::text[]) AS detail, unnest($7::bigint[]) AS created,
-             unnest($8::timestamptz[]) AS received_at, unnest($9::bytea[]) AS payload) e
+             unnest($8::timestamptz[]) AS received_at, unnest($9::bytea[]) AS payload, unnest($10::text[]) AS ties) e
 ON CONFLICT (id) DO UPDATE
 SET type = excluded.type, about = excluded.about, source = excluded.source, outcome = excluded.outcome, detail = excluded.detail,
-    created_at = excluded.created_at, received_at = excluded.received_at, consumed_at = now(), payload = excluded.payload
+    created_at = excluded.created_at, received_at = excluded.received_at, consumed_at = now(), payload = excluded.payload, ties = excluded.ties
 WHERE known.outcome IN ('ignored', 'dead')
 RETURNING id
 `
@@ -31,6 +31,7 @@ type ClaimStripeEventsParams struct {
 	Created    []int64
 	ReceivedAt []time.Time
 	Payloads   [][]byte
+	Ties       []string
 }
 
 // Returns the ids that are new, or that were only ignored or dead before.
@@ -45,6 +46,7 @@ func (q *Queries) ClaimStripeEvents(ctx context.Context, arg ClaimStripeEventsPa
 		arg.Created,
 		arg.ReceivedAt,
 		arg.Payloads,
+		arg.Ties,
 	)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/pawl/pawl/consumers/tasks"
 	"github.com/pawl/pawl/internal/ops/console"
 	"github.com/pawl/pawl/internal/ops/erasure"
@@ -16,13 +18,22 @@ import (
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
-const prunePause = 10 * time.Minute
+const (
+	prunePause = 10 * time.Minute
+	// erasureLogPause is about how long a promoted standby goes without the erasures that it missed.
+	erasureLogPause = 5 * time.Second
+)
 
 func (s *Service) wireOperations(context.Context) error {
 	if s.config.Roles.Consumers {
-		eraser := erasure.Eraser{Pool: s.pool, Writer: s.writer, Stripe: s.stripeStream.Stream, Tasks: s.tasksStream.Stream}
+		js, err := jetstream.New(s.broker.Conn)
+		if err != nil {
+			return err
+		}
+		eraser := erasure.Eraser{Pool: s.pool, Writer: s.writer, Stripe: s.stripeStream.Stream, Tasks: s.tasksStream.Stream, JetStream: js}
 		eraser.Checkout = checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe})
 		s.whenDue(erasures, "erase a user", eraser.Work)
+		s.repeat("follow the log of erasures", erasureLogPause, eraser.FollowLog)
 		s.repeat("prune what has expired", min(prunePause, max(s.config.Retention, time.Second)), retention.New(s.queries, s.config.Retention, s.registry).Prune)
 	}
 	if s.config.Roles.API {

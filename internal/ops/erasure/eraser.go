@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/pawl/pawl/consumers/billing"
-	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/platform/stream"
@@ -33,6 +34,31 @@ type Eraser struct {
 	Writer        *billing.Writer
 	Checkout      *checkout.Guard
 	Stripe, Tasks *stream.Stream
+	JetStream     jetstream.JetStream
+}
+
+// A scope says how much a request takes.
+type scope string
+
+const (
+	// scopeAll is what an operator or the application asks for.
+	scopeAll scope = "all"
+	// scopeRestored takes what a database that never saw an erasure holds from before it.
+	scopeRestored scope = "restored"
+	// scopeEvents takes the Stripe events that have come since an erasure.
+	scopeEvents scope = "events"
+)
+
+// A job is one try at a request.
+type job struct {
+	Eraser
+	queries  *db.Queries
+	user     string
+	scope    scope
+	erasedAt time.Time
+	removed  Removed
+	// stripeEnd and tasksEnd are the streams as far as they are known to be applied.
+	stripeEnd, tasksEnd *stream.Info
 }
 
 // Work carries out the requests that wait.
@@ -50,81 +76,108 @@ func (e Eraser) Work(ctx context.Context) error {
 }
 
 func (e Eraser) try(ctx context.Context, q *db.Queries, request db.PawlErasure) error {
-	var removed Removed
-	if err := json.Unmarshal(request.Removed, &removed); err != nil {
+	j := &job{Eraser: e, queries: q, user: request.UserID, scope: scope(request.Scope)}
+	if err := json.Unmarshal(request.Removed, &j.removed); err != nil {
 		return err
 	}
 	trying, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
-	failure := e.erase(trying, q, request.UserID, &removed)
+	failure := j.run(trying)
 
 	release := db.ReleaseErasureParams{ID: request.ID}
 	if failure != nil {
 		release.Obstacle = db.Text(failure.Error(), maxObstacleBytes)
 	}
 	if _, refused := errors.AsType[Refusal](failure); refused || failure == nil {
-		release.Finished, failure = true, nil
+		release.Finished = true
+		failure = nil
 	}
-	release.Removed, _ = json.Marshal(removed) // Numbers always encode.
+	release.Removed, _ = json.Marshal(j.removed) // Numbers always encode.
 	releasing, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
 	return cmp.Or(failure, q.ReleaseErasure(releasing, release))
 }
 
-func (e Eraser) erase(ctx context.Context, q *db.Queries, user string, removed *Removed) error {
-	if err := e.expireCheckout(ctx, q, user); err != nil {
+func (j *job) run(ctx context.Context) error {
+	// A database that is behind the log would overwrite the user's record with less.
+	if err := j.FollowLog(ctx); err != nil {
 		return err
 	}
-	// What is still to be applied could bring the user's data back, or show that they are billed again.
-	stripeMark, err := catchUp(ctx, q, e.Stripe)
-	if err != nil {
-		return err
-	}
-	tasksMark, err := catchUp(ctx, q, e.Tasks)
-	if err != nil {
-		return err
-	}
-	if err := refuseIfBilled(ctx, q, user); err != nil {
-		return err
-	}
-	t, err := findTraces(ctx, e.Pool, user)
-	if err != nil {
-		return err
-	}
-
-	if err := t.refuseIfHeld(ctx, q, user); err != nil {
-		return err
-	}
-
-	// The payloads go late, because they lead a second try to the rest.
-	for _, step := range []struct {
-		count  *int64
-		remove func() (int64, error)
-	}{
-		{&removed.StreamMessages, func() (int64, error) { return e.Stripe.Erase(ctx, stripeMark, t.stripeTokens) }},
-		{&removed.StreamMessages, func() (int64, error) { return e.Tasks.Erase(ctx, tasksMark, t.taskTokens) }},
-		{&removed.DeadLetters, func() (int64, error) { return q.DeleteDeadLetters(ctx, t.letters) }},
-		{&removed.WorkDays, func() (int64, error) { return q.EraseTaskHistory(ctx, user) }},
-		{&removed.Checkouts, func() (int64, error) { return q.EraseCheckoutSessions(ctx, user) }},
-		{&removed.Usage, func() (int64, error) { return q.EraseUsage(ctx, user) }},
-		{&removed.Memberships, func() (int64, error) { return q.EraseMemberships(ctx, user) }},
-		{&removed.GrantNotes, func() (int64, error) { return t.forgetNotes(ctx, e.Writer, user) }},
-		{&removed.ActionNotes, func() (int64, error) { return q.EraseActionNotes(ctx, user, t.subjects) }},
-		{&removed.Notices, func() (int64, error) { return notices.Erase(ctx, e.Pool, user) }},
-		{&removed.Changes, func() (int64, error) { return q.BlankChanges(ctx, t.changes) }},
-		{&removed.Payloads, func() (int64, error) { return q.ErasePayloads(ctx, t.subjects) }},
-		// An upgrade that reads the payloads again could bring these back, so they go after them.
-		{&removed.Contacts, func() (int64, error) { return q.EraseContacts(ctx, t.subjects) }},
-	} {
-		count, err := step.remove()
-		if *step.count += count; err != nil {
+	if j.scope == scopeAll {
+		if err := j.expireCheckout(ctx, j.queries, j.user); err != nil {
+			return err
+		}
+	} else {
+		erased, err := j.queries.ListErasuresOfUser(ctx, j.user)
+		if err != nil || len(erased) == 0 {
+			return err
+		}
+		j.erasedAt = erased[0]
+		if err := j.queries.DropCoveredErasures(ctx, j.user); err != nil {
 			return err
 		}
 	}
-	if err := e.Writer.ForgetPurchaseMetadata(ctx, t.purchases); err != nil {
+	t, err := j.mark(ctx)
+	if err != nil {
 		return err
 	}
-	return e.Writer.ForgetMetadata(ctx, t.customers, t.checkouts, t.subscriptions)
+	steps := j.billingSteps(ctx, t)
+	switch j.scope {
+	case scopeAll:
+		steps = slices.Concat(j.userSteps(ctx, t), steps, j.historySteps(ctx))
+	case scopeRestored:
+		steps = slices.Concat(j.userSteps(ctx, t), steps, j.restoredHistorySteps(ctx))
+	}
+	for _, s := range steps {
+		count, err := s.remove()
+		if s.count != nil {
+			*s.count += count
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mark finds the user's traces and marks them as erased. An event that is applied from then on asks for its
+// own erasure. One that was applied just before does not, so mark looks again until it finds nothing new.
+func (j *job) mark(ctx context.Context) (t *traces, err error) {
+	for marked := int64(1); marked > 0; {
+		// What is still to be applied could show that the user is billed again.
+		if j.stripeEnd, err = catchUp(ctx, j.queries, j.Stripe); err != nil {
+			return nil, err
+		}
+		if j.scope == scopeAll {
+			if err := j.begin(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if t, err = j.findTraces(ctx); err != nil {
+			return nil, err
+		}
+		if err := t.refuseIfHeld(ctx, j.queries, j.user); err != nil {
+			return nil, err
+		}
+		if err := j.queries.MarkUserErased(ctx, j.user, j.erasedAt); err != nil {
+			return nil, err
+		}
+		if marked, err = j.queries.MarkSubjectsErased(ctx, j.user, t.subjects); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// begin dates a new erasure, unless there is a Refusal.
+func (j *job) begin(ctx context.Context) (err error) {
+	if j.tasksEnd, err = catchUp(ctx, j.queries, j.Tasks); err != nil {
+		return err
+	}
+	if j.erasedAt, err = j.queries.GetClock(ctx); err != nil {
+		return err
+	}
+	return RefuseIfBilled(ctx, j.queries, j.user)
 }
 
 // expireCheckout keeps an erased user from paying. Stripe answers an expiry with

@@ -2,15 +2,19 @@ package erasure_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/erasure"
@@ -41,12 +45,22 @@ func live(p *pawltest.Pawl, name string) {
 	p.Must(http.MethodPost, "/v1/tasks/events", `{"id":"r1","type":"task.switch","user_id":"`+name+`","day":"2026-10-01","task":"private-`+name+`"}`)
 }
 
-// marks returns the tables and the stream files that hold the user's mark.
+// marks returns the tables and the streams that hold the user's mark. It searches every column of every table, so
+// that a new one cannot be forgotten, and the streams' files. It also unpacks what is compressed in either.
 func marks(t *testing.T, p *pawltest.Pawl, name string) (places []string) {
 	t.Helper()
-	mark := "private-" + name
+	mark := []byte("private-" + name)
+	holds := func(value []byte) bool {
+		unpacked, _ := s2.Decode(nil, value)
+		return bytes.Contains(value, mark) || bytes.Contains(unpacked, mark)
+	}
 	for table := range strings.FieldsSeq(p.Ask("SELECT string_agg(tablename, ' ' ORDER BY tablename) FROM pg_tables WHERE schemaname = 'pawl'")) {
-		if p.Ask("SELECT count(*) FROM pawl."+table+" r WHERE strpos(r::text, $1) + strpos(r::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0", mark) != "0" {
+		rows, _ := p.Pool.Query(t.Context(), "SELECT * FROM pawl."+table)
+		found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (bool, error) { return slices.ContainsFunc(row.RawValues(), holds), nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if slices.Contains(found, true) {
 			places = append(places, table)
 		}
 	}
@@ -54,7 +68,8 @@ func marks(t *testing.T, p *pawltest.Pawl, name string) (places []string) {
 	blocks, err := fs.Glob(folder, "nats/jetstream/*/streams/*/msgs/*.blk")
 	for _, block := range blocks {
 		content, readErr := fs.ReadFile(folder, block)
-		if err = errors.Join(err, readErr); bytes.Contains(content, []byte(mark)) {
+		err = errors.Join(err, readErr)
+		if bytes.Contains(content, mark) || slices.ContainsFunc(messageBodies(content), holds) {
 			places = append(places, strings.Split(block, "/")[4])
 		}
 	}
@@ -62,6 +77,35 @@ func marks(t *testing.T, p *pawltest.Pawl, name string) (places []string) {
 		t.Fatal(err)
 	}
 	return places
+}
+
+// messageBodies splits one of NATS's files. A record has its length, a sequence number and a time, then its subject
+// and perhaps headers, each after its length, then the body and a checksum.
+func messageBodies(block []byte) (bodies [][]byte) {
+	const hasHeaders, subjectAt, checksum = 1 << 31, 22, 8
+	for len(block) > 0 {
+		size := binary.LittleEndian.Uint32(block)
+		record := block[:size&^hasHeaders]
+		body := record[subjectAt+int(binary.LittleEndian.Uint16(record[subjectAt-2:])) : len(record)-checksum]
+		if size&hasHeaders != 0 {
+			body = body[4+binary.LittleEndian.Uint32(body):]
+		}
+		bodies = append(bodies, body)
+		block = block[len(record):]
+	}
+	return bodies
+}
+
+// awaitClean waits for the erasures that Pawl asks for by itself.
+func awaitClean(t *testing.T, p *pawltest.Pawl, name string) {
+	t.Helper()
+	p.Settle()
+	pawltest.Eventually(t, "the erasures to end", func() bool {
+		return p.Ask("SELECT count(*) FROM pawl.erasures WHERE finished_at IS NULL") == "0"
+	})
+	if left := marks(t, p, name); len(left) > 0 {
+		t.Errorf("marks are left in %v", left)
+	}
 }
 
 func request(t *testing.T, p *pawltest.Pawl, user string) (await func(time.Duration) (erasure.Progress, error)) {

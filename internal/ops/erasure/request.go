@@ -1,5 +1,8 @@
-// Package erasure removes a user's payloads and task history from the database
-// and the streams. An operator stores a request, and the consumers carry it out.
+// Package erasure removes a user's personal data from the database and the streams.
+//
+// A request is stored, and the consumers carry it out. They follow the ties between events to find all
+// that is the user's, and mark those ids as erased, so that the writer asks again for any later event
+// about them. The erasure is also written to a log in NATS, from which a restored database takes it again.
 package erasure
 
 import (
@@ -56,14 +59,14 @@ func Request(ctx context.Context, q *db.Queries, user string) (int64, error) {
 	if err := schema.CheckID(user); err != nil {
 		return 0, fmt.Errorf("the user's id %w", err)
 	}
-	if err := refuseIfBilled(ctx, q, user); err != nil {
+	if err := RefuseIfBilled(ctx, q, user); err != nil {
 		return 0, err
 	}
 	return q.RequestErasure(ctx, user)
 }
 
-// refuseIfBilled counts a paused or unpaid subscription too: only a final one can never be billed again.
-func refuseIfBilled(ctx context.Context, q *db.Queries, user string) error {
+// RefuseIfBilled returns a Refusal for a paused or unpaid subscription too: only a final one can never be billed again.
+func RefuseIfBilled(ctx context.Context, q *db.Queries, user string) error {
 	rows, err := q.FindSubscriptions(ctx, user, "", "")
 	var open []string
 	for _, row := range rows {

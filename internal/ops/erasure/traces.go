@@ -7,123 +7,190 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/s2"
-	"github.com/tidwall/gjson"
 
-	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/billing/contacts"
 	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/userdata"
-	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/schema"
 )
 
 // payloadsAtOnce bounds the payloads held in memory.
 const payloadsAtOnce = 50
 
-// traces are the ids of all that is to be erased.
+// traces say what is to be erased.
 type traces struct {
-	customers, checkouts, subscriptions, purchases []string
-	// notes counts the manual grants that have one.
-	notes int64
-	// subjects are the ids under which events are filed, in the database and on the stream. keys is the same, as a set.
-	subjects         []string
-	keys             map[string]bool
-	letters, changes []int64
-	// stripeTokens and taskTokens are how the streams' subjects end.
-	stripeTokens, taskTokens []string
+	// subjects are the ids under which the user's rows and events are filed, in the database and on the stream.
+	subjects []string
+	// seen is true for the subjects, and false for the ids that must stay.
+	seen    map[string]bool
+	letters []int64
 }
 
-func findTraces(ctx context.Context, pool *pgxpool.Pool, user string) (*traces, error) {
-	q := db.New(pool)
-	stored, err := policy.Load(ctx, pool)
+func (j *job) findTraces(ctx context.Context) (*traces, error) {
+	stored, err := policy.Load(ctx, j.Pool)
 	if err != nil {
 		return nil, err
 	}
-	f, err := userdata.Gather(ctx, q, stored, userdata.IDs{User: user})
+	if err := tieOlderEvents(ctx, j.queries, stored); err != nil {
+		return nil, fmt.Errorf("read older payloads: %w", err)
+	}
+	records, err := userdata.Gather(ctx, j.queries, stored, userdata.IDs{User: j.user})
 	if err != nil {
 		return nil, err
 	}
-	t := &traces{customers: f.Customers, checkouts: slices.Collect(maps.Keys(f.Checkouts)), keys: map[string]bool{}}
-	t.purchases, t.checkouts = f.Purchases, append(t.checkouts, f.Purchases...)
-	if t.notes, err = q.CountGrantNotes(ctx, user); err != nil {
+	erased, err := j.queries.ListErasedSubjects(ctx, j.user)
+	if err != nil {
 		return nil, err
 	}
-	for _, s := range f.Subscriptions {
-		t.subscriptions, t.checkouts = append(t.subscriptions, s.ID), slices.AppendSeq(t.checkouts, maps.Keys(s.Facts.Checkouts))
+	t := &traces{seen: map[string]bool{}}
+	inUse, err := j.listInUse(ctx, records, erased)
+	if err != nil {
+		return nil, err
 	}
-	t.add(f.Subjects...)
+	for _, id := range inUse {
+		t.seen[id] = false
+	}
+	if len(inUse) > 0 {
+		// Their rows and their name lead to what they use now, so only what was erased before is followed.
+		records = records.OfNobody()
+	} else {
+		erased = append(erased, contacts.UserTie(j.user))
+	}
 
-	letters, err := f.DeadLetters(ctx, q, t.subjects, math.MaxInt)
+	roots := slices.Concat(erased, records.Subjects)
+	for _, subscription := range records.Subscriptions {
+		for _, invoice := range subscription.Invoices {
+			roots = slices.AppendSeq(roots, maps.Keys(invoice.PaidBy))
+		}
+	}
+	// A dead letter's ties may have ended with its payload, or never have been read.
+	letters, err := records.DeadLetters(ctx, j.queries, roots, math.MaxInt)
 	if err != nil {
 		return nil, err
 	}
 	for _, letter := range letters {
-		if letter.Stream != schema.StreamStripe {
-			continue
-		}
-		// A subscription of which only dead letters tell is the user's. One that has a row is its owner's.
-		if known, err := q.Identify(ctx, db.Text(letter.Key, schema.MaxKeyBytes)); err != nil {
-			return nil, err
-		} else if len(known) == 0 {
-			t.add(letter.Key)
+		if letter.Stream == schema.StreamStripe {
+			roots = append(roots, letter.Key)
 		}
 	}
-	if err := t.followPayloads(ctx, q); err != nil {
-		return nil, fmt.Errorf("read payloads: %w", err)
+	if err := t.follow(ctx, j.queries, j.user, roots); err != nil {
+		return nil, fmt.Errorf("follow the events' ties: %w", err)
 	}
-	if letters, err = f.DeadLetters(ctx, q, t.subjects, math.MaxInt); err != nil {
+	if letters, err = records.DeadLetters(ctx, j.queries, t.subjects, math.MaxInt); err != nil {
 		return nil, err
 	}
 	for _, letter := range letters {
-		t.letters = append(t.letters, letter.ID)
-	}
-	t.taskTokens = []string{stream.Token(user)}
-	spellings, err := q.ListTaskSubjectTokens(ctx, user)
-	if err != nil {
-		return nil, err
-	}
-	for _, token := range spellings {
-		t.taskTokens = append(t.taskTokens, string(token))
-	}
-	t.changes, err = q.ListChangeIDsOfUser(ctx, user)
-	return t, err
-}
-
-func (t *traces) add(ids ...string) {
-	for _, id := range ids {
-		if !t.keys[id] && schema.CheckID(id) == nil {
-			t.keys[id], t.subjects = true, append(t.subjects, id)
-			t.stripeTokens = append(t.stripeTokens, stream.Token(id))
+		if letter.Stream == schema.StreamStripe || letter.StoredAt.Before(j.erasedAt) || j.scope == scopeAll {
+			t.letters = append(t.letters, letter.ID)
 		}
 	}
+	return t, nil
 }
 
-// followPayloads adds the objects that the user's events carry, and then theirs.
-// That is how a dispute over a one-off charge is found, which no rule ties to anyone.
-func (t *traces) followPayloads(ctx context.Context, q *db.Queries) error {
-	for followed := 0; followed < len(t.subjects); {
-		events, err := q.ListEventIDsAbout(ctx, t.subjects[followed:])
+// listInUse returns what must stay if the user has come back since their erasure: their new subscriptions
+// and purchases, the customers of those, and the tie of their name.
+func (j *job) listInUse(ctx context.Context, records *userdata.Records, erased []string) (inUse []string, err error) {
+	if j.scope == scopeAll {
+		return nil, nil
+	}
+	erasedAt := schema.Time(j.erasedAt.Unix())
+	for _, s := range records.Subscriptions {
+		endedBefore := rules.Final(s.Status) && s.Since < erasedAt
+		if !endedBefore && !slices.Contains(erased, s.ID) {
+			inUse = append(inUse, s.ID, s.Customer)
+		}
+	}
+	purchases, err := store.Purchases(ctx, j.queries, []string{j.user})
+	for id, purchase := range purchases[j.user] {
+		if purchase.Created >= erasedAt && !slices.Contains(erased, id) {
+			inUse = append(inUse, id, purchase.Session.Customer)
+		}
+	}
+	if len(inUse) > 0 {
+		inUse = append(inUse, contacts.UserTie(j.user))
+	}
+	return inUse, err
+}
+
+// follow adds the roots, then all that their events are tied to, and so on. It stops at what belongs to another user.
+func (t *traces) follow(ctx context.Context, q *db.Queries, user string, roots []string) error {
+	for next := roots; len(next) > 0; {
+		if err := t.ruleOutOthers(ctx, q, user, next); err != nil {
+			return err
+		}
+		added := t.add(next)
+		events, err := q.ListTiesOfEvents(ctx, added)
 		if err != nil {
 			return err
 		}
-		followed = len(t.subjects)
-		for page := range slices.Chunk(events, payloadsAtOnce) {
-			payloads, err := q.ListPayloads(ctx, page)
-			if err != nil {
-				return err
-			}
-			for _, payload := range payloads {
-				body, _ := s2.Decode(nil, payload) // One that cannot be read leads nowhere, and is erased all the same.
-				route, _ := schema.RouteStripeEvent(body)
-				t.add(route.Key, gjson.GetBytes(body, "data.object.id").Str)
+		abouts := make([]string, len(events))
+		for i, event := range events {
+			abouts[i] = event.About
+		}
+		if err := t.ruleOutOthers(ctx, q, user, abouts); err != nil {
+			return err
+		}
+		next = nil
+		for _, event := range events {
+			if own, seen := t.seen[event.About]; own || !seen {
+				next = append(next, event.About)
+				next = append(next, slices.DeleteFunc(event.Ties, contacts.IsUserTie)...)
 			}
 		}
 	}
 	return nil
+}
+
+func (t *traces) ruleOutOthers(ctx context.Context, q *db.Queries, user string, ids []string) error {
+	valid := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !isSubject(id) })
+	others, err := q.ListSubjectsOfOthers(ctx, valid, user)
+	for _, id := range others {
+		t.seen[id] = false
+	}
+	return err
+}
+
+// add returns those of the ids that are new subjects.
+func (t *traces) add(ids []string) []string {
+	known := len(t.subjects)
+	for _, id := range ids {
+		if _, seen := t.seen[id]; !seen && isSubject(id) {
+			t.seen[id] = true
+			t.subjects = append(t.subjects, id)
+		}
+	}
+	return t.subjects[known:]
+}
+
+// isSubject rules out the key of a dead letter that is no id, since a key may hold any bytes.
+func isSubject(id string) bool {
+	return schema.CheckID(id) == nil || contacts.IsUserTie(id) && db.Text(id, len(id)) == id
+}
+
+// tieOlderEvents finds the ties of the events that an earlier release stored. Only the first erasure has any to do.
+func tieOlderEvents(ctx context.Context, q *db.Queries, stored *rules.Policy) error {
+	for {
+		events, err := q.ListUntiedEvents(ctx, payloadsAtOnce)
+		if err != nil || len(events) == 0 {
+			return err
+		}
+		var ids, ties []string
+		for _, event := range events {
+			body, _ := s2.Decode(nil, event.Payload) // One that cannot be read leads nowhere.
+			ids = append(ids, event.ID)
+			ties = append(ties, strings.Join(contacts.Ties(body, stored), " "))
+		}
+		if err := q.TieEvents(ctx, ids, ties); err != nil {
+			return err
+		}
+	}
 }
 
 var errHeld = errors.New("an event of the user's is held, and would bring their data back; `pawl status` says what it waits for")
@@ -141,14 +208,4 @@ func (t *traces) refuseIfHeld(ctx context.Context, q *db.Queries, user string) e
 		return errHeld
 	}
 	return err
-}
-
-func (t *traces) forgetNotes(ctx context.Context, writer *billing.Writer, user string) (int64, error) {
-	if t.notes == 0 {
-		return 0, nil
-	}
-	if err := writer.ForgetGrantNotes(ctx, user); err != nil {
-		return 0, err
-	}
-	return t.notes, nil
 }

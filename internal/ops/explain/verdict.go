@@ -42,7 +42,7 @@ func (in *inquiry) conclude(ctx context.Context) error {
 			return err
 		}
 		for _, at := range erased {
-			in.advise("%s was erased at %s, so the payloads and changes from before are gone.", in.User, schema.TimeOf(at))
+			in.advise("%s was erased at %s, so the payloads and changes from before are gone.", in.User, schema.TimeOf(&at))
 		}
 	}
 	if len(in.Report.Subscriptions)+len(in.Grants) > 0 || in.HasTeamAccess() {

@@ -64,6 +64,9 @@ func Gather(ctx context.Context, q *db.Queries, policy *rules.Policy, start IDs)
 	return r, nil
 }
 
+// OfNobody returns empty records, whose DeadLetters are only those under the given keys.
+func (r *Records) OfNobody() *Records { return &Records{policy: r.policy} }
+
 // gatherPurchases also finds those that are the user's by a link or by their customer, and so name nobody themselves.
 func (r *Records) gatherPurchases(ctx context.Context, q *db.Queries) error {
 	if r.User == "" {
