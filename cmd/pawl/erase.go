@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/erasure"
 )
 
@@ -26,7 +25,7 @@ func (c *eraseCommand) Run(ctx context.Context) error {
 	}
 	queries := db.New(pool)
 	var id int64
-	err = c.Audit.record(ctx, pool, []audit.Action{{Kind: "erase", Subject: c.User, User: c.User, Summary: "Request an erasure"}}, func() (err error) {
+	err = c.Audit.record(ctx, pool, erasure.Actions(c.User), func() (err error) {
 		id, err = erasure.Request(ctx, queries, c.User)
 		return err
 	})

@@ -11,9 +11,6 @@ INSERT INTO pawl.erasures (user_id, scope) VALUES (@user_id, @scope);
 -- name: GetErasure :one
 SELECT * FROM pawl.erasures WHERE id = @id;
 
--- name: ListNewestErasureOfUser :many
-SELECT id FROM pawl.erasures WHERE user_id = @user_id AND scope = 'all' ORDER BY id DESC LIMIT 1;
-
 -- name: ClaimErasure :many
 UPDATE pawl.erasures SET leased_until = now() + make_interval(secs => @seconds::integer)
 WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.leased_until < now()

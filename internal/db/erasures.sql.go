@@ -299,30 +299,6 @@ func (q *Queries) ListFactsOfUser(ctx context.Context, id string) ([][]byte, err
 	return items, nil
 }
 
-const listNewestErasureOfUser = `-- name: ListNewestErasureOfUser :many
-SELECT id FROM pawl.erasures WHERE user_id = $1 AND scope = 'all' ORDER BY id DESC LIMIT 1
-`
-
-func (q *Queries) ListNewestErasureOfUser(ctx context.Context, userID string) ([]int64, error) {
-	rows, err := q.db.Query(ctx, listNewestErasureOfUser, userID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listSubjectsOfOthers = `-- name: ListSubjectsOfOthers :many
 SELECT c.id FROM pawl.customers c WHERE c.id = ANY($1::text[]) AND c.user_id NOT IN ('', $2::text)
 UNION ALL

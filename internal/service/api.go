@@ -18,6 +18,7 @@ func (s *Service) wireAPI(context.Context) error {
 	s.addDatabaseRoutes(api.UsageRoutes(s.pool)...)
 	s.addDatabaseRoutes(api.TeamRoutes(s.pool, s.writer)...)
 	s.addDatabaseRoutes(api.TaskRoutes(s.queries)...)
+	s.addDatabaseRoutes(api.ErasureRoute(s.queries))
 	s.addDatabaseRoutes(api.StatusRoute(s.status))
 	s.addDatabaseRoutes(billingpage.Route(s.pool))
 	return nil

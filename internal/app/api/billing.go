@@ -146,13 +146,22 @@ func (b billingAPI) link(w http.ResponseWriter, r *http.Request) error {
 // noteHeader carries a note for the record of actions. It is a header because a DELETE has no body.
 const noteHeader = "Pawl-Note"
 
-func (b billingAPI) override(r *http.Request, override store.Override) error {
+// originOf says who makes a request, for the record of actions.
+func originOf(r *http.Request) (audit.Origin, error) {
 	by := audit.Origin{Via: audit.API, Actor: "API token", Note: r.Header.Get(noteHeader)}
 	if auth.CallerOf(r).Role == auth.Operator {
 		by.Actor = "admin token"
 	}
 	if err := audit.CheckNote(by.Note); err != nil {
-		return httpjson.Invalid(noteHeader, "%v", err)
+		return by, httpjson.Invalid(noteHeader, "%v", err)
+	}
+	return by, nil
+}
+
+func (b billingAPI) override(r *http.Request, override store.Override) error {
+	by, err := originOf(r)
+	if err != nil {
+		return err
 	}
 	return audit.Do(r.Context(), b.queries, by, audit.Overrides(override), func() (string, error) {
 		_, err := b.writer.ApplyOverrides(r.Context(), []store.Override{override}, false)

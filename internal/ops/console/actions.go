@@ -33,6 +33,7 @@ var actions = map[string]action{
 	"link":              {(*Console).linkForm, (*Console).planLink},
 	"grant":             {(*Console).grantForm, (*Console).planGrant},
 	"protect":           {(*Console).protectForm, (*Console).planProtection},
+	"erase":             {(*Console).eraseForm, (*Console).planErasure},
 	"fetch":             {(*Console).fetchForm, (*Console).planFetch},
 	"resolve-duplicate": {(*Console).duplicateForm, (*Console).planResolution},
 	"retry":             {(*Console).retryForm, (*Console).planRetry},

@@ -13,6 +13,7 @@ func TestEachActionIsPreviewedAndHappensOnce(t *testing.T) {
 	t.Parallel()
 	d := newTickets(t)
 	p := d.Pawl
+	p.Must(http.MethodPut, "/v1/users/user_gone/grants/gift", `{"plan":"pro","until":null}`)
 	notice := p.Ask("SELECT id FROM pawl.notices WHERE user_id = 'user_42' ORDER BY number LIMIT 1")
 	arrivals := func() (count int) {
 		for _, n := range d.application.Notices() {
@@ -42,6 +43,7 @@ func TestEachActionIsPreviewedAndHappensOnce(t *testing.T) {
 		{"retry?id=1&user=user_1_3", "obstacle", "Retry dead letter 1 (applied)", "pawl.entitlement('user_1_3')).version > 0"},
 		{"discard?id=2", "cannot be undone", "There are no dead letters", "SELECT count(*) FROM pawl.dead_letters) = 0"},
 		{"resend?user=user_42&id=" + notice, "it is now: delivered", "deliveries queued: 1", "SELECT count(*) FROM pawl.actions WHERE kind = 'notices') = 1"},
+		{"erase?user=user_gone", "cannot be undone", "Request an erasure", "SELECT count(*) FROM pawl.erased_users) = 1"},
 	} {
 		done := func() bool { return p.Ask("SELECT (("+c.effect+")::text") == "true" }
 		form := preview(t, p, c.action, c.previews)

@@ -17,6 +17,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/schema"
 )
@@ -53,6 +54,20 @@ type Progress struct {
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+// Actions returns what a request puts on record.
+func Actions(user string) []audit.Action {
+	return []audit.Action{{Kind: "erase", Subject: user, User: user, Summary: "Request an erasure"}}
+}
+
+// Erase is Request and then Await.
+func Erase(ctx context.Context, q *db.Queries, user string, patience time.Duration) (Progress, error) {
+	id, err := Request(ctx, q, user)
+	if err != nil {
+		return Progress{}, err
+	}
+	return Await(ctx, q, id, patience)
+}
 
 // Request stores a request to erase a user and returns its id, unless there is a Refusal.
 func Request(ctx context.Context, q *db.Queries, user string) (int64, error) {
