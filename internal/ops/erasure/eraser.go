@@ -137,7 +137,8 @@ func (j *job) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	// The cursor passes the new record at once, so that a sandbox which is reset next does not read it back.
+	return j.FollowLog(ctx)
 }
 
 // mark finds the user's traces and marks them as erased. An event that is applied from then on asks for its
