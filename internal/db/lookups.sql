@@ -48,6 +48,3 @@ SELECT * FROM pawl.stripe_events WHERE payload IS NOT NULL ORDER BY consumed_at 
 
 -- name: ListNewestChangesOfUser :many
 SELECT * FROM pawl.changes WHERE user_id = @user_id ORDER BY id DESC LIMIT @page_size;
-
--- name: ListConsumingInstances :many
-SELECT DISTINCT id FROM pawl.instances WHERE expires_at > now() ORDER BY id;

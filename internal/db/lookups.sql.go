@@ -233,30 +233,6 @@ func (q *Queries) Identify(ctx context.Context, id string) ([]IdentifyRow, error
 	return items, nil
 }
 
-const listConsumingInstances = `-- name: ListConsumingInstances :many
-SELECT DISTINCT id FROM pawl.instances WHERE expires_at > now() ORDER BY id
-`
-
-func (q *Queries) ListConsumingInstances(ctx context.Context) ([]string, error) {
-	rows, err := q.db.Query(ctx, listConsumingInstances)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var id string
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listNewestChangesOfUser = `-- name: ListNewestChangesOfUser :many
 SELECT id, recorded_at, user_id, version, source, causes, before, after FROM pawl.changes WHERE user_id = $1 ORDER BY id DESC LIMIT $2
 `

@@ -18,6 +18,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/audit"
+	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/schema"
 )
@@ -122,9 +123,9 @@ func (p *Progress) findObstacle(ctx context.Context, q *db.Queries) error {
 	if p.Done {
 		return nil
 	}
-	instances, err := q.ListConsumingInstances(ctx)
+	consumers, err := status.ReadConsumers(ctx, q)
 	switch {
-	case len(instances) == 0:
+	case len(consumers.Alive) == 0:
 		p.Obstacle = "no Pawl with the role consumers is running"
 	case p.Obstacle == "":
 		p.Obstacle = "the consumers are working on it, after the events that were stored before"

@@ -70,7 +70,7 @@ BEGIN
         SELECT 'WITH ' || string_agg(format('%I AS (DELETE FROM pawl.%1$I)', tablename), ', ') || ' DELETE FROM pawl.changes WHERE id > 0'
         FROM pg_catalog.pg_tables
         WHERE schemaname = 'pawl' AND tablename <> ALL (
-            '{migrations,policy,plans,stripe_accounts,notice_urls,reconciliation,streams,cursors,erasure_cursor,leases,instances,changes}'::name[]));
+            '{migrations,policy,plans,stripe_accounts,notice_urls,reconciliation,streams,cursors,erasure_cursor,leases,instances,changes,journal_marks}'::name[]));
     UPDATE pawl.policy SET revision = gen_random_uuid() WHERE singleton;
     PERFORM pawl.set_clock_ahead(0);
 END $$;
