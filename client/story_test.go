@@ -109,6 +109,8 @@ func TestTheGoClient(t *testing.T) {
 		equal(t, must(pawl.Grants(ctx, "friend")), []client.Grant{grant})
 		equal(t, must(pawl.Entitlement(ctx, "friend")).Limits["seats"], 5)
 		equal(t, pawl.DeleteGrant(ctx, "friend", "gift"), nil)
+		equal(t, must(pawl.Erase(ctx, "friend")).UserID, "friend")
+		equal(t, codeOf(pawl.Erase(ctx, team)), "still_billed")
 
 		equal(t, must(pawl.Protect(ctx, bought.SubscriptionID, client.Protection{})).Protected, true)
 		equal(t, pawl.Unprotect(ctx, bought.SubscriptionID), nil)

@@ -192,6 +192,27 @@ paths:
         "503": {description: "`busy` or `unavailable`. Trying again is safe.", content: *problem}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/users/{id}/erasure:
+    post:
+      operationId: erase
+      tags: [Billing]
+      summary: Erase a user's personal data
+      description: It waits for up to 7 seconds. Repeating it is safe.
+      parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/note"]
+      responses:
+        "200":
+          description: The request is stored.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [user_id, done]
+                properties:
+                  user_id: {type: string}
+                  done: {type: boolean, description: "If false, Pawl goes on with it."}
+        "409": {description: "`still_billed`: cancel the user's subscriptions first.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/users/{id}/grants:
     get:
       operationId: listGrants

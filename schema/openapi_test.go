@@ -179,6 +179,7 @@ func (c *contract) grants() {
 	c.expect(200, "GET /v1/users/friend/grants", "")
 	c.expect(200, "GET /v1/users/friend/entitlement", "")
 	c.expect(204, "DELETE /v1/users/friend/grants/gift", "")
+	c.expect(200, "POST /v1/users/friend/erasure", "")
 }
 
 func (c *contract) billing() {
@@ -197,6 +198,7 @@ func (c *contract) billing() {
 
 	c.expect(200, "GET /v1/users/u1/entitlement", "")
 	c.expect(200, "PUT /v1/customers/cus_1/owner", `{"user_id": "u1"}`)
+	c.expect(409, "POST /v1/users/u1/erasure", "")
 	c.expect(400, "PUT /v1/customers/cus_1/owner", `{"user": "u1"}`)
 	c.expect(200, "GET /v1/users/u1/entitlement", "")
 	c.expect(403, "GET /v1/users/u1/entitlement", "", "Authorization", c.pawl.Bearer("u2"))

@@ -179,6 +179,11 @@ export class Pawl {
     await this.#api.send("PUT /v1/customers/{id}/owner", { ids: [customer], body: { user_id: user } });
   }
 
+  /** Removes a user's personal data. While a subscription of theirs goes on, it fails with the code `still_billed`. */
+  erase(user: string): Promise<Answer<"POST /v1/users/{id}/erasure">> {
+    return this.#api.send("POST /v1/users/{id}/erasure", { ids: [user] });
+  }
+
   // Tasks
 
   /** Stores a task event. With `wait`, the answer is its result, if that comes in time. A rejection is thrown. */

@@ -150,6 +150,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/users/{id}/erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase a user's personal data
+         * @description It waits for up to 7 seconds. Repeating it is safe.
+         */
+        post: operations["erase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/users/{id}/grants": {
         parameters: {
             query?: never;
@@ -1555,6 +1575,45 @@ export interface operations {
             };
             /** @description `busy` or `unavailable`. Trying again is safe. */
             503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    erase: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Why this is done, for the record of actions. */
+                "Pawl-Note"?: components["parameters"]["note"];
+            };
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The request is stored. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        user_id: string;
+                        /** @description If false, Pawl goes on with it. */
+                        done: boolean;
+                    };
+                };
+            };
+            /** @description `still_billed`: cancel the user's subscriptions first. */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };

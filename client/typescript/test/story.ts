@@ -75,6 +75,8 @@ async function giveAccessByHand(pawl: Pawl, bought: Entitlement): Promise<void> 
   equal(await pawl.grants("friend"), [grant]);
   await pawl.deleteGrant("friend", "gift");
   equal((await pawl.entitlement("friend")).has_access, false);
+  equal((await pawl.erase("friend")).user_id, "friend");
+  await fails(pawl.erase(team), 409, "still_billed");
 
   const subscription = bought.subscription_id ?? "";
   equal((await pawl.protect(subscription, { days: 30 })).protected, true);
