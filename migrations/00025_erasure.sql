@@ -56,6 +56,18 @@ END $$;
 -- +goose StatementEnd
 REVOKE ALL ON FUNCTION pawl.erase_task_history_before FROM PUBLIC;
 
+-- +goose StatementBegin
+-- Whoever opens a Payment Link chooses its client_reference_id, so that alone does not make their customer the user's.
+CREATE FUNCTION pawl.is_tied_only_by_link(customer json, user_id text) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce((customer ->> 'payment_link')::boolean AND customer #>> '{names,client_reference_id,value}' = user_id, false)
+       AND customer ->> 'linked_user' IS DISTINCT FROM user_id
+       AND NOT EXISTS (
+           SELECT FROM pawl.policy p, unnest(p.user_keys) key
+           WHERE key <> 'client_reference_id' AND user_id IN (customer -> 'own' -> 'metadata' ->> key, customer -> 'names' -> key ->> 'value'))
+$$;
+-- +goose StatementEnd
+
 -- A reset keeps the erasures' cursor as it keeps the others, or the erased users would be read back.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION pawl.reset_sandbox() RETURNS void

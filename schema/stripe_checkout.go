@@ -28,6 +28,8 @@ type Checkout struct {
 	// Metadata includes the session's ClientReferenceID.
 	Metadata Metadata
 	Contact  Contact
+	// PaymentLink says that a Payment Link opened the session.
+	PaymentLink bool
 }
 
 // A Purchase is a Checkout session in payment mode whose metadata names a plan, or that a Payment Link opened.
@@ -38,7 +40,6 @@ type Purchase struct {
 	PaymentIntent string
 	Amount        int64
 	Currency      string
-	PaymentLink   bool
 	// Items are in no event. Only a fetch that asks for them has them.
 	Items []Item
 }
@@ -92,7 +93,6 @@ func decodeCheckout(raw []byte, eventType string) (*Checkout, *Purchase, error) 
 			PaymentIntent: string(w.PaymentIntent),
 			Amount:        w.AmountTotal,
 			Currency:      string(w.Currency),
-			PaymentLink:   bool(w.PaymentLink),
 			Items:         orderedItems(w.LineItems.Data),
 		}, nil
 	}
@@ -110,6 +110,7 @@ func (w wireCheckout) narrow(eventType string) *Checkout {
 		State:        w.state(eventType),
 		Metadata:     Metadata(w.Metadata),
 		Contact:      wireContact{cmp.Or(w.Details.Email, w.Email), w.Details.Name}.narrow(),
+		PaymentLink:  bool(w.PaymentLink),
 	}
 	if CheckID(w.ClientReferenceID) == nil {
 		if checkout.Metadata == nil {

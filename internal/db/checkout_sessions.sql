@@ -32,6 +32,7 @@ FROM (SELECT own.id FROM pawl.customers own WHERE own.user_id = @user_id
       UNION SELECT made.customer_id FROM pawl.checkout_sessions made WHERE made.user_id = @user_id) known
 LEFT JOIN pawl.customers c ON c.id = known.id
 WHERE known.id <> '' AND c.deleted IS NOT TRUE AND @only_id::text IN ('', known.id)
+  AND NOT pawl.is_tied_only_by_link(c.facts, @user_id)
   AND (c.user_id = @user_id OR coalesce(c.user_id, '') = '' AND NOT EXISTS (
       SELECT FROM pawl.subscriptions other WHERE other.customer_id = known.id AND other.user_id NOT IN ('', @user_id)))
 ORDER BY (SELECT max(s.since) FROM pawl.subscriptions s WHERE s.customer_id = known.id) DESC NULLS LAST, known.id

@@ -161,6 +161,7 @@ FROM (SELECT own.id FROM pawl.customers own WHERE own.user_id = $1
       UNION SELECT made.customer_id FROM pawl.checkout_sessions made WHERE made.user_id = $1) known
 LEFT JOIN pawl.customers c ON c.id = known.id
 WHERE known.id <> '' AND c.deleted IS NOT TRUE AND $2::text IN ('', known.id)
+  AND NOT pawl.is_tied_only_by_link(c.facts, $1)
   AND (c.user_id = $1 OR coalesce(c.user_id, '') = '' AND NOT EXISTS (
       SELECT FROM pawl.subscriptions other WHERE other.customer_id = known.id AND other.user_id NOT IN ('', $1)))
 ORDER BY (SELECT max(s.since) FROM pawl.subscriptions s WHERE s.customer_id = known.id) DESC NULLS LAST, known.id

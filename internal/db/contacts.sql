@@ -17,11 +17,12 @@ DELETE FROM pawl.contacts WHERE subject = ANY(@subjects::text[]);
 SELECT subject, field, value FROM pawl.contacts WHERE subject = ANY(@subjects::text[]) ORDER BY seen_at, subject;
 
 -- name: ListContactsOfUsers :many
+-- The last row counts. A stranger who paid a Payment Link in a user's name must not replace the user's own email.
 SELECT owned.user_id::text AS user_id, c.field, c.value
-FROM (SELECT k.user_id, k.id FROM pawl.customers k WHERE k.user_id = ANY(@users::text[])
-      UNION ALL SELECT p.user_id, p.id FROM pawl.purchases p WHERE p.user_id = ANY(@users::text[])) owned
+FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY(@users::text[])
+      UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY(@users::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
-ORDER BY c.seen_at, c.subject;
+ORDER BY owned.doubtful DESC, c.seen_at, c.subject;
 
 -- name: SearchContacts :many
 -- The terms are in C collation, so those with a prefix follow it in the index. An empty user means that nobody owns the subject.

@@ -51,10 +51,10 @@ func (q *Queries) ListContacts(ctx context.Context, subjects []string) ([]ListCo
 
 const listContactsOfUsers = `-- name: ListContactsOfUsers :many
 SELECT owned.user_id::text AS user_id, c.field, c.value
-FROM (SELECT k.user_id, k.id FROM pawl.customers k WHERE k.user_id = ANY($1::text[])
-      UNION ALL SELECT p.user_id, p.id FROM pawl.purchases p WHERE p.user_id = ANY($1::text[])) owned
+FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY($1::text[])
+      UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY($1::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
-ORDER BY c.seen_at, c.subject
+ORDER BY owned.doubtful DESC, c.seen_at, c.subject
 `
 
 type ListContactsOfUsersRow struct {
@@ -63,6 +63,7 @@ type ListContactsOfUsersRow struct {
 	Value  string
 }
 
+// The last row counts. A stranger who paid a Payment Link in a user's name must not replace the user's own email.
 func (q *Queries) ListContactsOfUsers(ctx context.Context, users []string) ([]ListContactsOfUsersRow, error) {
 	rows, err := q.db.Query(ctx, listContactsOfUsers, users)
 	if err != nil {

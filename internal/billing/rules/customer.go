@@ -14,6 +14,8 @@ type Customer struct {
 	// Names holds, by metadata key, the earliest value on any of its sessions and subscriptions.
 	Names   map[string]Name `json:"names,omitempty"`
 	Deleted bool            `json:"deleted,omitzero"`
+	// PaymentLink says that a Payment Link made the customer, so the buyer chose its client_reference_id.
+	PaymentLink bool `json:"payment_link,omitzero"`
 	// LinkedUser is set by an operator; no event sets it.
 	LinkedUser string `json:"linked_user,omitzero"`
 }
@@ -41,6 +43,12 @@ func CustomerFacts(event *schema.StripeEvent, metadata schema.Metadata) (facts C
 		}
 		return facts
 	}
+	switch {
+	case event.Checkout != nil:
+		facts.PaymentLink = event.Checkout.PaymentLink
+	case event.Purchase != nil:
+		facts.PaymentLink = event.Purchase.PaymentLink
+	}
 	facts.Names = make(map[string]Name, len(metadata))
 	for key, value := range metadata {
 		facts.Names[key] = Name{Report: reportOf(event), Value: value}
@@ -51,6 +59,7 @@ func CustomerFacts(event *schema.StripeEvent, metadata schema.Metadata) (facts C
 // Merge adds the facts from Stripe that other holds.
 func (c *Customer) Merge(other Customer) {
 	c.Deleted = c.Deleted || other.Deleted
+	c.PaymentLink = c.PaymentLink || other.PaymentLink
 	if a, b := other.Own, c.Own; cmp.Or(cmp.Compare(a.At, b.At), compareBool(b.Creation, a.Creation), cmp.Compare(a.Event, b.Event)) > 0 {
 		c.Own = other.Own
 	}

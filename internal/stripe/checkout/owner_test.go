@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"testing"
 	"time"
 
@@ -63,6 +64,24 @@ func TestOnlyACustomersOwnerReachesItsPortal(t *testing.T) {
 			want(t, "the portal while it pays for one", s.wantPortal(s.manage(s.user)).Customer, own.Customer)
 			s.exec(fmt.Sprintf(`INSERT INTO pawl.subscriptions (id, user_id, customer_id) VALUES ('sub_linked', 'somebody', '%s')`, own.Customer))
 			wantProblem(t, s.manage(s.user), http.StatusNotFound, "no_customer")
+		},
+		"a stranger pays a Payment Link in the user's name": func(t *testing.T, s *shopUser) {
+			link := stripesim.CheckoutParams{Order: stripesim.Order{Price: "price_pro"}, ClientReferenceID: s.user, PaymentLink: "plink_1"}
+			paid := stripesim.Must(s.stripe.PayCheckout(stripesim.Must(s.stripe.OpenCheckout(link)).ID))
+			s.deliver()
+			want(t, "access", s.Entitlement(s.user).HasAccess, true)
+			wantProblem(t, s.click(s.user, basic), http.StatusConflict, "not_customer_owner")
+			wantProblem(t, s.manage(s.user), http.StatusNotFound, "no_customer")
+			change := s.Call(http.MethodPut, "/v1/users/"+url.PathEscape(s.user)+"/subscription/items/pro", `{"quantity": 2}`)
+			wantProblem(t, change, http.StatusConflict, "not_customer_owner")
+			want(t, "owns_customer", s.Get("/v1/users/"+url.PathEscape(s.user)+"/billing").Get("subscription.owns_customer").Raw, "false")
+
+			stripesim.Must(s.stripe.Cancel(paid.Subscription))
+			s.deliver()
+			want(t, "the customer on which Checkout saves the user's card", s.checkout(s.user, pro).Customer, "")
+
+			s.Must(http.MethodPut, "/v1/customers/"+paid.Customer+"/owner", fmt.Sprintf(`{"user_id": %q}`, s.user))
+			want(t, "the portal, once the application vouches for it", s.wantPortal(s.manage(s.user)).Customer, paid.Customer)
 		},
 		"a guest has a customer of their own too": func(t *testing.T, s *shopUser) {
 			former := s.buy(s.user, basic)

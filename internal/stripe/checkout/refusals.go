@@ -12,7 +12,8 @@ import (
 var (
 	errNoCustomer = httpjson.Errorf(http.StatusNotFound, "no_customer", "this user has no Stripe customer of their own")
 	errNotOwner   = httpjson.Errorf(http.StatusConflict, "not_customer_owner",
-		"this user's subscription is billed to a Stripe customer that is not theirs alone, and only a customer's owner may manage its billing")
+		"this user's subscription is billed to a Stripe customer that is not theirs alone, or that only a Payment Link ties to them; "+
+			"only a customer's owner may manage its billing, and `pawl link` says who that is")
 	errNoUser = httpjson.Errorf(http.StatusUnprocessableEntity, "no_user",
 		"the session names no user; link its customer with PUT /v1/customers/{id}/owner")
 	errOtherSession = httpjson.Errorf(http.StatusUnprocessableEntity, "not_a_subscription",
