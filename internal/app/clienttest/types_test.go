@@ -51,6 +51,7 @@ func TestTheTypesHaveTheAPIsFields(t *testing.T) {
 		"Protection":     body("PUT /v1/subscriptions/{id}/protection"),
 		"Catalog":        answer("GET /v1/plans"),
 		"Checkout":       answer("POST /v1/checkout"),
+		"Erasure":        answer("POST /v1/users/{id}/erasure"),
 		"TaskResult":     answer("GET /v1/users/{id}/task-requests/{request_id}"),
 		"TaskSuggestion": answer("GET /v1/users/{id}/task-suggestions").Properties["suggestions"].Value,
 	} {
