@@ -112,15 +112,11 @@ func (s *Service) startDueWork(ctx context.Context) (next time.Duration, err err
 	return time.Duration(seconds * float64(time.Second)), nil
 }
 
-func (s *Service) wireAgenda(context.Context) error {
-	if s.config.Roles.Consumers {
-		s.repeat("look for due work", agendaPause, func(ctx context.Context) error {
-			next, err := s.startDueWork(ctx)
-			if next == 0 {
-				s.stir()
-			}
-			return err
-		})
+// followAgenda starts the work that is due, which also keeps Pawl awake.
+func (s *Service) followAgenda(ctx context.Context) error {
+	next, err := s.startDueWork(ctx)
+	if next == 0 {
+		s.stir()
 	}
-	return nil
+	return err
 }

@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/consumers/billing"
+	"github.com/pawl/pawl/internal/app/notify"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
+	"github.com/pawl/pawl/internal/stripe/stripesync"
 )
 
 const (
@@ -28,29 +30,42 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 		s.registry.MustRegister(status.WithoutDatabase(s.stripeStream.Stream, s.tasksStream.Stream))
 		return nil
 	}
-	if s.pools, err = db.OpenPools(context.WithoutCancel(ctx), s.config.DatabaseURL); err != nil {
+	s.pools, err = db.OpenPools(context.WithoutCancel(ctx), s.config.DatabaseURL)
+	if err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
 	s.onClose(func() { db.Close(s.pools.Main, s.pools.Reads) })
-	s.pool, s.queries = s.pools.Main, db.New(s.pools.Main)
-	if err := s.wireNotices(); err != nil {
+	s.pool = s.pools.Main
+	s.queries = db.New(s.pool)
+
+	s.sender, err = notify.New(s.config.Notify, s.pool, s.registry)
+	if err != nil {
 		return err
 	}
 	s.writer = billing.New(billing.Config{Pool: s.pool, Sender: s.sender, CanFetch: s.config.StripeKey != "", Registry: s.registry})
 	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
 	s.status.Unrecorded = s.losses
-	s.databaseMetrics.MustRegister(s.status)
+	s.databaseMetrics.MustRegister(s.status, notify.Gauge(s.queries), stripesync.Gauges{Queries: s.queries})
 	s.reportFailingJobs()
+	return s.connectStripe()
+}
 
-	if key := s.config.StripeKey; key != "" {
-		// The stored mode may be out of reach now. Migrate checks the key against it.
-		livemode := *cmp.Or(s.config.Policy.Livemode, new(stripeapi.IsLiveKey(key)))
-		config := stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry, Clock: s.config.StripeClock}
-		if s.stripe, err = stripeaccount.Connect(s.queries, config, s.config.StripeAccount); err != nil {
-			return fmt.Errorf("--stripe-api-key: %w", err)
-		}
-		s.onClose(s.stripe.Close)
+func (s *Service) connectStripe() (err error) {
+	key := s.config.StripeKey
+	if key == "" {
+		return nil
 	}
+	// The stored mode may be out of reach now. Migrate checks the key against it.
+	livemode := stripeapi.IsLiveKey(key)
+	if given := s.config.Policy.Livemode; given != nil {
+		livemode = *given
+	}
+	config := stripeapi.Config{Key: key, URL: s.config.StripeURL, Livemode: livemode, Registry: s.registry, Clock: s.config.StripeClock}
+	s.stripe, err = stripeaccount.Connect(s.queries, config, s.config.StripeAccount)
+	if err != nil {
+		return fmt.Errorf("--stripe-api-key: %w", err)
+	}
+	s.onClose(s.stripe.Close)
 	return nil
 }
 
@@ -59,10 +74,11 @@ func (s *Service) prepareUnlessDown(ctx context.Context) error {
 	if s.pool == nil {
 		return nil
 	}
-	if err := s.prepare(ctx); !db.IsUnavailable(err) || ctx.Err() != nil {
-		return err
+	err := s.prepare(ctx)
+	if db.IsUnavailable(err) && ctx.Err() == nil {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func (s *Service) prepare(ctx context.Context) error {
@@ -76,7 +92,8 @@ func (s *Service) prepare(ctx context.Context) error {
 	if err := s.sender.StoreURLs(ctx, s.log); err != nil {
 		return err
 	}
-	if clock, _ := s.queries.GetSandboxClock(ctx); clock.SecondsAhead != 0 && s.config.StripeClock == nil { // An error only costs the warning.
+	clock, _ := s.queries.GetSandboxClock(ctx) // An error only costs the warning.
+	if clock.SecondsAhead != 0 && s.config.StripeClock == nil {
 		s.log.Warn().Time("clock", clock.Now).Msg("a sandbox has moved this database's clock; to put it back, run `pawl sim reset` under `pawl dev --simulate`")
 	}
 	briefly, cancel := context.WithTimeout(ctx, recomputeAtStart)
@@ -113,7 +130,8 @@ func (s *Service) prepareWhenUp(ctx context.Context) (refusal error) {
 	defer done()
 	periodic.Run(ctx, s.log, "reach PostgreSQL", preparePause, func(ctx context.Context) (err error) {
 		if !s.prepared.Load() {
-			if err = s.prepare(ctx); err == nil {
+			err = s.prepare(ctx)
+			if err == nil {
 				s.log.Info().Msg("reached PostgreSQL")
 			}
 		}

@@ -38,7 +38,10 @@ func (s *Service) repeating(job string, pause time.Duration, once func(context.C
 func surviving(ctx context.Context, job func(context.Context) error) error {
 	for {
 		err := periodic.Recover(ctx, func() error { return job(ctx) })
-		if _, panicked := errors.AsType[*periodic.PanicError](err); !panicked || periodic.Sleep(ctx, restartPause) != nil {
+		if _, panicked := errors.AsType[*periodic.PanicError](err); !panicked {
+			return err
+		}
+		if interrupted := periodic.Sleep(ctx, restartPause); interrupted != nil {
 			return err
 		}
 	}
@@ -50,7 +53,8 @@ func (s *Service) reportFailingJobs() {
 	s.repeat("report failing jobs", reportPause, func(ctx context.Context) error {
 		report := db.ReplaceFailingJobsParams{Instance: s.instance, Seconds: reportSeconds}
 		for _, f := range s.monitor.Failures() {
-			report.Jobs, report.Since = append(report.Jobs, f.Job), append(report.Since, f.Since)
+			report.Jobs = append(report.Jobs, f.Job)
+			report.Since = append(report.Since, f.Since)
 			report.Causes = append(report.Causes, db.Text(f.Err.Error(), maxCauseBytes))
 		}
 		if len(report.Jobs) == 0 && !mayHaveRows {

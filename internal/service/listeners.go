@@ -35,17 +35,21 @@ type listener struct {
 }
 
 func (s *Service) openListeners(context.Context) (err error) {
-	if s.guard, err = auth.New(s.serving, s.config.Auth); err != nil {
+	s.guard, err = auth.New(s.serving, s.config.Auth)
+	if err != nil {
 		return err
 	}
-	if s.config.Roles.API && len(s.config.Auth.APITokens) == 0 && s.config.Auth.AdminToken == "" {
+	hasToken := len(s.config.Auth.APITokens) > 0 || s.config.Auth.AdminToken != ""
+	if s.config.Roles.API && !hasToken {
 		s.log.Warn().Msg("neither --api-token nor --admin-token is set, so no server can call the API")
 	}
 	s.router = router.New(s.guard, s.config.CORSOrigins, s.registry)
-	if s.public, err = s.listen("--listen", s.config.Listen); err != nil {
+	s.public, err = s.listen("--listen", s.config.Listen)
+	if err != nil {
 		return err
 	}
-	if s.private, err = s.listen("--private-listen", s.config.PrivateListen); err != nil {
+	s.private, err = s.listen("--private-listen", s.config.PrivateListen)
+	if err != nil {
 		return err
 	}
 	s.private.mux.Handle("/v1/", s.router)
@@ -97,17 +101,23 @@ func (s *Service) ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	roles := s.config.Roles
+	needsStream := roles.Ingress || roles.Consumers
+	needsDatabase := !roles.Ingress && !s.asleep()
 	switch {
 	case s.serving.Err() != nil:
 		return httpjson.Unavailable("Pawl is shutting down")
-	case (roles.Ingress || roles.Consumers) && !s.stripeStream.Ready():
+	case needsStream && !s.stripeStream.Ready():
 		return httpjson.Unavailable("NATS does not answer")
 	case roles.Ingress && s.stripeStream.WriteErr() != nil:
 		return httpjson.Unavailable("NATS cannot store events; its disk may be full")
-	case !roles.Ingress && !s.asleep() && (!s.prepared.Load() || s.pool.Ping(ctx) != nil):
+	case needsDatabase && !s.databaseAnswers(ctx):
 		return router.ErrDatabaseDown
 	}
 	return nil
+}
+
+func (s *Service) databaseAnswers(ctx context.Context) bool {
+	return s.prepared.Load() && s.pool.Ping(ctx) == nil
 }
 
 func (l *listener) url() string {
@@ -121,9 +131,13 @@ func (l *listener) url() string {
 func (l *listener) serve(ctx context.Context) error {
 	server := &http.Server{
 		Handler:           l.mux,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
-		MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(zerolog.Ctx(ctx), "", 0),
-		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       readTimeout,
+		WriteTimeout:      writeTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          log.New(zerolog.Ctx(ctx), "", 0),
+		BaseContext:       func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(l) }()
@@ -134,7 +148,7 @@ func (l *listener) serve(ctx context.Context) error {
 	}
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
-	if server.Shutdown(draining) != nil {
+	if err := server.Shutdown(draining); err != nil {
 		return server.Close()
 	}
 	return nil

@@ -17,7 +17,8 @@ const (
 // openLosses sets up the way from where a loss is noticed to the database. An
 // ingress that runs alone has no database, and reports to the consumers over NATS.
 func (s *Service) openLosses() (err error) {
-	if s.losses, err = loss.OpenOutbox(s.embeddedFile("losses.json")); err != nil {
+	s.losses, err = loss.OpenOutbox(s.embeddedFile("losses.json"))
+	if err != nil {
 		return err
 	}
 	s.repeatAlways("record a loss of events", lossPause, s.flushLosses)

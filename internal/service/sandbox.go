@@ -38,7 +38,8 @@ func (s *Service) AwaitApplied(ctx context.Context) error {
 	for {
 		now := s.status.Read(ctx)
 		trouble := errors.Join(now.DatabaseErr, now.NATSErr)
-		if trouble == nil && now.Pending == now.Held && !now.Recomputing {
+		caughtUp := now.Pending == now.Held && !now.Recomputing
+		if trouble == nil && caughtUp {
 			return s.RunDue(ctx)
 		}
 		if err := periodic.Sleep(ctx, settlePause); err != nil {
@@ -49,13 +50,16 @@ func (s *Service) AwaitApplied(ctx context.Context) error {
 
 // AwaitNotices waits until the stored notices have been sent, but not for a receiver that fails or has stalled.
 func (s *Service) AwaitNotices(ctx context.Context) error {
-	for last, movedAt := int64(0), time.Now(); time.Since(movedAt) < receiverPatience; {
+	var last int64
+	movedAt := time.Now()
+	for time.Since(movedAt) < receiverPatience {
 		waiting, err := s.queries.CountNoticesUnderWay(ctx)
 		if err != nil || waiting == 0 {
 			return err
 		}
 		if waiting != last {
-			last, movedAt = waiting, time.Now()
+			last = waiting
+			movedAt = time.Now()
 		}
 		if err := periodic.Sleep(ctx, settlePause); err != nil {
 			return err

@@ -1,11 +1,10 @@
 // Package service joins Pawl's parts into one running process. Open builds them from a Config, with
-// one wire function for each feature, and Run starts the listeners and the background jobs.
+// one wire function for each role, and Run starts the listeners and the background jobs.
 // A process starts even while PostgreSQL is down, because the ingress can store events without it.
 package service
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -78,8 +77,13 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	s := &Service{config: config, log: config.Log, registry: prometheus.NewRegistry(), databaseMetrics: prometheus.NewRegistry()}
-	s.agenda.starters = map[work]func(){}
+	s := &Service{
+		config:          config,
+		log:             config.Log,
+		registry:        prometheus.NewRegistry(),
+		databaseMetrics: prometheus.NewRegistry(),
+		agenda:          agenda{starters: map[work]func(){}},
+	}
 	ctx, s.monitor = periodic.Watch(s.log.WithContext(ctx), s.registry)
 	s.serving, s.stopServing = context.WithCancel(context.WithoutCancel(ctx))
 	s.onClose(s.stopServing)
@@ -88,15 +92,23 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 			s.close()
 		}
 	}()
-	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "pawl_build_info", Help: "Always 1. The label has the version.", ConstLabels: prometheus.Labels{"version": config.Version},
-		}, func() float64 { return 1 }))
+	buildInfo := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name:        "pawl_build_info",
+		Help:        "Always 1. The label has the version.",
+		ConstLabels: prometheus.Labels{"version": config.Version},
+	})
+	buildInfo.Set(1)
+	s.registry.MustRegister(buildInfo, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	// The database comes last, so that a start that fails on another setting has not touched it.
 	for _, step := range []func(context.Context) error{
-		s.openListeners, s.openStreams, s.openDatabase,
-		s.wireBilling, s.wireTasks, s.wireAPI, s.wireStripeSync, s.wireOperations, s.wireAgenda, s.wireSleep,
+		s.openListeners,
+		s.openStreams,
+		s.openDatabase,
+		s.wireIngress,
+		s.wireConsumers,
+		s.wireAPI,
+		s.wireSleep,
 		s.prepareUnlessDown,
 	} {
 		if err := step(ctx); err != nil {
@@ -120,13 +132,17 @@ func (s *Service) Run(ctx context.Context) error {
 		var running sync.WaitGroup
 		for _, job := range jobs {
 			running.Go(func() {
-				if err := surviving(ctx, job); err != nil && ctx.Err() == nil {
+				err := surviving(ctx, job)
+				if err != nil && ctx.Err() == nil {
 					first.Do(func() { failure = err })
 					fail(err)
 				}
 			})
 		}
-		return func() { cancel(); running.Wait() }
+		return func() {
+			cancel()
+			running.Wait()
+		}
 	}
 
 	stopStreams := start(s.streamJobs...)
@@ -179,22 +195,6 @@ func (s *Service) EmbeddedSubjects() (subjects int64) {
 
 // Routes lists the routes under /v1.
 func (s *Service) Routes() []string { return s.router.Patterns() }
-
-// addDatabaseRoutes adds routes that answer 503 until the database is prepared, and that wake a sleeping Pawl.
-func (s *Service) addDatabaseRoutes(routes ...router.Route) {
-	for _, route := range routes {
-		handler := route.Handler
-		route.Handler = func(w http.ResponseWriter, r *http.Request) error {
-			if !s.prepared.Load() {
-				return router.ErrDatabaseDown
-			}
-			s.stir()
-			defer s.stir()
-			return handler(w, r)
-		}
-		s.router.Add(route)
-	}
-}
 
 func (s *Service) onClose(closer func()) { s.closers = append(s.closers, closer) }
 

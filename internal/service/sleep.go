@@ -111,11 +111,13 @@ func (s *Service) sleepWhenIdle(ctx context.Context, stopJobs, startJobs func())
 // awaitIdle returns once nothing has happened for the idle time, and every event is applied.
 func (s *Service) awaitIdle(ctx context.Context) error {
 	for ctx.Err() == nil {
-		if !s.staysQuiet(ctx, time.Now().Add(s.config.SleepAfter)) {
+		quiet := s.staysQuiet(ctx, time.Now().Add(s.config.SleepAfter))
+		if !quiet {
 			continue
 		}
 		now := s.status.Read(ctx)
-		if known := now.DatabaseErr == nil && now.NATSErr == nil; known && now.Pending == 0 {
+		known := now.DatabaseErr == nil && now.NATSErr == nil
+		if known && now.Pending == 0 {
 			break
 		}
 	}
@@ -155,13 +157,17 @@ func (s *Service) isBusy() bool {
 func (s *Service) fallAsleep(ctx context.Context) (until time.Time, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, bedtimeTimeout)
 	defer cancel()
-	stripe, tasks := s.stripeStream.Last(), s.tasksStream.Last()
+	stripe := s.stripeStream.Last()
+	tasks := s.tasksStream.Last()
 	if stripe == nil || tasks == nil {
 		return until, errors.New("the streams do not answer")
 	}
 	// The mark comes before the agenda. A command that commits in between then either sees the mark or is seen.
 	if err := s.queries.MarkAsleep(ctx, db.MarkAsleepParams{
-		StreamIds: []string{stripe.ID, tasks.ID}, Instance: s.instance, WakeURL: s.wakeURL(), Seconds: int32((longestSleep + sleepLeaseSlack).Seconds()),
+		StreamIds: []string{stripe.ID, tasks.ID},
+		Instance:  s.instance,
+		WakeURL:   s.wakeURL(),
+		Seconds:   int32((longestSleep + sleepLeaseSlack).Seconds()),
 	}); err != nil {
 		return until, err
 	}

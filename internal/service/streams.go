@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -38,7 +39,8 @@ type pipe struct {
 func (s *Service) openStreams(ctx context.Context) (err error) {
 	config := s.config.NATS
 	config.Log = s.log
-	if s.broker, err = broker.Open(config); err != nil {
+	s.broker, err = broker.Open(config)
+	if err != nil {
 		return err
 	}
 	s.onClose(s.broker.Close)
@@ -53,7 +55,8 @@ func (s *Service) openStreams(ctx context.Context) (err error) {
 	if err := s.openLosses(); err != nil {
 		return err
 	}
-	if s.stripeStream, err = s.openStream(ctx, schema.StreamStripe); err != nil {
+	s.stripeStream, err = s.openStream(ctx, schema.StreamStripe)
+	if err != nil {
 		return err
 	}
 	s.tasksStream, err = s.openStream(ctx, schema.StreamTasks)
@@ -62,8 +65,12 @@ func (s *Service) openStreams(ctx context.Context) (err error) {
 
 func (s *Service) openStream(ctx context.Context, kind schema.Stream) (*pipe, error) {
 	config := stream.Config{
-		Kind: kind, Partitions: s.config.Partitions, Replicas: s.config.Replicas, MaxBytes: s.config.StreamMaxBytes,
-		MarkFile: s.embeddedFile(string(kind) + ".mark"), OnRollback: func(since time.Time) { s.noteRollback(kind, since) },
+		Kind:       kind,
+		Partitions: s.config.Partitions,
+		Replicas:   s.config.Replicas,
+		MaxBytes:   s.config.StreamMaxBytes,
+		MarkFile:   s.embeddedFile(string(kind) + ".mark"),
+		OnRollback: func(since time.Time) { s.noteRollback(kind, since) },
 	}
 	if s.broker.Embedded() {
 		config.ServerErr = s.broker.Err
@@ -100,7 +107,8 @@ func (s *Service) embeddedFile(name string) string {
 }
 
 func (s *Service) configure(ctx context.Context, handle *stream.Stream) (*stream.Info, error) {
-	for deadline := time.Now().Add(configureTimeout); ; {
+	deadline := time.Now().Add(configureTimeout)
+	for {
 		info, err := handle.Configure(ctx)
 		if err == nil {
 			return info, nil
@@ -129,9 +137,13 @@ func (s *Service) unconfigureIfRefused(ctx context.Context, handle *stream.Strea
 
 // isFinal tells a refusal from a cluster that is still forming.
 func isFinal(err error) bool {
-	const noLeader, noPeers, tooFewServers = 10008, 10005, 10023
+	const (
+		noLeader      = 10008
+		noPeers       = 10005
+		tooFewServers = 10023
+	)
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return refusal.ErrorCode != noLeader && refusal.ErrorCode != noPeers && refusal.ErrorCode != tooFewServers
+		return !slices.Contains([]jetstream.ErrorCode{noLeader, noPeers, tooFewServers}, refusal.ErrorCode)
 	}
 	return errors.Is(err, stream.ErrForeign) || errors.Is(err, stream.ErrTooFullToShrink)
 }
@@ -139,10 +151,17 @@ func isFinal(err error) bool {
 // consume has this process apply its share of a stream.
 func (s *Service) consume(p *pipe, applier consumers.Applier) {
 	runner := consumers.New(consumers.Config{
-		Stream: p.Stream, Pool: s.pool, Applier: applier, Instance: s.instance, Log: s.log, Registry: s.registry,
-		Embedded: s.broker.Embedded(), CursorFile: s.embeddedFile(string(p.Kind()) + ".cursors"),
+		Stream:     p.Stream,
+		Pool:       s.pool,
+		Applier:    applier,
+		Instance:   s.instance,
+		Log:        s.log,
+		Registry:   s.registry,
+		Embedded:   s.broker.Embedded(),
+		CursorFile: s.embeddedFile(string(p.Kind()) + ".cursors"),
 	})
-	s.runners, s.databaseJobs = append(s.runners, runner), append(s.databaseJobs, runner.Run)
+	s.runners = append(s.runners, runner)
+	s.databaseJobs = append(s.databaseJobs, runner.Run)
 }
 
 func (s *Service) drainBacklog(ctx context.Context) {
