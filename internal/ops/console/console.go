@@ -70,6 +70,8 @@ func New(config Config) *Console {
 	} {
 		mux.Handle("GET "+Path+path, c.page(pageTimeout, build))
 	}
+	// The search box posts, which keeps names and emails out of the access logs of proxies.
+	mux.Handle("POST "+Path+"/search", c.page(pageTimeout, c.search))
 	mux.Handle("GET "+Path+"/{$}", http.RedirectHandler(Path, http.StatusFound))
 	mux.HandleFunc("GET "+Path+"/people.csv", c.exportPeople)
 	mux.Handle("GET "+Path+"/static/{file}", http.StripPrefix(Path, http.FileServerFS(files)))

@@ -121,3 +121,14 @@ func TestTheOverviewOutlivesNATS(t *testing.T) {
 	nats.Stop()
 	open(t, p, "/console", http.StatusOK, "NATS does not answer", "Waiting to be applied<b>unknown", "Dead letters<b>0")
 }
+
+func TestASearchKeepsTheEmailOutOfTheAddress(t *testing.T) {
+	t.Parallel()
+	p := newTickets(t).Pawl
+	open(t, p, "/console/people", http.StatusOK, `action="/console/search" method="post"`)
+	for query, want := range map[string]string{"q=unowned": "Linked to no user", "q=user_42": "Give a grant"} {
+		page := p.Call(http.MethodPost, "/console/search", query,
+			"Authorization", basic(pawltest.AdminToken), "Content-Type", "application/x-www-form-urlencoded")
+		shows(t, page, http.StatusOK, want)
+	}
+}

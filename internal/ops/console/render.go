@@ -73,7 +73,7 @@ func (c *Console) page(timeout time.Duration, build func(*http.Request) (view, e
 			return
 		}
 		f := frame{
-			Page: strings.TrimSuffix(v.template, ".html"), Title: v.title, Query: r.URL.Query().Get("q"), Version: c.config.Version,
+			Page: strings.TrimSuffix(v.template, ".html"), Title: v.title, Query: r.Form.Get("q"), Version: c.config.Version,
 			Live: v.template == "overview.html" && r.URL.Query().Has("live"), Now: time.Now(), Done: done,
 		}
 		pages := templates[mayAct(r)]

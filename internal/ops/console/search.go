@@ -42,7 +42,9 @@ func (p searchPage) Offer() *button {
 
 // search shows the page of whoever an id or a whole email leads to, and otherwise what matches.
 func (c *Console) search(r *http.Request) (view, error) {
-	ctx, query := r.Context(), r.URL.Query().Get("q")
+	ctx := r.Context()
+	r.Body = http.MaxBytesReader(nil, r.Body, maxFormBytes)
+	query := r.FormValue("q")
 	if err := schema.CheckID(strings.TrimSpace(query)); err != nil {
 		return view{}, pageError{http.StatusBadRequest, "The search " + err.Error() + ". Give an email, a name, or the id of a user or of anything in Stripe."}
 	}
@@ -55,6 +57,8 @@ func (c *Console) search(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	switch {
+	case report.Kind != explain.KindUnknown && r.Method == http.MethodPost: // The page of an id has an address to share.
+		return view{redirect: pageURL("/search", "q", report.ID)}, nil
 	case report.Kind != explain.KindUnknown:
 		// An application may use emails as its ids, and a payment that reached no user may carry the same one.
 		return c.user(ctx, report, slices.DeleteFunc(page.People, func(p people.Person) bool {
