@@ -117,6 +117,11 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.on(3).change(sim.Change{Quantity: 50, Declined: true})
 			s.on(4).change(sim.Change{Quantity: 49})
 		}, 100, "basic map[seats:1]"},
+		"a month that was replaced in its second does not save a refunded year": {func(s teller) {
+			s.subscribe("price_pro_month")
+			s.change(sim.Change{Price: "price_pro_year", Proration: sim.NoProration})
+			sim.Must(s.on(1).Refund(s.latest().Charge, 0))
+		}, 40, "free map[seats:0]"},
 		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})

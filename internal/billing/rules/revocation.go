@@ -22,28 +22,28 @@ func (it *item) forgiveRefunds() {
 			payments = append(payments, l)
 		}
 	}
-	// A renewal may also bill the last period's changes. To forgive those is not to forgive the renewal.
-	type change struct {
-		invoice *judgedInvoice
-		start   schema.Time
-	}
-	gifts := map[change]bool{}
-	for _, refunded := range it.lines {
-		if refunded.fate == fateRefunded && refunded.Amount > 0 && slices.ContainsFunc(payments, refunded.sharesTimeWith) {
-			gifts[change{refunded.invoice, refunded.PeriodStart}] = true
+	// A renewal may also bill the last period's changes, so each charge is judged by itself.
+	forgiven := map[*judgedInvoice]bool{}
+	for _, l := range it.lines {
+		sharesTime := func(payment *line) bool { return it.sharesTime(l, payment) }
+		if l.fate == fateRefunded && l.Amount > 0 && slices.ContainsFunc(payments, sharesTime) {
+			l.fate = fateNone
+			forgiven[l.invoice] = true
 		}
 	}
 	for _, l := range it.lines {
-		if gifts[change{l.invoice, l.PeriodStart}] {
+		if l.Amount <= 0 && forgiven[l.invoice] {
 			l.fate = fateNone
 		}
 	}
 }
 
-func (l *line) sharesTimeWith(payment *line) bool {
-	overlaps := payment.PeriodStart < l.PeriodEnd && l.PeriodStart < payment.PeriodEnd
-	earlier := payment.unbilled || payment.undone() || payment.PeriodStart < l.PeriodStart
-	replaced := earlier && payment.PeriodEnd < l.PeriodEnd
+func (it *item) sharesTime(refunded, payment *line) bool {
+	overlaps := payment.PeriodStart < refunded.PeriodEnd && refunded.PeriodStart < payment.PeriodEnd
+	// Of two periods that begin in one second, the item shows which came last.
+	cameLast := payment.PeriodStart == refunded.PeriodStart && refunded.PeriodEnd == it.PeriodEnd
+	earlier := payment.unbilled || payment.undone() || payment.PeriodStart < refunded.PeriodStart || cameLast
+	replaced := earlier && payment.PeriodEnd < refunded.PeriodEnd
 	return overlaps && !replaced
 }
 

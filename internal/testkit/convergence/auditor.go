@@ -35,7 +35,7 @@ type record struct {
 	failures    map[string][]time.Time      // By invoice: when its payments failed.
 	madeIn      map[string]stripesim.Status // By invoice: the subscription's status when it was made.
 	orders      []order
-	behindSince time.Time // When it was first reported past due after its last payment.
+	behindSince time.Time // Since when it has been past due without a payment.
 
 	lastSecond time.Time                // In which Stripe last reported on it.
 	states     []stripesim.Subscription // Those reported in that second.
@@ -94,7 +94,9 @@ func (r *record) note(event stripesim.Event) {
 		case "invoice.payment_failed":
 			r.failures[object.ID] = append(r.failures[object.ID], event.Created)
 		case "invoice.paid":
-			r.behindSince = time.Time{}
+			if !r.behindSince.IsZero() {
+				r.behindSince = event.Created
+			}
 		}
 	case stripesim.Refund:
 		r.reversed = true

@@ -108,22 +108,34 @@ type entry struct {
 func (e entry) isCharge() bool { return e.Amount > 0 }
 
 // cash returns what the entry asks for or gives back, after discounts, in cents a year.
-func (e entry) cash() int64 {
-	var net int64
+func (e entry) cash() int64 { return e.yearly(stripesim.Line.Net) }
+
+// lumpSum returns a discount that does not follow the price through later changes, in cents a year.
+func (e entry) lumpSum() int64 {
+	if e.Coupon.Duration != stripesim.Once && e.Coupon.AmountOff == 0 {
+		return 0
+	}
+	return e.yearly(func(line stripesim.Line) int64 { return line.Discount })
+}
+
+// yearly adds up an amount over the entry's tiers, and scales it from the entry's time to a year.
+func (e entry) yearly(amount func(stripesim.Line) int64) int64 {
+	var sum int64
 	for _, line := range e.bill.Lines {
-		if line.ID == e.ID || e.Part > 0 && line.Part > 0 && line.Item.ID == e.Item.ID {
-			net += line.Net()
+		otherTier := e.Part > 0 && line.Part > 0 && line.Item.ID == e.Item.ID
+		if line.ID == e.ID || otherTier {
+			sum += amount(line)
 		}
 	}
-	months := int64(1)
+	months := 1
 	if e.Item.Price.Interval == stripesim.Yearly {
 		months = 12
 	}
 	if e.Proration {
-		whole := e.End.Unix() - e.End.AddDate(0, -int(months), 0).Unix()
-		net = net * whole / (e.End.Unix() - e.Start.Unix())
+		whole := e.End.Unix() - e.End.AddDate(0, -months, 0).Unix()
+		sum = sum * whole / max(e.End.Unix()-e.Start.Unix(), 1)
 	}
-	return net * 12 / months
+	return sum * 12 / int64(months)
 }
 
 func (e entry) spans(t time.Time) bool { return !t.Before(e.Start) && t.Before(e.End) }

@@ -105,7 +105,10 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 			change -= cost
 			billedFor = 0
 		}
-		cash += e.cash()
+		cash += e.cash() + e.lumpSum()
+		if e.bill.money.wentWrong() {
+			p.gifts += e.lumpSum()
+		}
 		if i+1 < len(entries) && e.sameChange(entries[i+1]) {
 			continue
 		}
@@ -117,7 +120,7 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		case change < 0:
 		case paid:
 			p.cash += change
-		case l.givenAway(e):
+		case l.givenAway(e, entries):
 			p.gifts += change
 		default:
 			p.debt += change
@@ -149,20 +152,18 @@ func monthSlack(entries []entry) int64 {
 }
 
 // givenAway reports whether the seller chose to do without an entry's money, for good or for now.
-func (l *ledger) givenAway(e entry) bool {
+// The others are the entries for the same moment.
+func (l *ledger) givenAway(e entry, others []entry) bool {
 	switch e.bill.money {
 	case waived:
 		return true
 	case awaited:
 		// A later change that credits the time shows that the seller counts on the money.
-		credited := slices.ContainsFunc(l.entries, func(other entry) bool { return !other.isCharge() && other.End.Equal(e.End) })
+		credited := slices.ContainsFunc(others, func(other entry) bool { return !other.isCharge() && other.bill != e.bill })
 		return e.bill.onTrust || l.Status == stripesim.Active || credited
 	case refunded:
 		// To refund one of several bills for the same time is a discount. To refund them all is to undo the sale.
-		return slices.ContainsFunc(l.entries, func(other entry) bool {
-			overlaps := other.slot == e.slot && other.Start.Before(e.End) && e.Start.Before(other.End)
-			return overlaps && l.showsOtherFunds(other)
-		})
+		return slices.ContainsFunc(others, l.showsOtherFunds)
 	}
 	return false
 }

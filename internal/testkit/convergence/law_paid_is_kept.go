@@ -117,6 +117,10 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 			paid = h
 		}
 	}
+	// After a tie, Stripe may seem to show an earlier order.
+	if shown := holdingOf(itemIn(l.Subscription, slot)); shown.worth() < paid.worth() {
+		return shown
+	}
 	return paid
 }
 

@@ -120,8 +120,9 @@ func (l *ledger) hasUnbilledCut(slot string) bool {
 
 // mustBeEqual reports whether the fourth law speaks of a slot at a moment.
 func mustBeEqual(a, b twin, slot string, t time.Time) bool {
-	// Money that goes back may also end a protection.
-	if a.inGrace(t) || b.inGrace(t) || slot == seats && t.Before(a.floor) {
+	// Money that goes back may also end a protection. And whoever has never paid, and failed to, is trusted with nothing.
+	protected := slot == seats && t.Before(a.floor)
+	if a.inGrace(t) || b.inGrace(t) || protected || a.neverPaid() != b.neverPaid() {
 		return false
 	}
 	for _, line := range a.bill.Lines {
