@@ -122,6 +122,24 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.change(sim.Change{Price: "price_pro_year", Proration: sim.NoProration})
 			sim.Must(s.on(1).Refund(s.latest().Charge, 0))
 		}, 40, "free map[seats:0]"},
+		"a paid seat does not buy an emailed year that is never paid": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year", Quantity: 5, DaysUntilDue: 30}))
+			s.on(1).change(sim.Change{Quantity: 6})
+			sim.Must(s.PayInvoice(s.latest().ID))
+		}, 100, "basic map[seats:1]"},
+		"a paid month does not buy the rest of a refunded year": {func(s teller) {
+			s.subscribe("price_basic_year")
+			year := s.latest().Charge
+			s.on(1).change(sim.Change{Quantity: 9, Declined: true})
+			s.on(2).change(sim.Change{Price: "price_basic_month", Proration: sim.NoProration})
+			sim.Must(s.on(3).Refund(year, 0))
+		}, 100, "free map[seats:0]"},
+		"paying an old bill does not end a pause": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_month", Flexible: true}))
+			sim.Must(s.on(31).FailRenewal(told))
+			sim.Must(s.on(32).Pause(told))
+			sim.Must(s.on(33).PayInvoice(s.latest().ID))
+		}, 34, "free map[seats:0]"},
 		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})

@@ -34,6 +34,11 @@ func (l *line) rounding() float64 { return 1 / float64(l.PeriodEnd-l.PeriodStart
 // owed reports whether the money for the line did not come, or did not stay.
 func (l *line) owed() bool { return l.fate != fateKept && l.fate != fateNone }
 
+// sent reports whether the line's invoice waits to be paid by a due date that has not passed.
+func (l *line) sent() bool {
+	return l.fate == fateNone && l.invoice.State == schema.InvoiceOpen && l.invoice.DueAt != 0
+}
+
 // undone reports whether a kept line of the same second cancels this one out.
 func (l *line) undone() bool { return l.mirror != nil && l.mirror.fate == fateKept }
 

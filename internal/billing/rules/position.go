@@ -27,21 +27,36 @@ func (p position) paysAll(it *item) bool { return p.paid.Grant == it.holds }
 
 // positionAt replays the changes whose lines cover a moment, the oldest first.
 func (l *ledger) positionAt(it *item, moment schema.Time) position {
-	var t tally
-	var change []*line
+	var lines []*line
 	for _, next := range it.lines {
-		if !next.covers(moment) {
-			continue
+		if next.covers(moment) {
+			lines = append(lines, next)
 		}
-		if len(change) > 0 && !change[0].sameChange(next) {
-			t.apply(change)
-			change = change[:0]
-		}
-		change = append(change, next)
 	}
-	t.apply(change)
-	t.paid = l.awardFor(it, t.money(), slices.Concat(t.held, t.asked))
-	return t.position
+	t := replay(lines, (*line).owed)
+	found := t.position
+	if t.dueAt != 0 {
+		// No event need come when an invoice that was sent falls due, so what is paid for must not count on it.
+		t = replay(lines, func(l *line) bool { return l.owed() || l.sent() })
+	}
+	// A refund that was forgiven for another payment's sake buys no time beyond that payment's.
+	refunded := slices.ContainsFunc(lines, func(l *line) bool { return l.invoice.fate == fateRefunded && l.Amount > 0 })
+	if !refunded || slices.ContainsFunc(lines, (*line).isPayment) {
+		found.paid = l.awardFor(it, t.money(), slices.Concat(t.held, t.asked))
+	}
+	return found
+}
+
+func replay(lines []*line, owed func(*line) bool) tally {
+	t := tally{owed: owed}
+	start := 0
+	for i, l := range lines {
+		if i+1 == len(lines) || !l.sameChange(lines[i+1]) {
+			t.apply(lines[start : i+1])
+			start = i + 1
+		}
+	}
+	return t
 }
 
 func (l *line) sameChange(other *line) bool {
@@ -51,6 +66,7 @@ func (l *line) sameChange(other *line) bool {
 // A tally follows the money for one moment through an item's changes. All its amounts are rates.
 type tally struct {
 	position
+	owed func(*line) bool
 	// held has the orders that are paid for and not given back or, in debt, those from before the debt.
 	held []*line
 	// asked has the other orders.
@@ -80,7 +96,7 @@ func (t *tally) apply(change []*line) {
 		t.asked = nil
 	}
 	if t.debt == nil {
-		first := slices.IndexFunc(change, (*line).owed)
+		first := slices.IndexFunc(change, t.owed)
 		if first < 0 {
 			t.replaceHeld(change)
 			return
@@ -98,7 +114,7 @@ func (t *tally) note(change []*line) {
 		if l.fate == fateKept {
 			t.paidAt = max(t.paidAt, l.invoice.PaidAt)
 		}
-		if l.fate == fateNone && l.Amount > 0 && l.invoice.State == schema.InvoiceOpen {
+		if l.sent() && l.Amount > 0 {
 			t.dueAt = earliest(t.dueAt, l.invoice.DueAt)
 		}
 	}
@@ -169,7 +185,7 @@ func (t *tally) addToDebt(change []*line) {
 		if l.fate != fateKept {
 			continue
 		}
-		kept = true
+		kept = kept || !l.undone()
 		paid += l.rate() + l.rounding()
 		switch {
 		case l.undone():

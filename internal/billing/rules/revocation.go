@@ -14,11 +14,7 @@ func (it *item) forgiveRefunds() {
 	}
 	var payments []*line
 	for _, l := range it.lines {
-		// A change that costs nothing is no payment, but a period is, even from the customer's balance.
-		kept := l.fate == fateKept && (l.net > 0 || !l.Proration)
-		// A new period is as Stripe shows it while its money is on the way.
-		coming := l.fate == fateNone && !l.Proration && l.invoice.State == schema.InvoiceOpen
-		if l.Amount > 0 && (kept || coming) {
+		if l.isPayment() {
 			payments = append(payments, l)
 		}
 	}
@@ -36,6 +32,15 @@ func (it *item) forgiveRefunds() {
 			l.fate = fateNone
 		}
 	}
+}
+
+// isPayment reports whether money came for a line, or is on its way.
+func (l *line) isPayment() bool {
+	// A change that costs nothing is no payment, but a period is, even from the customer's balance.
+	kept := l.fate == fateKept && (l.net > 0 || !l.Proration)
+	// A new period is as Stripe shows it while its money is on the way.
+	coming := l.fate == fateNone && !l.Proration && l.invoice.State == schema.InvoiceOpen
+	return l.Amount > 0 && (kept || coming)
 }
 
 func (it *item) sharesTime(refunded, payment *line) bool {

@@ -117,7 +117,7 @@ func (j *judgment) keepPaid(s span) {
 	end := s.until.Add(j.policy.Leeway)
 	switch {
 	case !s.paid.exists():
-	case j.afterSnapshot(s.paidAt):
+	case j.afterSnapshot(s.paidAt) && !j.staysPaused(s):
 		ending := j.stop
 		if s.paysAll(j.it) && s.debt == nil {
 			ending = EndingPeriod
@@ -129,6 +129,12 @@ func (j *judgment) keepPaid(s span) {
 	default:
 		j.give(s.paid.until(end, ReasonPayment), s.from, CausePaid, j.stop)
 	}
+}
+
+// staysPaused reports whether a span was billed before a pause that was made on purpose. Paying for it resumes nothing.
+func (j *judgment) staysPaused(s span) bool {
+	onPurpose := j.status() == StatusPaused && !j.stop.keepsPaidTime()
+	return onPurpose && s.newest != nil && s.newest.invoice.created() < j.snapshot.At
 }
 
 // lend gives grace, for as long as Stripe has not given up on the subscription.

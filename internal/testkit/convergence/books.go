@@ -110,9 +110,9 @@ func (e entry) isCharge() bool { return e.Amount > 0 }
 // cash returns what the entry asks for or gives back, after discounts, in cents a year.
 func (e entry) cash() int64 { return e.yearly(stripesim.Line.Net) }
 
-// lumpSum returns a discount that does not follow the price through later changes, in cents a year.
-func (e entry) lumpSum() int64 {
-	if e.Coupon.Duration != stripesim.Once && e.Coupon.AmountOff == 0 {
+// oneTimeDiscount returns a discount that does not follow the price through later changes, in cents a year.
+func (e entry) oneTimeDiscount() int64 {
+	if e.Coupon.Duration != stripesim.Once {
 		return 0
 	}
 	return e.yearly(func(line stripesim.Line) int64 { return line.Discount })

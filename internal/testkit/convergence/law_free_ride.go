@@ -76,7 +76,17 @@ type purse struct {
 
 func (l *ledger) budget(slot string, t time.Time) int64 {
 	p := l.purseAt(slot, t)
-	return p.cash + p.gifts + monthSlack(l.entriesAt(slot, t))
+	entries := l.entriesAt(slot, t)
+	var amountOff, slack int64
+	for _, e := range entries {
+		// A coupon for an amount comes off whatever is ordered.
+		amountOff = max(amountOff, 12*e.Coupon.AmountOff)
+		// A month can be a tenth shorter than a twelfth of a year, which matters where the two meet.
+		if e.Item.Price.Interval == stripesim.Monthly && mixIntervals(entries) {
+			slack = max(slack, yearlyCost(e.Item)/10)
+		}
+	}
+	return p.cash + p.gifts + amountOff + slack
 }
 
 // credit gives an amount back. Time that was never paid for goes first, since no cash leaves the seller for it.
@@ -105,9 +115,9 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 			change -= cost
 			billedFor = 0
 		}
-		cash += e.cash() + e.lumpSum()
+		cash += e.cash() + e.oneTimeDiscount()
 		if e.bill.money.wentWrong() {
-			p.gifts += e.lumpSum()
+			p.gifts += e.oneTimeDiscount()
 		}
 		if i+1 < len(entries) && e.sameChange(entries[i+1]) {
 			continue
@@ -134,21 +144,8 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 	return p
 }
 
-// monthSlack allows for months that are up to a tenth shorter than a twelfth of a year, where the two intervals meet.
-func monthSlack(entries []entry) int64 {
-	var dearestMonth int64
-	meets := false
-	for _, e := range entries {
-		if e.Item.Price.Interval == stripesim.Monthly {
-			dearestMonth = max(dearestMonth, yearlyCost(e.Item))
-		} else {
-			meets = true
-		}
-	}
-	if !meets {
-		return 0
-	}
-	return dearestMonth / 10
+func mixIntervals(entries []entry) bool {
+	return slices.ContainsFunc(entries, func(e entry) bool { return e.Item.Price.Interval != entries[0].Item.Price.Interval })
 }
 
 // givenAway reports whether the seller chose to do without an entry's money, for good or for now.

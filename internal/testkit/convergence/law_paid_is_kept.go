@@ -21,6 +21,12 @@ func (r reading) checkPaidIsKept(got Access) error {
 		if has.worth() < owed.worth {
 			return fmt.Errorf("%w: on %s the user has %v, and is owed as much as %v", ErrPaidNotKept, date(got.At), has, owed.orEqual)
 		}
+		for _, paid := range owed.unranked {
+			otherPlan := has.quantity > 0 && has.product != paid.product
+			if !otherPlan && !has.covers(paid) {
+				return fmt.Errorf("%w: on %s the user has %v, and paid for %v", ErrPaidNotKept, date(got.At), has, paid)
+			}
+		}
 		if has.quantity == 0 {
 			continue
 		}
@@ -37,9 +43,10 @@ func (r reading) checkPaidIsKept(got Access) error {
 
 // A due is what a user must have in one slot at one moment.
 type due struct {
-	exactly holding
-	orEqual holding // Another plan of the same worth will do for this.
-	worth   int64   // Of the greater of the two.
+	exactly  holding
+	orEqual  holding   // Another plan of the same worth will do for this.
+	unranked []holding // Any other plan will do for these, since no list price says which is worth more.
+	worth    int64     // Of the greater of the two.
 }
 
 func (d *due) oweWorthOf(h holding) {
@@ -61,8 +68,10 @@ func (r reading) owed(slot string, t time.Time) due {
 		case l.endedOnPurpose(t):
 		case l.inGoodStanding(slot, t):
 			d.exactly = d.exactly.with(holdingOf(itemIn(l.Subscription, slot)))
-		default:
+		case l.hasPlainPrices(slot, t):
 			d.oweWorthOf(l.paidFor(slot, t))
+		default:
+			d.unranked = append(d.unranked, l.paidFor(slot, t))
 		}
 	}
 	d.worth = max(d.exactly.worth(), d.orEqual.worth())
@@ -124,12 +133,18 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 	return paid
 }
 
-// ceiling returns the most that a subscription may give: what Stripe shows or, past that or once a bill has gone wrong, any of its orders.
+// hasPlainPrices reports whether list prices put the orders for a moment in the same order as their bills do.
+// A coupon for one invoice makes the order that it paid for seem cheaper than later ones.
+func (l *ledger) hasPlainPrices(slot string, t time.Time) bool {
+	return !slices.ContainsFunc(l.entriesAt(slot, t), func(e entry) bool { return e.oneTimeDiscount() > 0 })
+}
+
+// ceiling returns the most that a subscription may give: what Stripe shows while all is well, and otherwise any of its orders.
 func (l *ledger) ceiling(slot string, t time.Time) choice {
 	switch {
 	case l.endedOnPurpose(t):
 		return nil
-	case l.sound(t) && t.Before(itemIn(l.Subscription, slot).PeriodEnd):
+	case isGood(l.Status) && l.sound(t) && t.Before(itemIn(l.Subscription, slot).PeriodEnd):
 		return choice{holdingOf(itemIn(l.Subscription, slot))}
 	}
 	return l.everOrdered(slot)

@@ -58,7 +58,8 @@ func CheckTwins(a, b Outcome) (twins bool, err error) {
 				return fmt.Errorf("%w: on %s the user has %v if the bill of %s is %s, and %v if it is %s",
 					law, date(t), has, date(first.bill.Created), first.bill.money, hasInTwin, second.bill.money)
 			}
-			if less == nil && has.worth() < hasInTwin.worth() && mustNotGiveLess(first, second, slot, t) {
+			ranked := has.quantity == 0 || has.product == hasInTwin.product || first.ranksPlans(slot, t)
+			if less == nil && ranked && has.worth() < hasInTwin.worth() && mustNotGiveLess(first, second, slot, t) {
 				less = breach(ErrPayingGivesLess)
 			}
 			if touched == nil && mustBeEqual(first, second, slot, t) {
@@ -80,6 +81,13 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 	}
 	reduces := paid.reduces(slot, t) || paid.reduces(slot, t.Add(-leeway))
 	return !reduces || other.bill.money == refunded
+}
+
+// ranksPlans reports whether a month's list price tells which of two plans is the dearer, at the prices that were billed for a moment.
+func (l *ledger) ranksPlans(slot string, t time.Time) bool {
+	entries := l.entriesAt(slot, t)
+	tiered := slices.ContainsFunc(entries, func(e entry) bool { return e.Item.Price.Tiers != nil })
+	return l.hasPlainPrices(slot, t) && !tiered && !mixIntervals(entries)
 }
 
 // reduces reports whether the twin's bill has a change that credits a slot more than it charges, at a moment.
