@@ -94,17 +94,13 @@ func (l *ledger) unpaidSince(invoice *Invoice) schema.Time {
 	return since
 }
 
-// anyFailing reports whether an invoice is known to have been failing at a given time. That explains a past_due.
+// anyFailing reports whether an invoice that failed, or was paid late, was open at a given time. That explains a past_due.
 func (l *ledger) anyFailing(at schema.Time) bool {
 	return slices.ContainsFunc(l.invoices, func(invoice *Invoice) bool {
-		if settled := cmp.Or(invoice.PaidAt, invoice.WrittenOffAt); settled != 0 && settled < at {
-			return false
+		if invoice.paid() {
+			return invoice.created() <= at && at < invoice.PaidAt
 		}
-		for second := range invoice.Failures {
-			if schema.Time(second) <= at {
-				return true
-			}
-		}
-		return false
+		open := invoice.WrittenOffAt == 0 || at <= invoice.WrittenOffAt
+		return open && invoice.created() <= at && invoice.lastFailure() != 0
 	})
 }

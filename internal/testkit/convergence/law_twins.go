@@ -85,9 +85,10 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 
 // ranksPlans reports whether a month's list price tells which of two plans is the dearer, at the prices that were billed for a moment.
 func (l *ledger) ranksPlans(slot string, t time.Time) bool {
-	entries := l.entriesAt(slot, t)
+	then := t.Add(-leeway)
+	entries := slices.Concat(l.entriesAt(slot, t), l.entriesAt(slot, then))
 	tiered := slices.ContainsFunc(entries, func(e entry) bool { return e.Item.Price.Tiers != nil })
-	return l.hasPlainPrices(slot, t) && !tiered && !mixIntervals(entries)
+	return l.hasPlainPrices(slot, t) && l.hasPlainPrices(slot, then) && !tiered && !mixIntervals(entries)
 }
 
 // reduces reports whether the twin's bill has a change that credits a slot more than it charges, at a moment.

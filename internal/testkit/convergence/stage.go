@@ -38,9 +38,22 @@ func (s *stage) take(m move) (Step, bool) {
 	if !m.do(s, m.way) {
 		return Step{}, false
 	}
-	step := Step{Name: m.name, User: stagedUser, At: s.Now(), Events: slices.DeleteFunc(s.TakeEvents(), unwanted)}
+	step := Step{Name: m.name, User: stagedUser, At: s.Now(), Events: slices.DeleteFunc(s.TakeEvents(), needless)}
 	s.auditor.observe(step)
 	return step, true
+}
+
+// needless reports whether an event is unwanted, or only tells what the next one does.
+// Writing and reading events takes much of a history's time, and the workload sends these too.
+func needless(e stripesim.Event) bool {
+	invoice, _ := e.Object.(stripesim.Invoice)
+	switch e.Type {
+	case "invoice.finalized":
+		return !invoice.Emailed()
+	case "invoice.updated":
+		return !invoice.NextAttempt.IsZero()
+	}
+	return unwanted(e) || strings.HasPrefix(e.Type, "charge.dispute.funds")
 }
 
 // outcome gives a model the stage's last step, and asks it about every moment that matters.
