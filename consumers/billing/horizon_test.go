@@ -103,12 +103,14 @@ func TestAnEventGivesWhatAllInvoicesGive(t *testing.T) {
 	}
 }
 
-// benchmarkEvents times one event, in a transaction of its own, for a subscriber who is in the given month.
-func benchmarkEvents(b *testing.B, f fixture, s subscriber, n int) {
-	at := month(n)
-	for b.Loop() {
-		at++
-		f.in(b).apply(s.snapshot(s.id("evt", int(at)), n, at, "active"))
+// oneEvent returns a benchmark of an event, in a transaction of its own, for a subscriber who is in the given month.
+func oneEvent(f fixture, s subscriber, n int) func(*testing.B) {
+	at := month(n) // It goes on over repeated runs, whose events would otherwise be duplicates.
+	return func(b *testing.B) {
+		for b.Loop() {
+			at++
+			f.in(b).apply(s.snapshot(s.id("evt", int(at)), n, at, "active"))
+		}
 	}
 }
 
@@ -117,7 +119,7 @@ func BenchmarkAnEventByTheSubscribersAge(b *testing.B) {
 	for _, months := range []int{1, 120, 1200} {
 		s := subscriber(fmt.Sprint("months", months))
 		f.apply(s.pays(0, months)...)
-		b.Run(string(s), func(b *testing.B) { benchmarkEvents(b, f, s, months-1) })
+		b.Run(string(s), oneEvent(f, s, months-1))
 	}
 }
 
@@ -130,7 +132,7 @@ func BenchmarkAnEventByTheInvoicesInItsPeriod(b *testing.B) {
 			events = append(events, s.invoice("paid", n, month(0)+schema.Time(n), month(1)))
 		}
 		f.apply(events...)
-		b.Run(string(s), func(b *testing.B) { benchmarkEvents(b, f, s, 0) })
+		b.Run(string(s), oneEvent(f, s, 0))
 	}
 }
 
@@ -146,8 +148,8 @@ func BenchmarkAGrantByTheUsersOtherGrants(b *testing.B) {
 			all = append(all, grant(fmt.Sprint("key", n), n))
 		}
 		f.override(all...)
+		day := grants
 		b.Run(user, func(b *testing.B) {
-			day := grants
 			for b.Loop() {
 				day++
 				f.in(b).override(grant("longest", day))

@@ -62,12 +62,15 @@ type Difference struct {
 
 // Compare lists the fields, by their JSON names, in which two structs differ.
 func Compare[T any](table, id string, stored, derived T) (differences []Difference) {
-	a, b := reflect.ValueOf(stored), reflect.ValueOf(derived)
+	a := reflect.ValueOf(stored)
+	b := reflect.ValueOf(derived)
 	for _, field := range reflect.VisibleFields(a.Type()) {
-		was, is := a.FieldByIndex(field.Index), b.FieldByIndex(field.Index)
+		was := a.FieldByIndex(field.Index)
+		is := b.FieldByIndex(field.Index)
 		d := Difference{Table: table, ID: id, Field: field.Tag.Get("json"), Stored: show(was), Derived: show(is)}
 		if !field.Anonymous && d.Stored != d.Derived {
-			d.StoredTime, d.DerivedTime = timeIn(was), timeIn(is)
+			d.StoredTime = timeIn(was)
+			d.DerivedTime = timeIn(is)
 			differences = append(differences, d)
 		}
 	}
@@ -85,7 +88,8 @@ func timeIn(field reflect.Value) schema.Time {
 }
 
 func show(value reflect.Value) string {
-	if value = reflect.Indirect(value); !value.IsValid() || value.Kind() == reflect.String && value.IsZero() {
+	value = reflect.Indirect(value)
+	if !value.IsValid() || value.Kind() == reflect.String && value.IsZero() {
 		return "none"
 	}
 	if t, ok := value.Interface().(time.Time); ok {

@@ -99,9 +99,15 @@ func (r *Reader) join(ctx context.Context, user string) (q *sharedQuery, place i
 
 // sendNext starts the query that has waited longest, if it is time. The caller holds the lock.
 func (r *Reader) sendNext(ctx context.Context) {
-	if len(r.waiting) > 0 && (r.underWay == 0 || r.underWay < r.connections && len(r.waiting[0].users) >= worthSending) {
-		go r.send(ctx, r.waiting[0])
-		r.underWay, r.waiting = r.underWay+1, r.waiting[1:]
+	if len(r.waiting) == 0 {
+		return
+	}
+	next := r.waiting[0]
+	worthAConnection := r.underWay < r.connections && len(next.users) >= worthSending
+	if r.underWay == 0 || worthAConnection {
+		r.underWay++
+		r.waiting = r.waiting[1:]
+		go r.send(ctx, next)
 	}
 }
 
