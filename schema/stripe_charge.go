@@ -9,7 +9,6 @@ import (
 type Charge struct {
 	ID            string
 	PaymentIntent string
-	Customer      string
 	// Invoice is set only before basil.
 	Invoice string
 	// Amount is what was taken.
@@ -79,7 +78,6 @@ func decodeCharge(raw []byte) (*Charge, error) {
 	var w struct {
 		ID             ref              `json:"id"`
 		PaymentIntent  ref              `json:"payment_intent"`
-		Customer       ref              `json:"customer"`
 		Invoice        ref              `json:"invoice"`
 		Amount         int64            `json:"amount"`
 		AmountCaptured int64            `json:"amount_captured"`
@@ -98,7 +96,7 @@ func decodeCharge(raw []byte) (*Charge, error) {
 	}
 	taken := cmp.Or(w.AmountCaptured, w.Amount)
 	charge := &Charge{
-		ID: string(w.ID), PaymentIntent: string(w.PaymentIntent), Customer: string(w.Customer), Invoice: string(w.Invoice),
+		ID: string(w.ID), PaymentIntent: string(w.PaymentIntent), Invoice: string(w.Invoice),
 		Amount: taken, AmountRefunded: w.AmountRefunded, RefundedInFull: w.Refunded || taken > 0 && w.AmountRefunded >= taken,
 		Currency: label(w.Currency), Disputed: w.Disputed, Failed: w.Status == "failed",
 	}
