@@ -27,8 +27,9 @@ func (c *importCommand) Run(ctx context.Context) error {
 		return err
 	})
 	finish()
+	resumable := !c.DryRun && (report.Resumed || report.Subscriptions+report.Purchases+report.Customers > 0)
 	switch {
-	case err != nil && (report.Resumed || report.Subscriptions > 0 && !c.DryRun):
+	case err != nil && resumable:
 		return fmt.Errorf("%w; run it again to carry on from there, or with --restart to begin anew", err)
 	case err != nil:
 		return err
@@ -48,6 +49,7 @@ func printImport(r stripesync.ImportReport) {
 		fmt.Println("Carried on from an unfinished import.")
 	}
 	fmt.Printf("Subscriptions: %d (%d live, %d new to Pawl). Checkout sessions: %d. Purchases: %d.\n", r.Subscriptions, r.Live, r.New, r.Checkouts, r.Purchases)
+	fmt.Printf("Customers whose metadata names a user: %d.\n", r.Customers)
 	if r.Unnamed > 0 {
 		fmt.Printf("Live subscriptions that no metadata gives an owner: %d. Unless its Checkout session names one, each gets an unowned_subscription finding.\n", r.Unnamed)
 	}

@@ -34,7 +34,8 @@ func (b *batch) findings() []findingList {
 	}
 	users := findingList{Scope: "user"}
 	for _, e := range b.locked.users {
-		users.add(e.id, rules.UserFindings(b.policy, e.id, e.held.Subscriptions, e.held.Current.ID))
+		duplicates := rules.UserFindings(b.policy, e.id, e.held.Subscriptions, e.held.Current.ID)
+		users.add(e.id, append(duplicates, rules.AddOnFindings(b.policy, e.id, e.held, b.now)...))
 	}
 	all := []findingList{subscriptions, purchases, users}
 	return slices.DeleteFunc(all, func(l findingList) bool { return len(l.Subjects) == 0 })

@@ -93,3 +93,19 @@ func (s sellingAPI) portal(w http.ResponseWriter, r *http.Request) error {
 		URL string `json:"url"`
 	}{address})
 }
+
+func (s sellingAPI) putCustomer(w http.ResponseWriter, r *http.Request) error {
+	user, err := httpjson.PathID(r, "id")
+	if err != nil {
+		return err
+	}
+	var request checkout.CustomerRequest
+	if err := httpjson.ReadOptionalJSON(w, r, &request); err != nil {
+		return err
+	}
+	customer, err := s.guard.SetCustomer(r.Context(), user, request)
+	if err != nil {
+		return err
+	}
+	return httpjson.JSON(w, http.StatusOK, customer)
+}

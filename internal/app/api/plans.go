@@ -3,7 +3,9 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +18,8 @@ import (
 // lookupsAtOnce is how many plans' prices one request asks Stripe for at a time.
 const lookupsAtOnce = 4
 
+var currencyCode = regexp.MustCompile(`^[a-z]{3}$`)
+
 // An offer is a plan or an add-on as a pricing page shows it.
 type offer struct {
 	Name     string             `json:"name"`
@@ -26,6 +30,8 @@ type offer struct {
 	// OneTime is null unless it is sold as a one-time purchase.
 	OneTime   *term `json:"one_time"`
 	TrialDays int   `json:"trial_days"`
+	// Plans are those that an add-on is sold with. If there are none, any will do.
+	Plans []string `json:"plans"`
 	// Prices are those on sale. Without an API key there are none.
 	Prices []prices.Price `json:"prices"`
 }
@@ -44,6 +50,7 @@ func newOffer(plan rules.Plan) offer {
 		Limits:    plan.Limits,
 		PerUnit:   plan.PerUnit,
 		TrialDays: plan.TrialDays,
+		Plans:     plan.SoldWith,
 	}
 	if plan.OneTime != 0 {
 		seconds := max(int64(plan.OneTime/time.Second), 0)
@@ -53,6 +60,10 @@ func newOffer(plan rules.Plan) offer {
 }
 
 func (s sellingAPI) listPlans(w http.ResponseWriter, r *http.Request) error {
+	currency := strings.ToLower(r.URL.Query().Get("currency"))
+	if currency != "" && !currencyCode.MatchString(currency) {
+		return httpjson.Invalid("currency", "must be a code of three letters, such as eur")
+	}
 	policy, err := s.guard.Policy(r.Context())
 	if err != nil {
 		return err
@@ -65,8 +76,11 @@ func (s sellingAPI) listPlans(w http.ResponseWriter, r *http.Request) error {
 	for i, plan := range all {
 		offers[i] = newOffer(plan)
 		if s.hasKey {
-			group.Go(func() (err error) {
-				offers[i].Prices, err = s.guard.Prices.OnSale(ctx, catalog, plan)
+			group.Go(func() error {
+				onSale, err := s.guard.Prices.OnSale(ctx, catalog, plan)
+				for _, price := range onSale {
+					offers[i].Prices = append(offers[i].Prices, price.In(currency))
+				}
 				return err
 			})
 		}

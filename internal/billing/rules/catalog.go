@@ -94,6 +94,11 @@ func (c Catalog) Sold(item schema.Item) (Plan, bool) {
 	if addOn, ok := listing(c.AddOns, item.Price, item.LookupKey); ok {
 		return addOn, true
 	}
+	// So may a hidden price, which would otherwise be on offer with that product.
+	names := []string{item.Price, item.LookupKey}
+	if plan, ok := find(c.Plans, func(p Plan) bool { return overlap(p.HiddenPrices, names) }); ok {
+		return plan, true
+	}
 	if plan, ok := listing(c.Plans, item.Price, item.LookupKey, item.Product); ok {
 		return plan, true
 	}

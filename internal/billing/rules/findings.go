@@ -22,6 +22,7 @@ const (
 	DisputeOpen           = "dispute_open"
 	InvoiceNotFinalized   = "invoice_not_finalized"
 	UnmatchedPayment      = "unmatched_payment"
+	NeedlessAddOn         = "needless_add_on"
 )
 
 // The kinds of finding that only reconciliation opens.
@@ -38,7 +39,7 @@ const (
 // FindingKinds lists every kind of finding.
 var FindingKinds = []string{
 	DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling,
-	ActiveButUnpaid, RefundFailed, UnownedPurchase, DisputeOpen, InvoiceNotFinalized, UnmatchedPayment,
+	ActiveButUnpaid, RefundFailed, UnownedPurchase, DisputeOpen, InvoiceNotFinalized, UnmatchedPayment, NeedlessAddOn,
 	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch,
 }
 

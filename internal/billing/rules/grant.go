@@ -8,7 +8,7 @@ type Grant struct {
 	Source Source `json:"source"`
 	// SourceID is the subscription's id, the Checkout session's, or a manual grant's key.
 	SourceID string `json:"source_id"`
-	// Item tells a subscription's items apart. One item can give several grants, and counts once.
+	// Item tells a subscription's items apart, or a purchase's. One item can give several grants, and counts once.
 	Item string `json:"item,omitzero"`
 	// Plan names the plan or the add-on. An unlisted price goes by its lookup key or its id.
 	Plan     string `json:"plan"`

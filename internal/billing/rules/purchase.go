@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/pawl/pawl/schema"
 )
@@ -72,19 +73,39 @@ func (p *Purchase) Merge(other Purchase) {
 type lot struct {
 	Plan
 	units int64
+	// price tells apart the lots of one session. It is empty for the lot that the metadata names.
+	price string
 }
+
+// QuantityKey is the metadata key by which a session says how many of a credit pack it sells, since no event shows its items.
+const QuantityKey = "plan_quantity"
 
 // lots returns what was bought: the plan that the session's metadata names, else those that list its items.
 func (p *Purchase) lots(policy *Policy) (lots []lot) {
-	if plan, _ := policy.Catalog.PlanOrAddOn(p.Session.Metadata["plan"]); plan.OneTime != 0 {
-		return []lot{{plan, 1}}
-	}
 	for _, item := range p.Items {
 		if plan, _ := policy.Sold(item); plan.OneTime != 0 && item.Quantity > 0 {
-			lots = append(lots, lot{plan, item.Quantity})
+			lots = append(lots, lot{Plan: plan, units: item.Quantity, price: item.Price})
 		}
 	}
-	return lots
+	named, _ := policy.Catalog.PlanOrAddOn(p.Session.Metadata["plan"])
+	switch {
+	case named.OneTime == 0:
+		return lots
+	case !named.IsPack():
+		return []lot{{Plan: named, units: 1}}
+	case slices.ContainsFunc(lots, func(l lot) bool { return l.Name == named.Name }):
+		return lots
+	}
+	return []lot{{Plan: named, units: max(p.statedQuantity(), 1)}}
+}
+
+// statedQuantity returns the quantity in the session's metadata, or zero.
+func (p *Purchase) statedQuantity() int64 {
+	quantity, err := strconv.ParseInt(p.Session.Metadata[QuantityKey], 10, 64)
+	if err != nil || quantity < 1 || quantity > MaxGrantQuantity {
+		return 0
+	}
+	return quantity
 }
 
 // Plans returns the names of the plans and add-ons that were bought.
@@ -101,8 +122,13 @@ func (p *Purchase) Plans(policy *Policy) (names []string) {
 // LacksItems reports whether only the session's line items, which no event carries, can tell what was bought.
 func (p *Purchase) LacksItems(policy *Policy) bool {
 	ordered := p.Paid() || p.Session.State == schema.CheckoutPending
-	unknown := len(p.Items) == 0 && len(p.lots(policy)) == 0
-	return p.PaymentLink && ordered && unknown
+	if !ordered || len(p.Items) > 0 {
+		return false
+	}
+	if named, _ := policy.Catalog.PlanOrAddOn(p.Session.Metadata["plan"]); named.IsPack() {
+		return p.statedQuantity() == 0
+	}
+	return p.PaymentLink && len(p.lots(policy)) == 0
 }
 
 // Paid reports whether the money arrived, or none was due. It may have gone back since.
@@ -169,8 +195,8 @@ func (p *Purchase) unmatchedDetail(id, owner string) string {
 		"Mend that, or refund the payment. If you settle it by a grant, link the session to its user afterwards.", owner, id, cause)
 }
 
-// purchaseGrants returns what one user's purchases, by id, give. Those of one plan run end to
-// end, in the order of payment. One whose money went back holds no place in that line.
+// purchaseGrants returns what one user's purchases, by id, give. Those of a credit pack add up. Those of any other
+// plan run end to end, in the order of payment. One whose money went back holds no place in that line.
 func purchaseGrants(policy *Policy, purchases map[string]*Purchase) (grants []Grant) {
 	if len(purchases) == 0 {
 		return nil
@@ -188,7 +214,7 @@ func purchaseGrants(policy *Policy, purchases map[string]*Purchase) (grants []Gr
 			g := lot.grant(id, p.paidAt(), ends[lot.Name])
 			if back := p.Reversal(policy); back.At != 0 {
 				g = g.revoked(back.At)
-			} else {
+			} else if !lot.IsPack() {
 				ends[lot.Name] = g.Until
 			}
 			grants = append(grants, g)
@@ -200,7 +226,7 @@ func purchaseGrants(policy *Policy, purchases map[string]*Purchase) (grants []Gr
 // grant returns what the lot gives, after the earlier purchases of its plan, which last until taken.
 // Several units are the quantity of a plan with per_unit limits. Of any other plan, they run end to end.
 func (l lot) grant(session string, paidAt, taken schema.Time) Grant {
-	g := Grant{Source: SourcePurchase, SourceID: session, Plan: l.Name, AddOn: l.AddOn, Quantity: 1}.until(NoEnd, ReasonPurchase)
+	g := Grant{Source: SourcePurchase, SourceID: session, Item: l.price, Plan: l.Name, AddOn: l.AddOn, Quantity: 1}.until(NoEnd, ReasonPurchase)
 	terms := schema.Time(l.units)
 	if len(l.PerUnit) > 0 {
 		g.Quantity = l.units

@@ -56,6 +56,7 @@ func (r *Report) Failed() bool {
 func Examine(ctx context.Context, config Config) *Report {
 	r := &Report{}
 	policy := r.examineDatabase(ctx, config.DatabaseURL)
+	r.examinePacks(policy)
 	r.examineStreams(ctx, config.NATS)
 	r.examineStripe(ctx, config, policy)
 	return r

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/ops/doctor"
 	"github.com/pawl/pawl/internal/platform/broker"
@@ -109,6 +110,7 @@ func TestBesideARunningPawl(t *testing.T) {
 		"failed portal: not configured":               func(s *shop) { s.portal.Unconfigured = true },
 		"warning portal: cannot change their plan":    func(s *shop) { s.portal.NoUpdates = true },
 		"warning portal: cannot change to price_pro.": func(s *shop) { s.portal.Prices = []string{"price_basic"} },
+		"failed portal: free until the renewal":       func(s *shop) { s.portal.Proration = stripesim.NoProration },
 		"ok portal: every price":                      func(*shop) {},
 	} {
 		s := shop{prices: []stripesim.Price{{ID: "price_pro"}, {ID: "price_basic"}}, endpoint: stripesim.EndpointConfig{URL: webhookURL, Types: stripeapi.NeededEventTypes}}
@@ -119,6 +121,21 @@ func TestBesideARunningPawl(t *testing.T) {
 			t.Errorf("with %q, Failed is %t: %+v", check, report.Failed(), report.Checks)
 		}
 	}
+}
+
+func TestPlansThatGiveTooMuch(t *testing.T) {
+	t.Parallel()
+	url := dbtest.NewURL(t)
+	catalog := pawltest.Catalog(t, `
+resets: {credits: month}
+plans: {pro: {prices: [price_pro], hidden_prices: [price_old, price_typo]}}
+add_ons: {pack: {one_time: forever, per_unit: {credits: 1000}}}`)
+	if _, _, err := policy.Store(t.Context(), dbtest.Open(t, url), policy.Settings{Livemode: new(false), Catalog: catalog}); err != nil {
+		t.Fatal(err)
+	}
+	s := shop{prices: []stripesim.Price{{ID: "price_pro"}, {ID: "price_old"}}}
+	want(t, doctor.Examine(t.Context(), s.open(t, doctor.Config{DatabaseURL: url})),
+		"warning plans: its credits again every month", "warning portal: hidden prices price_old.", "failed prices: pro lists price_typo")
 }
 
 func TestDatabaseFaults(t *testing.T) {

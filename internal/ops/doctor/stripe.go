@@ -4,17 +4,12 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
-
-const portalSettings = "in the Dashboard, under Settings > Billing > Customer portal."
 
 // reads are the kinds that the key must be able to read, with the Dashboard's names for those permissions.
 var reads = []struct {
@@ -97,82 +92,6 @@ func (r *Report) examineAccount(ctx context.Context, stripe *stripeapi.Client) {
 
 func (t section) unchecked(permission string, err error) {
 	t.add(Warning, "See that the key may read "+permission+", and run this again.", "Not checked: %v", err)
-}
-
-// examinePrices returns the ids of the prices that a subscriber may want to change to.
-func (r *Report) examinePrices(ctx context.Context, stripe *stripeapi.Client, catalog rules.Catalog) (onSale []string) {
-	t := r.section("prices")
-	if len(catalog.Plans) == 0 {
-		t.add(Skipped, "Give `pawl serve` a --plans file, for features and limits.", "No plans are stored.")
-	}
-	for _, plan := range slices.Concat(catalog.Plans, catalog.AddOns) {
-		var all []prices.Price
-		for _, name := range plan.Prices {
-			found, err := prices.NewList(stripe).LookUp(ctx, name)
-			if err != nil {
-				t.unchecked("Prices", err)
-				return onSale
-			}
-			all = append(all, found...)
-			if len(found) == 0 {
-				t.add(Failed, "Correct the plans file. Price ids differ between live and test mode; lookup keys need not.",
-					"The plan %s lists %s, which is no price, lookup key or product of this account.", plan.Name, name)
-			}
-		}
-		switch {
-		case len(all) == 0:
-		case !slices.ContainsFunc(all, func(p prices.Price) bool { return p.Sells(plan) }):
-			t.add(Warning, "If it is still sold, list an active price for it. A one-time price needs one_time in the plans file.", "The plan %s has no price on sale.", plan.Name)
-		case plan.OneTime != 0 && !slices.ContainsFunc(all, func(p prices.Price) bool { return p.OneTime }):
-			t.add(Warning, "List a one-time price for it, or take one_time out.", "The plan %s has one_time, but only recurring prices.", plan.Name)
-		}
-		for _, p := range all {
-			recurringPlan := !p.OneTime && !plan.AddOn
-			if p.Sells(plan) && recurringPlan {
-				onSale = append(onSale, p.ID)
-			}
-		}
-	}
-	t.okIfSilent("Stripe knows every price in the plans file.")
-	return onSale
-}
-
-type portalConfiguration struct {
-	Features struct {
-		Update struct {
-			Enabled  bool `json:"enabled"`
-			Products []struct {
-				Prices []string `json:"prices"`
-			} `json:"products"`
-		} `json:"subscription_update"`
-	} `json:"features"`
-}
-
-func (r *Report) examinePortal(ctx context.Context, stripe *stripeapi.Client, onSale []string) {
-	t := r.section("portal")
-	configurations, err := firstPage[portalConfiguration](ctx, stripe, stripeapi.PortalConfiguration, url.Values{
-		"is_default": {"true"}, "active": {"true"}, "expand[]": {"data.features.subscription_update.products"},
-	})
-	switch {
-	case err != nil:
-		t.unchecked("Customer Portal", err)
-		return
-	case len(configurations) == 0:
-		t.add(Failed, "Save its settings once, "+portalSettings, "The portal is not configured, so subscribers cannot be sent to it.")
-		return
-	}
-	update := configurations[0].Features.Update
-	missing := onSale
-	for _, product := range update.Products {
-		missing = slices.DeleteFunc(missing, func(id string) bool { return slices.Contains(product.Prices, id) })
-	}
-	switch {
-	case !update.Enabled:
-		t.add(Warning, "Let customers switch plans, "+portalSettings, "Subscribers cannot change their plan.")
-	case len(missing) > 0:
-		t.add(Warning, "Add them to the products "+portalSettings, "Subscribers cannot change to %s.", strings.Join(missing, ", "))
-	}
-	t.okIfSilent("Subscribers can change to every price on sale.")
 }
 
 // firstPage returns the newest objects of a kind, decoded.

@@ -19,7 +19,6 @@ package checkout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -33,7 +32,6 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
@@ -114,7 +112,7 @@ func (g *Guard) Checkout(ctx context.Context, request Request) (Destination, err
 		if err != nil {
 			return Destination{}, err
 		}
-		c := &checkoutRequest{Guard: g, order: order}
+		c := &checkoutRequest{slot: slot{Guard: g, user: order.UserID}, order: order}
 		return c.decide(ctx)
 	})
 	to := value.(Destination)
@@ -124,42 +122,23 @@ func (g *Guard) Checkout(ctx context.Context, request Request) (Destination, err
 	return to, err
 }
 
-// errSlotChanged says that another request or Stripe has changed the user's slot, so it must be read again.
-var errSlotChanged = errors.New("the slot has changed")
-
-// maxSteps is far more than a request takes, unless others keep replacing the user's session.
-const maxSteps = 20
-
 // A checkoutRequest is one POST /v1/checkout while it is being answered.
 type checkoutRequest struct {
-	*Guard
+	slot
 	order
-	// deletedCustomers holds the customers that Stripe turned out not to have.
-	deletedCustomers []string
-	// retriedAfter500 is set once Stripe has answered a creation with 500.
-	retriedAfter500 bool
 }
 
-// decide reads the user's slot and takes the step for its state. It starts again whenever the slot has changed meanwhile.
-func (c *checkoutRequest) decide(ctx context.Context) (Destination, error) {
-	for range maxSteps {
-		last, err := lastSession(ctx, c.queries, c.UserID)
-		if err != nil {
-			return Destination{}, err
+// decide takes the step for the state of the user's slot.
+func (c *checkoutRequest) decide(ctx context.Context) (to Destination, err error) {
+	err = c.untilSettled(ctx, func(last session) (err error) {
+		if last.State == stateOpen {
+			to, err = c.reuseOrReplace(ctx, last)
+		} else {
+			to, err = c.begin(ctx, last)
 		}
-		step := c.begin
-		switch last.State {
-		case stateCreating:
-			step = c.resume
-		case stateOpen:
-			step = c.reuseOrReplace
-		}
-		to, err := step(ctx, last)
-		if !errors.Is(err, errSlotChanged) {
-			return to, err
-		}
-	}
-	return Destination{}, httpjson.Unavailable("other requests keep changing this user's checkout; try again")
+		return err
+	})
+	return to, err
 }
 
 // Policy returns the stored policy. The caller must not modify it.

@@ -39,12 +39,13 @@ func (g *Guard) newOrder(ctx context.Context, r Request) (order, error) {
 	if err != nil {
 		return order{}, err
 	}
-	o.plan, o.price, err = g.Prices.Choose(ctx, policy.Catalog, r.Plan, r.Price)
+	o.plan, o.price, err = g.Prices.Choose(ctx, policy.Catalog, prices.Choice{Plan: r.Plan, Price: r.Price, AllowHidden: r.AllowHidden})
 	if err != nil {
 		return order{}, err
 	}
-	if o.price.OneTime && o.seats() != 1 {
-		return order{}, httpjson.Invalid("quantity", "must be 1 for a one-time purchase")
+	soldSingly := o.price.OneTime && !o.plan.IsPack()
+	if soldSingly && o.seats() != 1 {
+		return order{}, httpjson.Invalid("quantity", "must be 1 for a one-time purchase that is no credit pack")
 	}
 	o.purchase = o.hashTerms()
 	return o, nil
@@ -71,18 +72,35 @@ func (o *order) notOnSale() error {
 
 // labels name the user and the plan on the session and on the subscription, wherever the policy looks for them.
 func (o *order) labels() url.Values {
-	keys := slices.DeleteFunc(slices.Clone(o.policy.UserKeys), func(key string) bool { return key == schema.ClientReferenceID })
-	if len(keys) == 0 {
-		keys = []string{"user_id"}
-	}
 	labels := url.Values{"client_reference_id": {o.UserID}}
 	for _, metadata := range []string{"metadata", "subscription_data[metadata]"} {
 		labels.Set(metadata+"[plan]", o.plan.Name)
-		for _, key := range keys {
+		for _, key := range userKeys(o.policy) {
 			labels.Set(metadata+"["+key+"]", o.UserID)
 		}
 	}
 	return labels
+}
+
+// userKeys returns the metadata keys under which Pawl names a user.
+func userKeys(policy *rules.Policy) []string {
+	keys := slices.DeleteFunc(slices.Clone(policy.UserKeys), func(key string) bool { return key == schema.ClientReferenceID })
+	if len(keys) == 0 {
+		return []string{"user_id"}
+	}
+	return keys
+}
+
+// A lineItem is one price of a session.
+type lineItem struct {
+	price prices.Price
+	// quantity is not sent for a metered price.
+	quantity int64
+}
+
+// lineItems returns all that the session sells, the ordered price first.
+func (o *order) lineItems() []lineItem {
+	return []lineItem{{price: o.price, quantity: o.seats()}}
 }
 
 // sessionParams returns the call that opens a session, for a customer or, with "", for a new one.
@@ -92,12 +110,14 @@ func (o *order) sessionParams(customer string, mayTrial bool, expiry time.Time) 
 	params.Set("success_url", o.SuccessURL)
 	setDefault(params, "cancel_url", o.CancelURL)
 	params.Set("expires_at", strconv.FormatInt(expiry.Unix(), 10))
-	params.Set("line_items[0][price]", o.price.ID)
-	if !o.price.Metered {
-		params.Set("line_items[0][quantity]", strconv.FormatInt(o.seats(), 10))
+	for i, item := range o.lineItems() {
+		params.Set(fmt.Sprintf("line_items[%d][price]", i), item.price.ID)
+		if !item.price.Metered {
+			params.Set(fmt.Sprintf("line_items[%d][quantity]", i), strconv.FormatInt(item.quantity, 10))
+		}
 	}
 	if o.price.OneTime {
-		asPayment(params)
+		o.asPayment(params)
 	} else {
 		o.asSubscription(params, mayTrial)
 	}
@@ -109,8 +129,11 @@ func (o *order) sessionParams(customer string, mayTrial bool, expiry time.Time) 
 	return params
 }
 
-func asPayment(params url.Values) {
+func (o *order) asPayment(params url.Values) {
 	params.Set("mode", "payment")
+	if o.plan.IsPack() {
+		params.Set(quantityLabel, strconv.FormatInt(o.seats(), 10))
+	}
 	// A payment makes no customer unless asked to, and the portal and later orders need one.
 	setDefault(params, "customer_creation", "always")
 	drop(params, "subscription_data", "payment_method_collection")
@@ -118,6 +141,8 @@ func asPayment(params url.Values) {
 
 func (o *order) asSubscription(params url.Values, mayTrial bool) {
 	params.Set("mode", "subscription")
+	// Only in this mode can a monthly add-on later join a yearly plan.
+	setDefault(params, "subscription_data[billing_mode][type]", "flexible")
 	if mayTrial && o.trialDays() > 0 {
 		params.Set("subscription_data[trial_period_days]", strconv.Itoa(o.trialDays()))
 	} else {

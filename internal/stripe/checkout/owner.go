@@ -4,10 +4,29 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
+
+// ownCustomers returns the user's customers. The one that pays for their current
+// subscription comes first, and then the most recently subscribed.
+func (g *Guard) ownCustomers(ctx context.Context, user string) ([]string, error) {
+	entitlement, err := store.Entitlement(ctx, g.queries, user)
+	if err != nil {
+		return nil, err
+	}
+	customers, err := g.queries.ListOwnCustomerIDs(ctx, user, "", maxCustomers)
+	if err != nil || entitlement.CustomerID == nil {
+		return customers, err
+	}
+	if i := slices.Index(customers, *entitlement.CustomerID); i > 0 {
+		customers = slices.Insert(slices.Delete(customers, i, i+1), 0, *entitlement.CustomerID)
+	}
+	return customers, nil
+}
 
 // CheckOwner refuses a customer that is not the user's own.
 func (g *Guard) CheckOwner(ctx context.Context, policy *rules.Policy, user, customer string) error {

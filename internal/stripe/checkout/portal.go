@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -53,10 +52,15 @@ func (o *order) change(blocking *subscription, done string) *portalChange {
 	current := blocking.items[0]
 	// An upgrade that names no quantity keeps its seats.
 	quantity := *cmp.Or(o.Quantity, &current.Quantity)
-	if current.Price == o.price.ID && quantity == current.Quantity {
+	price := o.price.ID
+	// A subscriber keeps their old or private price, unless the order names another.
+	if o.Price == "" && o.plan.Hides(current) {
+		price = current.Price
+	}
+	if current.Price == price && quantity == current.Quantity {
 		return nil
 	}
-	change := &portalChange{Subscription: blocking.id, Item: current.ID, Price: o.price.ID, DoneURL: done}
+	change := &portalChange{Subscription: blocking.id, Item: current.ID, Price: price, DoneURL: done}
 	if !o.price.Metered {
 		change.Quantity = max(quantity, 1)
 	}
@@ -80,8 +84,7 @@ func (o *order) successWithoutSession() string {
 	return address
 }
 
-// OpenOwnPortal opens the portal of the customer that pays for the user's current
-// subscription or, if that one is not theirs, of their most recently subscribed customer.
+// OpenOwnPortal opens the portal of the first of the user's own customers.
 func (g *Guard) OpenOwnPortal(ctx context.Context, user, returnURL string) (string, error) {
 	if err := cmp.Or(httpjson.CheckID("user_id", user), checkURL("return_url", returnURL)); err != nil {
 		return "", err
@@ -99,17 +102,9 @@ func (g *Guard) OpenOwnPortal(ctx context.Context, user, returnURL string) (stri
 	if err != nil {
 		return "", err
 	}
-	entitlement, err := store.Entitlement(ctx, g.queries, user)
+	customers, err := g.ownCustomers(ctx, user)
 	if err != nil {
 		return "", err
-	}
-	customers, err := g.queries.ListOwnCustomerIDs(ctx, user, "", maxCustomers)
-	if err != nil {
-		return "", err
-	}
-	current := entitlement.CustomerID
-	if current != nil && slices.Contains(customers, *current) {
-		customers = slices.Insert(customers, 0, *current)
 	}
 	for _, customer := range customers {
 		address, err := g.openPortal(ctx, policy, portalVisit{User: user, Customer: customer, ReturnURL: returnURL})

@@ -34,7 +34,8 @@ func (c *checkoutRequest) refuseIfPurchased(ctx context.Context) error {
 				return paymentPending(c.plan.Name)
 			}
 		}
-		if c.plan.OneTime == rules.Forever && p.Kept(c.policy) {
+		soldOnce := c.plan.OneTime == rules.Forever && !c.plan.IsPack()
+		if soldOnce && p.Kept(c.policy) {
 			return alreadyOwned(c.plan.Name)
 		}
 	}

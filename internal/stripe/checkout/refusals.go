@@ -2,8 +2,10 @@ package checkout
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 )
 
@@ -32,6 +34,14 @@ func paymentPending(plan string) error {
 
 func alreadyOwned(plan string) error {
 	return httpjson.Errorf(http.StatusConflict, "already_owned", "this user has bought %s for good", plan)
+}
+
+func planRequired(addOn rules.Plan) error {
+	return httpjson.Errorf(http.StatusConflict, "plan_required", "%s is sold only to a user who has the plan %s", addOn.Name, strings.Join(addOn.SoldWith, " or "))
+}
+
+func addsNothing(addOn string) error {
+	return httpjson.Errorf(http.StatusConflict, "adds_nothing", "this user already has all that %s would add", addOn)
 }
 
 func historyTooLong(limit int, what string) error {

@@ -25,6 +25,7 @@ type Request struct {
 	UserID       string         `json:"user_id"`
 	Plan         string         `json:"plan"`
 	Price        string         `json:"price"`
+	AllowHidden  bool           `json:"allow_hidden"`
 	SuccessURL   string         `json:"success_url"`
 	CancelURL    string         `json:"cancel_url"`
 	Email        string         `json:"email"`

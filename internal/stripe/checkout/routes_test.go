@@ -24,7 +24,7 @@ func TestWhatStripeIsSent(t *testing.T) {
 		"customer_update": {"name": "never"}, "payment_method_types": ["card", "link"], "metadata": {"user_id": "a&b"},
 		"subscription_data": {"trial_settings": {"end_behavior": {"missing_payment_method": "pause"}}}}`
 	both := "mode=subscription&line_items[0][price]=price_team&line_items[0][quantity]=4&cancel_url=https://app.test/pricing" +
-		"&success_url=" + url.QueryEscape("https://app.test/done?session={CHECKOUT_SESSION_ID}&tab=1") +
+		"&subscription_data[billing_mode][type]=flexible&success_url=" + url.QueryEscape("https://app.test/done?session={CHECKOUT_SESSION_ID}&tab=1") +
 		"&automatic_tax[enabled]=true&tax_id_collection[enabled]=true&allow_promotion_codes=true&metadata[user_id]=a%26b" +
 		"&payment_method_types[0]=card&payment_method_types[1]=link&metadata[plan]=team&subscription_data[metadata][plan]=team" +
 		strings.ReplaceAll("&client_reference_id=U&metadata[team_id]=U&subscription_data[metadata][team_id]=U", "U", url.QueryEscape(user))
@@ -76,7 +76,10 @@ func TestBadRequestsNameTheirField(t *testing.T) {
 		{"stripe_params.customer", params(`{"customer": "cus_1"}`)},
 		{"stripe_params.client_reference_id", params(`{"client_reference_id": "u2"}`)},
 		{"stripe_params.metadata", params(`{"metadata": ""}`)},
-		{"stripe_params.line_items.1.price", params(`{"line_items": [null, {"price": "price_basic"}]}`)},
+		{"stripe_params.line_items", params(`{"line_items": [null, {"price": "price_basic"}]}`)},
+		{"stripe_params.optional_items", params(`{"optional_items": [{"price": "price_basic", "quantity": 1}]}`)},
+		{"stripe_params.subscription_data.items", params(`{"subscription_data": {"items": [{"plan": "price_basic"}]}}`)},
+		{"stripe_params.metadata.plan_quantity", params(`{"metadata": {"cart_items": "fine", "plan_quantity": 9}}`)},
 		{"stripe_params.subscription_data.metadata.user_id", params(`{"subscription_data": {"metadata": {"user_id": "u2"}}}`)},
 		{"stripe_params.subscription_data.trial_end", params(`{"subscription_data": {"trial_end": 2000000000}}`)},
 		{"stripe_params.after_expiration.recovery.enabled", params(`{"after_expiration": {"recovery": {"enabled": true}}}`)},
@@ -142,7 +145,7 @@ func TestPlansComeWithTheirPrices(t *testing.T) {
 	want(t, "their prices", answer.Get("plans.#.prices.#.id").Raw, `[["price_pro","price_pro_year"],["price_basic"],["price_team","price_team_year"],[],[]]`)
 	want(t, "a plan", answer.Get("plans.0.[features,limits]").Raw, `[["export"],{"monthly":10000}]`)
 	want(t, "a price", answer.Get("plans.0.prices.1").Raw,
-		`{"id":"price_pro_year","lookup_key":"pro_yearly","product":"prod_pro","currency":"usd","unit_amount":20000,"interval":"year","interval_count":1,"metered":false,"one_time":false}`)
+		`{"id":"price_pro_year","lookup_key":"pro_yearly","product":"prod_pro","currency":"usd","unit_amount":20000,"unit_amounts":{"usd":20000},"interval":"year","interval_count":1,"metered":false,"one_time":false}`)
 
 	calls := s.api.Calls(stripesim.AnyRoute)
 	want(t, "the second answer", s.Get("/v1/plans").Body, answer.Body)

@@ -25,6 +25,7 @@ const (
 )
 
 // A session is a row of pawl.checkout_sessions. While it is creating or open, it takes its user's one slot.
+// A row with no plan stands for a call that makes only a customer: see customer_call.go.
 type session db.GetLastCheckoutSessionRow
 
 // lastSession returns the zero session for a user who has had none.
@@ -57,6 +58,8 @@ func (s session) plan(policy *rules.Policy) rules.Plan {
 	return plan
 }
 
+const notExpired = "could not expire a Checkout session for something that its user no longer needs"
+
 // reuseOrReplace is the step for an open session.
 func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (Destination, error) {
 	closed, err := c.refresh(ctx, open)
@@ -71,22 +74,21 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (Des
 	usable := err == nil || c.now().Before(open.ExpiresAt)
 	warn(ctx, err, "could not ask Stripe about an open Checkout session")
 
-	// The user may have bought the same thing elsewhere. Then the open session must not stay payable.
-	const notExpired = "could not expire the Checkout session of a user who has bought the same some other way"
 	if err := c.refuseIfPurchased(ctx); err != nil {
-		if open.Plan == c.plan.Name {
-			warn(ctx, c.expire(ctx, open), notExpired)
-		}
-		return Destination{}, err
+		return Destination{}, c.withdraw(ctx, open, err)
 	}
 	history, err := c.history(ctx, open)
 	warn(ctx, err, "could not ask for the subscriptions of a user with an open Checkout session")
-	switch {
-	case history.blocking != nil:
+	if history.blocking != nil {
 		if !open.OneTime && history.blocking.Blocks(open.plan(c.policy)) {
 			warn(ctx, c.expire(ctx, open), notExpired)
 		}
 		return c.sendToPortal(ctx, history.blocking)
+	}
+	if err := c.CheckAddOn(ctx, c.policy, c.UserID, c.plan); err != nil {
+		return Destination{}, c.withdraw(ctx, open, err)
+	}
+	switch {
 	case usable && open.Purchase == c.purchase:
 		return open.destination(Reused), nil
 	case usable && !c.Replace:
@@ -98,6 +100,14 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (Des
 		return Destination{}, err
 	}
 	return Destination{}, errSlotChanged
+}
+
+// withdraw returns the refusal of an order. If the open session sells the same, it must not stay payable either.
+func (c *checkoutRequest) withdraw(ctx context.Context, open session, refusal error) error {
+	if open.Plan == c.plan.Name {
+		warn(ctx, c.expire(ctx, open), notExpired)
+	}
+	return refusal
 }
 
 // refresh frees the slot of an open session if Stripe has said, or says now, that it is closed.

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 )
 
@@ -16,11 +17,14 @@ const (
 	maxParamDepth = 8
 )
 
+// quantityLabel tells events and fetches how many of a credit pack were sold.
+const quantityLabel = "metadata[" + rules.QuantityKey + "]"
+
 // reserved are the parameters that Pawl sets, and those that would get round it:
 // after_expiration lets a session that Pawl has closed be revived and paid.
 var reserved = []string{
-	"mode", "line_items", "customer", "customer_account", "customer_email", "success_url", "cancel_url", "return_url", "ui_mode",
-	"expires_at", "after_expiration", "expand",
+	"mode", "customer", "customer_account", "customer_email", "success_url", "cancel_url", "return_url", "ui_mode",
+	"expires_at", "after_expiration", "expand", quantityLabel,
 	"subscription_data[trial_period_days]", "subscription_data[trial_end]", "subscription_data[trial_from_plan]",
 }
 
@@ -48,6 +52,8 @@ func (f form) add(path []string, value gjson.Result) error {
 		return httpjson.Invalid(fieldAt(path), "must be an object")
 	case len(path) > maxParamDepth:
 		return httpjson.Invalid(fieldAt(path), "is nested over %d deep", maxParamDepth)
+	case namesItems(path):
+		return httpjson.Invalid(fieldAt(path), "would sell something besides the order, which the buyer may be paying for already; sell it with a request of its own")
 	case value.Type == gjson.JSON:
 		return f.addChildren(path, value)
 	case len(f.params) == maxParams:
@@ -77,6 +83,16 @@ func (f form) addChildren(path []string, parent gjson.Result) error {
 		}
 	}
 	return nil
+}
+
+// namesItems reports whether a parameter is a list of things to sell. Stripe names each such list
+// alike: line_items, optional_items, add_invoice_items. The keys of metadata are the caller's own.
+func namesItems(path []string) bool {
+	if len(path) == 0 || slices.Contains(path, "metadata") {
+		return false
+	}
+	name := path[len(path)-1]
+	return name == "items" || strings.HasSuffix(name, "_items")
 }
 
 // fieldAt names a value for a problem document.

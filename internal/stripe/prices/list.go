@@ -133,7 +133,7 @@ func (l *List) LookUp(ctx context.Context, name string) ([]Price, error) {
 func looksLikeID(name string) bool { return strings.HasPrefix(name, "price_") }
 
 func (l *List) byID(ctx context.Context, id string) ([]Price, error) {
-	fetched, err := l.stripe.Get(ctx, stripeapi.Price, id)
+	fetched, err := l.stripe.Get(ctx, stripeapi.Price, id, "currency_options")
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +154,7 @@ func (l *List) byProduct(ctx context.Context, id string) ([]Price, error) {
 
 // list returns the oldest first, so that adding a price to a product does not change which is its first.
 func (l *List) list(ctx context.Context, filter url.Values) (prices []Price, _ error) {
+	filter.Set("expand[]", "data.currency_options")
 	for fetched, err := range l.stripe.List(ctx, stripeapi.Price, filter) {
 		if err != nil {
 			return nil, err

@@ -16,6 +16,8 @@ type Price struct {
 	Currency  string  `json:"currency"`
 	// UnitAmount is in the currency's smallest unit, and null for a tiered price.
 	UnitAmount *int64 `json:"unit_amount"`
+	// UnitAmounts holds that amount in each currency that the price has.
+	UnitAmounts map[string]*int64 `json:"unit_amounts"`
 	// Interval is empty for a one-time price.
 	Interval      string `json:"interval"`
 	IntervalCount int64  `json:"interval_count"`
@@ -31,6 +33,15 @@ func (p Price) Sells(plan rules.Plan) bool {
 	return fits && !p.archived
 }
 
+// In returns the price as a buyer who pays in a currency is charged it. If it lacks that currency, it stays in its own.
+func (p Price) In(currency string) Price {
+	if amount, ok := p.UnitAmounts[currency]; ok {
+		p.Currency = currency
+		p.UnitAmount = amount
+	}
+	return p
+}
+
 // HasName reports whether a name is the price's id or its lookup key.
 func (p Price) HasName(name string) bool {
 	if p.LookupKey != nil && *p.LookupKey == name {
@@ -39,7 +50,8 @@ func (p Price) HasName(name string) bool {
 	return p.ID == name
 }
 
-func (p Price) item() schema.Item {
+// Item returns the names by which the plans file can list the price.
+func (p Price) Item() schema.Item {
 	return schema.Item{Price: p.ID, LookupKey: *cmp.Or(p.LookupKey, new(string)), Product: p.Product}
 }
 
@@ -57,9 +69,16 @@ func readPrice(fetched schema.Fetched) (Price, error) {
 			IntervalCount int64  `json:"interval_count"`
 			UsageType     string `json:"usage_type"`
 		} `json:"recurring"`
+		CurrencyOptions map[string]struct {
+			UnitAmount *int64 `json:"unit_amount"`
+		} `json:"currency_options"`
 	}](fetched)
 	if err != nil {
 		return Price{}, err
+	}
+	amounts := map[string]*int64{wire.Currency: wire.UnitAmount}
+	for currency, option := range wire.CurrencyOptions {
+		amounts[currency] = option.UnitAmount
 	}
 	return Price{
 		ID:            wire.ID,
@@ -67,6 +86,7 @@ func readPrice(fetched schema.Fetched) (Price, error) {
 		Product:       wire.Product,
 		Currency:      wire.Currency,
 		UnitAmount:    wire.UnitAmount,
+		UnitAmounts:   amounts,
 		Interval:      wire.Recurring.Interval,
 		IntervalCount: max(wire.Recurring.IntervalCount, 1),
 		Metered:       wire.Recurring.UsageType == "metered",

@@ -29,14 +29,16 @@ const (
 	firstPause          = 100 * time.Millisecond
 	// interactiveTimeout bounds a whole call, with its waits and retries.
 	interactiveTimeout = 20 * time.Second
-	// checkoutVersion is the oldest API version that Checkout takes on an account with Managed Payments, and it has the v2 API. Other
-	// calls keep stripe-go's older version, in which one request can bring a subscription, its invoice and its charge.
-	checkoutVersion = "2025-03-31.basil"
+	// writeVersion is the API version of every write, so that each can change what another made. It is the oldest that
+	// takes items with different intervals. Most reads keep stripe-go's older version, in which one request
+	// can bring a subscription, its invoice and its charge.
+	writeVersion = "2025-07-30.basil"
 )
 
 // The metric's labels.
 var (
 	operations = []string{
+		"create_customer", "update_customer",
 		"get", "list", "create_checkout", "expire_checkout", "create_portal", "cancel_subscription", "create_refund",
 		"update_subscription", "update_schedule", "preview_invoice",
 	}
@@ -91,10 +93,10 @@ func (c *Client) header(r request, account string) http.Header {
 	if c.HasOrganizationKey() {
 		header.Set("Stripe-Context", account)
 	}
-	if c.version != "" {
-		header.Set("Stripe-Version", c.version)
-	} else if strings.HasPrefix(r.path, paths[CheckoutSession]) || r.path == eventDestinationsPath {
-		header.Set("Stripe-Version", checkoutVersion)
+	// An account with Managed Payments takes no call about Checkout in the older version, which also lacks the v2 API.
+	onlyInNewer := strings.HasPrefix(r.path, paths[CheckoutSession]) || r.path == eventDestinationsPath
+	if r.method != http.MethodGet || onlyInNewer || c.readsAsItWrites {
+		header.Set("Stripe-Version", writeVersion)
 	}
 	return header
 }

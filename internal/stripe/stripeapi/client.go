@@ -48,8 +48,8 @@ type Client struct {
 	limits       *limits
 	verification *verification
 	background   bool
-	// version, if set, replaces stripe-go's API version.
-	version string
+	// readsAsItWrites has reads use writeVersion too.
+	readsAsItWrites bool
 }
 
 // New returns a client for calls that somebody is waiting for. It calls nothing yet.
@@ -92,6 +92,14 @@ func (c *Client) Background() *Client {
 	background := *c
 	background.background = true
 	return &background
+}
+
+// ForChanges returns the same client for work that changes what it has read. It reads in the API version
+// in which it writes, where each item of a subscription shows its own period.
+func (c *Client) ForChanges() *Client {
+	newer := *c
+	newer.readsAsItWrites = true
+	return &newer
 }
 
 // Livemode reports whether the key is a live one.

@@ -9,17 +9,7 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// changesVersion is the oldest API version that can change a subscription whose items have different intervals.
-const changesVersion = "2025-07-30.basil"
-
 const schedulesPath = "/v1/subscription_schedules/"
-
-// ForChanges returns the same client in the API version that the calls in this file are written for.
-func (c *Client) ForChanges() *Client {
-	newer := *c
-	newer.version = changesVersion
-	return &newer
-}
 
 // UpdateSubscription sends the parameters exactly as given. It drops the answer, because one that Stripe
 // replays for an idempotency key shows the subscription as it was then. An empty key makes a new one.

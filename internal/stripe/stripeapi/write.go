@@ -42,6 +42,16 @@ func (c *Client) CreatePortal(ctx context.Context, params url.Values) (string, e
 	return session.URL, err
 }
 
+// CreateCustomer makes a customer. The same key and parameters give the same one for 24 hours.
+func (c *Client) CreateCustomer(ctx context.Context, idempotencyKey string, params url.Values) (schema.Fetched, error) {
+	return c.post(ctx, "create_customer", paths[Customer], idempotencyKey, params)
+}
+
+// UpdateCustomer changes a customer. One that was deleted is [NotFound].
+func (c *Client) UpdateCustomer(ctx context.Context, id string, params url.Values) (schema.Fetched, error) {
+	return c.post(ctx, "update_customer", Customer.path(id), "", params)
+}
+
 // CreateRefund sends money back.
 func (c *Client) CreateRefund(ctx context.Context, idempotencyKey string, params url.Values) (schema.Fetched, error) {
 	return c.post(ctx, "create_refund", paths[Refund], idempotencyKey, params)

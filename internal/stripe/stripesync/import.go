@@ -39,15 +39,16 @@ type ImportReport struct {
 	Checkouts int `json:"checkouts"`
 	// Purchases counts the one-time purchases of plans and add-ons.
 	Purchases int `json:"purchases"`
+	// Customers counts those whose metadata names a user, with or without a subscription.
+	Customers int `json:"customers"`
 	// NoCheckoutList says that the server at --stripe-api-url lists no Checkout sessions.
 	NoCheckoutList bool `json:"no_checkout_list"`
 	// Unreadable counts the objects that became dead letters, or would.
 	Unreadable int `json:"unreadable"`
 }
 
-// Import reads every subscription with its customer and latest invoice, and then
-// the Checkout sessions, which are the purchases and may name an owner. It holds one page
-// at a time and notes its position after each, for the next run to carry on from.
+// Import reads every subscription with its customer and latest invoice, then the Checkout sessions, which are the purchases
+// and may name an owner, and then the customers. It holds one page at a time and notes its position after each, for the next run to carry on from.
 func (s *Syncer) Import(ctx context.Context, options ImportOptions) (ImportReport, error) {
 	reader, err := s.newReader(ctx, &refundIndex{})
 	if err != nil {
@@ -63,20 +64,34 @@ func (s *Syncer) Import(ctx context.Context, options ImportOptions) (ImportRepor
 		run.report.Resumed = err == nil
 	}
 
-	filter := url.Values{}
-	if from.AfterID != "" {
-		filter.Set("starting_after", from.AfterID)
-	}
-	if from.Listing != string(stripeapi.CheckoutSession) {
-		if err := run.subscriptions(ctx, filter); err != nil {
-			return run.report, err
-		}
-		filter = url.Values{}
-	}
-	if err := run.checkouts(ctx, filter); err != nil || options.DryRun {
+	if err := run.readFrom(ctx, from); err != nil || options.DryRun {
 		return run.report, err
 	}
 	return run.report, s.queries.ClearImportPosition(ctx)
+}
+
+// readFrom reads the lists in turn. The zero position is the start of the first.
+func (r *importRun) readFrom(ctx context.Context, from db.GetImportPositionRow) error {
+	type listing struct {
+		kind stripeapi.Kind
+		read func(context.Context, url.Values) error
+	}
+	listings := []listing{
+		{stripeapi.Subscription, r.subscriptions},
+		{stripeapi.CheckoutSession, r.checkouts},
+		{stripeapi.Customer, r.customers},
+	}
+	first := slices.IndexFunc(listings, func(l listing) bool { return string(l.kind) == from.Listing })
+	for _, l := range listings[max(first, 0):] {
+		filter := url.Values{}
+		if string(l.kind) == from.Listing {
+			filter.Set("starting_after", from.AfterID)
+		}
+		if err := l.read(ctx, filter); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type importRun struct {
@@ -148,6 +163,25 @@ func (r *importRun) checkouts(ctx context.Context, filter url.Values) error {
 		}
 		r.report.Checkouts += len(sessions)
 		r.report.Purchases += len(purchases)
+		r.progress(len(page))
+	}
+	return nil
+}
+
+// customers stores those that name a user. Checkout would otherwise make a second one for each that has never subscribed.
+func (r *importRun) customers(ctx context.Context, filter url.Values) error {
+	for page, err := range r.stripe.Pages(ctx, stripeapi.Customer, filter) {
+		if err != nil {
+			return err
+		}
+		named := slices.DeleteFunc(slices.Clone(page), func(customer schema.Fetched) bool {
+			event, _ := customer.Decode()
+			return event.Customer == nil || r.policy.User(event.Customer.Metadata) == ""
+		})
+		if err := r.store(ctx, stripeapi.Customer, page[len(page)-1].ID(), named); err != nil {
+			return err
+		}
+		r.report.Customers += len(named)
 		r.progress(len(page))
 	}
 	return nil

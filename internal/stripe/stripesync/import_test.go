@@ -29,12 +29,12 @@ func TestImportFindsOwnersWhereverTheyAreNamed(t *testing.T) {
 		w.Lose()
 
 		planned := stripesim.Must(w.Import(w.Ctx, stripesync.ImportOptions{DryRun: true}))
-		stripetest.Equal(w, "dry run", planned, stripesync.ImportReport{DryRun: true, Subscriptions: 5, New: 5, Live: 3, Unnamed: 1, Checkouts: 3})
+		stripetest.Equal(w, "dry run", planned, stripesync.ImportReport{DryRun: true, Subscriptions: 5, New: 5, Live: 3, Unnamed: 1, Checkouts: 3, Customers: 1})
 		for _, table := range []string{"stripe_events", "subscriptions", "customers", "import_position"} {
 			stripetest.Equal(w, table+" after a dry run", w.Count("pawl."+table), 0)
 		}
 
-		stripetest.Equal(w, "report", stripesim.Must(w.Import(w.Ctx, stripesync.ImportOptions{})), stripesync.ImportReport{Subscriptions: 5, New: 5, Live: 3, Unnamed: 1, Checkouts: 2})
+		stripetest.Equal(w, "report", stripesim.Must(w.Import(w.Ctx, stripesync.ImportOptions{})), stripesync.ImportReport{Subscriptions: 5, New: 5, Live: 3, Unnamed: 1, Checkouts: 2, Customers: 1})
 		for user, plan := range map[string]string{"ann": "pro", "bob": "basic", "cat": "pro", "dan": "", "eve": "", "fay": "pro"} {
 			w.WantPlan(user, plan)
 		}
@@ -90,7 +90,7 @@ func TestImportCarriesOnWithListCallsAlone(t *testing.T) {
 	stripetest.Equal(t, "resumed", stripesim.Must(w.Import(w.Ctx, stripesync.ImportOptions{})), stripesync.ImportReport{Resumed: true, Subscriptions: 130, New: 130, Live: 130})
 	stripetest.Equal(t, "users with access", w.Count("pawl.entitlements WHERE has_access"), 230)
 	stripetest.Equal(t, "pages of subscriptions", w.Server.Calls(stripesim.ListSubscriptions), 4)
-	stripetest.Equal(t, "calls", w.Server.Calls(stripesim.AnyRoute), 5)
+	stripetest.Equal(t, "calls", w.Server.Calls(stripesim.AnyRoute), 8)
 	stripetest.Equal(t, "positions left", w.Count("pawl.import_position"), 0)
 }
 
