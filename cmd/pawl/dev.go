@@ -14,6 +14,7 @@ import (
 	"github.com/pawl/pawl/internal/dev/sandbox"
 	"github.com/pawl/pawl/internal/platform/broker"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
 type devCommand struct {
@@ -107,8 +108,8 @@ func printWelcome(pawl *service.Service, shown devSecrets, box *sandbox.Sandbox)
 The Stripe CLI signs with a secret of its own. To receive a sandbox's events, start Pawl with that one:
 
   pawl dev --stripe-webhook-secret "$(stripe listen --print-secret)"
-  stripe listen --forward-to %s/webhooks/stripe
+  stripe listen --forward-to %s/webhooks/stripe --events %s
 
-`, strings.TrimPrefix(pawl.PublicURL(), "http://"))
+`, strings.TrimPrefix(pawl.PublicURL(), "http://"), strings.Join(stripeapi.NeededEventTypes, ","))
 	return out.Flush()
 }

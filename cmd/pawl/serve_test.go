@@ -112,7 +112,7 @@ func TestDevKeepsItsDataAndSecrets(t *testing.T) {
 	dev := []string{"dev", "--listen=127.0.0.1:0", "--private-listen=127.0.0.1:0", "--data-dir", folder}
 	p := launch(t, dev...)
 	token := "Bearer " + p.await(`token (api_\w+)`)
-	p.await("stripe listen --forward-to " + strings.TrimPrefix(p.WebhookURL(), "http://"))
+	p.await("stripe listen --forward-to " + strings.TrimPrefix(p.WebhookURL(), "http://") + " --events customer.subscription.created,")
 	run(t, dev...).expect(t, 1, folder)
 	run(t, "send", "--data-dir", folder, saved(t, "e.json", string(paidMonth.Event("evt_1")))).expect(t, 0, "delivered: 1")
 	p.end(syscall.SIGKILL)

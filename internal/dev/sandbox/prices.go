@@ -21,12 +21,13 @@ func (s *Sandbox) Stock(ctx context.Context) error {
 	for rank, plan := range slices.Concat(stored.Catalog.Plans, stored.Catalog.AddOns) {
 		// The best plan comes first, and costs the most.
 		cents := max(500, 1000*int64(len(stored.Catalog.Plans)-rank))
-		for i := range plan.Prices {
+		for i := range plan.AllPrices() {
 			price := PriceOf(plan, i, cents)
 			if s.Stripe.Price(price.ID).ID == "" {
 				s.Stripe.AddPrice(price)
 			}
-			if !plan.AddOn {
+			hidden := i >= len(plan.Prices)
+			if !plan.AddOn && !hidden {
 				portal.Prices = append(portal.Prices, price.ID)
 			}
 		}
@@ -38,7 +39,7 @@ func (s *Sandbox) Stock(ctx context.Context) error {
 // PriceOf makes up the price behind one of a plan's names. The first is monthly, or one-time if the plan is
 // sold that way. A later one goes by its name: with "year" or "annual" in it, it is yearly.
 func PriceOf(plan rules.Plan, i int, monthlyCents int64) stripesim.Price {
-	name := plan.Prices[i]
+	name := plan.AllPrices()[i]
 	price := stripesim.Price{ID: "price_" + name, Product: "prod_simulated_" + plan.Name, Name: cmp.Or(plan.Title, plan.Name), Amount: monthlyCents}
 	switch {
 	case strings.HasPrefix(name, "price_"):
