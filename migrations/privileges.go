@@ -40,6 +40,7 @@ func listObjects(ctx context.Context, tx pgx.Tx) (ids []uint32, err error) {
 // Default privileges may give PostgREST's roles every new object, so that is taken back first. A function in the schema pawl
 // keeps what its migration left to PUBLIC. Then the roles that were given the API get what is new in it. They are known by their
 // privilege on pawl.signed_in_user. A new installation gives the API to authenticated.
+// When pawl.consume gains arguments it is a new object, and gets what the application granted on the one that it succeeds.
 const listNewPrivileges = objects + `,
 created AS (SELECT * FROM objects WHERE id <> ALL ($1::oid[])),
 marker AS (SELECT id, id <> ALL ($1::oid[]) AS is_new FROM objects WHERE id = to_regprocedure('pawl.signed_in_user()')),
@@ -56,6 +57,11 @@ statements (step, statement) AS (
     UNION ALL
     SELECT 2, format('SELECT pawl.grant_api(%L)', rolname)
     FROM marker, pg_catalog.pg_roles WHERE marker.is_new AND rolname = 'authenticated'
+    UNION ALL
+    SELECT 2, format('GRANT EXECUTE ON ROUTINE %s TO %s %s', name, coalesce(nullif(acl.grantee, 0)::regrole::text, 'PUBLIC'),
+                     CASE WHEN acl.is_grantable THEN 'WITH GRANT OPTION' END)
+    FROM created, pg_catalog.pg_proc old, aclexplode(old.proacl) acl
+    WHERE created.id = to_regproc('pawl.consume') AND old.oid = to_regproc('pawl.consume_4') AND old.oid = ANY ($1::oid[])
 )
 SELECT coalesce(string_agg(statement, ';' ORDER BY step), '') FROM statements`
 

@@ -55,7 +55,7 @@ func (b *batch) entitle(stored db.PawlUser) (_ *entitlement, err error) {
 	}
 	e.endings = notices.EndingsOf(e.is, e.held.Subscriptions, b.now)
 	e.due = e.nextLook(b.now)
-	e.otherGrants, err = json.Marshal(e.held.OtherGrants(b.policy))
+	e.otherGrants, err = json.Marshal(e.held.OtherGrants(b.policy), json.Deterministic(true))
 	return e, err
 }
 

@@ -2,6 +2,7 @@ package billing
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -139,7 +140,8 @@ func (s *subscription) planFetch(fetches *fetchList) {
 }
 
 func (s *subscription) appendTo(p *db.SaveSubscriptionsParams) error {
-	grants, err := json.Marshal(s.Grants)
+	grants, grantsErr := json.Marshal(s.Grants)
+	metered, meteredErr := json.Marshal(s.Metered, json.Deterministic(true))
 	p.Ids = append(p.Ids, s.id)
 	p.Facts = append(p.Facts, s.encoded)
 	p.UserIds = append(p.UserIds, s.User)
@@ -166,6 +168,7 @@ func (s *subscription) appendTo(p *db.SaveSubscriptionsParams) error {
 	p.Grants = append(p.Grants, grants)
 	p.ZeroQuantities = append(p.ZeroQuantities, s.ZeroQuantity)
 	p.BillingAnchors = append(p.BillingAnchors, int64(s.BillingAnchor))
+	p.Metered = append(p.Metered, metered)
 	p.NeedsFrom = append(p.NeedsFrom, int64(s.NeedsFrom))
-	return err
+	return errors.Join(grantsErr, meteredErr)
 }

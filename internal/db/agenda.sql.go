@@ -24,6 +24,7 @@ FROM (VALUES
                                    CASE WHEN r.failed THEN $2::float8 ELSE $3::float8 END))
                         FROM pawl.reconciliation r)),
     ('overdue_invoices', (SELECT min(i.tell_at) - (pawl.now() - now()) FROM pawl.invoices i WHERE i.tell_at IS NOT NULL)),
+    ('usage_alerts', (SELECT now() FROM pawl.usage_alerts LIMIT 1)),
     ('notices', (SELECT min((SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = n.url AND q.failing = kind.failing AND q.due_at > '-infinity'))
                  FROM pawl.notice_urls n, (VALUES (false), (true)) kind (failing)
                  WHERE n.url = ANY($4::text[])))

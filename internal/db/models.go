@@ -197,6 +197,7 @@ type PawlSubscription struct {
 	ZeroQuantity   bool
 	BillingAnchor  *time.Time
 	NeedsFrom      int64
+	Metered        []byte
 }
 
 type PawlUser struct {

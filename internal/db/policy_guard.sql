@@ -15,5 +15,5 @@ WHERE s.live OR s.access_until > pawl.now()
 GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1;
 
 -- name: ListPlansHeldWithoutSubscription :many
-SELECT source, plan, count(*) AS grants FROM pawl.grants
-WHERE source <> 'subscription' AND until > pawl.now() GROUP BY source, plan ORDER BY 3 DESC, 2, 1;
+SELECT source, coalesce(plan, while_plan)::text AS plan, count(*) AS grants FROM pawl.grants
+WHERE source <> 'subscription' AND until > pawl.now() AND coalesce(plan, while_plan) IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2, 1;

@@ -21,6 +21,6 @@ SELECT e.user_id, e.has_access, e.reason, coalesce(e.plan, '')::text AS plan, co
 FROM pawl.entitlements e WHERE starts_with(e.user_id, @prefix::text) ORDER BY e.user_id LIMIT @page_size;
 
 -- name: CountNoticesUnderWay :one
--- The notices that wait for a receiver which is not known to fail.
-SELECT count(*) FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url
+-- The notices that wait for a receiver which is not known to fail, and the alerts that are about to become notices.
+SELECT (count(*) + (SELECT count(*) FROM pawl.usage_alerts))::bigint FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url
 WHERE n.state = 'waiting' AND NOT EXISTS (SELECT FROM pawl.notice_queues q WHERE q.url = n.url AND q.user_id = n.user_id AND q.failing);

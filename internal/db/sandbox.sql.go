@@ -9,16 +9,16 @@ import (
 )
 
 const countNoticesUnderWay = `-- name: CountNoticesUnderWay :one
-SELECT count(*) FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url
+SELECT (count(*) + (SELECT count(*) FROM pawl.usage_alerts))::bigint FROM pawl.notices n JOIN pawl.notice_urls u ON u.url = n.url
 WHERE n.state = 'waiting' AND NOT EXISTS (SELECT FROM pawl.notice_queues q WHERE q.url = n.url AND q.user_id = n.user_id AND q.failing)
 `
 
-// The notices that wait for a receiver which is not known to fail.
+// The notices that wait for a receiver which is not known to fail, and the alerts that are about to become notices.
 func (q *Queries) CountNoticesUnderWay(ctx context.Context) (int64, error) {
 	row := q.db.QueryRow(ctx, countNoticesUnderWay)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const getSandbox = `-- name: GetSandbox :many

@@ -228,7 +228,7 @@ func (q *Queries) ListPurchasesByID(ctx context.Context, ids []string) ([]PawlPu
 }
 
 const listSubscriptionsByID = `-- name: ListSubscriptionsByID :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from FROM pawl.subscriptions WHERE id = ANY($1::text[])
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered FROM pawl.subscriptions WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) ListSubscriptionsByID(ctx context.Context, ids []string) ([]PawlSubscription, error) {
@@ -268,6 +268,7 @@ func (q *Queries) ListSubscriptionsByID(ctx context.Context, ids []string) ([]Pa
 			&i.ZeroQuantity,
 			&i.BillingAnchor,
 			&i.NeedsFrom,
+			&i.Metered,
 		); err != nil {
 			return nil, err
 		}

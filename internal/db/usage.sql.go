@@ -9,15 +9,18 @@ import (
 )
 
 const consume = `-- name: Consume :many
-SELECT to_json(pawl.consume(uses.user_id, uses.name, uses.amount, nullif(uses.id, '')))::json
-FROM (SELECT unnest($1::text[]) AS user_id, unnest($2::text[]) AS name, unnest($3::bigint[]) AS amount, unnest($4::text[]) AS id) uses
+SELECT to_json(pawl.count_use(uses.user_id, uses.name, uses.amount, nullif(uses.id, ''), uses.done, nullif(uses.gives_back, '')))::json
+FROM (SELECT unnest($1::text[]) AS user_id, unnest($2::text[]) AS name, unnest($3::bigint[]) AS amount,
+             unnest($4::text[]) AS id, unnest($5::boolean[]) AS done, unnest($6::text[]) AS gives_back) uses
 `
 
 type ConsumeParams struct {
-	UserIds []string
-	Names   []string
-	Amounts []int64
-	Ids     []string
+	UserIds   []string
+	Names     []string
+	Amounts   []int64
+	Ids       []string
+	Done      []bool
+	GivesBack []string
 }
 
 // The uses are counted in their order. An empty id is none.
@@ -27,6 +30,8 @@ func (q *Queries) Consume(ctx context.Context, arg ConsumeParams) ([][]byte, err
 		arg.Names,
 		arg.Amounts,
 		arg.Ids,
+		arg.Done,
+		arg.GivesBack,
 	)
 	if err != nil {
 		return nil, err
@@ -47,16 +52,27 @@ func (q *Queries) Consume(ctx context.Context, arg ConsumeParams) ([][]byte, err
 }
 
 const eraseUsage = `-- name: EraseUsage :one
-WITH counts AS (DELETE FROM pawl.usage_counts c WHERE c.user_id = $1 RETURNING 1),
-     requests AS (DELETE FROM pawl.usage_requests r WHERE r.user_id = $1 RETURNING 1)
-SELECT ((SELECT count(*) FROM counts) + (SELECT count(*) FROM requests))::bigint
+WITH counts AS (
+    DELETE FROM pawl.usage_counts c WHERE c.user_id = $1 AND (c.resets_at IS NOT NULL OR NOT EXISTS (
+        SELECT FROM pawl.grants g JOIN pawl.plans p ON p.name = g.plan
+        WHERE g.user_id = $1 AND g.source = 'purchase' AND p.per_unit -> c.name IS NOT NULL))
+    RETURNING 1
+),
+requests AS (DELETE FROM pawl.usage_requests r WHERE r.user_id = $1 RETURNING 1),
+windows AS (DELETE FROM pawl.usage_windows w WHERE w.user_id = $1 RETURNING 1),
+alerts AS (DELETE FROM pawl.usage_alerts a WHERE a.user_id = $1 RETURNING 1),
+reports AS (UPDATE pawl.usage_reports o SET user_id = '', sealed_at = coalesce(o.sealed_at, now()) WHERE o.user_id = $1 RETURNING 1)
+SELECT count(*) FROM (
+    SELECT FROM counts UNION ALL SELECT FROM requests UNION ALL SELECT FROM windows UNION ALL SELECT FROM alerts UNION ALL SELECT FROM reports) erased
 `
 
+// A purchase of credits outlasts an erasure, so what was spent of it must too.
+// Reports are what the customer is billed by. They lose the user's id, and those that wait are still sent.
 func (q *Queries) EraseUsage(ctx context.Context, userID string) (int64, error) {
 	row := q.db.QueryRow(ctx, eraseUsage, userID)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
 const getUsage = `-- name: GetUsage :one
@@ -65,6 +81,17 @@ SELECT pawl.usage_by_name($1::text)::json
 
 func (q *Queries) GetUsage(ctx context.Context, userID string) ([]byte, error) {
 	row := q.db.QueryRow(ctx, getUsage, userID)
+	var column_1 []byte
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const getUsageHistory = `-- name: GetUsageHistory :one
+SELECT pawl.usage_history($1::text, $2::text)::json
+`
+
+func (q *Queries) GetUsageHistory(ctx context.Context, userID string, name string) ([]byte, error) {
+	row := q.db.QueryRow(ctx, getUsageHistory, userID, name)
 	var column_1 []byte
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -84,6 +111,20 @@ func (q *Queries) PruneUsageCounts(ctx context.Context, before time.Time, maxRow
 	return result.RowsAffected(), nil
 }
 
+const pruneUsageReports = `-- name: PruneUsageReports :execrows
+DELETE FROM pawl.usage_reports WHERE ctid = ANY(ARRAY(
+    SELECT old.ctid FROM pawl.usage_reports old WHERE old.sent_at IS NOT NULL AND old.period_end < $1::timestamptz
+    ORDER BY old.period_end LIMIT $2::integer FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) PruneUsageReports(ctx context.Context, before time.Time, maxRows int32) (int64, error) {
+	result, err := q.db.Exec(ctx, pruneUsageReports, before, maxRows)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const pruneUsageRequests = `-- name: PruneUsageRequests :execrows
 DELETE FROM pawl.usage_requests WHERE ctid = ANY(ARRAY(
     SELECT old.ctid FROM pawl.usage_requests old WHERE old.recorded_at < $1::timestamptz
@@ -96,4 +137,68 @@ func (q *Queries) PruneUsageRequests(ctx context.Context, before time.Time, maxR
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const pruneUsageWindows = `-- name: PruneUsageWindows :execrows
+DELETE FROM pawl.usage_windows WHERE ctid = ANY(ARRAY(
+    SELECT old.ctid FROM pawl.usage_windows old WHERE old.resets_at < $1::timestamptz
+    ORDER BY old.resets_at LIMIT $2::integer FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) PruneUsageWindows(ctx context.Context, before time.Time, maxRows int32) (int64, error) {
+	result, err := q.db.Exec(ctx, pruneUsageWindows, before, maxRows)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const takeUsageAlerts = `-- name: TakeUsageAlerts :many
+WITH taken AS (
+    DELETE FROM pawl.usage_alerts WHERE number = ANY(ARRAY(
+        SELECT waiting.number FROM pawl.usage_alerts waiting ORDER BY waiting.number LIMIT $1 FOR UPDATE))
+    RETURNING number, user_id, name, percent, used, "limit", starts_at, resets_at
+)
+SELECT number, user_id, name, percent, used, "limit", starts_at, resets_at FROM taken ORDER BY number
+`
+
+type TakeUsageAlertsRow struct {
+	Number   int64
+	UserID   string
+	Name     string
+	Percent  int32
+	Used     int64
+	Limit    int64
+	StartsAt time.Time
+	ResetsAt *time.Time
+}
+
+// They are not skipped while locked, so two instances cannot tell one user's levels out of order.
+func (q *Queries) TakeUsageAlerts(ctx context.Context, pageSize int32) ([]TakeUsageAlertsRow, error) {
+	rows, err := q.db.Query(ctx, takeUsageAlerts, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TakeUsageAlertsRow
+	for rows.Next() {
+		var i TakeUsageAlertsRow
+		if err := rows.Scan(
+			&i.Number,
+			&i.UserID,
+			&i.Name,
+			&i.Percent,
+			&i.Used,
+			&i.Limit,
+			&i.StartsAt,
+			&i.ResetsAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

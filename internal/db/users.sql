@@ -37,7 +37,8 @@ SELECT id FROM pawl.users WHERE id > @after_id ORDER BY id LIMIT @page_size;
 
 -- name: ListGrantsOfUser :many
 SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, coalesce(extract(epoch FROM starts_at), 0)::bigint AS starts_at,
-       until, reason, running, coalesce(note, '')::text AS note
+       until, reason, running, coalesce(note, '')::text AS note,
+       coalesce(limits, 'null')::jsonb AS limits, coalesce(features, 'null')::jsonb AS features, coalesce(while_plan, '')::text AS while_plan
 FROM pawl.grants WHERE user_id = @user_id ORDER BY until DESC, source, source_id, plan;
 
 -- name: ListEntitlements :many
@@ -45,7 +46,7 @@ FROM pawl.grants WHERE user_id = @user_id ORDER BY until DESC, source, source_id
 -- The subquery hides from the planner how many ids there are, or it would plan again for every short list.
 SELECT u.id, u.version, u.access_until, u.reason, u.current_subscription_id, u.customer_id, u.subscribed_plan, u.status,
        u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior,
-       (pawl.present_phase(u.phases) - 'until')::text AS phase
+       (pawl.present_phase(u.phases) - '{until,metering}'::text[])::text AS phase
 FROM pawl.users u WHERE u.id = ANY((SELECT @ids::text[])::text[])
 UNION ALL
 SELECT '', 0, NULL, 'none', '', '', '', '', '', '', 0, false, NULL, NULL, NULL, NULL, '', default_phase::text FROM pawl.policy;

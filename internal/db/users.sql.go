@@ -46,7 +46,7 @@ func (q *Queries) ListDueUserIDs(ctx context.Context, pageSize int32) ([]string,
 const listEntitlements = `-- name: ListEntitlements :many
 SELECT u.id, u.version, u.access_until, u.reason, u.current_subscription_id, u.customer_id, u.subscribed_plan, u.status,
        u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior,
-       (pawl.present_phase(u.phases) - 'until')::text AS phase
+       (pawl.present_phase(u.phases) - '{until,metering}'::text[])::text AS phase
 FROM pawl.users u WHERE u.id = ANY((SELECT $1::text[])::text[])
 UNION ALL
 SELECT '', 0, NULL, 'none', '', '', '', '', '', '', 0, false, NULL, NULL, NULL, NULL, '', default_phase::text FROM pawl.policy
@@ -116,21 +116,25 @@ func (q *Queries) ListEntitlements(ctx context.Context, ids []string) ([]ListEnt
 
 const listGrantsOfUser = `-- name: ListGrantsOfUser :many
 SELECT source, source_id, coalesce(plan, '')::text AS plan, add_on, quantity, coalesce(extract(epoch FROM starts_at), 0)::bigint AS starts_at,
-       until, reason, running, coalesce(note, '')::text AS note
+       until, reason, running, coalesce(note, '')::text AS note,
+       coalesce(limits, 'null')::jsonb AS limits, coalesce(features, 'null')::jsonb AS features, coalesce(while_plan, '')::text AS while_plan
 FROM pawl.grants WHERE user_id = $1 ORDER BY until DESC, source, source_id, plan
 `
 
 type ListGrantsOfUserRow struct {
-	Source   string
-	SourceID string
-	Plan     string
-	AddOn    bool
-	Quantity int64
-	StartsAt int64
-	Until    time.Time
-	Reason   string
-	Running  bool
-	Note     string
+	Source    string
+	SourceID  string
+	Plan      string
+	AddOn     bool
+	Quantity  int64
+	StartsAt  int64
+	Until     time.Time
+	Reason    string
+	Running   bool
+	Note      string
+	Limits    []byte
+	Features  []byte
+	WhilePlan string
 }
 
 func (q *Queries) ListGrantsOfUser(ctx context.Context, userID string) ([]ListGrantsOfUserRow, error) {
@@ -153,6 +157,9 @@ func (q *Queries) ListGrantsOfUser(ctx context.Context, userID string) ([]ListGr
 			&i.Reason,
 			&i.Running,
 			&i.Note,
+			&i.Limits,
+			&i.Features,
+			&i.WhilePlan,
 		); err != nil {
 			return nil, err
 		}

@@ -34,9 +34,20 @@ func (u usageAPI) consume(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	figures, err := u.counter.Consume(r.Context(), use)
+	if err != nil {
+		return usageProblem(err, use.Limit)
+	}
+	return httpjson.JSON(w, http.StatusOK, figures)
+}
+
+func usageProblem(err error, limit string) error {
 	switch {
+	case errors.Is(err, usage.ErrIDReused):
+		problem := httpjson.Errorf(http.StatusConflict, "id_reused", "%v", err)
+		problem.Field = "id"
+		return problem
 	case errors.Is(err, usage.ErrUnknownLimit):
-		problem := httpjson.NotFound("no plan or add-on has the limit %s", use.Limit)
+		problem := httpjson.NotFound("no plan or add-on has the limit %s", limit)
 		problem.Field = "limit"
 		return problem
 	case errors.Is(err, usage.ErrSeats):
@@ -45,28 +56,37 @@ func (u usageAPI) consume(w http.ResponseWriter, r *http.Request) error {
 		return httpjson.Errorf(http.StatusServiceUnavailable, "busy", "%v", err)
 	case db.IsLockTimeout(err):
 		return httpjson.Errorf(http.StatusServiceUnavailable, "busy", "another transaction holds this count; try again")
-	case err != nil:
-		return err
 	}
-	return httpjson.JSON(w, http.StatusOK, figures)
+	return err
 }
 
 func readUse(w http.ResponseWriter, r *http.Request) (usage.Use, error) {
 	user, userErr := httpjson.PathID(r, "id")
 	limit, limitErr := httpjson.PathID(r, "limit")
 	var request struct {
-		Amount *int64  `json:"amount"`
-		ID     *string `json:"id"`
+		Amount    *int64  `json:"amount"`
+		ID        *string `json:"id"`
+		Done      bool    `json:"done"`
+		GivesBack *string `json:"gives_back"`
 	}
 	if err := cmp.Or(userErr, limitErr, httpjson.ReadOptionalJSON(w, r, &request)); err != nil {
 		return usage.Use{}, err
 	}
-	use := usage.Use{User: user, Limit: limit, Amount: *cmp.Or(request.Amount, new(int64(1)))}
-	if request.ID == nil {
-		return use, nil
+	use := usage.Use{User: user, Limit: limit, Amount: *cmp.Or(request.Amount, new(int64(1))), Done: request.Done}
+	if request.GivesBack != nil && use.Amount > 0 {
+		return usage.Use{}, httpjson.Invalid("amount", "must be negative beside gives_back")
 	}
-	use.ID = *request.ID
-	return use, httpjson.CheckID("id", use.ID)
+	var idErr, givesBackErr error
+	use.ID, idErr = optionalID("id", request.ID)
+	use.GivesBack, givesBackErr = optionalID("gives_back", request.GivesBack)
+	return use, cmp.Or(idErr, givesBackErr)
+}
+
+func optionalID(field string, id *string) (string, error) {
+	if id == nil {
+		return "", nil
+	}
+	return *id, httpjson.CheckID(field, *id)
 }
 
 func (u usageAPI) read(w http.ResponseWriter, r *http.Request) error {

@@ -29,6 +29,7 @@ type State struct {
 
 	Terms
 	BillingAnchor schema.Time `json:"billing_anchor"`
+	Metered       Metered     `json:"metered"`
 }
 
 // A Kind says what a subscription sells.
@@ -91,6 +92,7 @@ func Derive(policy *Policy, id string, facts *Subscription, invoices []*Invoice,
 	if len(l.items) > 0 {
 		l.readLines(all)
 		d.judgeItems(l)
+		d.Metered = Metered{RestartedAt: l.restartedAt(&d.State), Meters: l.meters(&d, all)}
 		d.Findings = l.findings(d, claims)
 	}
 	return d

@@ -94,8 +94,8 @@ func Entitle(policy *Policy, held Holdings, now schema.Time) Timeline {
 			t.Customer = cmp.Or(t.Customer, held.Purchases[g.SourceID].Session.Customer)
 		}
 	}
-	t.Deadline = latest(slices.DeleteFunc(slices.Clone(grants), func(g Grant) bool { return g.AddOn }))
-	t.Phases = policy.Catalog.phases(grants, now)
+	t.Deadline = latest(slices.DeleteFunc(slices.Clone(grants), func(g Grant) bool { return !g.GivesAccess() }))
+	t.Phases = policy.Catalog.phases(grants, held.Subscriptions, now)
 	return t
 }
 
@@ -119,7 +119,7 @@ func (t Timeline) Entitlement(user string, version int64) Entitlement {
 // Shows reports whether two timelines give the same entitlement at present.
 func (t Timeline) Shows(other Timeline) bool {
 	t.Floor = other.Floor // The floor is no part of an entitlement.
-	return t.Summary == other.Summary && t.Phases[0].Same(other.Phases[0])
+	return t.Summary == other.Summary && t.Phases[0].shows(other.Phases[0])
 }
 
 // OrNil returns nil for the zero value, which JSON then shows as null.

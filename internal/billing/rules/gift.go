@@ -6,11 +6,12 @@ import "github.com/pawl/pawl/schema"
 // earlier one, so a month given to a whole list must not end one user's grant for life.
 
 // Covers reports whether one manual grant gives all that another does: the same plan or a better one, as many, and as long.
+// Own terms can be meant to give less, so they cover only their like.
 func (g ManualGrant) Covers(other ManualGrant, catalog Catalog) bool {
 	_, isPlan := catalog.Plan(g.Plan)
 	_, otherIsPlan := catalog.Plan(other.Plan)
 	better := isPlan && otherIsPlan && catalog.rank(g.Plan) < catalog.rank(other.Plan)
-	asGood := g.Plan == other.Plan || better
+	asGood := (g.Plan == other.Plan || better) && g.Own.same(other.Own)
 	return asGood && g.Quantity >= other.Quantity && g.Until >= other.Until
 }
 

@@ -18,6 +18,8 @@ type Grant struct {
 	From schema.Time `json:"from,omitzero"`
 	Deadline
 	Note string `json:"note,omitzero"`
+	// Own is set in place of Plan, in a manual grant.
+	Own *OwnTerms `json:"own,omitzero"`
 }
 
 // A Source is the kind of thing that gives a grant.
@@ -55,6 +57,9 @@ const (
 	ReasonPurchase  Reason = "purchase"
 	ReasonGranted   Reason = "granted"
 )
+
+// GivesAccess reports whether the grant is of a plan.
+func (g Grant) GivesAccess() bool { return !g.AddOn && g.Own == nil }
 
 // RunsAt reports whether the grant is in effect at a moment.
 func (g Grant) RunsAt(t schema.Time) bool { return g.From <= t && t < g.Until }

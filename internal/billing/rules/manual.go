@@ -18,7 +18,7 @@ type User struct {
 	OwnsTeam bool `json:"owns_team,omitzero"`
 }
 
-// A ManualGrant gives a plan or an add-on with no payment.
+// A ManualGrant gives a plan or an add-on with no payment, or else has a user's own terms.
 type ManualGrant struct {
 	Plan string `json:"plan"`
 	// AddOn is remembered so that an add-on which leaves the plans file does not turn into access.
@@ -26,6 +26,7 @@ type ManualGrant struct {
 	Quantity int64       `json:"quantity"`
 	Until    schema.Time `json:"until"`
 	Note     string      `json:"note,omitzero"`
+	Own      *OwnTerms   `json:"own,omitzero"`
 }
 
 // The limits on manual grants.
@@ -42,17 +43,33 @@ func (e *GrantError) Error() string { return e.Field + " " + e.Problem }
 
 // Check returns a *GrantError unless the grant can be given under this catalog.
 func (g ManualGrant) Check(catalog Catalog) error {
-	switch _, listed := catalog.PlanOrAddOn(g.Plan); {
-	case g.Plan == "":
-		return &GrantError{"plan", "is missing"}
-	case !listed:
-		return &GrantError{"plan", fmt.Sprintf("is %q, which is no plan or add-on in the plans file", g.Plan)}
+	if err := g.checkGiven(catalog); err != nil {
+		return err
+	}
+	switch {
 	case g.Quantity < 0 || g.Quantity > MaxGrantQuantity:
 		return &GrantError{"quantity", fmt.Sprintf("must be from 0 to %d", MaxGrantQuantity)}
 	case g.Until < 1 || g.Until > NoEnd:
 		return &GrantError{"until", "must be between 1970 and 9999-01-01"}
 	case len(g.Note) > MaxGrantNote || !utf8.ValidString(g.Note) || strings.ContainsRune(g.Note, 0):
 		return &GrantError{"note", fmt.Sprintf("must be at most %d bytes of UTF-8, with no NUL", MaxGrantNote)}
+	}
+	return nil
+}
+
+func (g ManualGrant) checkGiven(catalog Catalog) error {
+	_, listed := catalog.PlanOrAddOn(g.Plan)
+	switch {
+	case g.Own != nil && g.Plan != "":
+		return &GrantError{"plan", "cannot stand beside limits, features or while_plan; give those in a grant of their own"}
+	case g.Own != nil && g.Quantity != 1:
+		return &GrantError{"quantity", "needs a plan"}
+	case g.Own != nil:
+		return g.Own.check(catalog)
+	case g.Plan == "":
+		return &GrantError{"plan", "is missing"}
+	case !listed:
+		return &GrantError{"plan", fmt.Sprintf("is %q, which is no plan or add-on in the plans file", g.Plan)}
 	}
 	return nil
 }
@@ -66,10 +83,24 @@ func (u *User) SetGrant(catalog Catalog, key string, grant *ManualGrant) {
 	plan, _ := catalog.PlanOrAddOn(grant.Plan)
 	given := *grant
 	given.AddOn = plan.AddOn
+	if given.Own != nil {
+		given.Own = new(*given.Own)
+		given.Own.Order = u.lastOrder(key) + 1
+	}
 	if u.Grants == nil {
 		u.Grants = map[string]ManualGrant{}
 	}
 	u.Grants[key] = given
+}
+
+// lastOrder returns the greatest Order among the user's own terms, apart from those under one key.
+func (u *User) lastOrder(except string) (last int64) {
+	for key, g := range u.Grants {
+		if g.Own != nil && key != except {
+			last = max(last, g.Own.Order)
+		}
+	}
+	return last
 }
 
 // manualGrants returns what the user was given by hand, in the order of the keys.
@@ -80,7 +111,7 @@ func (u *User) manualGrants(catalog Catalog) (grants []Grant) {
 		}
 		grants = append(grants, Grant{
 			Source: SourceManual, SourceID: key, Plan: g.Plan, AddOn: g.AddOn, Quantity: g.Quantity,
-			Deadline: Deadline{g.Until, ReasonGranted}, Note: g.Note,
+			Deadline: Deadline{g.Until, ReasonGranted}, Note: g.Note, Own: g.Own,
 		})
 	}
 	slices.SortFunc(grants, func(a, b Grant) int { return cmp.Compare(a.SourceID, b.SourceID) })

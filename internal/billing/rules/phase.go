@@ -17,18 +17,23 @@ type Phase struct {
 	Features  []string           `json:"features"`
 	Limits    map[string]float64 `json:"limits"`
 	AddOns    []string           `json:"add_ons"`
+	Metering  Metering           `json:"metering,omitzero"`
 }
 
 // Same reports whether two phases give the same, whenever they end.
-func (p Phase) Same(other Phase) bool {
+func (p Phase) Same(other Phase) bool { return p.shows(other) && p.Metering.equal(other.Metering) }
+
+// shows reports whether two phases make the same entitlement.
+func (p Phase) shows(other Phase) bool {
 	return p.HasAccess == other.HasAccess && p.Plan == other.Plan && slices.Equal(p.Features, other.Features) &&
 		maps.Equal(p.Limits, other.Limits) && slices.Equal(p.AddOns, other.AddOns)
 }
 
 // phases returns what a user's grants give from a moment on. It meets each grant twice, as it begins and as it ends.
-func (c Catalog) phases(grants []Grant, now schema.Time) (phases []Phase) {
+func (c Catalog) phases(grants []Grant, subscriptions []State, now schema.Time) (phases []Phase) {
 	type turn struct {
-		at    schema.Time
+		at schema.Time
+		// grant is -1 where only a meter stops.
 		grant int
 		begin bool
 	}
@@ -42,12 +47,23 @@ func (c Catalog) phases(grants []Grant, now schema.Time) (phases []Phase) {
 			turns = append(turns, turn{g.Until, i, false})
 		}
 	}
+	for _, s := range subscriptions {
+		for _, meter := range s.Metered.Meters {
+			turns = append(turns, turn{at: meter.Until, grant: -1})
+		}
+	}
 	slices.SortFunc(turns, func(a, b turn) int { return cmp.Compare(a.at, b.at) })
 
 	running := newRunning(grants)
+	own := ownGrants(grants)
+	metersUse := c.metersUse()
 	start := now
 	endPhase := func(at schema.Time) {
-		if phase := c.phaseOf(running); len(phases) == 0 || !phase.Same(phases[len(phases)-1]) {
+		phase := c.phaseOf(running, own, start)
+		if metersUse {
+			phase.Metering = c.metering(subscriptions, phase.Plan, start)
+		}
+		if len(phases) == 0 || !phase.Same(phases[len(phases)-1]) {
 			phases = append(phases, phase)
 		}
 		phases[len(phases)-1].Until = at
@@ -60,14 +76,16 @@ func (c Catalog) phases(grants []Grant, now schema.Time) (phases []Phase) {
 		if t.at > start {
 			endPhase(t.at)
 		}
-		running.set(t.grant, t.begin)
+		if t.grant >= 0 {
+			running.set(t.grant, t.begin)
+		}
 	}
 	endPhase(schema.MaxTime)
 	return phases
 }
 
 // phaseOf folds the grants that run at some moment into what the user then has.
-func (c Catalog) phaseOf(r *running) Phase {
+func (c Catalog) phaseOf(r *running, own []Grant, at schema.Time) Phase {
 	plans := r.plans()
 	slices.SortStableFunc(plans, func(a, b Grant) int {
 		return cmp.Or(cmp.Compare(c.rank(a.Plan), c.rank(b.Plan)), compareBool(a.Plan == "", b.Plan == ""))
@@ -87,6 +105,11 @@ func (c Catalog) phaseOf(r *running) Phase {
 			if known, ok := phase.Limits[name]; !ok || limit > known {
 				phase.Limits[name] = limit
 			}
+		}
+	}
+	for _, g := range own {
+		if g.RunsAt(at) {
+			g.Own.replaceIn(&phase)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.addOns)) {

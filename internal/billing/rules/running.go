@@ -11,7 +11,7 @@ import (
 // of one plan are rivals. Those of an add-on are if they come from the same item or the same source.
 type running struct {
 	grants []Grant
-	// rivals has a group for each grant. groups lists those of plans, in the order of their first grants.
+	// rivals has a group for each grant of a plan or an add-on. groups lists those of plans, in the order of their first grants.
 	rivals []*rivals
 	groups []*rivals
 	addOns map[string]addOnCount
@@ -27,6 +27,9 @@ func newRunning(grants []Grant) *running {
 	r := &running{grants: grants, rivals: make([]*rivals, len(grants)), addOns: map[string]addOnCount{}}
 	groups := map[Grant]*rivals{}
 	for i, g := range grants {
+		if g.Own != nil {
+			continue
+		}
 		key := Grant{Plan: g.Plan}
 		if g.AddOn {
 			key = Grant{AddOn: true, Source: g.Source, SourceID: g.SourceID, Item: g.Item}
@@ -45,6 +48,9 @@ func newRunning(grants []Grant) *running {
 // set begins or ends the grant at a position.
 func (r *running) set(grant int, runs bool) {
 	group := r.rivals[grant]
+	if group == nil {
+		return
+	}
 	r.count(group, -1)
 	at, _ := slices.BinarySearchFunc(group.running, grant, func(a, b int) int {
 		return cmp.Or(cmp.Compare(r.grants[a].Quantity, r.grants[b].Quantity), cmp.Compare(b, a))

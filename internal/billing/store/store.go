@@ -48,9 +48,12 @@ func State(row db.PawlSubscription) rules.State {
 			PauseBehavior: row.PauseBehavior,
 		},
 	}
-	// Grants that cannot be read count as none, so that a repair can write them again.
+	// What cannot be read counts as none, so that a repair can write it again.
 	if json.Unmarshal(row.Grants, &state.Grants) != nil || len(state.Grants) == 0 {
 		state.Grants = nil
+	}
+	if json.Unmarshal(row.Metered, &state.Metered) != nil {
+		state.Metered = rules.Metered{}
 	}
 	return state
 }

@@ -47,8 +47,18 @@ type waiter struct {
 	use Use
 	// figures and err are set before done is closed.
 	done    chan struct{}
-	figures Figures
+	figures *Figures
 	err     error
+}
+
+func (w *waiter) answer() (Figures, error) {
+	if w.err != nil {
+		return Figures{}, w.err
+	}
+	if w.figures == nil {
+		return Figures{}, ErrIDReused
+	}
+	return *w.figures, nil
 }
 
 // A turn is the uses that were taken from one queue. No other turn of that queue runs meanwhile.
@@ -72,7 +82,7 @@ func (c *Counter) Consume(ctx context.Context, use Use) (Figures, error) {
 	}
 	select {
 	case <-w.done:
-		return w.figures, w.err
+		return w.answer()
 	case <-ctx.Done():
 		c.leave(key, w)
 		return Figures{}, ctx.Err()

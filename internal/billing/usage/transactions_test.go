@@ -53,7 +53,7 @@ func TestTheApplicationsTransactions(t *testing.T) {
 	s.run("a use commits or rolls back with them", func(s shop) {
 		for user, c := range map[string]struct{ end, want string }{"kept": {"COMMIT", "[false,3]"}, "undone": {"ROLLBACK", "[true,1]"}} {
 			tx := s.begin("BEGIN")
-			tx.expect("(t,3,3,0,)", "SELECT pawl.consume('"+user+"', 'projects', 3, 'a')")
+			tx.expect("(t,3,3,0,,0)", "SELECT pawl.consume('"+user+"', 'projects', 3, 'a')")
 			second := make(chan string)
 			go func() {
 				second <- s.Ask("SELECT format('[%s,%s]', allowed::text, used) FROM pawl.consume($1, 'projects', 1)", user)
@@ -77,7 +77,7 @@ func TestTheApplicationsTransactions(t *testing.T) {
 			tx.end("ROLLBACK")
 		}
 		tx := s.begin("BEGIN ISOLATION LEVEL SERIALIZABLE")
-		tx.expect("(t,3,3,0,)", "SELECT pawl.consume('u1', 'projects', 1, 'b')")
+		tx.expect("(t,3,3,0,,0)", "SELECT pawl.consume('u1', 'projects', 1, 'b')")
 		tx.end("COMMIT")
 	})
 	s.run("a count that one holds for long stops nobody else", func(s shop) {
@@ -121,6 +121,7 @@ func TestTheApplicationsTransactions(t *testing.T) {
 		for arguments, want := range map[string]string{
 			"NULL, 'projects', 1": "22023", "'', 'projects', 1": "22023", "'u', 'projects', NULL": "22023", "'u', 'projects', 1, ''": "22023",
 			"'u', 'projects', 1, repeat('x', 256)": "22023", "'u', 'nothing', 1": "P0002", "'u', NULL, 1": "P0002", "'u', 'seats', 1": "42809",
+			"'u', 'projects', 1, gives_back => 'a'": "22023", "'kept', 'projects', 1, 'a'": "22023",
 		} {
 			tx.expect(want, "SELECT pawl.consume("+arguments+")")
 		}

@@ -1,5 +1,5 @@
 // Package usage counts uses against the limits of a user's plan. The rule itself is the
-// SQL function pawl.consume, which applications also call in their own transactions.
+// SQL function pawl.count_use, which applications also call in their own transactions, through pawl.consume.
 package usage
 
 import (
@@ -19,6 +19,7 @@ import (
 var (
 	ErrUnknownLimit = errors.New("no plan or add-on has this limit")
 	ErrSeats        = errors.New("seats are taken by the members of a team")
+	ErrIDReused     = errors.New("this id was counted with another amount")
 	ErrBusy         = errors.New("too many uses are waiting to be counted; try again")
 )
 
@@ -29,6 +30,10 @@ type Use struct {
 	Amount int64
 	// ID makes a repeat harmless. It may be empty.
 	ID string
+	// Done says that the work has been done, so the use is counted even past the limit.
+	Done bool
+	// GivesBack may hold the ID of the use that a negative Amount gives back.
+	GivesBack string
 }
 
 // Figures say how much of a limit is used.
@@ -38,14 +43,16 @@ type Figures struct {
 	Limit     int64      `json:"limit"`
 	Remaining int64      `json:"remaining"`
 	ResetsAt  *time.Time `json:"resets_at"`
+	// Overage is how many of the window's units are billed.
+	Overage int64 `json:"overage"`
 }
 
 // inUTC undoes the connection's time zone, in which PostgreSQL writes JSON.
-func (f Figures) inUTC() Figures {
-	if f.ResetsAt != nil {
-		f.ResetsAt = new(f.ResetsAt.UTC())
+func inUTC(t *time.Time) *time.Time {
+	if t == nil {
+		return nil
 	}
-	return f
+	return new(t.UTC())
 }
 
 // Read returns a user's figures for every counted limit, by name. Allowed says whether one more use would be.
@@ -59,32 +66,39 @@ func Read(ctx context.Context, q *db.Queries, user string) (map[string]Figures, 
 		return nil, fmt.Errorf("read the usage: %w", err)
 	}
 	for name, figures := range all {
-		all[name] = figures.inUTC()
+		figures.ResetsAt = inUTC(figures.ResetsAt)
+		all[name] = figures
 	}
 	return all, nil
 }
 
 // consume counts the uses in one transaction, in their order. Unless it is patient, it hardly waits for a lock.
-func consume(ctx context.Context, pool *pgxpool.Pool, uses []Use, patient bool) ([]Figures, error) {
+// A use whose id came before with another amount gets nil.
+func consume(ctx context.Context, pool *pgxpool.Pool, uses []Use, patient bool) ([]*Figures, error) {
 	var params db.ConsumeParams
 	for _, use := range uses {
 		params.UserIds = append(params.UserIds, use.User)
 		params.Names = append(params.Names, use.Limit)
 		params.Amounts = append(params.Amounts, use.Amount)
 		params.Ids = append(params.Ids, use.ID)
+		params.Done = append(params.Done, use.Done)
+		params.GivesBack = append(params.GivesBack, use.GivesBack)
 	}
 	inTx := db.InTx
 	if patient {
 		inTx = db.InTxWhenFree
 	}
-	answers := make([]Figures, len(uses))
+	answers := make([]*Figures, len(uses))
 	err := inTx(db.Impatiently(ctx), pool, func(tx *db.Tx) error {
 		rows, err := tx.Consume(ctx, params)
 		for i, row := range rows {
+			if row == nil {
+				continue
+			}
 			if err := json.Unmarshal(row, &answers[i]); err != nil {
 				return fmt.Errorf("read the answer to a use: %w", err)
 			}
-			answers[i] = answers[i].inUTC()
+			answers[i].ResetsAt = inUTC(answers[i].ResetsAt)
 		}
 		return err
 	})
@@ -94,7 +108,7 @@ func consume(ctx context.Context, pool *pgxpool.Pool, uses []Use, patient bool) 
 	return answers, nil
 }
 
-// The SQLSTATEs with which pawl.consume refuses a name.
+// The SQLSTATEs with which pawl.count_use refuses a name.
 const (
 	noDataFound     = "P0002"
 	wrongObjectType = "42809"

@@ -21,8 +21,17 @@ import (
 const plans = `
 default_plan: free
 resets: {monthly: month, exports: day}
+alerts: [80, 100]
+add_ons:
+  pack: {prices: [price_pack], one_time: forever, per_unit: {credits: 1000}}
+  boost: {prices: [price_boost], features: [sso], limits: {monthly: 7}}
 plans:
-  pro:  {prices: [price_pro], limits: {monthly: 100, exports: 5, projects: unlimited, seats: 3}}
+  max:  {prices: [price_max], limits: {monthly: 120}}
+  pro:
+    prices: [price_pro]
+    features: [api]
+    limits: {monthly: 100, exports: 5, projects: unlimited, seats: 3}
+    overage: {monthly: {price: price_metered, max: 50}}
   basic: {prices: [price_basic], limits: {projects: 3}}
   free: {limits: {monthly: 50, projects: 3.9, owed: 0}}
 `
@@ -108,7 +117,7 @@ func TestCounting(t *testing.T) {
 		s.Exec(`UPDATE pawl.policy SET default_phase = jsonb_set(default_phase, '{limits,owed}', '-1')`) // as an earlier release could store it
 		s.expectUse("u2", "owed", `{}`, `[false,0,0,0,null]`)
 		s.expectSQL("0", "SELECT count(*) FROM pawl.usage_counts WHERE user_id = 'u2'")
-		s.Get("/v1/users/u2/usage").Expect(s.t, http.StatusOK, "usage.@keys", `["exports","monthly","owed","projects"]`)
+		s.Get("/v1/users/u2/usage").Expect(s.t, http.StatusOK, "usage.@keys", `["credits","exports","monthly","owed","projects"]`)
 	})
 	s.run("an id gets its first answer again, unless that was a refusal", func(s shop) {
 		s.expectUse("u3", "projects", `{"id": "a", "amount": 2}`, `[true,2,3,1,null]`)
@@ -117,10 +126,29 @@ func TestCounting(t *testing.T) {
 		s.expectUse("u3", "projects", `{"id": "c", "amount": -1}`, `[true,1,3,2,null]`)
 		s.expectUse("u3", "projects", `{"id": "b", "amount": 2}`, `[true,3,3,0,null]`)
 		s.expectUse("u3", "projects", `{"id": "a", "amount": 2}`, `[true,2,3,1,null]`)
-		s.expectSQL("(t,2,3,1,)", "SELECT pawl.consume(user_id => 'u3', name => 'projects', amount => 2, id => 'a')")
+		s.expectSQL("(t,2,3,1,,0)", "SELECT pawl.consume(user_id => 'u3', name => 'projects', amount => 2, id => 'a')")
 		s.expectUsage("u3", "projects", `[false,3,3,0,null]`)
 		s.expectUse("u3", "monthly", `{"id": "a"}`, `[true,1,50,49,"2040-02-01T00:00:00Z"]`)
 		s.expectUse("u4", "projects", `{"id": "a"}`, `[true,1,3,2,null]`)
+	})
+	s.run("an id cannot be used for another amount", func(s shop) {
+		s.expectUse("reuser", "monthly", `{"id": "a"}`, `[true,1,50,49,"2040-02-01T00:00:00Z"]`)
+		s.use("reuser", "monthly", `{"id": "a", "amount": 1000000}`).Expect(s.t, http.StatusConflict, "[code,field]", `["id_reused","id"]`)
+		answers := s.atOnce(40, func(n int) string {
+			return s.use("reuser", "monthly", []string{`{}`, `{"id": "a", "amount": -1}`}[n%2]).Get("[allowed,code]").Raw
+		})
+		if want := map[string]int{"[true]": 20, `["id_reused"]`: 20}; !maps.Equal(answers, want) {
+			s.t.Errorf("got %v", answers)
+		}
+		s.Exec("UPDATE pawl.usage_requests SET amount = NULL WHERE user_id = 'reuser'") // as an earlier release stored it
+		s.use("reuser", "monthly", `{"id": "a", "amount": 2}`).Expect(s.t, http.StatusConflict)
+		s.expectUse("reuser", "monthly", `{"id": "a"}`, `[true,1,50,49,"2040-02-01T00:00:00Z"]`)
+	})
+	s.run("work that is done is counted, whatever the limit", func(s shop) {
+		s.expectUse("done", "projects", `{"amount": 10, "done": true}`, `[true,10,3,0,null]`)
+		s.expectUse("done", "projects", `{}`, `[false,10,3,0,null]`)
+		s.expectSQL("(t,11,3,0,,0)", "SELECT pawl.consume('done', 'projects', 1, NULL, true)")
+		s.expectUse("done", "projects", `{"amount": 9223372036854775807, "done": true}`, `[true,9007199254740991,3,0,null]`)
 	})
 	s.run("a change of plan keeps the count", func(s shop) {
 		s.expectUse("u5", "projects", `{"amount": 3}`, `[true,3,3,0,null]`)
@@ -134,6 +162,7 @@ func TestCounting(t *testing.T) {
 	s.run("bad input names its field and counts nothing", func(s shop) {
 		for body, field := range map[string]string{
 			`{"amount": 1.5}`: "amount", `{"amount": "1"}`: "amount", `{"amount": 99999999999999999999}`: "amount", `{"amuont": 2}`: "amuont",
+			`{"done": 1}`: "done", `{"gives_back": "a"}`: "amount", `{"amount": -1, "gives_back": ""}`: "gives_back",
 			`{"id": ""}`: "id", `{"id": 7}`: "id", `{"id": "a\u0000"}`: "id", `{"id": "` + strings.Repeat("x", 256) + `"}`: "id",
 		} {
 			s.use("u6", "projects", body).Expect(s.t, http.StatusBadRequest, "field", `"`+field+`"`)
@@ -191,7 +220,7 @@ func TestCounting(t *testing.T) {
 		}
 		s.use("u10", "projects", ``)
 		s.Exec(`UPDATE pawl.usage_requests SET recorded_at = now() - CASE id WHEN 'old' THEN interval '36 days' ELSE interval '34 days' END WHERE user_id = 'u10';
-			UPDATE pawl.usage_counts SET resets_at = now() - interval '2 hours' WHERE user_id = 'u10' AND name = 'monthly'`)
+			UPDATE pawl.usage_counts SET resets_at = now() - interval '14 months' WHERE user_id = 'u10' AND name = 'monthly'`)
 		const left = `SELECT string_agg(what, ' ' ORDER BY what) FROM (
 			SELECT user_id, id AS what FROM pawl.usage_requests UNION ALL SELECT user_id, name FROM pawl.usage_counts) u WHERE user_id = 'u10'`
 		q := db.New(s.Pool)

@@ -3,6 +3,8 @@ package usage_test
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/pawl/pawl/internal/testkit/scenario"
@@ -36,24 +38,84 @@ func TestWindows(t *testing.T) {
 		s.Settle()
 		s.expectUse("quarterly", "monthly", ``, `[true,1,100,99,"2039-12-31T08:00:00Z"]`)
 	})
-	s.run("a window is fixed by its first use, and only by that", func(s shop) {
+	s.run("a new subscription starts a new window, and its end does not", func(s shop) {
 		s.setClock("2040-01-10T12:00:00Z")
-		s.expectUse("early", "monthly", `{"amount": 40}`, `[true,40,50,10,"2040-02-01T00:00:00Z"]`)
-		s.expectUse("idle", "monthly", `{"amount": 0}`, `[true,0,50,50,"2040-02-01T00:00:00Z"]`)
-		s.expectUse("idle", "monthly", `{"amount": 51}`, `[false,0,50,50,"2040-02-01T00:00:00Z"]`)
-		for _, user := range []string{"early", "idle"} {
-			s.subscribe(user, "2040-01-10T12:00:00Z", "2040-02-10T12:00:00Z")
-		}
-		s.expectUsage("early", "monthly", `[true,40,100,60,"2040-02-01T00:00:00Z"]`)
-		s.expectUse("idle", "monthly", ``, `[true,1,100,99,"2040-02-10T12:00:00Z"]`)
+		s.expectUse("convert", "monthly", ``, `[true,1,50,49,"2040-02-01T00:00:00Z"]`)
+		s.setClock("2040-01-15T00:00:00Z")
+		sub := s.subscription("convert", "2040-01-15T00:00:00Z")
+		sub.send()
+		s.expectUse("convert", "monthly", `{"amount": 100}`, `[true,100,100,0,"2040-02-15T00:00:00Z"]`)
+		s.setClock("2040-02-02T00:00:00Z")
+		s.expectUse("convert", "monthly", ``, `[false,100,100,0,"2040-02-15T00:00:00Z"]`)
 
-		s.setClock("2040-02-01T00:00:00Z")
-		s.expectUsage("early", "monthly", `[true,0,100,100,"2040-02-10T12:00:00Z"]`)
-		s.Deliver(scenario.Snapshot{Type: "deleted", Status: "canceled", ID: "sub_idle", Customer: "cus_idle", User: "idle", At: scenario.Day(20)}.Event("evt_end"))
-		s.Settle()
-		s.expectUsage("idle", "monthly", `[true,1,50,49,"2040-02-10T12:00:00Z"]`)
-		s.setClock("2040-02-10T12:00:00Z")
-		s.expectUsage("idle", "monthly", `[true,0,50,50,"2040-03-01T00:00:00Z"]`)
+		sub.status = "canceled"
+		sub.send()
+		s.expectUse("convert", "monthly", ``, `[false,100,50,0,"2040-02-15T00:00:00Z"]`)
+		again := s.subscription("convert", "2040-02-02T00:00:00Z")
+		again.status = "incomplete"
+		again.send()
+		s.expectUse("convert", "monthly", ``, `[false,100,50,0,"2040-02-15T00:00:00Z"]`)
+		s.setClock("2040-02-02T00:01:00Z")
+		again.status = "active"
+		again.send()
+		s.expectUse("convert", "monthly", ``, `[true,1,100,99,"2040-03-02T00:00:00Z"]`)
+	})
+	s.run("uses that come before the subscription's event are of its first month", func(s shop) {
+		s.setClock("2040-01-15T00:00:05Z")
+		s.expectUse("quick", "monthly", ``, `[true,1,50,49,"2040-02-01T00:00:00Z"]`)
+		s.subscription("quick", "2040-01-15T00:00:00Z").send()
+		s.expectUse("quick", "monthly", ``, `[true,2,100,98,"2040-02-15T00:00:00Z"]`)
+	})
+	s.run("a restarted cycle starts a new window only if it is paid for in full", func(s shop) {
+		for user, c := range map[string]struct {
+			at           string
+			paid, credit int
+			want         string
+		}{
+			"pays":              {"2040-01-20T00:00:00Z", 1000, 0, `[true,1,100,99,"2040-02-20T00:00:00Z"]`},
+			"pays from balance": {"2040-01-20T00:00:00Z", 0, 0, `[false,100,100,0,"2040-02-20T00:00:00Z"]`},
+			"is credited":       {"2040-01-20T00:00:00Z", 160, 840, `[false,100,100,0,"2040-02-20T00:00:00Z"]`},
+			"is credited late":  {"2040-02-14T00:00:00Z", 970, 30, `[false,100,100,0,"2040-02-15T00:00:00Z"]`},
+		} {
+			user = strings.ReplaceAll(user, " ", "_")
+			s.setClock("2040-01-15T00:00:00Z")
+			sub := s.subscription(user, "2040-01-15T00:00:00Z")
+			sub.send()
+			s.use(user, "monthly", `{"amount": 100}`)
+			s.setClock(c.at)
+			sub.anchor = at(c.at)
+			sub.start = sub.anchor
+			sub.send()
+			sub.bill(c.paid, c.credit)
+			s.expectUse(user, "monthly", ``, c.want)
+		}
+	})
+	s.run("the invoice that ends a trial does not start the first month twice", func(s shop) {
+		s.setClock("2040-01-01T00:00:00Z")
+		sub := s.subscription("trial", "2040-01-01T00:00:00Z")
+		sub.anchor = at("2040-01-15T00:00:00Z")
+		sub.status = "trialing"
+		sub.send()
+		s.expectUse("trial", "monthly", ``, `[true,1,100,99,"2040-01-15T00:00:00Z"]`)
+		s.setClock("2040-01-15T00:00:00Z")
+		sub.start = sub.anchor
+		sub.status = "active"
+		sub.send()
+		s.use("trial", "monthly", `{"amount": 100}`)
+		s.setClock("2040-01-15T01:00:00Z")
+		sub.bill(1000, 0)
+		s.expectUse("trial", "monthly", ``, `[false,100,100,0,"2040-02-15T00:00:00Z"]`)
+	})
+	s.run("a use is given back once, and only in its own window", func(s shop) {
+		s.setClock("2040-01-31T23:00:00Z")
+		s.use("giver", "monthly", `{"amount": 50, "id": "january"}`)
+		s.setClock("2040-02-01T01:00:00Z")
+		s.expectUse("giver", "monthly", `{"amount": -50}`, `[true,0,50,50,"2040-03-01T00:00:00Z"]`)
+		s.use("giver", "monthly", `{"amount": 40}`)
+		s.use("giver", "monthly", `{"amount": 10, "id": "february"}`)
+		for _, step := range []struct{ use, used string }{{"january", "50"}, {"unknown", "50"}, {"february", "44"}, {"february", "40"}, {"february", "40"}} {
+			s.use("giver", "monthly", `{"amount": -6, "gives_back": "`+step.use+`"}`).Expect(s.t, http.StatusOK, "used", step.used)
+		}
 	})
 	s.run("an id outlasts its window", func(s shop) {
 		s.setClock("2040-03-10T23:59:59Z")

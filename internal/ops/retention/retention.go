@@ -19,6 +19,8 @@ const (
 	batchRows = 1000
 	// shortestMemory is how long the records that make a repeat harmless are kept, however short the retention.
 	shortestMemory = 35 * 24 * time.Hour
+	// usageHistory covers any 13 months.
+	usageHistory = 397 * 24 * time.Hour
 )
 
 // A Pruner may run in several instances at once.
@@ -46,7 +48,9 @@ func New(queries *db.Queries, keep time.Duration, registry prometheus.Registerer
 		{name: "changes", keep: keep, prune: p.pruneChanges},
 		{name: "task_requests", keep: max(keep, shortestMemory), prune: queries.PruneTaskRequests},
 		{name: "usage_requests", keep: max(keep, shortestMemory), prune: queries.PruneUsageRequests},
-		{name: "usage_counts", keep: keep, prune: queries.PruneUsageCounts},
+		{name: "usage_counts", keep: max(keep, usageHistory), prune: queries.PruneUsageCounts},
+		{name: "usage_windows", keep: max(keep, usageHistory), prune: queries.PruneUsageWindows},
+		{name: "usage_reports", keep: max(keep, shortestMemory), prune: queries.PruneUsageReports},
 		{name: "checkout_sessions", keep: max(keep, shortestMemory), prune: queries.PruneCheckoutSessions},
 		{name: "delivered_notices", keep: keep, prune: queries.PruneDeliveredNotices},
 		{name: "undelivered_notices", keep: max(keep, shortestMemory), prune: queries.PruneUndeliveredNotices},
