@@ -29,6 +29,7 @@ const (
 	catchUp         work = "catch_up"
 	reconciliation  work = "reconciliation"
 	overdueInvoices work = "overdue_invoices"
+	usageAlerts     work = "usage_alerts"
 	dueNotices      work = "notices"
 )
 

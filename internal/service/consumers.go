@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/pawl/pawl/consumers/tasks"
+	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/ops/erasure"
 	"github.com/pawl/pawl/internal/ops/retention"
 	"github.com/pawl/pawl/internal/stripe/checkout"
@@ -49,6 +50,8 @@ func (s *Service) wireNotices() {
 	}
 	s.agenda.params.NoticeUrls = urls
 	s.agenda.starters[dueNotices] = s.sender.Wake
+	s.whenDue(overdueInvoices, "tell of overdue invoices", func(ctx context.Context) error { return notices.TellOverdue(ctx, s.pool) })
+	s.whenDue(usageAlerts, "tell of usage alerts", func(ctx context.Context) error { return notices.TellThresholds(ctx, s.pool) })
 	s.repeat("send notices", noticeRestartPause, s.sender.Run)
 }
 
