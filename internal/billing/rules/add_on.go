@@ -23,7 +23,7 @@ const (
 // Fit judges an add-on by those of a user's grants that run at a moment.
 func (c Catalog) Fit(addOn Plan, grants []Grant, now schema.Time) Fit {
 	others := slices.DeleteFunc(slices.Clone(grants), func(g Grant) bool { return g.Plan == addOn.Name || !g.RunsAt(now) })
-	without := c.phases(others, now)[0]
+	without := c.phases(others, nil, now)[0]
 	plans := []string{without.Plan}
 	for _, g := range others {
 		plans = append(plans, g.Plan)
