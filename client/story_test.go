@@ -103,6 +103,16 @@ func TestTheGoClient(t *testing.T) {
 		equal(t, must(pawl.PutItem(ctx, team, "pro", three)).Limits["seats"], 3)
 		equal(t, must(pawl.Cancel(ctx, team, client.Cancellation{})).CancelAt, bought.CurrentPeriodEnd)
 		equal(t, must(pawl.Resume(ctx, team, bought.SubscriptionID)).CancelAt, nil)
+		equal(t, must(pawl.PreviewItem(ctx, team, "pro", client.Item{Quantity: pointer(int64(2)), At: "period_end"})).EffectiveAt, bought.CurrentPeriodEnd)
+	})
+	t.Run("they have a discount for a while, and no trial to end", func(t *testing.T) {
+		four := client.Item{Quantity: pointer(int64(4))}
+		must(pawl.PutDiscount(ctx, team, client.Discount{Coupon: "half"}))
+		discounted := must(pawl.PreviewItem(ctx, team, "pro", four)).Total
+		must(pawl.DeleteDiscount(ctx, team, bought.SubscriptionID))
+		equal(t, must(pawl.PreviewItem(ctx, team, "pro", four)).Total-discounted, 4000)
+		equal(t, must(pawl.PreviewEndTrial(ctx, team, "")).Total, 0)
+		equal(t, must(pawl.EndTrial(ctx, team, "")).CurrentPeriodEnd, bought.CurrentPeriodEnd)
 	})
 	t.Run("access is given by hand", func(t *testing.T) {
 		grant := must(pawl.PutGrant(ctx, "friend", "gift", client.ManualGrant{Plan: "pro", Quantity: pointer(int64(5))}))

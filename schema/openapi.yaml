@@ -306,8 +306,8 @@ paths:
     post:
       operationId: resumeSubscription
       tags: [Billing]
-      summary: Undo a scheduled cancellation
-      description: It is safe to repeat.
+      summary: Undo a scheduled cancellation, or a pause
+      description: A paused subscription is charged for a new period. It is safe to repeat.
       parameters: [$ref: "#/components/parameters/id"]
       requestBody:
         content:
@@ -319,8 +319,9 @@ paths:
                 subscription_id: {$ref: "#/components/schemas/ChosenSubscription"}
       responses:
         "200": {$ref: "#/components/responses/Changed"}
+        "402": {description: "`payment_pending`: it stays paused until the invoice for its new period is paid.", content: *problem}
         "404": {$ref: "#/components/responses/NoSubscription"}
-        "409": {description: "`subscription_ended`, or `not_customer_owner` if somebody else pays for it.", content: *problem}
+        "409": {description: "`subscription_ended`, `not_customer_owner`, `has_schedule`, `not_paid_up` or `collection_paused`.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}
         "503": {$ref: "#/components/responses/StripeUnavailable"}
@@ -331,7 +332,7 @@ paths:
       operationId: putSubscriptionItem
       tags: [Billing]
       summary: Change the plan or its seats, or add or remove an add-on
-      description: The difference is charged or credited at once. It is safe to repeat.
+      description: It is safe to repeat. Asking for an item as it is takes back its scheduled change, and one that waits for payment.
       parameters:
         - $ref: "#/components/parameters/id"
         - {name: name, in: path, required: true, description: A plan or an add-on., schema: {type: string}}
@@ -344,6 +345,10 @@ paths:
               properties:
                 quantity: {type: integer, minimum: 0, maximum: 999999, description: "0 removes an add-on. By default the present quantity, or 1."}
                 price: {type: string, description: "A price id or lookup key. By default the present price, or the first with the plan's present interval."}
+                allow_hidden: {type: boolean, description: Lets `price` name one of the plan's `hidden_prices`.}
+                bill: {type: string, enum: [now, next_invoice, none], description: "When the difference is charged or credited: by default `now`, which is all that a change of interval takes."}
+                at: {type: string, enum: [now, period_end], description: "When the change takes effect: by default `now`. `period_end` takes no `bill`."}
+                proration_date: {type: [string, "null"], format: date-time, description: "That of a preview from the last hour, so that the invoice has its amount."}
                 preview: {type: boolean, description: "Answer with the cost, and change nothing."}
                 subscription_id: {$ref: "#/components/schemas/ChosenSubscription"}
       responses:
@@ -361,8 +366,83 @@ paths:
           content: *problem
         "404": {$ref: "#/components/responses/NoSubscription"}
         "409":
-          description: "`subscription_ended`, `not_paid_up`, `not_customer_owner`, `several_subscriptions` or `several_plan_items`."
+          description: |
+            `subscription_ended`, `not_paid_up`, `not_customer_owner`, `has_schedule`, `set_to_cancel`, `too_many_changes`,
+            `plan_required`, `adds_nothing`, `several_subscriptions` or `several_plan_items`.
           content: *problem
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/subscription/end-trial:
+    post:
+      operationId: endTrial
+      tags: [Billing]
+      summary: End the trial, and charge for the first period
+      description: It is safe to repeat.
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                preview: {type: boolean, description: "Answer with the cost, and change nothing."}
+                subscription_id: {$ref: "#/components/schemas/ChosenSubscription"}
+      responses:
+        "200":
+          description: The user's entitlement afterwards or, with `preview`, the cost.
+          content:
+            application/json:
+              schema:
+                oneOf: [{$ref: "#/components/schemas/Entitlement"}, {$ref: "#/components/schemas/Preview"}]
+        "402": {description: "`payment_pending` or `payment_declined`, as for a change of items. The trial goes on.", content: *problem}
+        "404": {$ref: "#/components/responses/NoSubscription"}
+        "409": {description: "`subscription_ended`, `not_paid_up`, `not_customer_owner`, `has_schedule` or `too_many_changes`.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/users/{id}/subscription/discount:
+    parameters: [$ref: "#/components/parameters/id"]
+    put:
+      operationId: putDiscount
+      tags: [Billing]
+      summary: Give the subscription a discount, in place of any that it has
+      description: It applies to what is billed from now on. One that the subscription has already does not start again.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: It has either `coupon` or `promotion_code`.
+              additionalProperties: false
+              properties:
+                coupon: {type: string, description: A coupon's id.}
+                promotion_code: {type: string, description: A code as the customer types it.}
+                subscription_id: {$ref: "#/components/schemas/ChosenSubscription"}
+      responses:
+        "200": {$ref: "#/components/responses/Changed"}
+        "404": {$ref: "#/components/responses/NoSubscription"}
+        "409": {description: "`subscription_ended`, `not_customer_owner` or `has_schedule`.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteDiscount
+      tags: [Billing]
+      summary: Take the subscription's discounts away
+      parameters:
+        - {name: subscription_id, in: query, schema: {$ref: "#/components/schemas/ChosenSubscription"}}
+      responses:
+        "200": {$ref: "#/components/responses/Changed"}
+        "404": {$ref: "#/components/responses/NoSubscription"}
+        "409": {description: "`subscription_ended`, `not_customer_owner` or `has_schedule`.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}
         "503": {$ref: "#/components/responses/StripeUnavailable"}
@@ -1052,12 +1132,15 @@ components:
 
     Preview:
       type: object
-      required: [total, amount_due, currency, drops_schedule]
+      required: [total, amount_due, currency, proration_date, effective_at, drops_schedule, resumes]
       properties:
-        total: {type: integer, description: "The change's invoice, with discounts and tax. Negative for a credit."}
+        total: {type: integer, description: "The invoice that the change brings at once, with discounts and tax. Negative for a credit."}
         amount_due: {type: integer, description: "What would be charged now, after the customer's balance."}
         currency: {type: string}
-        drops_schedule: {type: boolean, description: Whether the change would drop what is scheduled for later.}
+        proration_date: {type: [string, "null"], format: date-time, description: Send it with the change to be billed exactly this amount.}
+        effective_at: {type: [string, "null"], format: date-time, description: When a change at the period's end would take effect.}
+        drops_schedule: {type: boolean, description: Whether the change would drop something that is scheduled for later.}
+        resumes: {type: boolean, description: Whether the change would undo the subscription's cancellation.}
 
     Change:
       type: object

@@ -123,13 +123,13 @@ export class Pawl {
     return this.#api.send("POST /v1/users/{id}/subscription/cancel", { ids: [user], body: request, callsStripe: true });
   }
 
-  /** Undoes a scheduled cancellation. */
+  /** Undoes a scheduled cancellation or a pause. */
   resume(user: string, request?: Body<"POST /v1/users/{id}/subscription/resume">): Promise<Entitlement> {
     return this.#api.send("POST /v1/users/{id}/subscription/resume", { ids: [user], body: request, callsStripe: true });
   }
 
   /**
-   * Changes the plan or its seats, or adds or removes an add-on. The difference is charged at once.
+   * Changes the plan or its seats, or adds or removes an add-on. By default the difference is charged at once.
    * If that fails, the code is `payment_pending` or `payment_declined`.
    */
   async putItem(user: string, planOrAddOn: string, item?: Item): Promise<Entitlement> {
@@ -143,6 +143,30 @@ export class Pawl {
 
   #sendItem(user: string, name: string, body: Item & { preview: boolean }): Promise<Entitlement | Preview> {
     return this.#api.send("PUT /v1/users/{id}/subscription/items/{name}", { ids: [user, name], body, callsStripe: true });
+  }
+
+  /** Charges for the first period now. If the payment fails, the trial goes on. */
+  async endTrial(user: string, request?: { subscription_id?: string }): Promise<Entitlement> {
+    return (await this.#sendEndTrial(user, { ...request, preview: false })) as Entitlement;
+  }
+
+  /** What `endTrial` would cost. It changes nothing. */
+  async previewEndTrial(user: string, request?: { subscription_id?: string }): Promise<Preview> {
+    return (await this.#sendEndTrial(user, { ...request, preview: true })) as Preview;
+  }
+
+  #sendEndTrial(user: string, body: Body<"POST /v1/users/{id}/subscription/end-trial">): Promise<Entitlement | Preview> {
+    return this.#api.send("POST /v1/users/{id}/subscription/end-trial", { ids: [user], body, callsStripe: true });
+  }
+
+  /** Replaces a subscription's discounts with a coupon or a promotion code. */
+  putDiscount(user: string, discount: Body<"PUT /v1/users/{id}/subscription/discount">): Promise<Entitlement> {
+    return this.#api.send("PUT /v1/users/{id}/subscription/discount", { ids: [user], body: discount, callsStripe: true });
+  }
+
+  /** Takes a subscription's discounts away. */
+  deleteDiscount(user: string, query?: Query<"DELETE /v1/users/{id}/subscription/discount">): Promise<Entitlement> {
+    return this.#api.send("DELETE /v1/users/{id}/subscription/discount", { ids: [user], query, callsStripe: true });
   }
 
   // Access by hand

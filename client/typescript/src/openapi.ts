@@ -265,8 +265,8 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Undo a scheduled cancellation
-         * @description It is safe to repeat.
+         * Undo a scheduled cancellation, or a pause
+         * @description A paused subscription is charged for a new period. It is safe to repeat.
          */
         post: operations["resumeSubscription"];
         delete?: never;
@@ -285,11 +285,54 @@ export interface paths {
         get?: never;
         /**
          * Change the plan or its seats, or add or remove an add-on
-         * @description The difference is charged or credited at once. It is safe to repeat.
+         * @description It is safe to repeat. Asking for an item as it is takes back its scheduled change, and one that waits for payment.
          */
         put: operations["putSubscriptionItem"];
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/users/{id}/subscription/end-trial": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * End the trial, and charge for the first period
+         * @description It is safe to repeat.
+         */
+        post: operations["endTrial"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/users/{id}/subscription/discount": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Give the subscription a discount, in place of any that it has
+         * @description It applies to what is billed from now on. One that the subscription has already does not start again.
+         */
+        put: operations["putDiscount"];
+        post?: never;
+        /** Take the subscription's discounts away */
+        delete: operations["deleteDiscount"];
         options?: never;
         head?: never;
         patch?: never;
@@ -906,13 +949,25 @@ export interface components {
         /** @description One of the user's subscriptions. By default the current one or the one that bills the add-on. */
         ChosenSubscription: string;
         Preview: {
-            /** @description The change's invoice, with discounts and tax. Negative for a credit. */
+            /** @description The invoice that the change brings at once, with discounts and tax. Negative for a credit. */
             total: number;
             /** @description What would be charged now, after the customer's balance. */
             amount_due: number;
             currency: string;
-            /** @description Whether the change would drop what is scheduled for later. */
+            /**
+             * Format: date-time
+             * @description Send it with the change to be billed exactly this amount.
+             */
+            proration_date: string | null;
+            /**
+             * Format: date-time
+             * @description When a change at the period's end would take effect.
+             */
+            effective_at: string | null;
+            /** @description Whether the change would drop something that is scheduled for later. */
             drops_schedule: boolean;
+            /** @description Whether the change would undo the subscription's cancellation. */
+            resumes: boolean;
         };
         Change: {
             user_id: string;
@@ -1798,8 +1853,17 @@ export interface operations {
         };
         responses: {
             200: components["responses"]["Changed"];
+            /** @description `payment_pending`: it stays paused until the invoice for its new period is paid. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             404: components["responses"]["NoSubscription"];
-            /** @description `subscription_ended`, or `not_customer_owner` if somebody else pays for it. */
+            /** @description `subscription_ended`, `not_customer_owner`, `has_schedule`, `not_paid_up` or `collection_paused`. */
             409: {
                 headers: {
                     [name: string]: unknown;
@@ -1832,6 +1896,23 @@ export interface operations {
                     quantity?: number;
                     /** @description A price id or lookup key. By default the present price, or the first with the plan's present interval. */
                     price?: string;
+                    /** @description Lets `price` name one of the plan's `hidden_prices`. */
+                    allow_hidden?: boolean;
+                    /**
+                     * @description When the difference is charged or credited: by default `now`, which is all that a change of interval takes.
+                     * @enum {string}
+                     */
+                    bill?: "now" | "next_invoice" | "none";
+                    /**
+                     * @description When the change takes effect: by default `now`. `period_end` takes no `bill`.
+                     * @enum {string}
+                     */
+                    at?: "now" | "period_end";
+                    /**
+                     * Format: date-time
+                     * @description That of a preview from the last hour, so that the invoice has its amount.
+                     */
+                    proration_date?: string | null;
                     /** @description Answer with the cost, and change nothing. */
                     preview?: boolean;
                     subscription_id?: components["schemas"]["ChosenSubscription"];
@@ -1870,7 +1951,131 @@ export interface operations {
                 };
             };
             404: components["responses"]["NoSubscription"];
-            /** @description `subscription_ended`, `not_paid_up`, `not_customer_owner`, `several_subscriptions` or `several_plan_items`. */
+            /**
+             * @description `subscription_ended`, `not_paid_up`, `not_customer_owner`, `has_schedule`, `set_to_cancel`, `too_many_changes`,
+             *     `plan_required`, `adds_nothing`, `several_subscriptions` or `several_plan_items`.
+             */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            501: components["responses"]["NoStripeKey"];
+            502: components["responses"]["StripeRefused"];
+            503: components["responses"]["StripeUnavailable"];
+            default: components["responses"]["Error"];
+        };
+    };
+    endTrial: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description Answer with the cost, and change nothing. */
+                    preview?: boolean;
+                    subscription_id?: components["schemas"]["ChosenSubscription"];
+                };
+            };
+        };
+        responses: {
+            /** @description The user's entitlement afterwards or, with `preview`, the cost. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Entitlement"] | components["schemas"]["Preview"];
+                };
+            };
+            /** @description `payment_pending` or `payment_declined`, as for a change of items. The trial goes on. */
+            402: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            404: components["responses"]["NoSubscription"];
+            /** @description `subscription_ended`, `not_paid_up`, `not_customer_owner`, `has_schedule` or `too_many_changes`. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            501: components["responses"]["NoStripeKey"];
+            502: components["responses"]["StripeRefused"];
+            503: components["responses"]["StripeUnavailable"];
+            default: components["responses"]["Error"];
+        };
+    };
+    putDiscount: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description A coupon's id. */
+                    coupon?: string;
+                    /** @description A code as the customer types it. */
+                    promotion_code?: string;
+                    subscription_id?: components["schemas"]["ChosenSubscription"];
+                };
+            };
+        };
+        responses: {
+            200: components["responses"]["Changed"];
+            404: components["responses"]["NoSubscription"];
+            /** @description `subscription_ended`, `not_customer_owner` or `has_schedule`. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            501: components["responses"]["NoStripeKey"];
+            502: components["responses"]["StripeRefused"];
+            503: components["responses"]["StripeUnavailable"];
+            default: components["responses"]["Error"];
+        };
+    };
+    deleteDiscount: {
+        parameters: {
+            query?: {
+                subscription_id?: components["schemas"]["ChosenSubscription"];
+            };
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: components["responses"]["Changed"];
+            404: components["responses"]["NoSubscription"];
+            /** @description `subscription_ended`, `not_customer_owner` or `has_schedule`. */
             409: {
                 headers: {
                     [name: string]: unknown;

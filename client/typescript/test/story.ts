@@ -68,6 +68,12 @@ async function changeTheSubscription(pawl: Pawl): Promise<void> {
   equal((await pawl.putItem(team, "pro", { quantity: 3 })).limits.seats, 3);
   equal((await pawl.cancel(team)).cancel_at !== null, true);
   equal((await pawl.resume(team)).cancel_at, null);
+  await pawl.putDiscount(team, { coupon: "half" });
+  const discounted = await pawl.previewItem(team, "pro", { quantity: 4 });
+  await pawl.deleteDiscount(team);
+  equal((await pawl.previewItem(team, "pro", { quantity: 4 })).total - discounted.total, 4000);
+  equal((await pawl.previewEndTrial(team)).total, 0);
+  equal((await pawl.endTrial(team)).status, "active");
 }
 
 async function giveAccessByHand(pawl: Pawl, bought: Entitlement): Promise<void> {

@@ -49,6 +49,7 @@ func SellingRoutes(config SellingConfig) []router.Route {
 		hasKey:    config.Stripe != nil,
 		checkouts: newCheckoutCounter(config.Registry),
 	}
+	guard.CheckChange = s.changer.CheckChange
 	return []router.Route{
 		stripeRoute("GET /v1/plans", s.listPlans),
 		stripeRoute("POST /v1/checkout", s.countFailures(s.needsKey(s.checkout))),
@@ -57,6 +58,9 @@ func SellingRoutes(config SellingConfig) []router.Route {
 		stripeRoute("POST /v1/users/{id}/subscription/cancel", s.change(s.cancel)),
 		stripeRoute("POST /v1/users/{id}/subscription/resume", s.change(s.resume)),
 		stripeRoute("PUT /v1/users/{id}/subscription/items/{name}", s.change(s.putItem)),
+		stripeRoute("POST /v1/users/{id}/subscription/end-trial", s.change(s.endTrial)),
+		stripeRoute("PUT /v1/users/{id}/subscription/discount", s.change(s.putDiscount)),
+		stripeRoute("DELETE /v1/users/{id}/subscription/discount", s.change(s.deleteDiscount)),
 	}
 }
 

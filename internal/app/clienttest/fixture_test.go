@@ -51,6 +51,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	account := stripesim.New(stripesim.Config{})
 	account.AddPrice(stripesim.Price{ID: "price_pro", Amount: 2000})
+	account.AddCoupon(stripesim.Coupon{ID: "half", PercentOff: 50})
 	stripe := must(stripesim.Listen(account))
 	t.Cleanup(stripe.Close)
 	pawl := pawltest.Start(t, func(c *service.Config) {

@@ -47,6 +47,7 @@ type Account struct {
 	format     Format
 	dunning    Dunning
 	portal     Portal
+	previews   []Invoice
 
 	prices         table[Price]
 	products       table[Product]

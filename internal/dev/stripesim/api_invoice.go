@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// keptPreviews is how many earlier previews can still have their lines listed. Stripe keeps each for 72 hours.
+const keptPreviews = 32
+
 // previewInvoice shows the invoice that a change would make now or, if it would make none, the next one to come.
 func (a *Account) previewInvoice(c *call) (any, error) {
 	id := c.required("subscription")
@@ -36,6 +39,7 @@ func (a *Account) previewInvoice(c *call) (any, error) {
 	invoice.ID = a.newID("upcoming_in")
 	invoice.BillingReason = "upcoming"
 	invoice.useCredit(a.customers.get(s.Customer).Credit)
+	a.previews = append(a.previews[max(0, len(a.previews)-keptPreviews):], invoice)
 	return invoice.wire(c.view), nil
 }
 

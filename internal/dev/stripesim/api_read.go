@@ -100,6 +100,11 @@ func (a *Account) listInvoices(c *call) (any, error) {
 
 func (a *Account) listInvoiceLines(c *call) (any, error) {
 	invoice := a.invoices.get(c.id)
+	for _, preview := range a.previews {
+		if preview.ID == c.id {
+			invoice = &preview
+		}
+	}
 	if invoice == nil {
 		return nil, noSuch("invoice", c.id)
 	}

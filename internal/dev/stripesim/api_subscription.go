@@ -118,13 +118,30 @@ func (a *Account) readUpdate(c *call, in scope, s Subscription) update {
 	taxRates := a.readTaxRates(c, in.of("default_tax_rates"), s.TaxRates)
 	metadata := c.editedMetadata(s.Metadata)
 	editEnd := a.readCancellation(c, in, s)
+	// A preview and an update each have a name of their own for these.
+	oneOffs := slices.Concat(a.readOneOffs(c, "add_invoice_items"), a.readOneOffs(c, "invoice_items"))
 	u.edit = func(s *Subscription) {
 		s.Discount = discount
 		s.TaxRates = taxRates
 		s.Metadata = metadata
+		s.Prorations = slices.Concat(s.Prorations, oneOffs)
 		editEnd(s)
 	}
 	return u
+}
+
+// readOneOffs reads charges that belong to no item, and that join the subscription's next invoice.
+func (a *Account) readOneOffs(c *call, name string) (lines []Line) {
+	for _, charge := range c.elements(name) {
+		data := scope(charge.of("price_data"))
+		c.required(data.of("currency"))
+		c.required(data.of("unit_amount"))
+		price := Price{ID: a.newID("price"), Product: c.required(data.of("product")), Interval: OneTime}
+		price.Amount = c.number(data.of("unit_amount"), 0, maxAmount)
+		item := Item{Price: price, Quantity: 1, TaxRates: a.readTaxRates(c, charge.of("tax_rates"), nil)}
+		lines = append(lines, Line{ID: a.newID("il"), Item: item, Amount: price.Amount, Start: a.now(), End: a.now()})
+	}
+	return lines
 }
 
 func (a *Account) readCancellation(c *call, in scope, s Subscription) func(*Subscription) {
@@ -155,12 +172,12 @@ func (a *Account) readCancellation(c *call, in scope, s Subscription) func(*Subs
 }
 
 // checkPendable refuses what a pending update cannot hold. From 2026-05-27.dahlia on, Stripe's can hold
-// discounts and metadata, which is not simulated.
+// discounts and metadata, which is not simulated. Nor are its invoice items.
 func (c *call) checkPendable(s Subscription, u update) {
 	if u.change.Debited || s.DaysUntilDue > 0 || len(u.items) < len(s.Items) {
 		c.reject(refuse("Pending updates support neither bank debits, emailed invoices nor deleted items.").about("payment_behavior"))
 	}
-	unsupported := []string{"cancel_at", "cancel_at_period_end", "default_tax_rates", "discounts", "metadata"}
+	unsupported := []string{"add_invoice_items", "cancel_at", "cancel_at_period_end", "default_tax_rates", "discounts", "metadata"}
 	for _, item := range c.elements("items") {
 		unsupported = append(unsupported, item.of("tax_rates"))
 	}

@@ -101,7 +101,7 @@ const checkoutParams = `mode line_items success_url cancel_url customer customer
 const (
 	subscriptionParams = "items billing_cycle_anchor default_tax_rates discounts metadata proration_behavior "
 	createParams       = subscriptionParams + "customer billing_mode collection_method currency days_until_due trial_period_days"
-	updateParams       = subscriptionParams + "cancel_at cancel_at_period_end payment_behavior proration_date trial_end"
+	updateParams       = subscriptionParams + "add_invoice_items cancel_at cancel_at_period_end payment_behavior proration_date trial_end"
 	customerParams     = "balance email invoice_settings metadata name "
 	priceParams        = "billing_scheme currency currency_options lookup_key product recurring tiers tiers_mode unit_amount"
 )
@@ -126,7 +126,7 @@ func (a *Account) operations() map[Route]operation {
 		UpdateSubscription:       {"subscription", updateParams, a.updateSubscription},
 		UpdateSchedule:           {"subscription_schedule", "end_behavior metadata phases proration_behavior", a.updateSchedule},
 		ReleaseSchedule:          {"subscription_schedule", "preserve_cancel_date", a.releaseSchedule},
-		PreviewInvoice:           {"invoice", "customer discounts subscription subscription_details", a.previewInvoice},
+		PreviewInvoice:           {"invoice", "customer discounts invoice_items subscription subscription_details", a.previewInvoice},
 		ListSubscriptionItems:    list("subscription_item", "subscription", a.listItems),
 		GetInvoice:               get("invoice", &a.invoices, (*Invoice).wire),
 		ListInvoices:             list("invoice", "created customer subscription status", a.listInvoices),

@@ -73,8 +73,9 @@ type wireOldLine struct {
 type wireBasilLine struct {
 	Line   wireLine `json:",embed"`
 	Parent struct {
-		Details wireLineSource `json:"subscription_item_details"`
-		Type    string         `json:"type"`
+		Details *wireLineSource `json:"subscription_item_details"`
+		OneOff  *wireLineSource `json:"invoice_item_details"`
+		Type    string          `json:"type"`
 	} `json:"parent"`
 	Pricing struct {
 		Details struct {
@@ -101,13 +102,19 @@ func (i Invoice) wireLine(v view, l Line) any {
 	if v.shape == BeforeBasil {
 		ofPrice, _ := v.into("price")
 		w := wireOldLine{Line: line, Source: source, Price: l.Item.Price.wire(ofPrice), Taxes: wireTaxes(l.Tax), Type: "subscription"}
-		if l.Proration {
+		if l.Proration || l.Item.ID == "" {
 			w.Type = "invoiceitem"
 		}
 		return w
 	}
 	w := wireBasilLine{Line: line, Taxes: wireTaxes(l.Tax)}
-	w.Parent.Details, w.Parent.Type = source, "subscription_item_details"
+	if l.Item.ID == "" {
+		w.Parent.OneOff = &source
+		w.Parent.Type = "invoice_item_details"
+	} else {
+		w.Parent.Details = &source
+		w.Parent.Type = "subscription_item_details"
+	}
 	w.Pricing.Details.Price, w.Pricing.Details.Product, w.Pricing.Type = l.Item.Price.ID, l.Item.Price.Product, "price_details"
 	return w
 }

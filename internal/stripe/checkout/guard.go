@@ -49,6 +49,8 @@ type Config struct {
 type Guard struct {
 	// Prices is shared with all else that shows or sells a price, so that they agree.
 	Prices *prices.List
+	// CheckChange, if set, may refuse a change before the user is sent to confirm it in the portal.
+	CheckChange func(ctx context.Context, user string, change PortalChange) error
 
 	pool     *pgxpool.Pool
 	queries  *db.Queries

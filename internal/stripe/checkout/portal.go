@@ -27,6 +27,16 @@ func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscripti
 		ReturnURL: cmp.Or(c.CancelURL, done),
 		Change:    c.change(blocking, done),
 	}
+	if visit.Change != nil && c.CheckChange != nil {
+		err := c.CheckChange(ctx, c.UserID, *visit.Change)
+		if _, refused := errors.AsType[*httpjson.Problem](err); refused {
+			return Destination{}, err
+		}
+		if err != nil {
+			warn(ctx, err, "could not check a change of plan, so the user gets the plain portal")
+			visit.Change = nil
+		}
+	}
 	expiry := c.now().Add(portalLife).Truncate(time.Second)
 	address, err := c.openPortal(ctx, c.policy, visit)
 	if visit.Change != nil && stripeapi.Refused(err) {
@@ -45,7 +55,7 @@ func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscripti
 }
 
 // change returns nil if there is nothing to change, or more items than the portal can handle.
-func (o *order) change(blocking *subscription, done string) *portalChange {
+func (o *order) change(blocking *subscription, done string) *PortalChange {
 	if len(blocking.items) != 1 {
 		return nil
 	}
@@ -60,7 +70,7 @@ func (o *order) change(blocking *subscription, done string) *portalChange {
 	if current.Price == price && quantity == current.Quantity {
 		return nil
 	}
-	change := &portalChange{Subscription: blocking.id, Item: current.ID, Price: price, DoneURL: done}
+	change := &PortalChange{Subscription: blocking.id, Item: current.ID, Price: price, DoneURL: done}
 	if !o.price.Metered {
 		change.Quantity = max(quantity, 1)
 	}

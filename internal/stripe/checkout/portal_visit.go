@@ -18,11 +18,11 @@ type portalVisit struct {
 	// ReturnURL is the portal's way back. It may be empty.
 	ReturnURL string
 	// Change, if set, opens the portal at the page that confirms it.
-	Change *portalChange
+	Change *PortalChange
 }
 
-// A portalChange gives one item of a subscription another price or quantity.
-type portalChange struct {
+// A PortalChange gives one item of a subscription another price or quantity.
+type PortalChange struct {
 	Subscription, Item, Price string
 	// Quantity is zero for a metered price.
 	Quantity int64

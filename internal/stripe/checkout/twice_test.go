@@ -144,7 +144,8 @@ func TestWhoGetsThePortal(t *testing.T) {
 				want(t, "the status", subscription.Status, story.status)
 
 				if !subscription.Ended() {
-					want(t, "the portal's customer", s.portal(user, pro).Customer, order.Customer)
+					// A change of plan would be refused to those who are not paid up.
+					want(t, "the portal's customer", s.portal(user, `"plan": "basic"`).Customer, order.Customer)
 					want(t, "sessions", s.sessions(user), 0)
 					return
 				}

@@ -3,115 +3,110 @@ package subscriptions
 import (
 	"context"
 	"net/url"
-	"strconv"
+	"strings"
+
+	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/schema"
 )
 
+// termKey is a key in the metadata of a subscription that had a later end date when it was canceled.
+// Its value is that date and the cancellation's, such as "1830297600 1801440000".
+const termKey = "pawl_term"
+
 // Cancel ends a subscription now, or when its plan's period ends. It refunds nothing.
 func (c *Changer) Cancel(ctx context.Context, target Target, now bool) error {
-	r, err := c.newRequest(ctx, target.User)
-	if err != nil {
-		return err
-	}
 	meant := onlyTheCurrent
 	if now {
 		// With two plans, the second would become current, and a repeated request would end that too.
 		meant = func(s rules.State) bool { return s.Kind == rules.KindPlan }
 	}
-	if err := r.choose(ctx, target.Subscription, meant); err != nil {
-		return err
-	}
-	s, err := r.refresh(ctx)
+	r, s, err := c.open(ctx, target, meant)
 	if err != nil {
 		return err
 	}
-	return r.drive(ctx, s, func(s *subscription) call {
-		// A paused or incomplete subscription has no period running whose end could be waited for.
-		atOnce := now || !rules.Billing(s.Status)
-		end := s.PeriodEndOf(s.mainItem())
-		switch {
-		case rules.Final(s.Status):
-			return nil
-		case !atOnce && s.endsBy(end):
-			return nil
-		case s.Schedule != "":
-			return r.release(ctx, s, true)
-		case atOnce:
-			return func() error {
-				_, err := r.stripe.CancelSubscription(ctx, s.ID)
-				return err
-			}
-		case end > s.firstPeriodEnd():
-			// cancel_at_period_end takes the earliest period, and would cut a paid year short at a monthly add-on's end.
-			return r.update(ctx, url.Values{"cancel_at": {strconv.FormatInt(int64(end), 10)}})
-		}
-		return r.update(ctx, url.Values{"cancel_at_period_end": {"true"}})
-	})
+	// Canceling is never refused, so it goes on if the key may not void invoices.
+	if _, err := r.withdraw(ctx, s); err != nil {
+		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not withdraw a change that waits for payment")
+	}
+	// A paused or incomplete subscription has no period running whose end could be waited for.
+	if now || !rules.Billing(s.Status) {
+		return r.endNow(ctx, s, false)
+	}
+	return r.endWithPeriod(ctx, s)
 }
 
-// Resume undoes a scheduled cancellation. Stripe has three ways to schedule one, and each is undone in its own way.
-func (c *Changer) Resume(ctx context.Context, target Target) error {
-	r, err := c.newRequest(ctx, target.User)
+func (r *request) endNow(ctx context.Context, s *subscription, credit bool) error {
+	_, err := r.drive(ctx, s, func(s *subscription) call {
+		if rules.Final(s.Status) {
+			return nil
+		}
+		return func() error { return r.stripe.EndSubscription(ctx, s.Subscription, credit) }
+	})
+	return err
+}
+
+func (r *request) endWithPeriod(ctx context.Context, s *subscription) error {
+	s, err := r.releaseIdle(ctx, s)
 	if err != nil {
 		return err
 	}
-	if err := r.choose(ctx, target.Subscription, onlyTheCurrent); err != nil {
-		return err
+	_, err = r.drive(ctx, s, func(s *subscription) call {
+		switch {
+		case rules.Final(s.Status) || s.endsBy(s.planEnd()):
+			return nil
+		case s.schedule == nil:
+			return r.update(ctx, s.cancelParams())
+		}
+		shortened := s.schedule.clone()
+		shortened.cutAt = s.planEnd()
+		return r.storeSchedule(ctx, shortened)
+	})
+	return err
+}
+
+func (s *subscription) cancelParams() url.Values {
+	end := s.planEnd()
+	params := url.Values{"cancel_at_period_end": {"true"}}
+	if end > s.firstPeriodEnd() || s.CancelAt != 0 {
+		// cancel_at_period_end takes the earliest period, and would cut a paid year short at a monthly add-on's end.
+		params = url.Values{"cancel_at": {unix(end)}}
 	}
-	s, err := r.refresh(ctx)
+	if s.CancelAt != 0 {
+		params.Set("metadata["+termKey+"]", unix(s.CancelAt)+" "+unix(end))
+	}
+	return params
+}
+
+// resumeParams returns the update that undoes the cancellation of a subscription with no schedule, or nil if there is none.
+func (s *subscription) resumeParams() url.Values {
+	term, canceledFor, _ := strings.Cut(s.Metadata[termKey], " ")
 	switch {
-	case err != nil:
-		return err
-	case rules.Final(s.Status):
-		return errEnded
-	case !s.canceling() && s.Schedule == "":
+	case s.CancelAtPeriodEnd:
+		return url.Values{"cancel_at_period_end": {"false"}}
+	case s.CancelAt == 0 || unix(s.CancelAt) == term:
 		return nil
+	case unix(s.CancelAt) == canceledFor:
+		return url.Values{"cancel_at": {term}}
 	}
-	if err := r.checkPayer(ctx, s); err != nil {
-		return err
-	}
-	// A schedule that ends in a cancellation does not show that on the subscription before its last phase.
-	if s.Schedule != "" {
-		s, err = r.continueAfterSchedule(ctx, s)
-		if err != nil {
-			return err
-		}
-	}
-	return r.drive(ctx, s, func(s *subscription) call {
-		switch {
-		case !s.canceling():
-			return nil
-		case s.Schedule != "":
-			return r.release(ctx, s, false)
-		case s.CancelAtPeriodEnd:
-			return r.update(ctx, url.Values{"cancel_at_period_end": {"false"}})
-		}
-		return r.update(ctx, url.Values{"cancel_at": {""}})
-	})
+	return url.Values{"cancel_at": {""}}
 }
 
-func (s *subscription) canceling() bool { return s.CancelAtPeriodEnd || s.CancelAt != 0 }
-
-// endsBy reports whether the subscription is already set to end no later than its plan's period does.
-func (s *subscription) endsBy(periodEnd schema.Time) bool {
-	if s.CancelAtPeriodEnd {
-		return true
+// endsAt returns when the subscription is set to end, or zero. A schedule shows that on it only in its last phase.
+func (s *subscription) endsAt() schema.Time {
+	switch {
+	case s.CancelAt != 0:
+		return s.CancelAt
+	case s.CancelAtPeriodEnd:
+		return s.firstPeriodEnd()
+	case s.schedule != nil:
+		return s.schedule.endsAt()
 	}
-	return s.CancelAt != 0 && s.CancelAt <= periodEnd
+	return 0
 }
 
-func (r *request) continueAfterSchedule(ctx context.Context, s *subscription) (*subscription, error) {
-	schedule, err := r.stripe.ContinueAfterSchedule(ctx, s.Schedule)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.checkout.Apply(ctx, schedule); err != nil {
-		return nil, err
-	}
-	return r.refresh(ctx)
-}
+func (s *subscription) endsBy(t schema.Time) bool { return s.endsAt() != 0 && s.endsAt() <= t }
 
 func (r *request) update(ctx context.Context, params url.Values) call {
 	return func() error { return r.stripe.UpdateSubscription(ctx, r.id, "", params) }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
+	"time"
 
 	sim "github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
@@ -41,24 +42,17 @@ func TestCancelAndResume(t *testing.T) {
 			s.subscribe(sim.Order{Price: "price_pro", AddOns: []string{"price_storage_year"}, Flexible: true})
 			cancelsAndResumes(s)
 		},
-		"with a scheduled downgrade": func(s *shop) {
-			sim.Must(s.Stripe.ScheduleChange(s.subscribe(sim.Order{Price: "price_pro"}).ID, sim.Change{Price: "price_basic"}))
-			cancelsAndResumes(s)
-		},
-		"a schedule's cancellation is undone": func(s *shop) {
-			sim.Must(s.Stripe.ScheduleEnd(s.subscribe(sim.Order{Price: "price_pro"}).ID))
-			resumes(s)
-		},
-		"a cancellation after a later phase is undone, and the phase stays": func(s *shop) {
-			sim.Must(s.Stripe.ScheduleChange(s.subscribe(sim.Order{Price: "price_pro"}).ID, sim.Change{Price: "price_basic"}))
-			sim.Must(s.Stripe.ScheduleEnd(s.id))
-			resumes(s)
-			s.wantItems("price_basic:1")
-			stripetest.Equal(s, "the status after the last phase", sim.Must(s.Stripe.Renew(s.id)).Status, sim.Active)
+		"an end date that it had before comes back": func(s *shop) {
+			started := s.subscribe(sim.Order{Price: "price_pro"})
+			term := sim.Must(s.Stripe.CancelAt(s.id, started.PeriodEnd.AddDate(1, 0, 0))).CancelAt
+			s.post("cancel", "").Expect(s, 200, "cancel_at", stamp(started.PeriodEnd))
+			for range 2 {
+				s.post("resume", "").Expect(s, 200, "cancel_at", stamp(term))
+			}
 		},
 		"now, with a schedule and a lost reply": func(s *shop) {
 			sim.Must(s.Stripe.ScheduleChange(s.subscribe(sim.Order{Price: "price_pro"}).ID, sim.Change{Price: "price_basic"}))
-			s.Server.LoseReply(sim.CancelSubscription, 1)
+			s.Server.LoseReply(sim.CancelSchedule, 1)
 			for range 2 {
 				s.post("cancel", `{"at": "now"}`).Expect(s, 200, "has_access", "false", "status", `"canceled"`, "plan", `"free"`)
 			}
@@ -106,6 +100,53 @@ func TestWhatIsCanceled(t *testing.T) {
 			s.subscribe(sim.Order{Price: "price_pro"})
 			s.Server.Forbid(sim.UpdateSubscription)
 			s.post("cancel", "").Expect(s, 502, "code", `"stripe_refused"`)
+		},
+	})
+}
+
+func TestComingBack(t *testing.T) {
+	inBothModes(t, map[string]func(*shop){
+		"a paid upgrade resumes": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_basic"})
+			s.post("cancel", "").Expect(s, 200)
+			s.putAsPreviewed("pro", `"quantity": 1`).Expect(s, 200, "resumes", "true")
+			stripetest.Equal(s, "the renewal", s.renew(), 2000)
+			s.WantPlan(s.user, "pro")
+		},
+		"a declined upgrade, a downgrade and an unbilled change do not": func(s *shop) {
+			end := stamp(s.subscribe(sim.Order{Price: "price_team"}).PeriodEnd)
+			s.post("cancel", "").Expect(s, 200)
+			s.decline()
+			s.put("pro", "").Expect(s, 402, "code", `"payment_declined"`)
+			s.put("basic", `{"preview": true}`).Expect(s, 200, "resumes", "false")
+			s.put("basic", "").Expect(s, 200, "cancel_at", end)
+			s.put("pro", `{"bill": "none"}`).Expect(s, 200, "cancel_at", end)
+			s.put("basic", `{"at": "period_end"}`).Expect(s, 409, "code", `"set_to_cancel"`)
+		},
+		"a cancellation withdraws a change that waits for payment": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_basic"})
+			s.decline()
+			s.put("pro", "").Expect(s, 402, "code", `"payment_pending"`)
+			s.post("cancel", "").Expect(s, 200)
+			stripetest.Equal(s, "its invoice", s.latestInvoice().Status, sim.InvoiceVoid)
+		},
+		"a paused subscription runs again once it is paid for": func(s *shop) {
+			s.Stripe.SetTime(s.subscribe(sim.Order{Price: "price_pro", TrialDays: 7, NoCard: true}).TrialEnd)
+			sim.Must(s.Stripe.EndPeriod(s.id))
+			s.Stripe.Advance(time.Minute)
+			s.decline()
+			for range 2 {
+				s.post("resume", "").Expect(s, 402, "code", `"payment_pending"`)
+			}
+			stripetest.Equal(s, "invoices, with the trial's", len(s.inStripe().Invoices), 2)
+			sim.Must(s.Stripe.VoidInvoice(s.inStripe().LatestInvoice))
+			sim.Must(s.Stripe.SetDeclining(s.inStripe().Customer, false))
+			s.Server.LoseReply(sim.PayInvoice, sim.Always)
+			for range 2 {
+				s.post("resume", "").Expect(s, 200, "has_access", "true")
+			}
+			stripetest.Equal(s, "the status", s.inStripe().Status, sim.Active)
+			s.wantCharges(1)
 		},
 	})
 }

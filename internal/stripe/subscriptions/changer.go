@@ -1,9 +1,3 @@
-// Package subscriptions cancels and resumes a user's subscription, and changes its plan, seats and add-ons.
-//
-// A request names the state that it wants, never a step such as "one more seat". Pawl reads the
-// subscription from Stripe, makes only the calls that are still needed, reads it again and applies
-// what it sees. Repeating a request is therefore harmless. The one call that charges money is also
-// stored before it is sent: see charge.go.
 package subscriptions
 
 import (
@@ -68,6 +62,8 @@ type request struct {
 	user   string
 	// id is the subscription's, once it is chosen.
 	id string
+	// expand names what the request reads with the subscription, beside its latest invoice and its schedule.
+	expand []string
 }
 
 func (c *Changer) newRequest(ctx context.Context, user string) (*request, error) {
@@ -76,6 +72,25 @@ func (c *Changer) newRequest(ctx context.Context, user string) (*request, error)
 		return nil, err
 	}
 	return &request{Changer: c, policy: current, user: user}, nil
+}
+
+// newRequestFor is newRequest with the subscription chosen.
+func (c *Changer) newRequestFor(ctx context.Context, target Target, meant func(rules.State) bool) (*request, error) {
+	r, err := c.newRequest(ctx, target.User)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.choose(ctx, target.Subscription, meant)
+}
+
+// open is newRequestFor with the subscription read.
+func (c *Changer) open(ctx context.Context, target Target, meant func(rules.State) bool) (*request, *subscription, error) {
+	r, err := c.newRequestFor(ctx, target, meant)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := r.refresh(ctx)
+	return r, s, err
 }
 
 // onlyTheCurrent makes choose prefer no subscription to the current one.

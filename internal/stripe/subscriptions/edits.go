@@ -3,7 +3,6 @@ package subscriptions
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -14,101 +13,134 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// An edit adds, changes or removes one item of a subscription.
-type edit struct {
-	// item is empty for a new one, and price for one that is removed.
-	item, price string
-	// quantity is zero for a metered price.
-	quantity int64
-}
+// An edit adds, changes or removes one item.
+type edit struct{ from, to schema.Item }
 
-// encode writes edits as Stripe's array of that name. The quantity always goes with a price, or Stripe would reset it to 1.
-func encode(name string, edits []edit) url.Values {
-	params := url.Values{}
-	for i, e := range edits {
-		set := func(field, value string) { params.Set(fmt.Sprintf("%s[%d][%s]", name, i, field), value) }
-		if e.item != "" {
-			set("id", e.item)
-		}
-		if e.price == "" {
-			set("deleted", "true")
-		} else {
-			set("price", e.price)
-		}
-		if e.quantity > 0 {
-			set("quantity", strconv.FormatInt(e.quantity, 10))
-		}
+func (e edit) adds() bool    { return e.from.Price == "" }
+func (e edit) removes() bool { return e.to.Price == "" }
+
+// replace returns the edits that put one item in another's place. In Stripe, an item cannot change between a fee and a meter.
+func replace(from, to schema.Item) []edit {
+	if from.Price != "" && from.Metered() != to.Metered() {
+		return []edit{{from: from}, {to: to}}
 	}
-	return params
+	return []edit{{from: from, to: to}}
 }
 
-// edits returns what still has to change for the subscription to be as the request wants it.
-func (r *itemRequest) edits(ctx context.Context, s *subscription) (edits []edit, _ error) {
-	held := r.itemsWhere(s, func(sold rules.Plan) bool { return sold.Name == r.plan.Name })
+// encodeItem always sends the quantity with the price, or Stripe would reset it to 1.
+func encodeItem(into url.Values, element string, item schema.Item) {
+	into.Set(element+"[price]", item.Price)
+	if !item.Metered() {
+		into.Set(element+"[quantity]", strconv.FormatInt(item.Quantity, 10))
+	}
+}
+
+// itemOf returns one unit of a price, or its meter.
+func itemOf(price prices.Price) schema.Item {
+	item := price.Item()
+	item.Interval = price.Interval
+	item.IntervalCount = price.IntervalCount
+	if price.UnitAmount != nil {
+		item.PerUnit = true
+		item.UnitAmount = *price.UnitAmount
+	}
+	if !price.Metered {
+		item.Quantity = 1
+	}
+	return item
+}
+
+func withQuantity(item schema.Item, quantity int64) schema.Item {
+	item.Quantity = quantity
+	item.ZeroQuantity = false
+	return item
+}
+
+func sameInterval(a, b schema.Item) bool {
+	return a.Interval == b.Interval && max(a.IntervalCount, 1) == max(b.IntervalCount, 1)
+}
+
+// edits returns what has to change for some items, the subscription's or a later phase's, to be as the request wants them.
+func (r *itemRequest) edits(ctx context.Context, s *subscription, items []schema.Item) (edits []edit, _ error) {
+	held := r.held(items)
 	if r.removes() {
 		for _, item := range held {
-			edits = append(edits, edit{item: item.ID})
+			edits = append(edits, edit{from: item})
 		}
 		return edits, nil
-	}
-	old, err := r.itemToEdit(s, held)
-	if err != nil {
-		return nil, err
 	}
 	// A subscriber keeps the price that they have, even if it is no longer on sale.
-	price := prices.Price{ID: old.Price, Metered: old.Metered()}
-	keepsPrice := len(held) > 0 && (r.price == "" || r.names(old))
-	if !keepsPrice {
-		price, err = r.choosePrice(ctx, s)
-		if err != nil {
-			return nil, err
-		}
+	keepsPrice := len(held) > 0 && (r.Price == "" || slices.ContainsFunc(held, r.names))
+	var wanted schema.Item
+	var err error
+	if keepsPrice {
+		wanted = r.pick(held)
+	} else {
+		wanted, err = r.choosePrice(ctx, s, items)
 	}
-	quantity, err := r.quantityOf(price, old)
 	if err != nil {
 		return nil, err
 	}
-	if price.ID == old.Price && quantity == old.Quantity {
+	old, err := r.itemToEdit(s, items, wanted)
+	if err != nil {
+		return nil, err
+	}
+	quantity, err := r.quantityOf(wanted, old)
+	if err != nil {
+		return nil, err
+	}
+	if wanted.Price == old.Price && quantity == old.Quantity {
 		return nil, nil
 	}
-	edits = []edit{{item: old.ID, price: price.ID, quantity: quantity}}
-	changesPlansInterval := !keepsPrice && !r.plan.AddOn && !billedLike(price, old)
-	if !changesPlansInterval {
+	edits = replace(old, withQuantity(wanted, quantity))
+	if r.plan.AddOn || sameInterval(wanted, old) {
 		return edits, nil
 	}
-	followers, err := r.moveAddOns(ctx, s, old, price)
+	followers, err := r.moveOthers(ctx, s, items, old, wanted)
 	return append(edits, followers...), err
 }
 
 // itemsWhere returns the items whose prices the plans file lists under a wanted plan or add-on.
-func (r *itemRequest) itemsWhere(s *subscription, wanted func(rules.Plan) bool) []schema.Item {
-	return slices.DeleteFunc(slices.Clone(s.Items), func(item schema.Item) bool {
+func (r *request) itemsWhere(items []schema.Item, wanted func(rules.Plan) bool) []schema.Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item schema.Item) bool {
 		sold, listed := r.policy.Sold(item)
 		return !listed || !wanted(sold)
 	})
 }
 
-func (r *itemRequest) names(item schema.Item) bool {
-	return r.price != "" && (r.price == item.Price || r.price == item.LookupKey)
+// held returns the items that sell the request's plan or add-on.
+func (r *itemRequest) held(items []schema.Item) []schema.Item {
+	return r.itemsWhere(items, func(sold rules.Plan) bool { return sold.Name == r.plan.Name })
 }
 
-// itemToEdit returns the item that the request changes, or the zero value if it adds one.
-func (r *itemRequest) itemToEdit(s *subscription, held []schema.Item) (schema.Item, error) {
-	plans := r.itemsWhere(s, func(sold rules.Plan) bool { return !sold.AddOn })
-	heldAtZero := !r.plan.AddOn && len(held) > 0 && countBilled(held) == 0
-	if heldAtZero && countBilled(plans) > 0 {
-		return schema.Item{}, errSeveralPlanItems
-	}
+func (r *itemRequest) names(item schema.Item) bool {
+	return r.Price != "" && (r.Price == item.Price || r.Price == item.LookupKey)
+}
+
+// pick returns the item that the request means, among at least one of its plan.
+func (r *itemRequest) pick(held []schema.Item) schema.Item {
 	if i := slices.IndexFunc(held, r.names); i >= 0 {
-		return held[i], nil
+		return held[i]
 	}
-	// A plan may list both a fee and a meter. Seats belong to the fee.
-	for _, item := range held {
-		if !item.Metered() {
-			return item, nil
-		}
-	}
+	return feeOf(held)
+}
+
+// feeOf prefers a fee to a meter. A plan may list both, and seats belong to the fee.
+func feeOf(items []schema.Item) schema.Item {
+	return items[max(0, slices.IndexFunc(items, func(item schema.Item) bool { return !item.Metered() }))]
+}
+
+// itemToEdit returns the item that the wanted one replaces, or the zero value if it is added.
+func (r *itemRequest) itemToEdit(s *subscription, items []schema.Item, wanted schema.Item) (schema.Item, error) {
+	held := r.held(items)
+	plans := r.itemsWhere(items, func(sold rules.Plan) bool { return !sold.AddOn })
+	heldAtZero := !r.plan.AddOn && len(held) > 0 && countBilled(held) == 0
+	alike := slices.DeleteFunc(slices.Clone(held), func(item schema.Item) bool { return item.Metered() != wanted.Metered() })
 	switch {
+	case heldAtZero && countBilled(plans) > 0:
+		return schema.Item{}, errSeveralPlanItems
+	case len(alike) > 0:
+		return r.pick(alike), nil
 	case len(held) > 0:
 		return held[0], nil
 	case r.plan.AddOn:
@@ -118,7 +150,7 @@ func (r *itemRequest) itemToEdit(s *subscription, held []schema.Item) (schema.It
 	case countBilled(plans) > 1:
 		return schema.Item{}, errSeveralPlanItems
 	}
-	return s.mainItem(), nil
+	return r.mainOf(s, items), nil
 }
 
 // countBilled counts the items whose quantity is not zero.
@@ -131,34 +163,44 @@ func countBilled(items []schema.Item) (n int) {
 	return n
 }
 
-// choosePrice returns the price that the request names, else the one most like what the user pays now.
-func (r *itemRequest) choosePrice(ctx context.Context, s *subscription) (prices.Price, error) {
-	onSale, err := r.recurringPrices(ctx, s, r.plan)
+// choosePrice returns the price that the request names, else the one most like what the user pays.
+func (r *itemRequest) choosePrice(ctx context.Context, s *subscription, items []schema.Item) (schema.Item, error) {
+	offers, err := r.offers(ctx, s, r.plan)
 	if err != nil {
-		return prices.Price{}, err
+		return schema.Item{}, err
 	}
-	if r.price != "" {
-		i := slices.IndexFunc(onSale, func(p prices.Price) bool { return p.HasName(r.price) })
-		if i < 0 {
-			return prices.Price{}, httpjson.Invalid("price", "is not the id or lookup key of a recurring price of %s that is on sale", r.plan.Name)
-		}
-		return onSale[i], nil
+	if i := slices.IndexFunc(offers, r.names); i >= 0 {
+		return offers[i], nil
 	}
-	if len(onSale) == 0 {
-		return prices.Price{}, httpjson.Invalid("name", "has no recurring price on sale; cancel to reach a free plan, and use checkout for a one-time purchase")
+	if r.Price != "" {
+		return r.hiddenPrice(ctx)
 	}
-	for _, price := range onSale {
-		if billedLike(price, s.mainItem()) {
-			return price, nil
-		}
+	if len(offers) == 0 {
+		return schema.Item{}, httpjson.Invalid("name", "has no recurring price on sale; cancel to reach a free plan, and use checkout for a one-time purchase")
 	}
-	return onSale[0], nil
+	main := r.mainOf(s, items)
+	return offers[max(0, slices.IndexFunc(offers, func(offer schema.Item) bool { return sameInterval(offer, main) }))], nil
 }
 
-// recurringPrices returns a plan's prices in the order of the plans file, but with those in the subscription's
-// currency first and meters last. The others stay, since a price may have amounts in further currencies.
-func (r *itemRequest) recurringPrices(ctx context.Context, s *subscription, plan rules.Plan) ([]prices.Price, error) {
-	all, err := r.prices.OnSale(ctx, r.policy.Catalog, plan)
+// hiddenPrice returns the one that the request names, if it may.
+func (r *itemRequest) hiddenPrice(ctx context.Context) (schema.Item, error) {
+	hidden, err := r.prices.Hidden(ctx, r.policy.Catalog, r.plan)
+	i := slices.IndexFunc(hidden, func(p prices.Price) bool { return p.HasName(r.Price) && !p.OneTime })
+	switch {
+	case err != nil:
+		return schema.Item{}, err
+	case i < 0:
+		return schema.Item{}, httpjson.Invalid("price", "is not the id or lookup key of a recurring price of %s that is on sale", r.plan.Name)
+	case !r.AllowHidden:
+		return schema.Item{}, prices.ErrHidden
+	}
+	return itemOf(hidden[i]), nil
+}
+
+// offers returns the recurring prices at which the subscription can have a plan: those that it has now, and then those on sale
+// in the order of the plans file. Meters come after fees, and other currencies last, since a price may have further amounts.
+func (r *request) offers(ctx context.Context, s *subscription, plan rules.Plan) ([]schema.Item, error) {
+	onSale, err := r.prices.OnSale(ctx, r.policy.Catalog, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -171,26 +213,27 @@ func (r *itemRequest) recurringPrices(ctx context.Context, s *subscription, plan
 		}
 		return rank
 	}
-	all = slices.DeleteFunc(all, func(p prices.Price) bool { return p.OneTime })
-	slices.SortStableFunc(all, func(a, b prices.Price) int { return cmp.Compare(rank(a), rank(b)) })
-	return all, nil
-}
-
-func billedLike(price prices.Price, item schema.Item) bool {
-	return price.Interval == item.Interval && price.IntervalCount == max(item.IntervalCount, 1)
+	slices.SortStableFunc(onSale, func(a, b prices.Price) int { return cmp.Compare(rank(a), rank(b)) })
+	offers := r.itemsWhere(s.Items, func(sold rules.Plan) bool { return sold.Name == plan.Name })
+	for _, price := range onSale {
+		if !price.OneTime {
+			offers = append(offers, itemOf(price))
+		}
+	}
+	return offers, nil
 }
 
 // quantityOf returns the quantity that the request names, else the one that the item has.
-func (r *itemRequest) quantityOf(price prices.Price, old schema.Item) (int64, error) {
+func (r *itemRequest) quantityOf(wanted, old schema.Item) (int64, error) {
 	was, _ := r.policy.Sold(old)
-	wantsSeveral := r.quantity != nil && *r.quantity > 1
+	wantsSeveral := r.Quantity != nil && *r.Quantity > 1
 	switch {
-	case price.Metered && wantsSeveral:
+	case wanted.Metered() && wantsSeveral:
 		return 0, httpjson.Invalid("quantity", "cannot be over 1 for a metered price, which is billed by use")
-	case price.Metered:
+	case wanted.Metered():
 		return 0, nil
-	case r.quantity != nil:
-		return *r.quantity, nil
+	case r.Quantity != nil:
+		return *r.Quantity, nil
 	case len(was.PerUnit) > 0 && len(r.plan.PerUnit) == 0:
 		// Ten seats of a team plan do not become ten copies of a flat one.
 		return 1, nil
@@ -198,24 +241,22 @@ func (r *itemRequest) quantityOf(price prices.Price, old schema.Item) (int64, er
 	return max(old.Quantity, 1), nil
 }
 
-// moveAddOns takes the add-ons that were billed together with the plan along to its new interval,
-// if they have a price for it. In classic billing mode Stripe refuses items with different intervals.
-func (r *itemRequest) moveAddOns(ctx context.Context, s *subscription, old schema.Item, to prices.Price) (edits []edit, _ error) {
-	for _, item := range r.itemsWhere(s, func(sold rules.Plan) bool { return sold.AddOn }) {
-		if item.Interval != old.Interval || item.IntervalCount != old.IntervalCount {
+// moveOthers takes the add-ons and meters that were billed together with the plan along to its new
+// interval, if they have a price for it. In classic billing mode Stripe refuses items with different intervals.
+func (r *itemRequest) moveOthers(ctx context.Context, s *subscription, items []schema.Item, old, wanted schema.Item) (edits []edit, _ error) {
+	for _, item := range items {
+		sold, listed := r.policy.Sold(item)
+		billedAlong := listed && sameInterval(item, old) && !item.ZeroQuantity
+		if !billedAlong || item.ID == old.ID {
 			continue
 		}
-		addOn, _ := r.policy.Sold(item)
-		onSale, err := r.recurringPrices(ctx, s, addOn)
+		offers, err := r.offers(ctx, s, sold)
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(onSale, func(p prices.Price) bool {
-			sameInterval := p.Interval == to.Interval && p.IntervalCount == to.IntervalCount
-			return sameInterval && p.Metered == item.Metered()
-		})
-		if i >= 0 && !item.ZeroQuantity {
-			edits = append(edits, edit{item: item.ID, price: onSale[i].ID, quantity: item.Quantity})
+		i := slices.IndexFunc(offers, func(offer schema.Item) bool { return sameInterval(offer, wanted) && offer.Metered() == item.Metered() })
+		if i >= 0 && offers[i].Price != wanted.Price {
+			edits = append(edits, edit{from: item, to: withQuantity(offers[i], item.Quantity)})
 		}
 	}
 	return edits, nil

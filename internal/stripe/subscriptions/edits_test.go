@@ -15,11 +15,11 @@ func TestAPlanItemOfQuantityZeroIsNotBilledBesideAnother(t *testing.T) {
 	idle, billed := schema.Item{ID: "si_team", Price: "price_team", ZeroQuantity: true}, schema.Item{ID: "si_pro", Price: "price_pro", Quantity: 1}
 
 	s := &subscription{Subscription: &schema.Subscription{Items: []schema.Item{idle, billed}}, stored: &store.Derived{}}
-	if edits, err := r.edits(t.Context(), s); err == nil {
+	if edits, err := r.edits(t.Context(), s, s.Items); err == nil {
 		t.Errorf("beside pro, got %+v, which bills both plans", edits)
 	}
 	s.Items = s.Items[:1]
-	if edits, err := r.edits(t.Context(), s); err != nil || len(edits) != 1 || edits[0] != (edit{"si_team", "price_team", 1}) {
+	if edits, err := r.edits(t.Context(), s, s.Items); err != nil || len(edits) != 1 || edits[0] != (edit{idle, withQuantity(idle, 1)}) {
 		t.Errorf("alone, got %+v, %v", edits, err)
 	}
 }

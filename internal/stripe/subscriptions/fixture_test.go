@@ -20,12 +20,14 @@ const plans = `
 default_plan: free
 plans:
   team:  {prices: [price_team, price_team_year], per_unit: {seats: 1}}
-  pro:   {prices: [price_pro, price_pro_year]}
+  pro:   {prices: [price_pro, price_pro_year], hidden_prices: [price_old]}
   basic: {prices: [price_basic]}
   free:  {}
 add_ons:
   storage: {prices: [price_storage, price_storage_year], per_unit: {gigabytes: 50}}
-  support: {prices: [price_support]}
+  support: {prices: [price_support], features: [support]}
+  sso:     {prices: [price_sso], features: [sso], plans: [team]}
+  calls:   {prices: [price_calls, price_bulk_calls], features: [calls]}
 `
 
 // A shop is one user and a Stripe account of their own, on a database that other shops share.
@@ -36,6 +38,8 @@ type shop struct {
 	// id is the user's first subscription.
 	id   string
 	pawl http.Handler
+	// flexible puts all the shop's subscriptions in that billing mode.
+	flexible bool
 }
 
 // run runs each story in a shop of its own, with webhooks in the given shape.
@@ -50,10 +54,13 @@ func run(t *testing.T, shape sim.Shape, stories map[string]func(*shop)) {
 			s := &shop{World: *world, t: t, user: strings.NewReplacer(" ", "_", ",", "", "'", "").Replace(name)}
 			s.TB, s.Stripe = t, sim.New(sim.Config{Format: sim.Format{Shape: shape}})
 			s.Stripe.Advance(-time.Hour)
-			for name, amount := range map[string]int64{"team": 1000, "pro": 2000, "basic": 500, "storage": 300, "support": 900} {
+			for name, amount := range map[string]int64{"team": 1000, "pro": 2000, "basic": 500, "storage": 300, "support": 900, "sso": 400, "old": 1500} {
 				s.Stripe.AddPrice(sim.Price{ID: "price_" + name, Amount: amount})
 				s.Stripe.AddPrice(sim.Price{ID: "price_" + name + "_year", LookupKey: name + "_yearly", Amount: 10 * amount, Interval: sim.Yearly})
 			}
+			s.Stripe.AddMeter(sim.Meter{ID: "calls"})
+			s.Stripe.AddPrice(sim.Price{ID: "price_calls", Amount: 2, Meter: "calls"})
+			s.Stripe.AddPrice(sim.Price{ID: "price_bulk_calls", Amount: 1, Meter: "calls"})
 			s.Server = sim.Must(sim.Listen(s.Stripe))
 			t.Cleanup(s.Server.Close)
 			s.pawl = s.newInstance()
@@ -69,6 +76,19 @@ func inBothShapes(t *testing.T, stories map[string]func(*shop)) {
 	}
 }
 
+// inBothModes runs each story in classic and in flexible billing mode.
+func inBothModes(t *testing.T, stories map[string]func(*shop)) {
+	both := map[string]func(*shop){}
+	for name, story := range stories {
+		both["classic "+name] = story
+		both["flexible "+name] = func(s *shop) {
+			s.flexible = true
+			story(s)
+		}
+	}
+	run(t, sim.Basil, both)
+}
+
 // newInstance returns the routes of another process.
 func (s *shop) newInstance() http.Handler {
 	client := s.NewClient(s.Stripe.APIKey())
@@ -82,6 +102,7 @@ func (s *shop) newInstance() http.Handler {
 // subscribe starts a subscription for the user, and delivers its events.
 func (s *shop) subscribe(order sim.Order) sim.Subscription {
 	order.Metadata = sim.Metadata{"user_id": s.user}
+	order.Flexible = order.Flexible || s.flexible
 	started := sim.Must(s.Stripe.Subscribe(order))
 	if s.Deliver(); s.id == "" {
 		s.id = started.ID
@@ -135,6 +156,37 @@ func (s *shop) wantCharges(want int) {
 		}
 	}
 	stripetest.Equal(s, "the number of charges", got, want)
+}
+
+// renew moves the clock to the period's end, and returns the total of the renewal.
+func (s *shop) renew() int64 {
+	s.Stripe.SetTime(s.inStripe().PeriodEnd)
+	sim.Must(s.Stripe.Renew(s.id))
+	s.Deliver()
+	s.Stripe.Advance(5 * time.Second)
+	return s.latestInvoice().Total
+}
+
+func (s *shop) latestInvoice() sim.Invoice { return s.Stripe.Invoice(s.inStripe().LatestInvoice) }
+
+// halfway moves the clock to the middle of the period.
+func (s *shop) halfway() {
+	now := s.inStripe()
+	s.Stripe.SetTime(now.PeriodStart.Add(now.PeriodEnd.Sub(now.PeriodStart) / 2))
+}
+
+// putAsPreviewed makes a change some minutes after its preview, and expects an invoice for the amount that was shown.
+func (s *shop) putAsPreviewed(name, fields string) pawltest.Answer {
+	s.Helper()
+	preview := s.put(name, `{"preview": true, `+fields+`}`)
+	preview.Expect(s, 200)
+	invoices := len(s.inStripe().Invoices)
+	s.Stripe.Advance(50 * time.Minute)
+	s.put(name, `{"proration_date": `+preview.Get("proration_date").Raw+`, `+fields+`}`).Expect(s, 200)
+	stripetest.Equal(s, "new invoices", len(s.inStripe().Invoices)-invoices, 1)
+	stripetest.Equal(s, "the invoice's total", s.latestInvoice().Total, preview.Get("total").Int())
+	stripetest.Equal(s, "its amount due", s.latestInvoice().AmountDue, preview.Get("amount_due").Int())
+	return preview
 }
 
 func stamp(t time.Time) string { return strconv.Quote(t.UTC().Format(time.RFC3339)) }

@@ -1,28 +1,51 @@
 package subscriptions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
-	"github.com/pawl/pawl/schema"
 )
 
 // An Item is a plan or an add-on as a subscription is to have it.
 type Item struct {
 	Name string
 	// Quantity is nil, and Price is empty, to leave them as they are. A Quantity of 0 removes an add-on.
-	Quantity *int64
-	Price    string
+	Quantity    *int64
+	Price       string
+	AllowHidden bool
+	// Bill is BillNow if it is empty.
+	Bill        Bill
+	AtPeriodEnd bool
+	// ProrationDate, if set, is that of a preview, whose amount the invoice then has.
+	ProrationDate *time.Time
+	// Automatic marks a new Quantity that Pawl sets by itself. It is made even if its payment fails,
+	// and it undoes neither a cancellation nor a scheduled change, whoever made that.
+	Automatic bool
 }
 
-// SetItem gives a subscription the plan or add-on, and charges or credits the difference at once.
+// Bill says when the difference for the rest of the period is charged or credited.
+type Bill string
+
+// The times.
+const (
+	BillNow         Bill = "now"
+	BillNextInvoice Bill = "next_invoice"
+	BillNone        Bill = "none"
+)
+
+// prorations holds Stripe's proration_behavior for each.
+var prorations = map[Bill]string{BillNow: "always_invoice", BillNextInvoice: "create_prorations", BillNone: "none"}
+
+// SetItem gives a subscription the plan or add-on. Asking for it as it is takes back what was scheduled or waits for payment.
 func (c *Changer) SetItem(ctx context.Context, target Target, item Item) error {
 	r, err := c.newItemRequest(ctx, target.User, item)
 	if err != nil {
@@ -38,7 +61,34 @@ func (c *Changer) SetItem(ctx context.Context, target Target, item Item) error {
 	if err != nil {
 		return err
 	}
-	return r.change(ctx)
+	return r.pursue(ctx, r)
+}
+
+// PreviewItem returns what SetItem would do, and changes nothing.
+func (c *Changer) PreviewItem(ctx context.Context, target Target, item Item) (Preview, error) {
+	r, err := c.newItemRequest(ctx, target.User, item)
+	if err != nil {
+		return Preview{}, err
+	}
+	if err := r.chooseSubscription(ctx, target.Subscription); err != nil {
+		return Preview{}, err
+	}
+	s, err := r.refresh(ctx)
+	if err != nil {
+		return Preview{}, err
+	}
+	next, err := r.prepare(ctx, s)
+	if err != nil {
+		return Preview{}, err
+	}
+	return next.preview(s), nil
+}
+
+// An itemRequest wants a subscription to have a plan or an add-on.
+type itemRequest struct {
+	*request
+	Item
+	plan rules.Plan
 }
 
 func (c *Changer) newItemRequest(ctx context.Context, user string, item Item) (*itemRequest, error) {
@@ -47,7 +97,8 @@ func (c *Changer) newItemRequest(ctx context.Context, user string, item Item) (*
 		return nil, err
 	}
 	plan, listed := base.policy.Catalog.PlanOrAddOn(item.Name)
-	r := &itemRequest{request: base, plan: plan, quantity: item.Quantity, price: item.Price}
+	r := &itemRequest{request: base, Item: item, plan: plan}
+	r.Bill = cmp.Or(item.Bill, BillNow)
 	switch {
 	case !listed:
 		return nil, httpjson.Invalid("name", "is no plan or add-on in the plans file")
@@ -55,6 +106,10 @@ func (c *Changer) newItemRequest(ctx context.Context, user string, item Item) (*
 		return nil, httpjson.Invalid("quantity", "must be from 0 to %d", stripeapi.MaxQuantity)
 	case r.removes() && !plan.AddOn:
 		return nil, httpjson.Invalid("quantity", "must be at least 1 for a plan; to end the plan, cancel the subscription")
+	case prorations[r.Bill] == "":
+		return nil, httpjson.Invalid("bill", `must be "now", "next_invoice" or "none"`)
+	case item.AtPeriodEnd && item.Bill != "":
+		return nil, httpjson.Invalid("bill", "does not apply to a change at the period's end, which leaves no difference to bill")
 	}
 	return r, nil
 }
@@ -66,16 +121,7 @@ func outOfRange(quantity *int64) bool {
 	return *quantity < 0 || *quantity > stripeapi.MaxQuantity
 }
 
-// An itemRequest wants a subscription to have a plan or an add-on.
-type itemRequest struct {
-	*request
-	plan rules.Plan
-	// quantity is nil, and price is empty, to leave them as they are.
-	quantity *int64
-	price    string
-}
-
-func (r *itemRequest) removes() bool { return r.quantity != nil && *r.quantity == 0 }
+func (r *itemRequest) removes() bool { return r.Quantity != nil && *r.Quantity == 0 }
 
 // chooseSubscription prefers the subscription that already bills an add-on, which may
 // have one of its own. Adding it to the current subscription too would bill it twice.
@@ -108,113 +154,116 @@ func (r *itemRequest) closeCheckout(ctx context.Context) error {
 	return err
 }
 
-// prepare reads the subscription, and returns the edits that it needs if they may be made.
-func (r *itemRequest) prepare(ctx context.Context) (*subscription, []edit, error) {
-	s, err := r.refresh(ctx)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case rules.Final(s.Status) && r.removes():
-		return s, nil, nil
-	case rules.Final(s.Status):
-		return nil, nil, errEnded
-	}
-	edits, err := r.edits(ctx, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(edits) == 0 && !r.dropsSchedule(s, edits) {
-		return s, nil, nil
-	}
-	if len(edits) > 0 && !s.paidUp(edits) {
-		return nil, nil, errNotPaidUp
-	}
-	if err := r.checkPayer(ctx, s); err != nil {
-		return nil, nil, err
-	}
-	return s, edits, r.checkCredit(ctx, s, edits)
+func (r *itemRequest) text() string {
+	quantity := *cmp.Or(r.Quantity, new(int64(-1)))
+	return fmt.Sprintf("%q %q %d %s %t %t", r.plan.Name, r.Price, quantity, r.Bill, r.AtPeriodEnd, r.Automatic)
 }
 
-// checkCredit refuses a change that would credit the customer for time whose payment is still to come.
-// They would keep the credit if it never came. A change that costs money may be made meanwhile.
-func (r *itemRequest) checkCredit(ctx context.Context, s *subscription, edits []edit) error {
-	if !s.awaitsPayment() {
-		return nil
+func (r *itemRequest) begin(ctx context.Context, s *subscription) (*order, error) {
+	next, err := r.prepare(ctx, s)
+	switch {
+	case err != nil:
+		return nil, err
+	case next.endsAll && r.AtPeriodEnd:
+		return nil, r.endWithPeriod(ctx, s)
+	case next.endsAll:
+		return nil, r.endNow(ctx, s, r.Bill != BillNone)
+	case len(next.edits) == 0 && next.resumes:
+		return nil, r.undoCancellation(ctx, s)
+	case len(next.edits) == 0 && !next.takesBack:
+		return nil, nil
+	case next.update == nil:
+		return &order{}, nil
 	}
-	cost, err := r.cost(ctx, s, edits)
+	_, err = r.releaseIdle(ctx, s)
+	return &order{update: next.update, resumes: next.resumes}, err
+}
+
+func (r *itemRequest) reached(ctx context.Context, s *subscription) bool {
+	left, err := r.edits(ctx, s, s.Items)
+	return err == nil && len(left) == 0
+}
+
+// finish comes after the payment, so that a declined card costs the user nothing that was scheduled.
+func (r *itemRequest) finish(ctx context.Context, s *subscription, made order) error {
+	var err error
+	if !r.Automatic {
+		s, err = r.withdraw(ctx, s)
+	}
 	if err != nil {
 		return err
 	}
-	if cost.Total < 0 {
-		return errUnpaidCredit
+	if r.AtPeriodEnd && !r.reached(ctx, s) {
+		return r.scheduleLater(ctx, s)
 	}
-	return nil
-}
-
-// awaitsPayment reports whether an invoice for running time is open, as during a bank debit. That of a pending update bought no time.
-func (s *subscription) awaitsPayment() bool {
-	for id, invoice := range s.stored.Invoices {
-		if invoice.State != schema.InvoiceOpen {
-			continue
-		}
-		running := slices.ContainsFunc(invoice.Lines, func(l schema.Line) bool { return l.Amount > 0 && l.PeriodEnd > s.PeriodStart })
-		if running && !slices.Contains(s.stored.Facts.Proposals, id) {
-			return true
-		}
+	if s.schedule == nil || !r.reached(ctx, s) {
+		return nil
 	}
-	return false
-}
-
-// paidUp reports whether the money for the running period has been paid and kept. Otherwise Stripe would credit
-// unused time that nobody paid for, and paying a small invoice would make an unpaid subscription active again.
-func (s *subscription) paidUp(edits []edit) bool {
-	collecting := rules.PaidOrOnTrial(s.Status) && s.PauseBehavior == ""
-	if !collecting || s.stored.RevokedAt != 0 {
-		return false
+	merchants := !s.schedule.changesOnlyItems()
+	// After the user's own downgrade, their schedule's later items cost more than the present ones.
+	if made.update == nil {
+		merchants, err = r.isMerchants(ctx, s)
 	}
-	for _, verdict := range s.stored.Items {
-		if verdict.UnpaidSince != 0 {
-			return false
-		}
-		edited := slices.ContainsFunc(edits, func(e edit) bool { return e.item == verdict.Holds.Item })
-		if edited && verdict.Reversal.At != 0 {
-			return false
-		}
+	if err != nil || merchants && !r.Automatic {
+		return err
 	}
-	return true
+	next, err := r.scheduleAfter(ctx, s, s.present())
+	if err != nil {
+		return err
+	}
+	if made.resumes {
+		next.cutAt = 0
+	}
+	return r.once(ctx, r.storeSchedule(ctx, next))
 }
 
-// dropsSchedule reports whether the subscription's schedule has to go. Its next phase would put back the
-// items that it was made with. Asking for the present plan is also how a scheduled downgrade is undone.
-func (r *itemRequest) dropsSchedule(s *subscription, edits []edit) bool {
-	nothingToRemove := r.removes() && len(edits) == 0
-	return s.Schedule != "" && !nothingToRemove
-}
-
-// removesAll reports whether the edits leave no item. Stripe wants such a subscription canceled instead.
-func (r *itemRequest) removesAll(s *subscription, edits []edit) bool {
-	return r.removes() && len(edits) == len(s.Items)
-}
-
-// endWithCredit removes an add-on that has a subscription of its own.
-func (r *itemRequest) endWithCredit(ctx context.Context, s *subscription) error {
-	return r.drive(ctx, s, func(s *subscription) call {
-		switch {
-		case rules.Final(s.Status):
+func (r *itemRequest) scheduleLater(ctx context.Context, s *subscription) error {
+	s, err := r.drive(ctx, s, func(s *subscription) call {
+		if s.schedule != nil {
 			return nil
-		case s.Schedule != "":
-			return r.release(ctx, s, true)
 		}
-		return func() error { return r.stripe.CancelWithCredit(ctx, s.ID) }
+		return func() error { return r.stripe.CreateSchedule(ctx, s.ID) }
+	})
+	if err != nil {
+		return err
+	}
+	next, err := r.scheduleChange(ctx, s)
+	if err != nil || sameChanges(next, s.schedule) {
+		return err
+	}
+	return r.once(ctx, r.storeSchedule(ctx, next))
+}
+
+// withdraw voids the invoice of a change that waits for payment, so that it cannot be paid on top of a later decision.
+func (r *request) withdraw(ctx context.Context, s *subscription) (*subscription, error) {
+	waiting := s.PendingInvoice
+	return r.drive(ctx, s, func(s *subscription) call {
+		if waiting == "" || s.PendingInvoice != waiting {
+			return nil
+		}
+		return func() error { return r.stripe.VoidInvoice(ctx, waiting) }
 	})
 }
 
-// releaseSchedule comes after the change, so that a declined card costs the user nothing that was scheduled.
-func (r *itemRequest) releaseSchedule(ctx context.Context, s *subscription) error {
-	return r.drive(ctx, s, func(s *subscription) call {
-		if s.Schedule == "" || rules.Final(s.Status) {
-			return nil
-		}
-		return r.release(ctx, s, true)
-	})
+// A Preview says what a change would do. The amounts are those that are invoiced at once, with discounts and tax.
+type Preview struct {
+	// Total is negative for a credit. AmountDue is what is left to pay after the customer's balance.
+	Total         int64      `json:"total"`
+	AmountDue     int64      `json:"amount_due"`
+	Currency      string     `json:"currency"`
+	ProrationDate *time.Time `json:"proration_date"`
+	// EffectiveAt is null for a change that is made at once.
+	EffectiveAt   *time.Time `json:"effective_at"`
+	DropsSchedule bool       `json:"drops_schedule"`
+	Resumes       bool       `json:"resumes"`
+}
+
+func (c change) preview(s *subscription) Preview {
+	answer := Preview{Currency: s.Currency, EffectiveAt: c.at.UTC(), DropsSchedule: c.dropsSchedule, Resumes: c.resumes}
+	if c.quote.immediate {
+		answer.Total = c.quote.total
+		answer.AmountDue = c.quote.amountDue
+		answer.ProrationDate = c.quote.date.UTC()
+	}
+	return answer
 }

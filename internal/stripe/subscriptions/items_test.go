@@ -69,17 +69,18 @@ func TestChangesOfItems(t *testing.T) {
 			s.Deliver()
 			s.WantPlan(s.user, "basic")
 		},
-		"a schedule goes once the change is paid for": func(s *shop) {
-			s.subscribe(sim.Order{Price: "price_pro"})
-			sim.Must(s.Stripe.ScheduleChange(s.id, sim.Change{Price: "price_basic"}))
-			s.decline()
-			s.put("team", `{"quantity": 5, "preview": true}`).Expect(s, 200, "drops_schedule", "true")
-			s.put("team", `{"quantity": 5}`).Expect(s, 402)
-			stripetest.Equal(s, "a schedule is attached", s.inStripe().Schedule.ID != "", true)
-			sim.Must(s.Stripe.SetDeclining(s.inStripe().Customer, false))
-			s.put("team", `{"quantity": 5}`).Expect(s, 200, "plan", `"team"`)
-			sim.Must(s.Stripe.Renew(s.id))
-			s.wantItems("price_team:5")
+		"a hidden price is sold only to a request that allows it": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_basic"})
+			s.put("pro", `{"price": "price_old"}`).Expect(s, 400, "field", `"price"`)
+			s.put("pro", `{"price": "price_old", "allow_hidden": true}`).Expect(s, 200, "plan", `"pro"`)
+			s.put("pro", `{"quantity": 2}`).Expect(s, 200)
+			s.wantItems("price_old:2")
+		},
+		"an add-on is sold only with its plans": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_basic"})
+			s.put("sso", "").Expect(s, 409, "code", `"plan_required"`)
+			s.put("team", "").Expect(s, 200)
+			s.put("sso", "").Expect(s, 200, "add_ons.0", `"sso"`)
 		},
 	})
 }
@@ -175,6 +176,9 @@ func TestWhatAChangeCosts(t *testing.T) {
 				{"gold", "", "name"}, {"free", "", "name"}, {"team", `{"seats": 2}`, "seats"}, {"team", `{"price": "price_pro"}`, "price"},
 				{"team", `{"quantity": 0}`, "quantity"}, {"storage", `{"quantity": -1}`, "quantity"},
 				{"team", `{"quantity": 1000000}`, "quantity"}, {"team", `{"quantity": 1.5}`, "quantity"}, {"team", `{"preview": "yes"}`, "preview"},
+				{"team", `{"bill": "later"}`, "bill"}, {"team", `{"at": "noon"}`, "at"}, {"team", `{"at": "period_end", "bill": "now"}`, "bill"},
+				{"pro", `{"price": "pro_yearly", "bill": "none"}`, "bill"}, {"team", `{"proration_date": "2020-01-01T00:00:00Z"}`, "proration_date"},
+				{"team", `{"proration_date": 5}`, "proration_date"},
 			} {
 				s.put(test[0], test[1]).Expect(s, 400, "field", strconv.Quote(test[2]))
 			}

@@ -12,8 +12,11 @@ import (
 // call is broken, the route answers 503, and the same request succeeds once Stripe is back.
 func outages(breakCall func(*sim.Server, sim.Route)) map[string]func(*shop) {
 	canceled := func(s *shop) { sim.Must(s.Stripe.CancelAtPeriodEnd(s.id)) }
-	scheduled := func(s *shop) { sim.Must(s.Stripe.ScheduleEnd(s.id)) }
 	downgraded := func(s *shop) { sim.Must(s.Stripe.ScheduleChange(s.id, sim.Change{Price: "price_basic"})) }
+	shortened := func(s *shop) {
+		downgraded(s)
+		s.post("cancel", "").Expect(s, 200)
+	}
 	stories := map[string]func(*shop){}
 	for name, c := range map[string]struct {
 		call                 sim.Route
@@ -24,10 +27,11 @@ func outages(breakCall func(*sim.Server, sim.Route)) map[string]func(*shop) {
 		"cancel reads the subscription": {sim.GetSubscription, nil, http.MethodPost, "cancel", "", 1},
 		"cancel sets the end":           {sim.UpdateSubscription, nil, http.MethodPost, "cancel", "", 1},
 		"cancel ends it now":            {sim.CancelSubscription, nil, http.MethodPost, "cancel", `{"at": "now"}`, 1},
-		"cancel releases a schedule":    {sim.ReleaseSchedule, downgraded, http.MethodPost, "cancel", "", 1},
+		"cancel shortens a schedule":    {sim.UpdateSchedule, downgraded, http.MethodPost, "cancel", "", 1},
 		"resume reads the customer":     {sim.GetCustomer, canceled, http.MethodPost, "resume", "", 1},
-		"resume edits a schedule":       {sim.UpdateSchedule, scheduled, http.MethodPost, "resume", "", 1},
+		"resume edits a schedule":       {sim.UpdateSchedule, shortened, http.MethodPost, "resume", "", 1},
 		"a preview":                     {sim.PreviewInvoice, nil, http.MethodPut, "items/storage", `{"preview": true}`, 1},
+		"a change for later":            {sim.UpdateSchedule, nil, http.MethodPut, "items/basic", `{"at": "period_end"}`, 1},
 		"a change":                      {sim.UpdateSubscription, nil, http.MethodPut, "items/storage", "", 2},
 	} {
 		stories[name] = func(s *shop) {

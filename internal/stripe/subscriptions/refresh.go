@@ -5,8 +5,12 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
@@ -24,16 +28,53 @@ const (
 type subscription struct {
 	*schema.Subscription
 	stored *store.Derived
+	// schedule is nil if it has none.
+	schedule *schedule
+	readAt   schema.Time
+	// behind says that an older report of the schedule has won a tie.
+	behind bool
+
+	// The rest decides no access, and so is not in a snapshot.
+	flexible  bool
+	testClock bool
+	discounts []gjson.Result
+	terms     terms
+	// These two are by the id of the item.
+	itemTerms    map[string]terms
+	taxBehaviors map[string]string
 }
 
-// mainItem returns the item of the subscription's plan or, if it has none, its first add-on.
-func (s *subscription) mainItem() schema.Item {
-	for _, item := range s.Items {
-		if item.Price == s.stored.Price {
-			return item
-		}
+// readRest fills in what a snapshot lacks.
+func (s *subscription) readRest(fetched, schedule schema.Fetched) (err error) {
+	wire := gjson.ParseBytes(fetched.JSON)
+	items := wire.Get("items.data")
+	reader := termsReader{begun: map[string]bool{}}
+	reader.note(wire, items, true)
+
+	s.readAt = schema.Time(fetched.At.Unix())
+	s.flexible = wire.Get("billing_mode.type").Str == "flexible"
+	s.testClock = idOf(wire.Get("test_clock")) != ""
+	s.discounts = wire.Get("discounts").Array()
+	s.terms = reader.read(wire, "discounts")
+	s.itemTerms = map[string]terms{}
+	s.taxBehaviors = map[string]string{}
+	for _, item := range items.Array() {
+		s.itemTerms[idOf(item)] = reader.read(item, itemFields...)
+		s.taxBehaviors[idOf(item)] = item.Get("price.tax_behavior").Str
 	}
-	return s.Items[0]
+	if !rules.Final(s.Status) {
+		s.schedule, err = readSchedule(s, gjson.ParseBytes(schedule.JSON), reader)
+	}
+	return err
+}
+
+func (s *subscription) trialing() bool { return s.Status == rules.StatusTrialing }
+func (s *subscription) paused() bool   { return s.Status == rules.StatusPaused }
+
+// planEnd returns when the period of the subscription's plan ends or, if it has none, that of its first add-on.
+func (s *subscription) planEnd() schema.Time {
+	i := slices.IndexFunc(s.Items, func(item schema.Item) bool { return item.Price == s.stored.Price })
+	return s.PeriodEndOf(s.Items[max(i, 0)])
 }
 
 // firstPeriodEnd returns when the next of the items' periods ends.
@@ -58,7 +99,7 @@ func (r *request) refresh(ctx context.Context) (*subscription, error) {
 			return nil, err
 		case s.stored.User != r.user:
 			return nil, errNoSubscription
-		case r.policy.Shows(s.stored.Snapshot, s.Subscription) || reads == maxReads:
+		case r.policy.Shows(s.stored.Snapshot, s.Subscription) && !s.behind, reads == maxReads:
 			return s, nil
 		}
 		if err := periodic.Sleep(ctx, time.Second); err != nil {
@@ -68,11 +109,15 @@ func (r *request) refresh(ctx context.Context) (*subscription, error) {
 }
 
 func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
-	fetched, err := r.stripe.Get(ctx, stripeapi.Subscription, r.id, "latest_invoice")
+	fetched, err := r.stripe.Get(ctx, stripeapi.Subscription, r.id, append([]string{"latest_invoice", "schedule"}, r.expand...)...)
 	if err != nil {
 		return nil, err
 	}
 	latest, err := r.stripe.Detach(ctx, &fetched, "latest_invoice")
+	if err != nil {
+		return nil, err
+	}
+	schedule, err := r.stripe.Detach(ctx, &fetched, "schedule")
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +132,9 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 		return nil, fmt.Errorf("the answer from Stripe for %s is not a subscription with items", r.id)
 	}
 	s := &subscription{Subscription: event.Subscription}
+	if err := s.readRest(fetched, schedule); err != nil {
+		return nil, err
+	}
 	s.stored, err = r.stored(ctx)
 	if err != nil {
 		return nil, err
@@ -99,6 +147,9 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 	if s.isNews(latest) {
 		news = append(news, latest)
 	}
+	if !s.storesSchedule(schedule) {
+		news = append(news, schedule)
+	}
 	if len(news) == 0 {
 		return s, nil
 	}
@@ -106,6 +157,7 @@ func (r *request) readAndApply(ctx context.Context) (*subscription, error) {
 		return nil, err
 	}
 	s.stored, err = r.stored(ctx)
+	s.behind = err == nil && !s.storesSchedule(schedule)
 	return s, err
 }
 
@@ -118,6 +170,20 @@ func (s *subscription) isNews(latest schema.Fetched) bool {
 	}
 	known := s.stored.Invoices[invoice.ID]
 	return known == nil || known.State != invoice.State
+}
+
+// storesSchedule reports whether the billing page shows the schedule as Stripe does. One that
+// was just created is not worth storing: it shows nothing, and could win a tie with its first update.
+func (s *subscription) storesSchedule(fetched schema.Fetched) bool {
+	event, _ := fetched.Decode()
+	if s.schedule == nil || event.Schedule == nil {
+		return true
+	}
+	known := s.stored.Facts.Schedule
+	if known == nil || known.ID != s.Schedule {
+		return s.schedule.idle()
+	}
+	return known.CancelAt == event.Schedule.CancelAt && reflect.DeepEqual(known.Phases, event.Schedule.Phases)
 }
 
 func (r *request) stored(ctx context.Context) (*store.Derived, error) {
@@ -133,26 +199,32 @@ type call func() error
 
 // drive makes the call that next returns for the subscription as it stands, until next returns nil. A call's
 // error counts only if nothing moved: its reply may have been lost, or a second click may have done its work.
-func (r *request) drive(ctx context.Context, s *subscription, next func(*subscription) call) error {
+func (r *request) drive(ctx context.Context, s *subscription, next func(*subscription) call) (*subscription, error) {
 	for range maxCalls {
 		do := next(s)
 		if do == nil {
-			return nil
+			return s, nil
 		}
 		failure := do()
 		after, err := r.refresh(ctx)
 		if err != nil {
-			return cmp.Or(failure, err)
+			return nil, cmp.Or(failure, err)
 		}
-		if failure != nil && reflect.DeepEqual(s.Subscription, after.Subscription) {
-			return failure
+		unmoved := reflect.DeepEqual(s.Subscription, after.Subscription) && s.endsAt() == after.endsAt()
+		if failure != nil && unmoved {
+			return nil, failure
 		}
 		s = after
 	}
-	return errBusy
+	return nil, errBusy
 }
 
-// release takes the schedule off a subscription. While one is attached, Stripe refuses a direct cancellation.
-func (r *request) release(ctx context.Context, s *subscription, keepCancellation bool) call {
-	return func() error { return r.stripe.ReleaseSchedule(ctx, s.Schedule, keepCancellation) }
+// once makes a call, and applies what it did. A second click may have released the schedule that it was for.
+func (r *request) once(ctx context.Context, do call) error {
+	failure := do()
+	s, err := r.refresh(ctx)
+	if err == nil && s.schedule == nil {
+		return nil
+	}
+	return cmp.Or(failure, err)
 }

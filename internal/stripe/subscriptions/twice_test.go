@@ -37,6 +37,11 @@ func (s *shop) interrupt(name string) {
 	s.pawl = s.newInstance()
 }
 
+// ageSlot makes the stored call too old to be repeated.
+func (s *shop) ageSlot() {
+	s.Exec("UPDATE pawl.item_changes SET started_at = started_at - interval '1 minute' WHERE subscription_id = '" + s.id + "'")
+}
+
 func TestNobodyPaysTwice(t *testing.T) {
 	run(t, sim.Basil, map[string]func(*shop){
 		"two clicks": func(s *shop) {
@@ -101,7 +106,7 @@ func TestNobodyPaysTwice(t *testing.T) {
 			s.subscribe(sim.Order{Price: "price_basic"})
 			s.interrupt("pro")
 			s.post("cancel", "").Expect(s, 200)
-			s.Exec("UPDATE pawl.item_changes SET started_at = started_at - interval '1 minute' WHERE subscription_id = '" + s.id + "'")
+			s.ageSlot()
 			s.put("storage", "").Expect(s, 200, "plan", `"basic"`)
 			s.wantItems("price_basic:1 price_storage:1")
 		},
