@@ -140,6 +140,13 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			sim.Must(s.on(32).Pause(told))
 			sim.Must(s.on(33).PayInvoice(s.latest().ID))
 		}, 34, "free map[seats:0]"},
+		"a change that bills what it credits does not cost a paid seat": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year", Quantity: 5, Flexible: true}))
+			s.on(1).change(sim.Change{Quantity: 9, Declined: true})
+			s.on(2).change(sim.Change{Quantity: 1})
+			s.on(3).change(sim.Change{Quantity: 50, Proration: sim.NoProration})
+			s.on(4).change(sim.Change{Quantity: 1})
+		}, 100, "basic map[seats:1]"},
 		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})

@@ -74,6 +74,7 @@ type purse struct {
 	debt  int64 // What was billed, and is neither.
 }
 
+// budget returns what the user's holding in a slot may cost at a moment, in cents a year.
 func (l *ledger) budget(slot string, t time.Time) int64 {
 	p := l.purseAt(slot, t)
 	entries := l.entriesAt(slot, t)
@@ -127,7 +128,7 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		switch paid := e.bill.money == kept || e.bill.money == returning; {
 		case change < 0 && paid:
 			p.credit(-change)
-		case change < 0:
+		case change < 0: // A credit on a bill that is not paid was never given.
 		case paid:
 			p.cash += change
 		case l.givenAway(e, entries):

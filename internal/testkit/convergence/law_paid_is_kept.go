@@ -46,7 +46,7 @@ type due struct {
 	exactly  holding
 	orEqual  holding   // Another plan of the same worth will do for this.
 	unranked []holding // Any other plan will do for these, since no list price says which is worth more.
-	worth    int64     // Of the greater of the two.
+	worth    int64     // Of the greater of the first two.
 }
 
 func (d *due) oweWorthOf(h holding) {
