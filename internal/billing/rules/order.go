@@ -37,15 +37,13 @@ func (l *ledger) awardFor(it *item, money float64, orders []*line) award {
 		return award{}
 	}
 	cost, known := it.cost(orders)
+	asAward := l.awardOf
 	if !known {
+		asAward = l.awardByRank
 		cost, known = it.cost(it.runningLines())
 	}
 	if known && cost <= money {
 		return award{it.holds, cost}
-	}
-	asAward := l.awardByRank
-	if known {
-		asAward = l.awardOf
 	}
 	best := bestOrder(money, orders)
 	if best.line == nil {

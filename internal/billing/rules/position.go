@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pawl/pawl/schema"
@@ -40,9 +41,12 @@ func (l *ledger) positionAt(it *item, moment schema.Time) position {
 		t = replay(lines, func(l *line) bool { return l.owed() || l.sent() })
 	}
 	// A refund that was forgiven for another payment's sake buys no time beyond that payment's.
-	refunded := slices.ContainsFunc(lines, func(l *line) bool { return l.invoice.fate == fateRefunded && l.Amount > 0 })
-	if !refunded || slices.ContainsFunc(lines, (*line).isPayment) {
+	refunded := slices.IndexFunc(lines, func(l *line) bool { return l.invoice.fate == fateRefunded && l.Amount > 0 })
+	switch {
+	case refunded < 0 || slices.ContainsFunc(lines, (*line).isPayment):
 		found.paid = l.awardFor(it, t.money(), slices.Concat(t.held, t.asked))
+	case lines[refunded].PeriodEnd == it.PeriodEnd && it.hasPrice(lines[refunded]):
+		found.debt = cmp.Or(found.debt, lines[refunded])
 	}
 	return found
 }
