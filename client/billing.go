@@ -28,6 +28,10 @@ type BilledSubscription struct {
 	OwnsCustomer bool         `json:"owns_customer"`
 	Items        []BilledItem `json:"items"`
 	Currency     string       `json:"currency"`
+	// PresentmentCurrency is set if Stripe converts each bill to the buyer's own currency.
+	PresentmentCurrency string `json:"presentment_currency"`
+	// NextPayment is nil if no invoice will be collected.
+	NextPayment *NextPayment `json:"next_payment"`
 	// Amount is what the items that renew next cost, before discounts, tax and usage.
 	Amount          *int64           `json:"amount"`
 	Interval        string           `json:"interval"`
@@ -39,6 +43,13 @@ type BilledSubscription struct {
 	PendingChange   *PendingChange   `json:"pending_change"`
 	FailedPayment   *FailedPayment   `json:"failed_payment"`
 	LastPayment     *LastPayment     `json:"last_payment"`
+}
+
+// A NextPayment is the next invoice that Stripe will collect.
+type NextPayment struct {
+	At time.Time `json:"at"`
+	// Amount is after discounts and credit. It is nil if Pawl cannot know it.
+	Amount *int64 `json:"amount"`
 }
 
 // A Holding is a quantity of a plan or an add-on.
@@ -91,6 +102,8 @@ type FailedPayment struct {
 	Currency    string     `json:"currency"`
 	PayURL      string     `json:"pay_url"`
 	NextAttempt *time.Time `json:"next_attempt"`
+	// RestoresAccess says whether paying now brings something back, or keeps what would be lost.
+	RestoresAccess bool `json:"restores_access"`
 }
 
 // A LastPayment is what was last paid, with discounts and tax.

@@ -14,11 +14,12 @@ type Notice struct {
 	Type      string
 	Timestamp time.Time
 
-	Change  *ChangeNotice  // entitlement.changed
-	Payment *PaymentNotice // payment.failed and payment.recovered
-	Trial   *TrialNotice   // trial.ending
-	Access  *AccessNotice  // access.ending
-	Finding *FindingNotice // finding.opened
+	Change   *ChangeNotice   // entitlement.changed
+	Payment  *PaymentNotice  // payment.failed and payment.recovered
+	Transfer *TransferNotice // payment.succeeded and payment.refunded
+	Trial    *TrialNotice    // trial.ending
+	Access   *AccessNotice   // access.ending
+	Finding  *FindingNotice  // finding.opened
 }
 
 // A ChangeNotice tells of an entry of the change feed.
@@ -43,6 +44,21 @@ type PaymentNotice struct {
 	NextAttemptAt  *time.Time `json:"next_attempt_at"`
 	// PayURL is for the customer alone.
 	PayURL string `json:"pay_url"`
+}
+
+// A TransferNotice tells that money came for an invoice or a one-time purchase, or that some of it was refunded.
+type TransferNotice struct {
+	UserID         string    `json:"user_id"`
+	SubscriptionID string    `json:"subscription_id"`
+	InvoiceID      string    `json:"invoice_id"`
+	PurchaseID     string    `json:"purchase_id"`
+	RefundID       string    `json:"refund_id"`
+	BillingReason  string    `json:"billing_reason"`
+	Amount         int64     `json:"amount"`
+	Currency       string    `json:"currency"`
+	At             time.Time `json:"at"`
+	// Metadata is the subscription's, or that of the purchase's Checkout session.
+	Metadata map[string]string `json:"metadata"`
 }
 
 // A TrialNotice tells that a trial ends within three days.
@@ -95,6 +111,8 @@ func (n *Notice) decode(data []byte) error {
 		return json.Unmarshal(data, &n.Change)
 	case "payment.failed", "payment.recovered":
 		return json.Unmarshal(data, &n.Payment)
+	case "payment.succeeded", "payment.refunded":
+		return json.Unmarshal(data, &n.Transfer)
 	case "trial.ending":
 		return json.Unmarshal(data, &n.Trial)
 	case "access.ending":

@@ -100,6 +100,7 @@ func TestTheGoClient(t *testing.T) {
 		three := client.Item{Quantity: pointer(int64(3))}
 		equal(t, must(pawl.PreviewItem(ctx, team, "pro", three)).AmountDue, 2000)
 		equal(t, must(pawl.Billing(ctx, team)).Subscription.Items[0].Quantity, pointer(int64(2)))
+		equal(t, must(pawl.Invoices(ctx, team, "")).Invoices[0].AmountPaid, 4000)
 		equal(t, must(pawl.PutItem(ctx, team, "pro", three)).Limits["seats"], 3)
 		equal(t, must(pawl.Cancel(ctx, team, client.Cancellation{})).CancelAt, bought.CurrentPeriodEnd)
 		equal(t, must(pawl.Resume(ctx, team, bought.SubscriptionID)).CancelAt, nil)

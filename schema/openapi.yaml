@@ -277,6 +277,30 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Billing"}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/users/{id}/invoices:
+    get:
+      operationId: listInvoices
+      tags: [Billing]
+      summary: The invoices of a user's own Stripe customers
+      description: It makes no call to Stripe.
+      security: *tokenOrJWT
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: after, in: query, description: The `next` of an earlier answer., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+      responses:
+        "200":
+          description: The newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [invoices, next]
+                properties:
+                  invoices: {type: array, items: {$ref: "#/components/schemas/Invoice"}}
+                  next: {type: [string, "null"], description: Null on the last page.}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/users/{id}/subscription/cancel:
     post:
       operationId: cancelSubscription
@@ -1041,7 +1065,7 @@ components:
           type: array
           items:
             type: object
-            required: [id, subscription_id, amount_due, currency, pay_url, next_attempt, due_at]
+            required: [id, subscription_id, amount_due, currency, pay_url, next_attempt, restores_access, due_at]
             properties:
               id: {type: string}
               subscription_id: {type: string}
@@ -1049,19 +1073,62 @@ components:
               currency: {type: [string, "null"]}
               pay_url: {type: [string, "null"], description: Null if somebody else pays.}
               next_attempt: {$ref: "#/components/schemas/TimeOrNull"}
+              restores_access: {type: boolean, description: "Whether paying it now brings something back, or keeps what would be lost."}
               due_at: {$ref: "#/components/schemas/TimeOrNull"}
+
+    Invoice:
+      description: A subscription's invoice. Every amount is in its currency's smallest unit.
+      type: object
+      required: [
+        id, number, subscription_id, billing_reason, created_at, state, currency, amount, amount_due, amount_paid, paid_at,
+        amount_refunded, refunds, disputed, url, pdf_url]
+      properties:
+        id: {type: string}
+        number: {type: [string, "null"]}
+        subscription_id: {type: string}
+        billing_reason: {type: [string, "null"]}
+        created_at: {type: string, format: date-time}
+        state: {type: string, enum: [open, paid, void, uncollectible]}
+        currency: {type: [string, "null"]}
+        amount: {type: integer, description: "The total, with discounts and tax. Negative for a credit."}
+        amount_due: {type: integer, description: What is still to pay.}
+        amount_paid: {type: integer, description: "What was paid, apart from the customer's balance."}
+        paid_at: {$ref: "#/components/schemas/TimeOrNull"}
+        amount_refunded: {type: integer}
+        refunds:
+          description: Refunds, and credit notes that sent money back outside Stripe.
+          type: array
+          items:
+            type: object
+            required: [id, amount, at, failed]
+            properties:
+              id: {type: string}
+              amount: {type: integer}
+              at: {type: string, format: date-time}
+              failed: {type: boolean, description: Whether it never reached the customer.}
+        disputed: {type: boolean, description: Whether a dispute is open or was lost.}
+        url: {type: [string, "null"], description: "Stripe's page for it, which needs no sign-in."}
+        pdf_url: {type: [string, "null"]}
 
     BilledSubscription:
       type: object
       required: [
         id, status, owns_customer, items, currency, amount, interval, interval_count, trial_end, renews_at, ends_at,
-        scheduled_change, pending_change, failed_payment, last_payment]
+        presentment_currency, next_payment, scheduled_change, pending_change, failed_payment, last_payment]
       properties:
         id: {type: string}
         status: {type: [string, "null"], description: Stripe's own.}
         owns_customer: {type: boolean, description: "False if somebody else pays for it. Every `pay_url` is null then."}
         items: {type: array, items: {$ref: "#/components/schemas/BilledItem"}, description: The plan comes first.}
         currency: {type: [string, "null"]}
+        presentment_currency: {type: [string, "null"], description: "The currency that Stripe converts each bill to, if the buyer pays in another."}
+        next_payment:
+          description: The next invoice that Stripe will collect. Null if there is none, as in a pause.
+          type: [object, "null"]
+          required: [at, amount]
+          properties:
+            at: {type: string, format: date-time}
+            amount: {type: [integer, "null"], description: "After discounts and credit, so it can be 0. Null if Pawl cannot know it."}
         amount: {type: [integer, "null"], description: "What the items that renew next cost, before discounts, tax and usage."}
         interval: {type: [string, "null"], description: Of the items that renew next.}
         interval_count: {type: [integer, "null"]}
@@ -1088,8 +1155,9 @@ components:
         failed_payment:
           description: The newest of its unpaid invoices.
           type: [object, "null"]
-          required: [amount_due, currency, pay_url, next_attempt]
+          required: [amount_due, currency, pay_url, next_attempt, restores_access]
           properties:
+            restores_access: {type: boolean, description: "Whether paying it now brings something back, or keeps what would be lost."}
             amount_due: {type: [integer, "null"]}
             currency: {type: [string, "null"]}
             pay_url: {type: [string, "null"]}
@@ -1123,7 +1191,7 @@ components:
         price_id: {type: string}
         quantity: {type: [integer, "null"], description: Null for a metered price.}
         unit_amount: {type: [integer, "null"], description: "Null for tiers, packages, and a currency other than the price's default."}
-        amount: {type: [integer, "null"], description: "`unit_amount` times `quantity`."}
+        amount: {type: [integer, "null"], description: "What a period costs at list prices, if that is known."}
         interval: {type: [string, "null"]}
         interval_count: {type: [integer, "null"]}
         period_end: {$ref: "#/components/schemas/TimeOrNull"}
@@ -1169,6 +1237,7 @@ components:
       anyOf:
         - $ref: "#/components/schemas/ChangeNotice"
         - $ref: "#/components/schemas/PaymentNotice"
+        - $ref: "#/components/schemas/TransferNotice"
         - $ref: "#/components/schemas/TrialNotice"
         - $ref: "#/components/schemas/AccessNotice"
         - $ref: "#/components/schemas/FindingNotice"
@@ -1211,6 +1280,28 @@ components:
             at: {type: string, format: date-time}
             next_attempt_at: {$ref: "#/components/schemas/TimeOrNull"}
             pay_url: {type: [string, "null"], description: "Where the customer can pay. Show it to nobody else."}
+
+    TransferNotice:
+      description: Money came for an invoice or a one-time purchase, or some of it was refunded.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [payment.succeeded, payment.refunded]}
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          required: [user_id, subscription_id, invoice_id, purchase_id, refund_id, billing_reason, amount, currency, at, metadata]
+          properties:
+            user_id: {type: string}
+            subscription_id: {type: [string, "null"]}
+            invoice_id: {type: [string, "null"]}
+            purchase_id: {type: [string, "null"], description: The Checkout session of a one-time purchase.}
+            refund_id: {type: [string, "null"], description: "The refund, or the credit note that sent money back outside Stripe."}
+            billing_reason: {type: [string, "null"]}
+            amount: {type: integer, description: "Of this payment or this refund, in the currency's smallest unit."}
+            currency: {type: [string, "null"]}
+            at: {type: string, format: date-time}
+            metadata: {type: object, additionalProperties: {type: string}, description: "The subscription's, or the session's."}
 
     TrialNotice:
       description: A trial ends within three days.

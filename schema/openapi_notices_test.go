@@ -44,6 +44,8 @@ func TestEveryTypeOfNoticeIsAsTheFileSays(t *testing.T) {
 		scenario.Snapshot{User: "user_1", Status: "trialing", At: now, End: tomorrow, CancelAt: tomorrow}.Event("evt_1"),
 		scenario.Invoice{Type: "payment_failed", At: now, End: tomorrow, NextAttempt: tomorrow}.Event("evt_2"),
 		scenario.Invoice{At: now, End: tomorrow}.Event("evt_3"),
+		scenario.Payment{Intent: "pi_1", At: now}.Event("evt_5"),
+		scenario.Event("evt_6", "refund.created", now, `{"id":"re_1","charge":"ch_1","payment_intent":"pi_1","amount":100,"status":"succeeded"}`),
 		scenario.Snapshot{ID: "sub_B", Customer: "cus_2", At: now, End: tomorrow}.Event("evt_4"))
 	pawltest.Eventually(t, "a notice of each type", func() bool {
 		for _, n := range app.Notices() {

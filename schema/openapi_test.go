@@ -240,7 +240,9 @@ func (c *contract) billingPage(account *stripesim.Account) {
 		c.pawl.Settle()
 		account.Advance(time.Minute)
 	}
+	stripesim.Must(account.Refund(account.Invoice(s.LatestInvoice).Charge, 100))
 	deliver()
+	c.expect(200, "GET /v1/users/member/invoices?limit=1", "")
 	c.expect(200, "PUT"+change+"items/pro", `{"quantity": 2, "price": "pro_monthly", "preview": true}`)
 	c.expect(200, "PUT"+change+"items/pro", `{"quantity": 2, "subscription_id": "`+s.ID+`"}`)
 	c.expect(400, "PUT"+change+"items/gold", `{}`)

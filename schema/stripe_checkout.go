@@ -50,6 +50,11 @@ type Customer struct {
 	Deleted  bool
 	Metadata Metadata
 	Contact  Contact
+	// Balance is added to their next invoice in Currency. A negative one is a credit.
+	Balance  int64
+	Currency string
+	// Discounted reports a discount on the customer themself.
+	Discounted bool
 }
 
 type wireCheckout struct {
@@ -144,6 +149,9 @@ func decodeCustomer(raw []byte, eventType string) (*Customer, error) {
 		Metadata wireMetadata `json:"metadata"`
 		Email    shownText    `json:"email"`
 		Name     shownText    `json:"name"`
+		Balance  shownNumber  `json:"balance"`
+		Currency shownText    `json:"currency"`
+		Discount present      `json:"discount"`
 	}
 	if err := unmarshal(raw, &w); err != nil {
 		return nil, err
@@ -152,7 +160,12 @@ func decodeCustomer(raw []byte, eventType string) (*Customer, error) {
 		return nil, errors.New("id is missing")
 	}
 	return &Customer{
-		ID: string(w.ID), Deleted: w.Deleted || eventType == "customer.deleted", Metadata: Metadata(w.Metadata),
-		Contact: wireContact{w.Email, w.Name}.narrow(),
+		ID:         string(w.ID),
+		Deleted:    w.Deleted || eventType == "customer.deleted",
+		Metadata:   Metadata(w.Metadata),
+		Contact:    wireContact{w.Email, w.Name}.narrow(),
+		Balance:    w.Balance.value,
+		Currency:   string(w.Currency),
+		Discounted: bool(w.Discount),
 	}, nil
 }

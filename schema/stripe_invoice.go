@@ -48,8 +48,18 @@ type Invoice struct {
 	AmountPaid int64
 	// PaidOtherwise is what was paid outside Stripe or, if nothing was due, from the customer's balance.
 	PaidOtherwise int64
-	// PayURL is Stripe's page for an invoice that can be paid. Whoever has it can see the customer's details.
-	PayURL string
+	// Total is with discounts and tax, before the customer's balance.
+	Total int64
+	// BalanceBefore and BalanceAfter are the customer's balance around the invoice's finalization.
+	BalanceBefore int64
+	BalanceAfter  int64
+	// Number is the one that is printed on it.
+	Number string
+	// PayURL is Stripe's page for an invoice that can be paid, and ViewURL the same page for any other.
+	// Whoever has one of the three addresses can see the customer's details.
+	PayURL  string
+	ViewURL string
+	PDFURL  string
 	// Lines are those that bill the subscription's items. One-off charges are left out.
 	Lines []Line
 	// PeriodEnd is how far the invoice pays: the latest end among its lines, leaving out credits.
@@ -86,25 +96,29 @@ type InvoicePayment struct {
 }
 
 type wireInvoice struct {
-	ID                ref       `json:"id"`
-	Customer          ref       `json:"customer"`
-	Email             shownText `json:"customer_email"`
-	Name              shownText `json:"customer_name"`
-	Status            string    `json:"status"`
-	Created           Time      `json:"created"`
-	Date              Time      `json:"date"` // before there was created
-	Currency          shownText `json:"currency"`
-	HostedURL         shownURL  `json:"hosted_invoice_url"`
-	AmountDue         int64     `json:"amount_due"`
-	AmountPaid        *int64    `json:"amount_paid"`
-	Total             int64     `json:"total"`
-	Credited          int64     `json:"post_payment_credit_notes_amount"`
-	Attempted         bool      `json:"attempted"`
-	AttemptCount      int64     `json:"attempt_count"`
-	FinalizationError present   `json:"last_finalization_error"`
-	NextAttempt       Time      `json:"next_payment_attempt"`
-	DueDate           Time      `json:"due_date"`
-	Reason            string    `json:"billing_reason"`
+	ID                ref         `json:"id"`
+	Customer          ref         `json:"customer"`
+	Email             shownText   `json:"customer_email"`
+	Name              shownText   `json:"customer_name"`
+	Status            string      `json:"status"`
+	Created           Time        `json:"created"`
+	Date              Time        `json:"date"` // before there was created
+	Currency          shownText   `json:"currency"`
+	HostedURL         shownURL    `json:"hosted_invoice_url"`
+	PDFURL            shownURL    `json:"invoice_pdf"`
+	Number            shownText   `json:"number"`
+	StartingBalance   shownNumber `json:"starting_balance"`
+	EndingBalance     shownNumber `json:"ending_balance"`
+	AmountDue         int64       `json:"amount_due"`
+	AmountPaid        *int64      `json:"amount_paid"`
+	Total             int64       `json:"total"`
+	Credited          int64       `json:"post_payment_credit_notes_amount"`
+	Attempted         bool        `json:"attempted"`
+	AttemptCount      int64       `json:"attempt_count"`
+	FinalizationError present     `json:"last_finalization_error"`
+	NextAttempt       Time        `json:"next_payment_attempt"`
+	DueDate           Time        `json:"due_date"`
+	Reason            string      `json:"billing_reason"`
 	Transitions       struct {
 		VoidedAt        Time `json:"voided_at"`
 		UncollectibleAt Time `json:"marked_uncollectible_at"`
@@ -271,6 +285,11 @@ func (w wireInvoice) narrow() *Invoice {
 		NextAttempt:   w.NextAttempt,
 		Currency:      string(w.Currency),
 		AmountDue:     w.AmountDue,
+		Total:         w.Total,
+		BalanceBefore: w.StartingBalance.value,
+		BalanceAfter:  w.EndingBalance.value,
+		Number:        string(w.Number),
+		PDFURL:        string(w.PDFURL),
 		Cut:           w.Lines.HasMore,
 		Credited:      w.Credited > 0,
 	}
@@ -322,6 +341,8 @@ func (invoice *Invoice) setState(w wireInvoice, eventType string) {
 	payable := invoice.State != InvoicePaid && !invoice.Void && !invoice.Draft
 	if payable {
 		invoice.PayURL = string(w.HostedURL)
+	} else {
+		invoice.ViewURL = string(w.HostedURL)
 	}
 }
 

@@ -44,6 +44,10 @@ type Subscription struct {
 	PauseBehavior  string   `json:"pause_behavior,omitzero"`
 	PauseResumesAt Time     `json:"pause_resumes_at,omitzero"`
 	Metadata       Metadata `json:"metadata,omitempty"`
+	// Pricing is nil in a snapshot that a version without it stored.
+	Pricing *Pricing `json:"pricing,omitzero"`
+	// Discounts holds, by id, the terms of those of its discounts that Stripe spelled out.
+	Discounts map[string]Discount `json:"-"`
 }
 
 // PausedForFailedPayment reports whether Stripe paused the subscription because a payment failed, and not on request.
@@ -132,6 +136,13 @@ type wireSubscription struct {
 		ResumesAt Time   `json:"resumes_at"`
 	} `json:"pause_collection"`
 	Metadata wireMetadata `json:"metadata"`
+
+	Discount     wireDiscounts   `json:"discount"` // before basil
+	Discounts    wireDiscounts   `json:"discounts"`
+	AutomaticTax taxApplies      `json:"automatic_tax"`
+	TaxRates     taxApplies      `json:"default_tax_rates"`
+	TaxPercent   taxApplies      `json:"tax_percent"` // before there were tax rates
+	Presentment  wirePresentment `json:"presentment_details"`
 }
 
 type wirePendingUpdate struct {
@@ -140,12 +151,14 @@ type wirePendingUpdate struct {
 }
 
 type wireItem struct {
-	ID          ref       `json:"id"`
-	Price       wirePrice `json:"price"`
-	Plan        wirePrice `json:"plan"`
-	Quantity    *int64    `json:"quantity"`
-	PeriodStart Time      `json:"current_period_start"`
-	PeriodEnd   Time      `json:"current_period_end"`
+	ID          ref           `json:"id"`
+	Price       wirePrice     `json:"price"`
+	Plan        wirePrice     `json:"plan"`
+	Quantity    *int64        `json:"quantity"`
+	PeriodStart Time          `json:"current_period_start"`
+	PeriodEnd   Time          `json:"current_period_end"`
+	Discounts   wireDiscounts `json:"discounts"`
+	TaxRates    taxApplies    `json:"tax_rates"`
 }
 
 // decodeSubscription returns the subscription and, if the event has
@@ -223,6 +236,7 @@ func (w wireSubscription) narrow() *Subscription {
 		PauseResumesAt:    w.Pause.ResumesAt,
 		Metadata:          Metadata(w.Metadata),
 	}
+	s.Pricing, s.Discounts = w.pricing()
 	if w.PendingUpdate != nil {
 		s.PendingInvoice = string(w.LatestInvoice)
 		s.PendingItems = orderedItems(w.PendingUpdate.Items)

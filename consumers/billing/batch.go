@@ -63,9 +63,10 @@ type batch struct {
 	// database that has gone back. The clock does not go back with it, and stays below 2^53 until the year 2255.
 	leastVersion int64
 
-	// outbox holds what the application is to be told, and payments what awaits its subscription's user.
-	outbox   notices.Outbox
-	payments []notices.Payment
+	// outbox holds what the application is to be told, and the other two what awaits its subscription's user.
+	outbox    notices.Outbox
+	payments  []notices.Payment
+	transfers []notices.Transfer
 }
 
 func (w *Writer) newBatch(tx *db.Tx, source store.Source) *batch {

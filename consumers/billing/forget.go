@@ -67,7 +67,7 @@ func (b *batch) forget(row Facts) {
 	unread := func(key, _ string) bool { return key != "plan" && !slices.Contains(b.policy.UserKeys, key) }
 	switch row.Kind {
 	case "invoice":
-		b.invoices.edit(row.ID, nil, func(known *rules.Invoice) { known.PayURL = "" })
+		b.invoices.edit(row.ID, nil, (*rules.Invoice).ForgetURLs)
 	case "checkout":
 		b.checkouts.edit(row.ID, nil, func(known *rules.Checkout) { maps.DeleteFunc(known.Metadata, unread) })
 	case "customer":

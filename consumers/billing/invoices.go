@@ -43,6 +43,9 @@ func (b *batch) mergeInvoices(ctx context.Context) error {
 			continue
 		}
 		b.subscriptions.touch(r.facts.Subscription, r.causes)
+		if err := b.noteTransfers(r, stored.Facts); err != nil {
+			return err
+		}
 		switch {
 		case r.facts.Subscription == "" && r.facts.MayHaveGoneBack():
 			fetches.request(r.id, fetch{kind: "invoice", id: r.id, reason: store.FetchNoInvoice, delay: straggleTime})

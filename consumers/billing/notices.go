@@ -6,6 +6,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/schema"
 )
@@ -21,6 +22,19 @@ func (b *batch) mergeInvoice(e *event, known *rules.Invoice, facts rules.Invoice
 		b.payments = append(b.payments, payment)
 		b.subscriptions.touch(payment.Subscription, nil) // to learn its user
 	}
+}
+
+// noteTransfers notes the money that has come or gone back since an invoice's facts were stored.
+func (b *batch) noteTransfers(r *row[rules.Invoice], stored []byte) error {
+	if !b.policy.Notify {
+		return nil
+	}
+	before, err := store.Facts[rules.Invoice](r.id, stored)
+	if err != nil {
+		return err
+	}
+	b.transfers = append(b.transfers, notices.InvoiceTransfers(r.id, before, r.facts)...)
+	return nil
 }
 
 // watchDueDates arranges for the application to hear if an emailed invoice is not paid in time.
@@ -68,19 +82,19 @@ func (b *batch) saveNotices(ctx context.Context) error {
 }
 
 func (b *batch) tellPayments(ctx context.Context) error {
-	owners := make(map[string]*rules.State, len(b.locked.subscriptions))
-	var newlyOwned []string
+	owners := make(map[string]*subscription, len(b.locked.subscriptions))
+	var newlyKnown []string
 	for _, s := range b.locked.subscriptions {
-		if s.User == "" || s.Kind == rules.KindOtherProduct {
+		if !notices.CanTell(&s.State) {
 			continue
 		}
-		owners[s.id] = &s.State
-		// A subscription with no stored age is new, and has no failures from before this batch.
-		if s.stored.User == "" && s.stored.Since != 0 {
-			newlyOwned = append(newlyOwned, s.id)
+		owners[s.id] = s
+		// A subscription with no stored age is new, and has no payments from before this batch.
+		if !notices.CanTell(&s.stored) && s.stored.Since != 0 {
+			newlyKnown = append(newlyKnown, s.id)
 		}
 	}
-	if len(newlyOwned) == 0 && len(b.payments) == 0 {
+	if len(newlyKnown)+len(b.payments)+len(b.transfers)+len(b.locked.purchases) == 0 {
 		return nil
 	}
 	clock, err := b.tx.GetAccessClock(ctx)
@@ -88,16 +102,43 @@ func (b *batch) tellPayments(ctx context.Context) error {
 		return fmt.Errorf("read the clock: %w", err)
 	}
 	now := schema.TimeOf(&clock)
-	payments, err := notices.EarlierFailures(ctx, b.tx.Queries, newlyOwned, now)
+	payments, transfers, err := notices.Earlier(ctx, b.tx.Queries, newlyKnown, now)
 	if err != nil {
 		return err
 	}
-	payments = append(payments, b.payments...)
-	for _, payment := range payments {
+	for _, payment := range append(payments, b.payments...) {
 		if s := owners[payment.Subscription]; s != nil {
-			if err := b.outbox.Payment(ctx, b.tx.Queries, s, payment, now); err != nil {
+			if err := b.outbox.Payment(ctx, b.tx.Queries, b.policy, &s.State, payment, now); err != nil {
 				return err
 			}
+		}
+	}
+	// Whatever billed these customers before Pawl has sent their receipts.
+	if b.source == store.SourceImport {
+		return nil
+	}
+	for _, transfer := range append(transfers, b.transfers...) {
+		if s := owners[transfer.Subscription]; s != nil {
+			b.outbox.Transfer(s.User, s.Snapshot.Metadata, transfer, now)
+		}
+	}
+	return b.tellPurchases(now)
+}
+
+func (b *batch) tellPurchases(now schema.Time) error {
+	for _, p := range b.locked.purchases {
+		if p.owner == "" || !p.needsSaving() {
+			continue
+		}
+		before, err := store.Facts[rules.Purchase](p.id, p.storedFacts)
+		if err != nil {
+			return err
+		}
+		if p.storedOwner == "" { // Nobody could be told of it so far.
+			before = &rules.Purchase{}
+		}
+		for _, transfer := range notices.PurchaseTransfers(b.policy, p.id, before, p.facts) {
+			b.outbox.Transfer(p.owner, p.facts.Session.Metadata, transfer, now)
 		}
 	}
 	return nil

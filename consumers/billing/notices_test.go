@@ -69,7 +69,7 @@ func (s story) told(want string) {
 
 func TestNoticesOfPayments(t *testing.T) {
 	f := notifying(t)
-	const whole = "payment.failed 12-30, payment.failed 12-31, payment.recovered 01-01"
+	const whole = "payment.failed 12-30, payment.failed 12-31, payment.recovered 01-01, payment.succeeded 01-01"
 
 	s := f.story("apart")
 	first := s.invoice("payment_failed", -2)
@@ -90,7 +90,13 @@ func TestNoticesOfPayments(t *testing.T) {
 	s = f.story("paid_first")
 	f.apply(s.snapshot("active", -2, 30, 0), s.invoice("paid", 0))
 	f.apply(s.invoice("payment_failed", -1))
+	s.told("payment.succeeded 01-01")
+
+	s = f.story("paid_before_named")
+	f.apply(s.invoice("paid", -1))
 	s.told("")
+	f.apply(s.snapshot("active", -1, 30, 0))
+	s.told("payment.succeeded 12-31")
 
 	s = f.story("replayed")
 	f.apply(s.snapshot("past_due", -9, 30, 0), s.invoice("payment_failed", -9))
@@ -110,13 +116,22 @@ func TestNoticesOfPayments(t *testing.T) {
 	f.apply(s.snapshot("past_due", -9, 30, 0))
 	s.told("")
 	f.apply(s.invoice("paid", 0))
-	s.told("payment.recovered 01-01")
+	s.told("payment.recovered 01-01, payment.succeeded 01-01")
 
 	s = f.story("debited")
 	f.apply(s.snapshot("active", -2, 30, 0), scenario.Event(s.nextID(), "invoice.fetched", scenario.Day(-1),
 		`{"id":"in_debited","object":"invoice","subscription":"sub_debited","status":"open","attempt_count":1}`))
 	f.apply(s.invoice("paid", 0))
-	s.told("")
+	s.told("payment.succeeded 01-01")
+
+	// Paying would charge the first twice, and give the second nothing.
+	for _, status := range []string{"incomplete", "canceled"} {
+		s = f.story(status)
+		f.apply(scenario.Event(s.nextID(), "invoice.payment_failed", scenario.Day(0),
+			fmt.Sprintf(`{"id":"in_%s","subscription":"sub_%[1]s","customer":"cus_%[1]s","hosted_invoice_url":"https://invoice.stripe.com/i/1"}`, status)))
+		f.apply(s.snapshot(status, 0, 30, 0))
+		f.expect("null", "SELECT data -> 'pay_url' FROM pawl.notices WHERE user_id = $1 AND type = 'payment.failed'", status)
+	}
 
 	s = f.story("owing")
 	f.apply(s.snapshot("past_due", 0, 30, 0), scenario.Event(s.nextID(), "invoice.payment_failed", scenario.Day(0), `{"id":"in_9","subscription":"sub_owing",`+

@@ -14,6 +14,7 @@ type purchase struct {
 	*row[rules.Purchase]
 	storedOwner, owner string
 	storedCustomer     string
+	storedFacts        []byte
 }
 
 func (p *purchase) customer() string { return p.facts.Session.Customer }
@@ -36,7 +37,7 @@ func (b *batch) mergePurchases(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		p := &purchase{row: r, storedOwner: stored.UserID, owner: stored.UserID, storedCustomer: stored.CustomerID}
+		p := &purchase{row: r, storedOwner: stored.UserID, owner: stored.UserID, storedCustomer: stored.CustomerID, storedFacts: stored.Facts}
 		b.locked.purchases = append(b.locked.purchases, p)
 	}
 	return nil

@@ -132,6 +132,9 @@ func (s *subscription) planFetch(fetches *fetchList) {
 		f.reason = store.FetchEarlierInvoices
 		f.delay = straggleTime
 		f.event = "" // The fetch brings a snapshot, which must not call for it again if Stripe has no more invoices.
+	case s.Kind != rules.KindOtherProduct && s.facts.UnreadDiscount(s.Snapshot) != "":
+		f.reason = store.FetchDiscount
+		f.event = "" // An answer that does not spell the discount out must not call for another.
 	default:
 		fetches.cancel(s.id)
 		return

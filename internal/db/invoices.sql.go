@@ -16,6 +16,50 @@ func (q *Queries) EnsureInvoices(ctx context.Context, ids []string) error {
 	return err
 }
 
+const getOtherRenewal = `-- name: GetOtherRenewal :one
+SELECT coalesce(min(CASE WHEN json_array_length(facts -> 'snapshots' -> 0 -> 'items') = 1 THEN extract(epoch FROM period_end) ELSE 1 END), 0)::bigint
+FROM pawl.subscriptions WHERE customer_id = $1 AND id <> $2 AND status IN ('trialing', 'active', 'past_due')
+`
+
+// When another subscription of the customer's may next get an invoice, or 0. The row has only its main item's period, so with more items that is any time.
+func (q *Queries) GetOtherRenewal(ctx context.Context, customerID string, subscriptionID string) (int64, error) {
+	row := q.db.QueryRow(ctx, getOtherRenewal, customerID, subscriptionID)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const listInvoicesOfCustomer = `-- name: ListInvoicesOfCustomer :many
+SELECT i.id, i.facts FROM pawl.subscriptions s JOIN pawl.invoices i ON i.subscription_id = s.id WHERE s.customer_id = $1
+ORDER BY greatest((i.facts -> 'balance' ->> 'at')::bigint, (i.facts ->> 'written_off_at')::bigint, 0) DESC LIMIT $2
+`
+
+type ListInvoicesOfCustomerRow struct {
+	ID    string
+	Facts []byte
+}
+
+// Those that were finalized or written off last.
+func (q *Queries) ListInvoicesOfCustomer(ctx context.Context, customerID string, pageSize int32) ([]ListInvoicesOfCustomerRow, error) {
+	rows, err := q.db.Query(ctx, listInvoicesOfCustomer, customerID, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListInvoicesOfCustomerRow
+	for rows.Next() {
+		var i ListInvoicesOfCustomerRow
+		if err := rows.Scan(&i.ID, &i.Facts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listInvoicesOfSubscriptions = `-- name: ListInvoicesOfSubscriptions :many
 SELECT id, facts FROM pawl.invoices WHERE subscription_id = ANY($1::text[])
 `
@@ -125,6 +169,56 @@ func (q *Queries) PageInvoiceIDs(ctx context.Context, afterID string, pageSize i
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pageInvoicesOfCustomers = `-- name: PageInvoicesOfCustomers :many
+SELECT i.id, i.facts, s.id AS subscription_id
+FROM pawl.subscriptions s JOIN pawl.invoices i ON i.subscription_id = s.id
+WHERE s.customer_id = ANY($1::text[]) AND s.kind <> 'other_product' AND i.facts ->> 'draft' IS NULL
+  AND (i.facts ->> 'state' = 'paid' OR s.status NOT IN ('', 'incomplete', 'incomplete_expired'))
+  AND ($2::text = '' OR (coalesce((i.facts ->> 'created')::bigint, 0), i.id) < ($3::bigint, $2))
+ORDER BY coalesce((i.facts ->> 'created')::bigint, 0) DESC, i.id DESC
+LIMIT $4
+`
+
+type PageInvoicesOfCustomersParams struct {
+	CustomerIds  []string
+	AfterID      string
+	AfterCreated int64
+	PageSize     int32
+}
+
+type PageInvoicesOfCustomersRow struct {
+	ID             string
+	Facts          []byte
+	SubscriptionID string
+}
+
+// The newest first, beginning after the invoice with the given id, if any. It leaves out drafts, other products,
+// and what a declined card leaves behind at sign-up.
+func (q *Queries) PageInvoicesOfCustomers(ctx context.Context, arg PageInvoicesOfCustomersParams) ([]PageInvoicesOfCustomersRow, error) {
+	rows, err := q.db.Query(ctx, pageInvoicesOfCustomers,
+		arg.CustomerIds,
+		arg.AfterID,
+		arg.AfterCreated,
+		arg.PageSize,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PageInvoicesOfCustomersRow
+	for rows.Next() {
+		var i PageInvoicesOfCustomersRow
+		if err := rows.Scan(&i.ID, &i.Facts, &i.SubscriptionID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

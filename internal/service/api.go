@@ -60,7 +60,7 @@ func (s *Service) wireAPI(context.Context) error {
 	s.addDatabaseRoutes(api.TaskRoutes(s.queries)...)
 	s.addDatabaseRoutes(api.ErasureRoute(s.queries))
 	s.addDatabaseRoutes(api.StatusRoute(s.status))
-	s.addDatabaseRoutes(billingpage.Route(s.pool))
+	s.addDatabaseRoutes(billingpage.Routes(s.pool)...)
 
 	pages := s.wireConsole()
 	s.private.mux.Handle(console.Path, pages)

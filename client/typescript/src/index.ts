@@ -12,6 +12,7 @@ export type Billing = Schemas["Billing"];
 export type Change = Schemas["Change"];
 export type Entitlement = Schemas["Entitlement"];
 export type Grant = Schemas["Grant"];
+export type Invoice = Schemas["Invoice"];
 export type Member = Schemas["Member"];
 /** The body of a notice. Its `type` tells TypeScript what its `data` has. */
 export type Notice = Schemas["Notice"];
@@ -116,6 +117,11 @@ export class Pawl {
   /** What a billing page shows. Pawl does not call Stripe for it. */
   billing(user: string): Promise<Billing> {
     return this.#api.send("GET /v1/users/{id}/billing", { ids: [user] });
+  }
+
+  /** One page of the invoices of a user's own Stripe customers, the newest first. */
+  invoices(user: string, query?: Query<"GET /v1/users/{id}/invoices">): Promise<Answer<"GET /v1/users/{id}/invoices">> {
+    return this.#api.send("GET /v1/users/{id}/invoices", { ids: [user], query });
   }
 
   /** Cancels a user's subscription with no refund, by default at the end of its period. */

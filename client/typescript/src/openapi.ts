@@ -235,6 +235,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/users/{id}/invoices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The invoices of a user's own Stripe customers
+         * @description It makes no call to Stripe.
+         */
+        get: operations["listInvoices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/users/{id}/subscription/cancel": {
         parameters: {
             query?: never;
@@ -871,8 +891,44 @@ export interface components {
                 /** @description Null if somebody else pays. */
                 pay_url: string | null;
                 next_attempt: components["schemas"]["TimeOrNull"];
+                /** @description Whether paying it now brings something back, or keeps what would be lost. */
+                restores_access: boolean;
                 due_at: components["schemas"]["TimeOrNull"];
             }[];
+        };
+        /** @description A subscription's invoice. Every amount is in its currency's smallest unit. */
+        Invoice: {
+            id: string;
+            number: string | null;
+            subscription_id: string;
+            billing_reason: string | null;
+            /** Format: date-time */
+            created_at: string;
+            /** @enum {string} */
+            state: "open" | "paid" | "void" | "uncollectible";
+            currency: string | null;
+            /** @description The total, with discounts and tax. Negative for a credit. */
+            amount: number;
+            /** @description What is still to pay. */
+            amount_due: number;
+            /** @description What was paid, apart from the customer's balance. */
+            amount_paid: number;
+            paid_at: components["schemas"]["TimeOrNull"];
+            amount_refunded: number;
+            /** @description Refunds, and credit notes that sent money back outside Stripe. */
+            refunds: {
+                id: string;
+                amount: number;
+                /** Format: date-time */
+                at: string;
+                /** @description Whether it never reached the customer. */
+                failed: boolean;
+            }[];
+            /** @description Whether a dispute is open or was lost. */
+            disputed: boolean;
+            /** @description Stripe's page for it, which needs no sign-in. */
+            url: string | null;
+            pdf_url: string | null;
         };
         BilledSubscription: {
             id: string;
@@ -883,6 +939,15 @@ export interface components {
             /** @description The plan comes first. */
             items: components["schemas"]["BilledItem"][];
             currency: string | null;
+            /** @description The currency that Stripe converts each bill to, if the buyer pays in another. */
+            presentment_currency: string | null;
+            /** @description The next invoice that Stripe will collect. Null if there is none, as in a pause. */
+            next_payment: {
+                /** Format: date-time */
+                at: string;
+                /** @description After discounts and credit, so it can be 0. Null if Pawl cannot know it. */
+                amount: number | null;
+            } | null;
             /** @description What the items that renew next cost, before discounts, tax and usage. */
             amount: number | null;
             /** @description Of the items that renew next. */
@@ -908,6 +973,8 @@ export interface components {
             } | null;
             /** @description The newest of its unpaid invoices. */
             failed_payment: {
+                /** @description Whether paying it now brings something back, or keeps what would be lost. */
+                restores_access: boolean;
                 amount_due: number | null;
                 currency: string | null;
                 pay_url: string | null;
@@ -940,7 +1007,7 @@ export interface components {
             quantity: number | null;
             /** @description Null for tiers, packages, and a currency other than the price's default. */
             unit_amount: number | null;
-            /** @description `unit_amount` times `quantity`. */
+            /** @description What a period costs at list prices, if that is known. */
             amount: number | null;
             interval: string | null;
             interval_count: number | null;
@@ -990,7 +1057,7 @@ export interface components {
             opened_at: string;
         };
         /** @description What Pawl posts to --notify-url. More types may be added. */
-        Notice: components["schemas"]["ChangeNotice"] | components["schemas"]["PaymentNotice"] | components["schemas"]["TrialNotice"] | components["schemas"]["AccessNotice"] | components["schemas"]["FindingNotice"];
+        Notice: components["schemas"]["ChangeNotice"] | components["schemas"]["PaymentNotice"] | components["schemas"]["TransferNotice"] | components["schemas"]["TrialNotice"] | components["schemas"]["AccessNotice"] | components["schemas"]["FindingNotice"];
         /** @description An entry of the change feed. */
         ChangeNotice: {
             /** @enum {string} */
@@ -1026,6 +1093,32 @@ export interface components {
                 next_attempt_at: components["schemas"]["TimeOrNull"];
                 /** @description Where the customer can pay. Show it to nobody else. */
                 pay_url: string | null;
+            };
+        };
+        /** @description Money came for an invoice or a one-time purchase, or some of it was refunded. */
+        TransferNotice: {
+            /** @enum {string} */
+            type: "payment.succeeded" | "payment.refunded";
+            /** Format: date-time */
+            timestamp: string;
+            data: {
+                user_id: string;
+                subscription_id: string | null;
+                invoice_id: string | null;
+                /** @description The Checkout session of a one-time purchase. */
+                purchase_id: string | null;
+                /** @description The refund, or the credit note that sent money back outside Stripe. */
+                refund_id: string | null;
+                billing_reason: string | null;
+                /** @description Of this payment or this refund, in the currency's smallest unit. */
+                amount: number;
+                currency: string | null;
+                /** Format: date-time */
+                at: string;
+                /** @description The subscription's, or the session's. */
+                metadata: {
+                    [key: string]: string;
+                };
             };
         };
         /** @description A trial ends within three days. */
@@ -1791,6 +1884,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Billing"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    listInvoices: {
+        parameters: {
+            query?: {
+                /** @description The `next` of an earlier answer. */
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        invoices: components["schemas"]["Invoice"][];
+                        /** @description Null on the last page. */
+                        next: string | null;
+                    };
                 };
             };
             default: components["responses"]["Error"];

@@ -64,7 +64,8 @@ async function fillTheSeats(pawl: Pawl, { url, memberToken }: Settings): Promise
 
 async function changeTheSubscription(pawl: Pawl): Promise<void> {
   equal((await pawl.previewItem(team, "pro", { quantity: 3 })).amount_due, 2000);
-  equal((await pawl.billing(team)).subscription?.amount, 4000);
+  equal((await pawl.billing(team)).subscription?.next_payment?.amount, 4000);
+  equal((await pawl.invoices(team)).invoices[0]?.amount_paid, 4000);
   equal((await pawl.putItem(team, "pro", { quantity: 3 })).limits.seats, 3);
   equal((await pawl.cancel(team)).cancel_at !== null, true);
   equal((await pawl.resume(team)).cancel_at, null);

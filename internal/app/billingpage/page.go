@@ -1,5 +1,5 @@
-// Package billingpage answers GET /v1/users/{id}/billing: what an application's
-// billing page shows. It reads the stored facts and never calls Stripe.
+// Package billingpage answers GET /v1/users/{id}/billing and /invoices: what an
+// application's billing page shows. It reads the stored facts and never calls Stripe.
 package billingpage
 
 import (
@@ -32,13 +32,16 @@ type Subscription struct {
 	OwnsCustomer bool    `json:"owns_customer"`
 	Items        []Item  `json:"items"`
 	Currency     *string `json:"currency"`
-	// Amount and Interval are those of the items that renew next.
+	// PresentmentCurrency is set if Stripe converts each bill to the buyer's own currency.
+	PresentmentCurrency *string `json:"presentment_currency"`
+	// Amount and Interval are those of the items that renew next, at list prices.
 	Amount *int64 `json:"amount"`
 	Interval
 	TrialEnd *time.Time `json:"trial_end"`
 	RenewsAt *time.Time `json:"renews_at"`
 	EndsAt   *time.Time `json:"ends_at"`
 
+	NextPayment     *NextPayment     `json:"next_payment"`
 	ScheduledChange *ScheduledChange `json:"scheduled_change"`
 	PendingChange   *PendingChange   `json:"pending_change"`
 	FailedPayment   *FailedPayment   `json:"failed_payment"`
@@ -70,6 +73,13 @@ type Item struct {
 	PeriodEnd *time.Time `json:"period_end"`
 }
 
+// A NextPayment is the next invoice that Stripe will collect.
+type NextPayment struct {
+	At time.Time `json:"at"`
+	// Amount is after discounts and the customer's credit. It is null if Pawl cannot know it.
+	Amount *int64 `json:"amount"`
+}
+
 // A ScheduledChange is the next phase of a subscription schedule that changes the items.
 type ScheduledChange struct {
 	At    time.Time `json:"at"`
@@ -98,6 +108,8 @@ type UnpaidInvoice struct {
 type FailedPayment struct {
 	Debt
 	NextAttempt *time.Time `json:"next_attempt"`
+	// RestoresAccess says whether paying now brings something back, or keeps what would be lost.
+	RestoresAccess bool `json:"restores_access"`
 }
 
 // A Debt is what an open invoice asks for, and where to pay it.

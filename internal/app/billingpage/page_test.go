@@ -37,14 +37,19 @@ func (c customer) subscribe(order sim.Order) sim.Subscription {
 	return sim.Must(c.Subscribe(order))
 }
 
-// expect delivers the events so far, the newest first, and checks fields of the page.
-func (c customer) expect(fields ...string) {
-	c.Helper()
+// deliver sends the events so far, the newest first.
+func (c customer) deliver() {
 	events := c.TakeEvents()
 	for i := range events {
 		c.pawl.Deliver(events[len(events)-1-i].Payload())
 	}
 	c.pawl.Settle()
+}
+
+// expect checks fields of the page.
+func (c customer) expect(fields ...string) {
+	c.Helper()
+	c.deliver()
 	c.pawl.Get("/v1/users/"+c.user+"/billing").Expect(c.T, 200, fields...)
 	c.Advance(time.Minute)
 }
@@ -85,6 +90,7 @@ var stories = map[string]func(customer){
 		s := sim.Must(c.FailRenewal(c.subscribe(sim.Order{Price: "price_basic"}).ID))
 		c.expect("subscription.failed_payment.amount_due", "500", "subscription.failed_payment.currency", `"usd"`,
 			"subscription.failed_payment.pay_url", payURL(s.LatestInvoice),
+			"subscription.failed_payment.restores_access", "true",
 			"subscription.failed_payment.next_attempt", stamp(c.Invoice(s.LatestInvoice).NextAttempt))
 		sim.Must(c.Retry(s.ID, true))
 		c.expect("subscription.failed_payment", "null")
@@ -97,7 +103,7 @@ var stories = map[string]func(customer){
 		newer := c.Subscription(s.ID).LatestInvoice
 		c.expect("unpaid_invoices.#.id", fmt.Sprintf("[%q,%q]", newer, old), "subscription.failed_payment.pay_url", payURL(newer))
 		sim.Must(c.PayInvoice(newer))
-		c.expect("subscription.status", `"active"`, "subscription.failed_payment.pay_url", payURL(old))
+		c.expect("subscription.status", `"active"`, "subscription.failed_payment.pay_url", payURL(old), "subscription.failed_payment.restores_access", "false")
 		sim.Must(c.MarkUncollectible(old))
 		sim.Must(c.Cancel(s.ID))
 		c.Advance(time.Minute)
@@ -105,6 +111,81 @@ var stories = map[string]func(customer){
 		c.expect("subscription.failed_payment", "null", "unpaid_invoices.#.pay_url", "["+payURL(old)+"]")
 		sim.Must(c.VoidInvoice(old))
 		c.expect("unpaid_invoices", "[]")
+	},
+	"paying gives nothing once the user has canceled": func(c customer) {
+		s := sim.Must(c.FailRenewal(c.subscribe(sim.Order{Price: "price_basic"}).ID))
+		c.Advance(time.Minute)
+		sim.Must(c.Cancel(s.ID))
+		c.expect("has_access", "false", "subscription.failed_payment.restores_access", "false", "subscription.next_payment", "null")
+		sim.Must(c.PayInvoice(s.LatestInvoice))
+		c.expect("has_access", "false")
+	},
+	"but it buys the period if Stripe gave up": func(c customer) {
+		s := sim.Must(c.FailRenewal(c.subscribe(sim.Order{Price: "price_basic"}).ID))
+		c.Advance(time.Minute)
+		sim.Must(c.CancelFor(s.ID, sim.PaymentFailed))
+		c.expect("subscription.failed_payment.restores_access", "true")
+		sim.Must(c.PayInvoice(s.LatestInvoice))
+		c.expect("access_until", stamp(s.PeriodEnd.Add(24*time.Hour)))
+	},
+	"a card that is declined in Checkout leaves no link to pay": func(c customer) {
+		payer := c.AddCustomer(sim.Customer{Metadata: sim.Metadata{"user_id": c.user}})
+		session := sim.Must(c.OpenCheckout(sim.CheckoutParams{Order: sim.Order{Price: "price_basic", Customer: payer.ID}}))
+		sim.Must(c.DeclineCheckout(session.ID))
+		c.expect("subscription.status", `"incomplete"`, "subscription.failed_payment", "null", "unpaid_invoices", "[]")
+		c.pawl.Get("/v1/users/"+c.user+"/invoices").Expect(c.T, 200, "invoices", "[]")
+	},
+	"the next payment, with a credit and in a pause": func(c customer) {
+		s := c.subscribe(sim.Order{Price: "price_team", Quantity: 2})
+		c.expect("subscription.next_payment.at", stamp(s.PeriodEnd), "subscription.next_payment.amount", "2000")
+		sim.Must(c.GrantCredit(s.Customer, 2500))
+		c.expect("subscription.next_payment.amount", "0", "subscription.amount", "2000")
+		sim.Must(c.Renew(s.ID))
+		c.expect("subscription.next_payment.amount", "1500")
+		sim.Must(c.PauseCollection(s.ID, true))
+		c.expect("subscription.next_payment", "null", "subscription.renews_at", "null")
+	},
+	"a credit goes to the subscription that renews first": func(c customer) {
+		s := c.subscribe(sim.Order{Price: "price_basic"})
+		c.subscribe(sim.Order{Price: "price_storage", Customer: s.Customer})
+		sim.Must(c.GrantCredit(s.Customer, 100))
+		c.expect("subscription.next_payment.amount", "400", "other_subscriptions.0.next_payment.amount", "null")
+	},
+	"another currency of the price": func(c customer) {
+		c.subscribe(sim.Order{Price: "price_team_year", Quantity: 2, Currency: "eur"})
+		c.expect("subscription.currency", `"eur"`, "subscription.items.0.amount", "18000", "subscription.next_payment.amount", "18000")
+	},
+	"a buyer for whom Stripe converts": func(c customer) {
+		c.subscribe(sim.Order{Price: "price_basic", Presentment: sim.Presentment{Currency: "jpy", Rate: 1.5}})
+		c.expect("subscription.currency", `"usd"`, "subscription.presentment_currency", `"jpy"`)
+	},
+	"invoices, which stay with the payer": func(c customer) {
+		s := c.subscribe(sim.Order{Price: "price_basic"})
+		first := s.LatestInvoice
+		sim.Must(c.Refund(c.Invoice(first).Charge, 200))
+		sim.Must(c.GrantCredit(s.Customer, 100))
+		second := sim.Must(c.Renew(s.ID)).LatestInvoice
+		c.Advance(time.Minute)
+		third := sim.Must(c.FailRenewal(s.ID)).LatestInvoice
+		c.Advance(time.Minute)
+		sim.Must(c.SetMetadata(s.ID, sim.Metadata{"user_id": c.user + "_heir"}))
+		c.deliver()
+
+		path := "/v1/users/" + c.user + "/invoices"
+		page := c.pawl.Get(path + "?limit=2")
+		page.Expect(c.T, 200, "invoices.#.id", fmt.Sprintf("[%q,%q]", third, second), "invoices.#.state", `["open","paid"]`,
+			"invoices.#.amount", "[500,500]", "invoices.#.amount_due", "[500,0]", "invoices.#.amount_paid", "[0,400]")
+		c.pawl.Get(path+"?limit=2&after="+page.Get("next").Str).Expect(c.T, 200, "invoices.#.url", "["+payURL(first)+"]", "next", "null",
+			"invoices.0.amount_refunded", "200", "invoices.0.refunds.#.amount", "[200]")
+		c.pawl.Call(http.MethodGet, path+"?after=yesterday", "").Expect(c.T, 400, "field", `"after"`)
+		c.pawl.Get("/v1/users/"+c.user+"_heir/invoices").Expect(c.T, 200, "invoices", "[]")
+		c.pawl.Call(http.MethodGet, path, "", "Authorization", c.pawl.Bearer(c.user+"_heir")).Expect(c.T, 403)
+	},
+	"a Payment Link's buyer cannot be read by the user whom they named": func(c customer) {
+		session := sim.Must(c.OpenCheckout(sim.CheckoutParams{Order: sim.Order{Price: "price_basic"}, PaymentLink: "plink_1", ClientReferenceID: c.user}))
+		sim.Must(c.PayCheckout(session.ID))
+		c.expect("plan", `"basic"`)
+		c.pawl.Get("/v1/users/"+c.user+"/invoices").Expect(c.T, 200, "invoices", "[]")
 	},
 	"a failed payment of another's customer": func(c customer) {
 		payer := c.AddCustomer(sim.Customer{Metadata: sim.Metadata{"user_id": "payer"}})
@@ -142,7 +223,7 @@ func TestThePage(t *testing.T) {
 				for id, amount := range map[string]int64{"price_team": 1000, "price_basic": 500, "price_storage": 300} {
 					account.AddPrice(sim.Price{ID: id, Amount: amount})
 				}
-				account.AddPrice(sim.Price{ID: "price_team_year", Amount: 10000, Interval: sim.Yearly})
+				account.AddPrice(sim.Price{ID: "price_team_year", Amount: 10000, Interval: sim.Yearly, Currencies: map[string]int64{"eur": 9000}})
 				story(customer{t, account, pawl.For(t), user})
 			})
 		}

@@ -19,30 +19,55 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// maxOtherSubscriptions bounds a page. Past it, the oldest are left out.
-const maxOtherSubscriptions = 20
+// These bound a page. Past them, the oldest are left out.
+const (
+	maxOtherSubscriptions = 20
+	maxCustomers          = 1000
+)
 
-// Route returns the billing page's route. A user may read their own page with a JWT.
-func Route(pool *pgxpool.Pool) router.Route {
-	var policies policy.Cache
-	return router.Route{Pattern: "GET /v1/users/{id}/billing", Role: auth.User, Handler: func(w http.ResponseWriter, r *http.Request) error {
-		user, err := auth.PathUser(r)
+// maxBalanceInvoices bounds the invoices that a customer's balance is read from. Only the newest can bear on it.
+const maxBalanceInvoices = 50
+
+type api struct {
+	pool     *pgxpool.Pool
+	policies policy.Cache
+}
+
+// Routes returns those of the billing page and its invoices. A user may read their own with a JWT.
+func Routes(pool *pgxpool.Pool) []router.Route {
+	a := &api{pool: pool}
+	return []router.Route{
+		{Pattern: "GET /v1/users/{id}/billing", Role: auth.User, Handler: a.getPage},
+		{Pattern: "GET /v1/users/{id}/invoices", Role: auth.User, Handler: a.listInvoices},
+	}
+}
+
+func (a *api) getPage(w http.ResponseWriter, r *http.Request) error {
+	user, err := auth.PathUser(r)
+	if err != nil {
+		return err
+	}
+	var page Page
+	err = db.InTx(r.Context(), a.pool, func(tx *db.Tx) error {
+		current, err := a.policies.Share(r.Context(), tx)
 		if err != nil {
 			return err
 		}
-		var page Page
-		err = db.InTx(r.Context(), pool, func(tx *db.Tx) error {
-			current, err := policies.Share(r.Context(), tx)
-			if err == nil {
-				page, err = Read(r.Context(), tx.Queries, current, user)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		return httpjson.JSON(w, http.StatusOK, page)
-	}}
+		page, err = Read(r.Context(), tx.Queries, current, user)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return httpjson.JSON(w, http.StatusOK, page)
+}
+
+// A reader reads what the views of one user's subscriptions need.
+type reader struct {
+	queries      *db.Queries
+	policy       *rules.Policy
+	now          schema.Time
+	ownCustomers []string
 }
 
 // Read returns a user's page.
@@ -65,7 +90,13 @@ func Read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string)
 	if err != nil {
 		return Page{}, fmt.Errorf("read the clock: %w", err)
 	}
-	if page.UnpaidInvoices, err = unpaidInvoices(ctx, q, user, rows, schema.TimeOf(&now)); err != nil {
+	r := reader{queries: q, policy: policy, now: schema.TimeOf(&now)}
+	r.ownCustomers, err = ownCustomers(ctx, q, user)
+	if err != nil {
+		return Page{}, err
+	}
+	page.UnpaidInvoices, err = r.unpaidInvoices(ctx, rows)
+	if err != nil {
 		return Page{}, err
 	}
 	slices.SortFunc(rows, func(a, b db.PawlSubscription) int {
@@ -77,15 +108,11 @@ func Read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string)
 		if !current && !listed {
 			continue
 		}
-		derived, err := store.Derive(ctx, q, policy, row)
+		v, err := r.view(ctx, row)
 		if err != nil {
 			return Page{}, err
 		}
-		own, err := q.ListOwnCustomerIDs(ctx, user, row.CustomerID, 1)
-		if err != nil {
-			return Page{}, fmt.Errorf("read the customer's owner: %w", err)
-		}
-		shown := view{Derived: derived, policy: policy, now: schema.TimeOf(&now), ownsCustomer: slices.Contains(own, row.CustomerID)}.subscription()
+		shown := v.subscription()
 		if i := slices.IndexFunc(page.UnpaidInvoices, func(u UnpaidInvoice) bool { return u.SubscriptionID == row.ID }); i >= 0 {
 			shown.FailedPayment = &page.UnpaidInvoices[i].FailedPayment
 		}
@@ -96,4 +123,58 @@ func Read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string)
 		}
 	}
 	return page, nil
+}
+
+func ownCustomers(ctx context.Context, q *db.Queries, user string) ([]string, error) {
+	ids, err := q.ListOwnCustomerIDs(ctx, user, "", maxCustomers)
+	if err != nil {
+		return nil, fmt.Errorf("read the user's customers: %w", err)
+	}
+	return ids, nil
+}
+
+func (r reader) view(ctx context.Context, row db.PawlSubscription) (view, error) {
+	derived, err := store.Derive(ctx, r.queries, r.policy, row)
+	if err != nil {
+		return view{}, err
+	}
+	v := newView(derived, r.policy, r.now)
+	v.ownsCustomer = slices.Contains(r.ownCustomers, row.CustomerID)
+	if row.CustomerID == "" || !rules.Billing(row.Status) {
+		return v, nil
+	}
+	v.payer, err = r.payer(ctx, row)
+	return v, err
+}
+
+// payer reads what bears on the balance of a subscription's customer.
+func (r reader) payer(ctx context.Context, row db.PawlSubscription) (p payer, _ error) {
+	customers, err := r.queries.ListCustomers(ctx, []string{row.CustomerID})
+	if err != nil {
+		return p, fmt.Errorf("read the customer: %w", err)
+	}
+	for _, stored := range customers {
+		facts, err := store.Facts[rules.Customer](stored.ID, stored.Facts)
+		if err != nil {
+			return p, err
+		}
+		p.customer = *facts
+	}
+	invoices, err := r.queries.ListInvoicesOfCustomer(ctx, row.CustomerID, maxBalanceInvoices)
+	if err != nil {
+		return p, fmt.Errorf("read the customer's invoices: %w", err)
+	}
+	for _, stored := range invoices {
+		facts, err := store.Facts[rules.Invoice](stored.ID, stored.Facts)
+		if err != nil {
+			return p, err
+		}
+		p.customerInvoices = append(p.customerInvoices, facts)
+	}
+	other, err := r.queries.GetOtherRenewal(ctx, row.CustomerID, row.ID)
+	if err != nil {
+		return p, fmt.Errorf("read the customer's subscriptions: %w", err)
+	}
+	p.otherInvoiceAt = schema.Time(other)
+	return p, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
@@ -16,42 +17,40 @@ import (
 const maxUnpaidInvoices = 100
 
 // unpaidInvoices returns what a user's subscriptions owe, the newest first. It counts those that have ended too.
-func unpaidInvoices(ctx context.Context, q *db.Queries, user string, rows []db.PawlSubscription, now schema.Time) (unpaid []UnpaidInvoice, _ error) {
+func (r reader) unpaidInvoices(ctx context.Context, rows []db.PawlSubscription) (unpaid []UnpaidInvoice, _ error) {
 	subscriptions := map[string]db.PawlSubscription{}
-	var ids []string
 	for _, row := range rows {
-		if rules.Kind(row.Kind) != rules.KindOtherProduct {
+		// A card that is declined at sign-up leaves an open invoice, but no debt. The buyer tries again in Checkout, and must not pay both.
+		if rules.Kind(row.Kind) != rules.KindOtherProduct && rules.Begun(row.Status) {
 			subscriptions[row.ID] = row
-			ids = append(ids, row.ID)
 		}
 	}
-	invoices, err := q.ListUnpaidInvoices(ctx, ids)
+	invoices, err := r.queries.ListUnpaidInvoices(ctx, slices.Collect(maps.Keys(subscriptions)))
 	if err != nil {
 		return nil, fmt.Errorf("read the unpaid invoices: %w", err)
 	}
-	if len(invoices) == 0 {
-		return nil, nil
-	}
-	ownCustomers, err := q.ListOwnCustomerIDs(ctx, user, "", int32(len(rows)+maxUnpaidInvoices))
-	if err != nil {
-		return nil, fmt.Errorf("read the user's customers: %w", err)
-	}
+	derived := map[string]*store.Derived{}
 	for _, stored := range invoices {
 		invoice, err := store.Facts[rules.Invoice](stored.ID, stored.Facts)
 		if err != nil {
 			return nil, err
 		}
 		row := subscriptions[invoice.Subscription]
-		facts, err := store.Facts[rules.Subscription](row.ID, row.Facts)
-		if err != nil {
-			return nil, err
+		if !owed(invoice, row.Status, r.now) {
+			continue
 		}
-		// The invoice of a pending change is no debt.
-		if !owed(invoice, row.Status, now) || slices.Contains(facts.Proposals, stored.ID) {
+		if derived[row.ID] == nil {
+			derived[row.ID], err = store.Derive(ctx, r.queries, r.policy, row)
+			if err != nil {
+				return nil, err
+			}
+		}
+		// Nor is the invoice of a pending change a debt.
+		if slices.Contains(derived[row.ID].Facts.Proposals, stored.ID) {
 			continue
 		}
 		shown := UnpaidInvoice{ID: stored.ID, SubscriptionID: row.ID, DueAt: invoice.DueAt.UTC(), created: invoice.Created}
-		shown.Debt = debtOf(invoice, slices.Contains(ownCustomers, row.CustomerID))
+		shown.Debt = debtOf(invoice, slices.Contains(r.ownCustomers, row.CustomerID))
 		if !rules.Final(row.Status) { // Stripe stops collecting when a subscription ends.
 			shown.NextAttempt = invoice.NextAttempt().UTC()
 		}
@@ -60,7 +59,11 @@ func unpaidInvoices(ctx context.Context, q *db.Queries, user string, rows []db.P
 	slices.SortFunc(unpaid, func(a, b UnpaidInvoice) int {
 		return cmp.Or(cmp.Compare(b.created, a.created), cmp.Compare(b.ID, a.ID))
 	})
-	return unpaid[:min(len(unpaid), maxUnpaidInvoices)], nil
+	unpaid = unpaid[:min(len(unpaid), maxUnpaidInvoices)]
+	for i, shown := range unpaid {
+		unpaid[i].RestoresAccess = derived[shown.SubscriptionID].RestoresAccess(r.policy, shown.ID, r.now)
+	}
+	return unpaid, nil
 }
 
 func owed(invoice *rules.Invoice, status string, now schema.Time) bool {

@@ -2,6 +2,7 @@ package billingpage
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/pawl/pawl/internal/billing/rules"
@@ -12,9 +13,28 @@ import (
 // A view turns one subscription's facts into its part of the page. It does no I/O.
 type view struct {
 	*store.Derived
+	payer
+	// invoices has the oldest first.
+	invoices     []*rules.Invoice
 	policy       *rules.Policy
 	now          schema.Time
 	ownsCustomer bool
+}
+
+// A payer is what is known of the subscription's customer.
+type payer struct {
+	customer rules.Customer
+	// customerInvoices are the newest of all their subscriptions.
+	customerInvoices []*rules.Invoice
+	// otherInvoiceAt is when another of their subscriptions is next billed, if any is.
+	otherInvoiceAt schema.Time
+}
+
+func newView(derived *store.Derived, policy *rules.Policy, now schema.Time) view {
+	invoices := slices.SortedFunc(maps.Values(derived.Invoices), func(a, b *rules.Invoice) int {
+		return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.Event, b.Event))
+	})
+	return view{Derived: derived, invoices: invoices, policy: policy, now: now}
 }
 
 func (v view) subscription() *Subscription {
@@ -29,29 +49,60 @@ func (v view) subscription() *Subscription {
 		return s
 	}
 	s.Currency = rules.OrNil(v.Snapshot.Currency)
-	var renewal schema.Time
+	if pricing := v.Snapshot.Pricing; pricing != nil && pricing.Presentment != v.Snapshot.Currency {
+		s.PresentmentCurrency = rules.OrNil(pricing.Presentment)
+	}
 	for _, item := range v.inOrder(v.Snapshot.Items) {
 		s.Items = append(s.Items, v.item(item))
-		if end := v.Snapshot.PeriodEndOf(item); renewal == 0 || end < renewal {
-			renewal = end
-			s.Interval = intervalOf(item)
-		}
 	}
-	s.Amount = v.amountAt(renewal)
+	renewal := v.renewal()
+	if renewing := v.inOrder(v.renewingAt(renewal)); len(renewing) > 0 {
+		s.Interval = intervalOf(renewing[0])
+	}
+	s.Amount = v.listAmountAt(renewal)
 
 	if rules.Final(v.Status) {
 		s.EndsAt = cmp.Or(v.Snapshot.EndedAt, v.Snapshot.At).UTC()
 		return s
 	}
-	end := cmp.Or(v.CancelAt, v.schedule().CancelAt)
-	s.EndsAt = end.UTC()
-	endsLater := end == 0 || renewal < end
-	if rules.Billing(v.Status) && endsLater {
+	s.EndsAt = v.end().UTC()
+	renews := rules.Billing(v.Status) && v.runsPast(renewal) && !v.pausedAt(renewal)
+	if renews {
 		s.RenewsAt = renewal.UTC()
 	}
-	s.ScheduledChange = v.scheduledChange(end)
+	s.NextPayment = v.nextPayment()
+	s.ScheduledChange = v.scheduledChange()
 	s.PendingChange = v.pendingChange()
 	return s
+}
+
+// renewal returns when the first of the items' periods ends.
+func (v view) renewal() (first schema.Time) {
+	for _, item := range v.Snapshot.Items {
+		if end := v.Snapshot.PeriodEndOf(item); first == 0 || end < first {
+			first = end
+		}
+	}
+	return first
+}
+
+func (v view) renewingAt(at schema.Time) []schema.Item {
+	return slices.DeleteFunc(slices.Clone(v.Snapshot.Items), func(item schema.Item) bool { return v.Snapshot.PeriodEndOf(item) != at })
+}
+
+func (v view) periodStart(item schema.Item) schema.Time {
+	return cmp.Or(item.PeriodStart, v.Snapshot.PeriodStart)
+}
+
+// end returns when the subscription is set to end, or none.
+func (v view) end() schema.Time { return cmp.Or(v.CancelAt, v.schedule().CancelAt) }
+
+func (v view) runsPast(at schema.Time) bool { return v.end() == 0 || at < v.end() }
+
+// pausedAt reports whether Stripe will not collect an invoice that it makes then.
+func (v view) pausedAt(at schema.Time) bool {
+	resumed := v.Snapshot.PauseResumesAt != 0 && v.Snapshot.PauseResumesAt <= at
+	return v.Snapshot.PauseBehavior != "" && !resumed
 }
 
 // inOrder puts plans first, then add-ons, and then prices that the plans file does not list.
@@ -92,11 +143,50 @@ func (v view) item(item schema.Item) Item {
 	shown := Item{Holding: v.holding(item), Interval: intervalOf(item), PeriodEnd: v.Snapshot.PeriodEndOf(item).UTC()}
 	if item.PerUnit {
 		shown.UnitAmount = &item.UnitAmount
-		if !item.Metered() {
-			shown.Amount = new(item.UnitAmount * item.Quantity)
+	}
+	shown.Amount = v.listAmount(item)
+	return shown
+}
+
+// listAmount returns what a period of an item costs, if that is known. A subscription's events do not give it for
+// tiers, packages or a price's other currencies. The running period's invoice does, until the item changes.
+func (v view) listAmount(item schema.Item) *int64 {
+	if item.Metered() {
+		return nil
+	}
+	if item.PerUnit {
+		return new(item.UnitAmount * item.Quantity)
+	}
+	lines, billedAt := v.periodLines(item)
+	changed := slices.ContainsFunc(v.Facts.ItemChanges, func(at schema.Time) bool { return at > billedAt })
+	var sum, units int64
+	for _, line := range lines {
+		sum += line.Amount
+		units += line.Quantity
+	}
+	if len(lines) == 0 || changed || units != item.Quantity {
+		return nil
+	}
+	return &sum
+}
+
+// periodLines returns the lines that charged for an item's whole running period at its present price, and when. A trial has none.
+func (v view) periodLines(item schema.Item) (lines []schema.Line, billedAt schema.Time) {
+	if v.Status == rules.StatusTrialing {
+		return nil, 0
+	}
+	for _, invoice := range slices.Backward(v.invoices) {
+		for _, line := range invoice.Lines {
+			wholePeriod := !line.Proration && line.PeriodEnd == v.Snapshot.PeriodEndOf(item)
+			if wholePeriod && line.Price == item.Price && !invoice.Cut {
+				lines = append(lines, line)
+			}
+		}
+		if len(lines) > 0 {
+			return lines, invoice.Created
 		}
 	}
-	return shown
+	return nil, 0
 }
 
 func intervalOf(item schema.Item) Interval {
@@ -106,17 +196,20 @@ func intervalOf(item schema.Item) Interval {
 	return Interval{Unit: &item.Interval, Count: new(max(item.IntervalCount, 1))}
 }
 
-// amountAt adds up the items whose periods end at a renewal. Usage is left out. If one
-// of the other amounts is not known, as with a tiered price, the sum is not known either.
-func (v view) amountAt(renewal schema.Time) (sum *int64) {
-	for _, item := range v.Snapshot.Items {
-		if v.Snapshot.PeriodEndOf(item) != renewal || item.Metered() {
+// listAmountAt adds up the items that renew then, leaving out usage. If one of their amounts is not known, nor is the sum.
+func (v view) listAmountAt(renewal schema.Time) (sum *int64) {
+	for _, item := range v.renewingAt(renewal) {
+		if item.Metered() {
 			continue
 		}
-		if !item.PerUnit {
+		amount := v.listAmount(item)
+		if amount == nil {
 			return nil
 		}
-		sum = new(*cmp.Or(sum, new(int64)) + item.UnitAmount*item.Quantity)
+		if sum != nil {
+			*amount += *sum
+		}
+		sum = amount
 	}
 	return sum
 }
@@ -129,10 +222,9 @@ func (v view) schedule() schema.Schedule {
 	return schema.Schedule{}
 }
 
-func (v view) scheduledChange(end schema.Time) *ScheduledChange {
+func (v view) scheduledChange() *ScheduledChange {
 	for _, phase := range v.schedule().Phases {
-		beforeTheEnd := end == 0 || phase.Start < end
-		toCome := phase.Start > v.now && beforeTheEnd
+		toCome := phase.Start > v.now && v.runsPast(phase.Start)
 		changesItems := len(phase.Items) > 0 && !sameTerms(phase.Items, v.Snapshot.Items)
 		if toCome && changesItems {
 			return &ScheduledChange{At: *phase.Start.UTC(), Items: v.holdings(phase.Items)}

@@ -24,6 +24,8 @@ type Type string
 // The types.
 const (
 	EntitlementChanged Type = "entitlement.changed"
+	PaymentSucceeded   Type = "payment.succeeded"
+	PaymentRefunded    Type = "payment.refunded"
 	PaymentFailed      Type = "payment.failed"
 	PaymentRecovered   Type = "payment.recovered"
 	TrialEnding        Type = "trial.ending"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
@@ -14,16 +15,21 @@ const overdueAtOnce = 200
 
 // TellOverdue tells of the emailed invoices whose due date has passed. Stripe never tries to collect those, so no event says that they failed.
 func TellOverdue(ctx context.Context, pool db.Database) error {
+	var policies policy.Cache
 	for {
 		var taken int
 		err := db.InTx(ctx, pool, func(tx *db.Tx) error {
+			current, err := policies.Share(ctx, tx)
+			if err != nil {
+				return err
+			}
 			// They stay locked, so the notice of a payment cannot overtake this one.
 			rows, err := tx.TakeDueInvoices(ctx, overdueAtOnce)
 			if err != nil {
 				return fmt.Errorf("read the invoices that are due: %w", err)
 			}
 			taken = len(rows)
-			return tellOverdue(ctx, tx, rows)
+			return tellOverdue(ctx, tx, current, rows)
 		})
 		if err != nil || taken < overdueAtOnce {
 			return err
@@ -31,7 +37,7 @@ func TellOverdue(ctx context.Context, pool db.Database) error {
 	}
 }
 
-func tellOverdue(ctx context.Context, tx *db.Tx, rows []db.TakeDueInvoicesRow) error {
+func tellOverdue(ctx context.Context, tx *db.Tx, current *rules.Policy, rows []db.TakeDueInvoicesRow) error {
 	clock, err := tx.GetAccessClock(ctx)
 	if err != nil {
 		return fmt.Errorf("read the clock: %w", err)
@@ -57,11 +63,10 @@ func tellOverdue(ctx context.Context, tx *db.Tx, rows []db.TakeDueInvoicesRow) e
 			return err
 		}
 		s := states[row.SubscriptionID]
-		hasUser := s.User != "" && s.Kind != rules.KindOtherProduct
-		if !hasUser || !invoice.Overdue(now) {
+		if !CanTell(&s) || !invoice.Overdue(now) {
 			continue
 		}
-		if err := outbox.Payment(ctx, tx.Queries, &s, newPayment(PaymentFailed, row.ID, invoice, invoice.DueAt), now); err != nil {
+		if err := outbox.Payment(ctx, tx.Queries, current, &s, newPayment(PaymentFailed, row.ID, invoice, invoice.DueAt), now); err != nil {
 			return err
 		}
 	}

@@ -82,20 +82,29 @@ func failureTimes(invoice *rules.Invoice) (times []schema.Time) {
 	return times
 }
 
-// EarlierFailures returns the failed attempts and the passed due dates of the subscriptions' unpaid
-// invoices, the oldest first. They could not be told while nobody knew whose the subscriptions were.
-func EarlierFailures(ctx context.Context, q *db.Queries, subscriptions []string, now schema.Time) (payments []Payment, _ error) {
+// CanTell reports whether enough is known of a subscription to tell of its payments: its user, and its status and metadata.
+func CanTell(s *rules.State) bool {
+	return s.User != "" && s.Status != "" && s.Kind != rules.KindOtherProduct
+}
+
+// Earlier returns, the oldest first, what happened to the subscriptions' invoices while it could not be told:
+// the failed attempts and passed due dates of the unpaid ones, and the money that came or went back.
+func Earlier(ctx context.Context, q *db.Queries, subscriptions []string, now schema.Time) (payments []Payment, transfers []Transfer, _ error) {
 	if len(subscriptions) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
-	rows, err := q.ListUnpaidInvoices(ctx, subscriptions)
+	rows, err := q.ListInvoicesOfSubscriptions(ctx, subscriptions)
 	if err != nil {
-		return nil, fmt.Errorf("read invoices: %w", err)
+		return nil, nil, fmt.Errorf("read invoices: %w", err)
 	}
 	for _, row := range rows {
 		invoice, err := store.Facts[rules.Invoice](row.ID, row.Facts)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		transfers = append(transfers, invoiceTransfers(row.ID, invoice)...)
+		if !invoice.Payable() {
+			continue
 		}
 		times := slices.CompactFunc(failureTimes(invoice), sameAttempt)
 		if invoice.Overdue(now) {
@@ -106,25 +115,53 @@ func EarlierFailures(ctx context.Context, q *db.Queries, subscriptions []string,
 		}
 	}
 	slices.SortFunc(payments, func(a, b Payment) int { return cmp.Compare(a.at, b.at) })
-	return payments, nil
+	slices.SortStableFunc(transfers, func(a, b Transfer) int { return cmp.Compare(a.at, b.at) })
+	return payments, transfers, nil
 }
 
 // Payment tells a subscription's user of a payment, once, unless it is long past.
-func (o *Outbox) Payment(ctx context.Context, q *db.Queries, s *rules.State, p Payment, now schema.Time) error {
+func (o *Outbox) Payment(ctx context.Context, q *db.Queries, policy *rules.Policy, s *rules.State, p Payment, now schema.Time) error {
 	if p.at.Add(recent) < now {
 		return nil
 	}
-	// Stripe's page for an invoice shows the customer's name, address and card, so only the customer's owner gets it.
 	if p.data.PayURL != nil {
-		own, err := q.ListOwnCustomerIDs(ctx, s.User, s.Customer, 1)
+		offered, err := offersLink(ctx, q, policy, s, p.data.InvoiceID, now)
 		if err != nil {
-			return fmt.Errorf("read the customer's owner: %w", err)
+			return err
 		}
-		if !slices.Contains(own, s.Customer) {
+		if !offered {
 			p.data.PayURL = nil
 		}
 	}
 	p.data.UserID = s.User
 	add(o, p.kind, s.User, p.data.InvoiceID+" "+p.at.String(), p.data)
 	return nil
+}
+
+// offersLink reports whether a subscription's user is to be told where to pay one of its invoices.
+func offersLink(ctx context.Context, q *db.Queries, policy *rules.Policy, s *rules.State, invoice string, now schema.Time) (bool, error) {
+	// A buyer whose card is declined at sign-up tries another in Checkout, and must not pay twice.
+	if !rules.Begun(s.Status) {
+		return false, nil
+	}
+	// Stripe's page for an invoice shows the customer's name, address and card, so only the customer's owner gets it.
+	own, err := q.ListOwnCustomerIDs(ctx, s.User, s.Customer, 1)
+	if err != nil {
+		return false, fmt.Errorf("read the customer's owner: %w", err)
+	}
+	if !slices.Contains(own, s.Customer) {
+		return false, nil
+	}
+	if !rules.Final(s.Status) {
+		return true, nil
+	}
+	row, err := q.GetSubscription(ctx, s.ID)
+	if err != nil {
+		return false, fmt.Errorf("read the subscription: %w", err)
+	}
+	derived, err := store.Derive(ctx, q, policy, row)
+	if err != nil {
+		return false, err
+	}
+	return derived.RestoresAccess(policy, invoice, now), nil
 }

@@ -49,7 +49,7 @@ func (p *Policy) Sells(items []schema.Item) []Plan {
 // would. Any plan stands for every other, and an add-on only for itself. What a declined
 // card leaves behind never gave anything.
 func (c Contract) Had(wanted Plan) bool {
-	began := c.Bought || !slices.Contains([]string{"", StatusIncomplete, StatusIncompleteExpired}, c.Status)
+	began := c.Bought || Begun(c.Status)
 	return began && (c.Sells == nil || slices.ContainsFunc(c.Sells, func(sold Plan) bool {
 		return sold.AddOn == wanted.AddOn && (!sold.AddOn || sold.Name == wanted.Name)
 	}))

@@ -15,7 +15,8 @@ type Customer struct {
 	Names   map[string]Name `json:"names,omitempty"`
 	Deleted bool            `json:"deleted,omitzero"`
 	// PaymentLink says that a Payment Link made the customer, so the buyer chose its client_reference_id.
-	PaymentLink bool `json:"payment_link,omitzero"`
+	PaymentLink bool     `json:"payment_link,omitzero"`
+	Standing    Standing `json:"standing,omitzero"`
 	// LinkedUser is set by an operator; no event sets it.
 	LinkedUser string `json:"linked_user,omitzero"`
 }
@@ -38,9 +39,11 @@ type Name struct {
 func CustomerFacts(event *schema.StripeEvent, metadata schema.Metadata) (facts Customer) {
 	if event.Customer != nil {
 		// Stripe's API shows nothing of a deleted customer but its id.
-		if facts.Deleted = event.Customer.Deleted; !facts.Deleted || len(metadata) > 0 {
+		facts.Deleted = event.Customer.Deleted
+		if !facts.Deleted || len(metadata) > 0 {
 			facts.Own = OwnMetadata{reportOf(event), event.Type == "customer.created", metadata}
 		}
+		facts.Standing = standingOf(event)
 		return facts
 	}
 	switch {
@@ -63,6 +66,7 @@ func (c *Customer) Merge(other Customer) {
 	if a, b := other.Own, c.Own; cmp.Or(cmp.Compare(a.At, b.At), compareBool(b.Creation, a.Creation), cmp.Compare(a.Event, b.Event)) > 0 {
 		c.Own = other.Own
 	}
+	c.Standing.merge(other.Standing)
 	mergeMap(&c.Names, other.Names, (*Name).merge)
 }
 

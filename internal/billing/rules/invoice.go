@@ -55,6 +55,23 @@ type Bill struct {
 	Attempted bool `json:"attempted,omitzero"`
 	// DueAt is kept of an invoice that was sent to the customer, until it is paid.
 	DueAt schema.Time `json:"due_at,omitzero"`
+
+	// The rest is kept for display only. The URLs are private to the customer, like PayURL.
+	Total   int64      `json:"total,omitzero"`
+	Balance BalanceUse `json:"balance,omitzero"`
+	Number  string     `json:"number,omitzero"`
+	ViewURL string     `json:"view_url,omitzero"`
+	PDFURL  string     `json:"pdf_url,omitzero"`
+}
+
+// Void reports whether the invoice can never be paid.
+func (b Bill) Void() bool { return b.State == schema.InvoiceWrittenOff && !b.Uncollectible }
+
+// ForgetURLs drops the addresses that show the buyer's name.
+func (b *Bill) ForgetURLs() {
+	b.PayURL = ""
+	b.ViewURL = ""
+	b.PDFURL = ""
 }
 
 // A Failure is a failed attempt to pay.
@@ -128,6 +145,11 @@ func billOf(event *schema.StripeEvent) Bill {
 		Draft:         in.Draft,
 		NotFinalized:  in.NotFinalized,
 		PayURL:        in.PayURL,
+		Total:         in.Total,
+		Balance:       BalanceUse{At: in.FinalizedAt, Before: in.BalanceBefore, After: in.BalanceAfter},
+		Number:        in.Number,
+		ViewURL:       in.ViewURL,
+		PDFURL:        in.PDFURL,
 	}
 	if in.State == schema.InvoicePaid {
 		return bill

@@ -29,6 +29,11 @@ const StatusMissing = "missing"
 // Final reports whether a subscription can never leave this status.
 func Final(status string) bool { return status == StatusCanceled || status == StatusIncompleteExpired }
 
+// Begun reports whether a subscription with this status got past its first payment. A card that is declined at sign-up leaves one that did not.
+func Begun(status string) bool {
+	return status != "" && status != StatusIncomplete && status != StatusIncompleteExpired
+}
+
 // PaidOrOnTrial reports whether Stripe takes a subscription with this status to be in good standing.
 func PaidOrOnTrial(status string) bool { return status == StatusActive || status == StatusTrialing }
 
@@ -86,7 +91,8 @@ func itemsText(s *schema.Subscription, text func(schema.Item) string) string {
 
 func snapshotOf(event *schema.StripeEvent) Snapshot {
 	s := Snapshot{Report: reportOf(event), Subscription: *event.Subscription, Creation: event.Type == "customer.subscription.created"}
-	s.ID = "" // It is the row's key, and is not stored a second time.
+	s.ID = ""         // It is the row's key, and is not stored a second time.
+	s.Discounts = nil // They outlive the snapshot.
 	before := event.Previous
 	if before == nil {
 		return s
@@ -123,7 +129,7 @@ func sameFields(a, b *Snapshot) bool {
 
 // interchangeable reports whether two snapshots differ in nothing but their event.
 func interchangeable(a, b *Snapshot) bool {
-	return a.Creation == b.Creation && slices.Equal(a.Items, b.Items) && sameFields(a, b) &&
+	return a.Creation == b.Creation && slices.Equal(a.Items, b.Items) && sameFields(a, b) && a.Pricing.Equal(b.Pricing) &&
 		maps.Equal(a.Was, b.Was) && maps.Equal(a.Metadata, b.Metadata) && maps.Equal(a.MetadataWas, b.MetadataWas)
 }
 

@@ -15,6 +15,9 @@ const maxSnapshots = 256
 // maxPastDue bounds the past_due snapshots whose times are kept. Past it, the oldest go.
 const maxPastDue = 256
 
+// maxItemChanges bounds the changes of items whose times are kept. Past it, the oldest go.
+const maxItemChanges = 32
+
 // Subscription holds the facts about a subscription, apart from its invoices.
 type Subscription struct {
 	// Snapshots are those of the newest second, sorted by event id.
@@ -27,6 +30,11 @@ type Subscription struct {
 	// Proposals holds the ids, sorted, of the invoices of pending updates. One that goes unpaid is no debt.
 	Proposals []string  `json:"proposals,omitempty"`
 	Schedule  *Schedule `json:"schedule,omitzero"`
+
+	// These two are kept for display only. ItemChanges holds the times, sorted, at which a price or
+	// a quantity changed. Discounts holds the terms of discounts by id, since few snapshots spell them out.
+	ItemChanges []schema.Time              `json:"item_changes,omitempty"`
+	Discounts   map[string]schema.Discount `json:"discounts,omitempty"`
 
 	// An operator sets these; no event does.
 	Protection *Protection `json:"protection,omitzero"`
@@ -55,7 +63,11 @@ func (p *Protection) Floor() schema.Time {
 
 // SubscriptionFacts returns what a customer.subscription event says.
 func SubscriptionFacts(event *schema.StripeEvent) Subscription {
-	facts := Subscription{Snapshots: []Snapshot{snapshotOf(event)}}
+	snapshot := snapshotOf(event)
+	facts := Subscription{Snapshots: []Snapshot{snapshot}, Discounts: event.Subscription.Discounts}
+	if snapshot.Was["prices"] != "" || snapshot.Was["quantity"] != "" {
+		facts.ItemChanges = []schema.Time{event.Created}
+	}
 	switch status := event.Subscription.Status; {
 	case status == StatusPastDue:
 		facts.PastDue = []schema.Time{event.Created}
@@ -79,6 +91,32 @@ func (s *Subscription) Merge(other Subscription) {
 	s.Schedule = newerSchedule(s.Schedule, other.Schedule)
 	mergeMap(&s.Checkouts, other.Checkouts, (*Checkout).Merge)
 	s.Proposals = mergeSorted(s.Proposals, other.Proposals)
+	s.ItemChanges = mergeSorted(s.ItemChanges, other.ItemChanges)
+	s.ItemChanges = s.ItemChanges[max(0, len(s.ItemChanges)-maxItemChanges):]
+	mergeMap(&s.Discounts, other.Discounts, mergeDiscount)
+}
+
+// mergeDiscount has little to decide, since a discount's terms never change.
+func mergeDiscount(d *schema.Discount, other schema.Discount) {
+	d.PercentOff = max(d.PercentOff, other.PercentOff)
+	d.AmountOff = max(d.AmountOff, other.AmountOff)
+	d.Currency = max(d.Currency, other.Currency)
+	d.Once = d.Once || other.Once
+	d.Start = max(d.Start, other.Start)
+	d.End = max(d.End, other.End)
+}
+
+// UnreadDiscount returns the id of a running subscription's discount whose terms are not known, if it has one.
+func (s *Subscription) UnreadDiscount(snapshot *Snapshot) string {
+	if snapshot == nil || snapshot.Pricing == nil || !Billing(snapshot.Status) {
+		return ""
+	}
+	for _, id := range snapshot.Pricing.Discounts {
+		if _, known := s.Discounts[id]; !known {
+			return id
+		}
+	}
+	return ""
 }
 
 // mergeSorted adds to a sorted list the values that it lacks.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/schema"
 )
 
 // A Derived is a subscription's stored facts and all that the rules make of them.
@@ -38,6 +39,33 @@ func Derive(ctx context.Context, q *db.Queries, policy *rules.Policy, row db.Paw
 	d.Derivation = rules.Derive(policy, row.ID, facts, slices.Collect(maps.Values(d.Invoices)), &rules.Customer{})
 	d.User = row.UserID
 	return d, nil
+}
+
+// RestoresAccess asks the rules what the subscription would give if one of its invoices were paid now, and reports whether that is more.
+func (d *Derived) RestoresAccess(policy *rules.Policy, invoice string, now schema.Time) bool {
+	if d.Invoices[invoice] == nil || d.Snapshot == nil {
+		return false
+	}
+	invoices := maps.Clone(d.Invoices)
+	// The payment would come after the snapshot, even one of this very second.
+	invoices[invoice] = asPaid(*invoices[invoice], max(now, d.Snapshot.At+1))
+	paid := rules.Derive(policy, d.ID, d.Facts, slices.Collect(maps.Values(invoices)), &rules.Customer{})
+	return slices.ContainsFunc(paid.Grants, func(gained rules.Grant) bool {
+		heldAnyway := slices.ContainsFunc(d.Grants, func(held rules.Grant) bool {
+			asMuch := held.Plan == gained.Plan && held.Quantity >= gained.Quantity
+			return asMuch && held.Until >= gained.Until
+		})
+		return gained.Until > now && !heldAnyway
+	})
+}
+
+func asPaid(invoice rules.Invoice, at schema.Time) *rules.Invoice {
+	bill := invoice.Bill
+	bill.State = schema.InvoicePaid
+	bill.AmountPaid = bill.AmountDue
+	bill.Uncollectible = false
+	invoice.Merge(rules.Invoice{Bill: bill, PaidAt: at})
+	return &invoice
 }
 
 // Ongoing reports whether a subscription sells a plan or an add-on, has begun, and has not ended.

@@ -38,6 +38,7 @@ const (
 	FetchNoLink          = "no_link"
 	FetchNoItems         = "no_items"
 	FetchEarlierInvoices = "earlier_invoices"
+	FetchDiscount        = "discount"
 )
 
 // ThinEventScope marks the fetches that thin events ask for. Their subject is the event's id.

@@ -98,7 +98,7 @@ func TestNoticesFollowTheClock(t *testing.T) {
 	f.run("advance 8")
 	told("trial.ending payment.failed payment.failed")
 	f.run("recover ann")
-	told("trial.ending payment.failed payment.failed payment.recovered")
+	told("trial.ending payment.failed payment.failed payment.recovered payment.succeeded")
 
 	application.Answer(func(_ http.ResponseWriter, r *http.Request, _ receiver.Notice) { <-r.Context().Done() })
 	f.run("cancel ann")

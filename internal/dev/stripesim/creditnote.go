@@ -59,7 +59,12 @@ func (a *Account) issueCreditNote(note CreditNote) (CreditNote, error) {
 	note.Currency = invoice.Currency
 	note.Created = a.now()
 	a.creditNotes.add(note.ID, &note)
-	a.customers.get(note.Customer).Credit += note.Credited
+	if note.Credited > 0 {
+		customer := a.customers.get(note.Customer)
+		was := *customer
+		customer.Credit += note.Credited
+		a.emitChange("customer.updated", was, *customer)
+	}
 	a.emit("credit_note.created", note)
 
 	before := *invoice

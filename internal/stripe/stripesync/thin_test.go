@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/pawl/pawl/internal/app/billingpage"
 	"github.com/pawl/pawl/internal/billing/notices"
@@ -92,8 +93,8 @@ func (c twins) shown(w *stripetest.World) (summary, whole string) {
 	var findings, types, told string
 	w.Check(w.Pool.QueryRow(w.Ctx, `
 		SELECT (SELECT coalesce(string_agg(kind, ' ' ORDER BY kind), '-') FROM pawl.findings WHERE user_id = $1),
-		       coalesce(string_agg(type, ' ' ORDER BY number) FILTER (WHERE type LIKE 'payment.%'), '-'),
-		       coalesce(string_agg(type || data, ' ' ORDER BY type, number), '')
+		       coalesce(string_agg(type, ' ' ORDER BY number) FILTER (WHERE type IN ('payment.failed', 'payment.recovered')), '-'),
+		       coalesce(string_agg(id || type || data, ' ' ORDER BY type, data ->> 'at', number), '')
 		FROM pawl.notices WHERE user_id = $1 AND type <> 'entitlement.changed'`, c.user).Scan(&findings, &types, &told))
 	links := 0
 	for _, invoice := range page.UnpaidInvoices {
@@ -105,7 +106,35 @@ func (c twins) shown(w *stripetest.World) (summary, whole string) {
 	return summary, fmt.Sprintf("%s %s %s", sim.Must(json.Marshal(page)), findings, told)
 }
 
+// transfers checks the notices so far of money that came or went back, each as its type, its amount and its metadata's order.
+func (c twins) transfers(want string) {
+	w := c.snapshots
+	w.Helper()
+	var got string
+	w.Check(w.Pool.QueryRow(w.Ctx, `
+		SELECT coalesce(string_agg(concat_ws(' ', substr(type, 9), data ->> 'amount', data -> 'metadata' ->> 'order'), ', ' ORDER BY number), '')
+		FROM pawl.notices WHERE user_id = $1 AND type IN ('payment.succeeded', 'payment.refunded')`, c.user).Scan(&got))
+	stripetest.Equal(w, c.user, got, want)
+}
+
 var thinStories = map[string]func(twins){
+	"a payment and two refunds": func(c twins) {
+		s := sim.Must(c.Subscribe(sim.Order{Price: "price_pro", Metadata: sim.Metadata{"user_id": c.user, "order": "A7"}}))
+		c.expect("pro (active), 0 to pay; -; -")
+		sim.Must(c.Refund(c.Invoice(s.LatestInvoice).Charge, 300))
+		c.Advance(time.Second)
+		sim.Must(c.Refund(c.Invoice(s.LatestInvoice).Charge, 200))
+		c.expect("pro (active), 0 to pay; -; -")
+		c.transfers("succeeded 2000 A7, refunded 300 A7, refunded 200 A7")
+	},
+	"a coupon whose terms no event spells out": func(c twins) {
+		c.SetFormat(sim.Format{Shape: sim.Basil})
+		c.subscribe(sim.Order{Price: "price_pro", Coupon: c.AddCoupon(sim.Coupon{PercentOff: 25}).ID})
+		c.expect("pro (active), 0 to pay; -; -")
+		if _, page := c.shown(c.snapshots); gjson.Get(page, "subscription.next_payment.amount").Int() != 1500 {
+			c.snapshots.Errorf("want a next payment of 1500 in %s", page)
+		}
+	},
 	"3-D Secure": func(c twins) {
 		invoice := c.reachRenewal(c.subscribe(sim.Order{Price: "price_pro"}))
 		sim.Must(c.RequireAction(invoice))
@@ -144,6 +173,7 @@ var thinStories = map[string]func(twins){
 		c.expect("pro (active), 0 to pay; -; failed recovered")
 		sim.Must(c.IssueCreditNote(sim.CreditNote{Invoice: s.LatestInvoice, OutOfBand: 15000}))
 		c.expect("free (revoked), 0 to pay; revoked_but_billing; failed recovered")
+		c.transfers("refunded 5000, refunded 15000")
 	},
 	"no address for the tax": func(c twins) {
 		invoice := c.reachRenewal(c.subscribe(sim.Order{Price: "price_pro"}))
@@ -172,6 +202,7 @@ var thinStories = map[string]func(twins){
 		c.Advance(10 * time.Minute)
 		sim.Must(c.PayCheckout(session.ID))
 		c.expect("pass (purchase), 0 to pay; -; -")
+		c.transfers(fmt.Sprint("succeeded ", c.Price("price_pass").Amount))
 	},
 }
 
