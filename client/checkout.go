@@ -21,9 +21,11 @@ type Plan struct {
 	Limits   map[string]float64 `json:"limits"`
 	PerUnit  map[string]float64 `json:"per_unit"`
 	// OneTime is nil unless it is sold as a one-time purchase.
-	OneTime   *Term   `json:"one_time"`
-	TrialDays int     `json:"trial_days"`
-	Prices    []Price `json:"prices"`
+	OneTime   *Term `json:"one_time"`
+	TrialDays int   `json:"trial_days"`
+	// Plans are those that an add-on is sold with. If there are none, any will do.
+	Plans  []string `json:"plans"`
+	Prices []Price  `json:"prices"`
 }
 
 // A Term is how long a one-time purchase lasts.
@@ -43,11 +45,18 @@ type Price struct {
 	IntervalCount int64  `json:"interval_count"`
 	Metered       bool   `json:"metered"`
 	OneTime       bool   `json:"one_time"`
+	// UnitAmounts holds UnitAmount in each currency that the price has.
+	UnitAmounts map[string]*int64 `json:"unit_amounts"`
 }
 
 // Plans returns the plans in the order of the plans file.
 func (c *Client) Plans(ctx context.Context) (Catalog, error) {
-	return call[Catalog](ctx, c, request{route: "GET /v1/plans", callsStripe: true})
+	return c.PlansIn(ctx, "")
+}
+
+// PlansIn is Plans with each price in a currency, such as "eur", if it has that one.
+func (c *Client) PlansIn(ctx context.Context, currency string) (Catalog, error) {
+	return call[Catalog](ctx, c, request{route: "GET /v1/plans", query: map[string]string{"currency": currency}, callsStripe: true})
 }
 
 // An Order is what a user wants to buy. It needs UserID, SuccessURL, and Plan or Price.
@@ -64,6 +73,8 @@ type Order struct {
 	TrialDays *int `json:"trial_days,omitempty"`
 	// StripeParams is a JSON object of further parameters for the session, such as {"locale": "de"}.
 	StripeParams json.RawMessage `json:"stripe_params,omitempty"`
+	// AllowHidden lets Price name a hidden price.
+	AllowHidden bool `json:"allow_hidden,omitempty"`
 	// Replace expires a different purchase that is open.
 	Replace bool `json:"replace,omitempty"`
 }
@@ -98,4 +109,24 @@ func (c *Client) Portal(ctx context.Context, user, returnURL string) (string, er
 		ReturnURL string `json:"return_url,omitempty"`
 	}{user, returnURL}})
 	return answer.URL, err
+}
+
+// A Payer is what to tell Stripe about a user. A nil field stays as it is, and an empty one is cleared.
+type Payer struct {
+	Email *string `json:"email,omitempty"`
+	Name  *string `json:"name,omitempty"`
+	// Replace expires an open Checkout that would make a customer of its own.
+	Replace bool `json:"replace,omitempty"`
+}
+
+// A Customer is a user's Stripe customer.
+type Customer struct {
+	ID    string `json:"customer_id"`
+	Email string `json:"email"`
+	Name  string `json:"name"`
+}
+
+// PutCustomer sets the name and email of a user's Stripe customer. If they have none, it makes one.
+func (c *Client) PutCustomer(ctx context.Context, user string, payer Payer) (Customer, error) {
+	return call[Customer](ctx, c, request{route: "PUT /v1/users/{id}/customer", ids: []string{user}, body: payer, callsStripe: true})
 }

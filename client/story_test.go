@@ -78,6 +78,7 @@ func TestTheGoClient(t *testing.T) {
 		equal(t, must(pawl.Entitlements(ctx, []string{"nobody", team}))[1], bought)
 		equal(t, len(must(pawl.Entitlements(ctx, nil))), 0)
 		equal(t, strings.HasPrefix(must(pawl.Portal(ctx, team, "")), "http"), true)
+		equal(t, must(pawl.PutCustomer(ctx, team, client.Payer{Name: pointer("Acme")})).Name, "Acme")
 
 		changes, next, err := pawl.Changes(ctx, "", time.Second)
 		equal(t, must(changes, err)[len(changes)-1].After, bought)

@@ -620,7 +620,7 @@ paths:
                   trial_dropped: {type: boolean, description: "A trial was asked for, and the Checkout has none."}
                   expires_at: {type: string, format: date-time}
         "400": {description: "`invalid_request`, or `stripe_refused` for a parameter that Stripe does not take.", content: *problem}
-        "409": {description: "`checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `not_customer_owner`: another user's customer pays for their subscription.", content: *problem}
+        "409": {description: "`checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_customer_owner`: another user's customer pays for their subscription.", content: *problem}
         "422": {description: "`history_too_long`: the user has too much in Stripe to check.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}
@@ -671,11 +671,49 @@ paths:
         "503": {$ref: "#/components/responses/StripeUnavailable"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/users/{id}/customer:
+    put:
+      operationId: putCustomer
+      tags: [Checkout]
+      summary: Set the payer's name and email
+      description: Makes the user a Stripe customer if they have none of their own, and never a second.
+      parameters: [$ref: "#/components/parameters/id"]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                email: {type: string, maxLength: 512, description: "Left out, it stays. Empty, it is cleared."}
+                name: {type: string, maxLength: 256, description: "Left out, it stays. Empty, it is cleared."}
+                replace: {type: boolean, description: Expire an open Checkout that would make a customer of its own.}
+      responses:
+        "200":
+          description: The customer as Stripe has it.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [customer_id, email, name]
+                properties:
+                  customer_id: {type: string}
+                  email: {type: [string, "null"]}
+                  name: {type: [string, "null"]}
+        "400": {description: "`invalid_request`, or `stripe_refused` for a value that Stripe does not take.", content: *problem}
+        "409": {description: "`checkout_open`: the user has no customer yet, and an open Checkout would make one.", content: *problem}
+        "501": {$ref: "#/components/responses/NoStripeKey"}
+        "502": {$ref: "#/components/responses/StripeRefused"}
+        "503": {$ref: "#/components/responses/StripeUnavailable"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/plans:
     get:
       operationId: listPlans
       tags: [Checkout]
       summary: The plans and their prices, for a pricing page
+      parameters:
+        - {name: currency, in: query, schema: {type: string}, description: "Shows each price in this currency, if it has it."}
       responses:
         "200":
           description: The plans, in the order of the plans file.
@@ -1410,17 +1448,18 @@ components:
         user_id: {type: string, minLength: 1, maxLength: 200}
         plan: {type: string, description: A plan or an add-on. Buys its first price.}
         price: {type: string}
+        allow_hidden: {type: boolean, description: "Lets `price` name one of `hidden_prices`."}
         success_url: {type: string, maxLength: 5000}
         cancel_url: {type: string, maxLength: 5000}
         email: {type: string, maxLength: 800}
-        quantity: {type: integer, minimum: 1, maximum: 999999, default: 1, description: Must be 1 for a one-time purchase.}
+        quantity: {type: integer, minimum: 1, maximum: 999999, default: 1, description: Must be 1 for a one-time purchase that is no credit pack.}
         trial_days: {type: integer, minimum: 0, maximum: 730, description: For a first subscription only. By default the plan's.}
         stripe_params: {type: object, description: "Further parameters of the session, such as tax, promotion codes and locale."}
         replace: {type: boolean, description: Expire a different purchase that is open.}
 
     Plan:
       type: object
-      required: [name, title, features, limits, per_unit, one_time, trial_days, prices]
+      required: [name, title, features, limits, per_unit, one_time, trial_days, plans, prices]
       properties:
         name: {type: string}
         title: {type: string, description: By default the name.}
@@ -1434,18 +1473,20 @@ components:
         trial_days: {type: integer}
         features: {$ref: "#/components/schemas/Features"}
         limits: {$ref: "#/components/schemas/Limits"}
+        plans: {type: array, items: {type: string}, description: "The plans that an add-on is sold with. If there are none, any will do."}
         prices:
-          description: Those on sale. Without an API key there are none.
+          description: Those on sale, and not hidden. Without an API key there are none.
           type: array
           items:
             type: object
-            required: [id, lookup_key, product, currency, unit_amount, interval, interval_count, metered, one_time]
+            required: [id, lookup_key, product, currency, unit_amount, unit_amounts, interval, interval_count, metered, one_time]
             properties:
               id: {type: string}
               lookup_key: {type: [string, "null"]}
               product: {type: string}
               currency: {type: string}
               unit_amount: {type: [integer, "null"], description: In the currency's smallest unit.}
+              unit_amounts: {type: object, additionalProperties: {type: [integer, "null"]}, description: That amount in each currency that the price has.}
               interval: {type: string, description: Empty for a one-time price.}
               interval_count: {type: integer}
               metered: {type: boolean}

@@ -216,11 +216,14 @@ func (c *contract) billing() {
 func (c *contract) checkout(account *stripesim.Account) {
 	const order = `{"user_id": "buyer", "success_url": "https://app.test/done", `
 	c.expect(200, "GET /v1/plans", "")
+	c.expect(200, "GET /v1/plans?currency=eur", "")
+	c.expect(200, "PUT /v1/users/payer/customer", `{"email": "payer@app.test", "name": "Payer", "replace": true}`)
 	c.expect(404, "POST /v1/portal", `{"user_id": "buyer"}`)
 	session := c.expect(200, "POST /v1/checkout", order+`"plan": "pro", "cancel_url": "https://app.test", "email": "buyer@app.test",
 		"quantity": 2, "trial_days": 7, "stripe_params": {"locale": "de"}, "replace": false}`).Get("session_id").Str
 	c.expect(409, "POST /v1/checkout", order+`"price": "price_basic"}`)
-	c.expect(400, "POST /v1/checkout", order+`"plan": "gold"}`)
+	c.expect(409, "PUT /v1/users/buyer/customer", "")
+	c.expect(400, "POST /v1/checkout", order+`"plan": "gold", "allow_hidden": true}`)
 	stripesim.Must(account.PayCheckout(session))
 	c.expect(200, "POST /v1/checkout/"+session+"/sync", "")
 	c.expect(404, "POST /v1/checkout/cs_none/sync", "")

@@ -64,7 +64,8 @@ func (w *Writer) Forget(ctx context.Context, ids []string) error {
 }
 
 func (b *batch) forget(row Facts) {
-	unread := func(key, _ string) bool { return key != "plan" && !slices.Contains(b.policy.UserKeys, key) }
+	read := append([]string{"plan", rules.QuantityKey}, b.policy.UserKeys...)
+	unread := func(key, _ string) bool { return !slices.Contains(read, key) }
 	switch row.Kind {
 	case "invoice":
 		b.invoices.edit(row.ID, nil, (*rules.Invoice).ForgetURLs)

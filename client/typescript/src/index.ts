@@ -93,8 +93,8 @@ export class Pawl {
   // Selling
 
   /** The plans and their prices, for a pricing page. */
-  plans(): Promise<Answer<"GET /v1/plans">> {
-    return this.#api.send("GET /v1/plans", { callsStripe: true });
+  plans(query?: Query<"GET /v1/plans">): Promise<Answer<"GET /v1/plans">> {
+    return this.#api.send("GET /v1/plans", { query, callsStripe: true });
   }
 
   /** Where to send a buyer. */
@@ -110,6 +110,11 @@ export class Pawl {
   /** Where to send a user for Stripe's Billing Portal. */
   portal(request: Body<"POST /v1/portal">): Promise<Answer<"POST /v1/portal">> {
     return this.#api.send("POST /v1/portal", { body: request, callsStripe: true });
+  }
+
+  /** Sets the name and email of a user's Stripe customer. If they have none, it makes one. */
+  putCustomer(user: string, payer?: Body<"PUT /v1/users/{id}/customer">): Promise<Answer<"PUT /v1/users/{id}/customer">> {
+    return this.#api.send("PUT /v1/users/{id}/customer", { ids: [user], body: payer, callsStripe: true });
   }
 
   // The billing page

@@ -523,6 +523,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/users/{id}/customer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set the payer's name and email
+         * @description Makes the user a Stripe customer if they have none of their own, and never a second.
+         */
+        put: operations["putCustomer"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/plans": {
         parameters: {
             query?: never;
@@ -1211,11 +1231,13 @@ export interface components {
             /** @description A plan or an add-on. Buys its first price. */
             plan?: string;
             price?: string;
+            /** @description Lets `price` name one of `hidden_prices`. */
+            allow_hidden?: boolean;
             success_url: string;
             cancel_url?: string;
             email?: string;
             /**
-             * @description Must be 1 for a one-time purchase.
+             * @description Must be 1 for a one-time purchase that is no credit pack.
              * @default 1
              */
             quantity?: number;
@@ -1239,7 +1261,9 @@ export interface components {
             trial_days: number;
             features: components["schemas"]["Features"];
             limits: components["schemas"]["Limits"];
-            /** @description Those on sale. Without an API key there are none. */
+            /** @description The plans that an add-on is sold with. If there are none, any will do. */
+            plans: string[];
+            /** @description Those on sale, and not hidden. Without an API key there are none. */
             prices: {
                 id: string;
                 lookup_key: string | null;
@@ -1247,6 +1271,10 @@ export interface components {
                 currency: string;
                 /** @description In the currency's smallest unit. */
                 unit_amount: number | null;
+                /** @description That amount in each currency that the price has. */
+                unit_amounts: {
+                    [key: string]: number | null;
+                };
                 /** @description Empty for a one-time price. */
                 interval: string;
                 interval_count: number;
@@ -2473,7 +2501,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description `checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `not_customer_owner`: another user's customer pays for their subscription. */
+            /** @description `checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_customer_owner`: another user's customer pays for their subscription. */
             409: {
                 headers: {
                     [name: string]: unknown;
@@ -2583,9 +2611,71 @@ export interface operations {
             default: components["responses"]["Error"];
         };
     };
-    listPlans: {
+    putCustomer: {
         parameters: {
             query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description Left out, it stays. Empty, it is cleared. */
+                    email?: string;
+                    /** @description Left out, it stays. Empty, it is cleared. */
+                    name?: string;
+                    /** @description Expire an open Checkout that would make a customer of its own. */
+                    replace?: boolean;
+                };
+            };
+        };
+        responses: {
+            /** @description The customer as Stripe has it. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        customer_id: string;
+                        email: string | null;
+                        name: string | null;
+                    };
+                };
+            };
+            /** @description `invalid_request`, or `stripe_refused` for a value that Stripe does not take. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description `checkout_open`: the user has no customer yet, and an open Checkout would make one. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            501: components["responses"]["NoStripeKey"];
+            502: components["responses"]["StripeRefused"];
+            503: components["responses"]["StripeUnavailable"];
+            default: components["responses"]["Error"];
+        };
+    };
+    listPlans: {
+        parameters: {
+            query?: {
+                /** @description Shows each price in this currency, if it has it. */
+                currency?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;

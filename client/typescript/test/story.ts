@@ -46,6 +46,7 @@ async function buyTwoSeats(pawl: Pawl, { others }: Settings): Promise<Entitlemen
   equal([bought.features, bought.limits.messages], [["export"], UNLIMITED]);
   equal((await pawl.entitlements(["nobody", team]))[1], bought);
   equal((await pawl.portal({ user_id: team })).url.startsWith("http"), true);
+  equal((await pawl.putCustomer(team, { name: "Acme" })).name, "Acme");
 
   const { changes, next } = await pawl.changes({ wait: 1 });
   equal(changes.at(-1)?.after.plan, "pro");

@@ -55,6 +55,7 @@ func SellingRoutes(config SellingConfig) []router.Route {
 		stripeRoute("POST /v1/checkout", s.countFailures(s.needsKey(s.checkout))),
 		stripeRoute("POST /v1/checkout/{session_id}/sync", s.needsKey(s.sync)),
 		stripeRoute("POST /v1/portal", s.needsKey(s.portal)),
+		stripeRoute("PUT /v1/users/{id}/customer", s.needsKey(s.putCustomer)),
 		stripeRoute("POST /v1/users/{id}/subscription/cancel", s.change(s.cancel)),
 		stripeRoute("POST /v1/users/{id}/subscription/resume", s.change(s.resume)),
 		stripeRoute("PUT /v1/users/{id}/subscription/items/{name}", s.change(s.putItem)),

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/consumers/billing"
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
@@ -23,6 +24,11 @@ add_ons:
   sso: {prices: [price_sso], features: [sso], plans: [pro, team]}
   pack: {prices: [price_pack], one_time: forever, per_unit: {credits: 1000}}
 `
+
+// needless counts the findings about the user's add-ons.
+func (s *shopUser) needless() string {
+	return s.Ask("SELECT count(*)::text FROM pawl.findings WHERE kind = 'needless_add_on' AND user_id = '" + s.user + "'")
+}
 
 func TestWhatIsOnOffer(t *testing.T) {
 	t.Parallel()
@@ -52,15 +58,17 @@ func TestWhatIsOnOffer(t *testing.T) {
 			want(t, "the plan", *s.Entitlement(s.user).Plan, "pro")
 			want(t, "the price of more seats", s.portal(s.user, pro+`, "quantity": 2`).Change.Price, "price_old")
 		},
-		"a yearly plan takes a monthly add-on": func(t *testing.T, s *shopUser) {
+		"a yearly plan takes a monthly add-on, until a better plan includes it": func(t *testing.T, s *shopUser) {
+			items := "/v1/users/" + url.PathEscape(s.user) + "/subscription/items/"
 			bought := s.buy(s.user, `"price": "pro_yearly"`)
-			s.Must(http.MethodPut, "/v1/users/"+url.PathEscape(s.user)+"/subscription/items/sso", "")
+			s.Must(http.MethodPut, items+"sso", "")
 			want(t, "items", len(s.stripe.Subscription(bought.Subscription).Items), 2)
+			s.Must(http.MethodPut, items+"team", "")
+			want(t, "findings", s.needless(), "1")
+			s.Must(http.MethodPut, items+"sso", `{"quantity": 0, "bill": "none"}`)
+			want(t, "findings once it is removed", s.needless(), "0")
 		},
 		"an add-on needs its plan, and must add something": func(t *testing.T, s *shopUser) {
-			needless := func() string {
-				return s.Ask("SELECT count(*)::text FROM pawl.findings WHERE kind = 'needless_add_on'")
-			}
 			changePlan := func(subscription, price string) {
 				s.stripe.Advance(time.Second)
 				stripesim.Must(s.stripe.ChangePlan(subscription, stripesim.Change{Price: price}))
@@ -70,22 +78,23 @@ func TestWhatIsOnOffer(t *testing.T) {
 			wantProblem(t, s.click(s.user, sso), http.StatusConflict, "plan_required")
 			changePlan(plan, "price_pro")
 			addOn := s.buy(s.user, sso).Subscription
-			want(t, "findings with the right plan", needless(), "0")
+			want(t, "findings with the right plan", s.needless(), "0")
 
 			open := s.checkout(s.user, pack)
 			changePlan(plan, "price_team")
 			wantProblem(t, s.click(s.user, pack), http.StatusConflict, "adds_nothing")
 			want(t, "the session from before the upgrade", s.stripe.Checkout(open.ID).Status, stripesim.CheckoutExpired)
-			want(t, "findings once the plan has the feature", needless(), "1")
+			want(t, "findings once the plan has the feature", s.needless(), "1")
+			wantProblem(t, s.click(s.user, sso+`, "quantity": 2`), http.StatusConflict, "adds_nothing")
 
 			changePlan(plan, "price_pro")
-			want(t, "findings after going back", needless(), "0")
+			want(t, "findings after going back", s.needless(), "0")
 			stripesim.Must(s.stripe.Cancel(plan))
 			s.deliver()
-			pawltest.Eventually(t, "a finding once the plan has run out", func() bool { return needless() == "1" })
+			pawltest.Eventually(t, "a finding once the plan has run out", func() bool { return s.needless() == "1" })
 			stripesim.Must(s.stripe.Cancel(addOn))
 			s.deliver()
-			want(t, "findings once it is canceled", needless(), "0")
+			want(t, "findings once it is canceled", s.needless(), "0")
 		},
 		"credit packs add up": func(t *testing.T, s *shopUser) {
 			credits := func() float64 { return s.Entitlement(s.user).Limits["credits"] }
@@ -94,6 +103,10 @@ func TestWhatIsOnOffer(t *testing.T) {
 			second := stripesim.Must(s.stripe.PayCheckout(s.checkout(s.user, pack+`, "quantity": 2`).ID))
 			s.sync(second.ID)
 			want(t, "by the success page", credits(), 5000)
+			if err := billing.New(billing.Config{Pool: s.Pool}).Forget(t.Context(), []string{first.ID, second.ID}); err != nil {
+				t.Fatal(err)
+			}
+			want(t, "after an erasure", credits(), 5000)
 
 			link := stripesim.CheckoutParams{
 				Order: stripesim.Order{Price: "price_pack", Quantity: 4}, ClientReferenceID: s.user, Metadata: stripesim.Metadata{"plan": "pack"}, PaymentLink: "plink_1",

@@ -27,6 +27,11 @@ func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscripti
 		ReturnURL: cmp.Or(c.CancelURL, done),
 		Change:    c.change(blocking, done),
 	}
+	if visit.Change != nil && visit.Change.Quantity > blocking.items[0].Quantity {
+		if err := c.CheckAddOn(ctx, c.policy, c.UserID, c.plan); err != nil {
+			return Destination{}, err
+		}
+	}
 	if visit.Change != nil && c.CheckChange != nil {
 		err := c.CheckChange(ctx, c.UserID, *visit.Change)
 		if _, refused := errors.AsType[*httpjson.Problem](err); refused {
