@@ -18,7 +18,8 @@ import (
 type simCommand struct {
 	Subscribe struct {
 		User     string `arg:""`
-		Plan     string `arg:"" help:"A plan or an add-on. Its first price is monthly, or one-time if it is sold that way."`
+		Plan     string `arg:"" help:"A plan or an add-on."`
+		Price    string `env:"-" placeholder:"NAME" help:"One of its prices, hidden or not. By default the first."`
 		Quantity int64  `env:"-" help:"Seats, or units. By default 1."`
 	} `cmd:"" help:"Have a user buy a plan, with no browser."`
 	Advance struct {
@@ -49,8 +50,11 @@ func (c *simCommand) Run(ctx context.Context, parsed *kong.Context) error {
 		return errors.New("no sandbox is running; " + start)
 	}
 	result, err := sandbox.Send(ctx, localURL(cmp.Or(c.PrivateListen, "127.0.0.1:8081")), token, parsed.Selected().Name, sandbox.Request{
-		UserID: cmp.Or(c.Subscribe.User, c.Fail.User, c.Recover.User, c.Refund.User, c.Dispute.User, c.Cancel.User),
-		Plan:   c.Subscribe.Plan, Quantity: c.Subscribe.Quantity, Seconds: int64(time.Duration(c.Advance.By) / time.Second),
+		UserID:   cmp.Or(c.Subscribe.User, c.Fail.User, c.Recover.User, c.Refund.User, c.Dispute.User, c.Cancel.User),
+		Plan:     c.Subscribe.Plan,
+		Price:    c.Subscribe.Price,
+		Quantity: c.Subscribe.Quantity,
+		Seconds:  int64(time.Duration(c.Advance.By) / time.Second),
 	})
 	switch problem, answered := errors.AsType[*httpjson.Problem](err); {
 	case answered && problem.Code == "not_found":

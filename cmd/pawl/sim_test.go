@@ -14,7 +14,7 @@ func TestTheSandboxOutlastsSIGKILL(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	plans := filepath.Join(folder, "plans.yaml")
-	if err := os.WriteFile(plans, []byte("plans: {pro: {prices: [pro_yearly]}}"), 0o600); err != nil {
+	if err := os.WriteFile(plans, []byte("plans: {pro: {prices: [pro_yearly, pro_monthly]}}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	args := []string{"--simulate", "--data-dir", folder, "--database-url", dbtest.NewURL(t), "--plans", plans}
@@ -24,7 +24,7 @@ func TestTheSandboxOutlastsSIGKILL(t *testing.T) {
 	sim("reset").expect(t, 1, "no sandbox is running")
 
 	first := startSandbox(t, "advance 40d", args...)
-	sim("subscribe", "ann", "pro").expect(t, 0, "They have pro until")
+	sim("subscribe", "ann", "pro", "--price", "pro_monthly").expect(t, 0, "They have pro until")
 	sim("fail", "ann").expect(t, 0, "fail from now on")
 	sim("advance", "32d").expect(t, 0, "It is now")
 	const order = `{"user_id":"bob","plan":"pro","success_url":"https://app.example.com"}`

@@ -84,12 +84,16 @@ func (d *demo) choosePlans(ctx context.Context) (err error) {
 		}
 	}
 	for _, plan := range d.policy.Catalog.Plans {
-		if len(plan.Prices) > 0 && plan.OneTime == 0 {
-			d.offers = append(d.offers, offer{plan.Name, sandbox.PriceOf(plan, 0, 0).ID})
+		for i := range plan.Prices {
+			price := sandbox.PriceOf(plan, i, 0)
+			if plan.OneTime == 0 && price.Interval != stripesim.Yearly {
+				d.offers = append(d.offers, offer{plan.Name, price.ID})
+				break
+			}
 		}
 	}
 	if len(d.offers) == 0 {
-		return errors.New("no plan has a recurring price, so there is nothing to subscribe to; give one to a plan in --plans")
+		return errors.New("no plan has a monthly price, so there is nothing to subscribe to; give one to a plan in --plans")
 	}
 	return d.Stock(ctx)
 }

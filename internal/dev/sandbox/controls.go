@@ -33,8 +33,9 @@ const (
 // A Request holds a control's arguments.
 type Request struct {
 	UserID string `json:"user_id,omitzero"`
-	// Plan and Quantity are for subscribe.
+	// Plan, Price and Quantity are for subscribe. Either of the first two will do.
 	Plan     string `json:"plan,omitzero"`
+	Price    string `json:"price,omitzero"`
 	Quantity int64  `json:"quantity,omitzero"`
 	// Days and Seconds are for advance, and add up.
 	Days    int64 `json:"days,omitzero"`
@@ -121,9 +122,6 @@ func refuse(format string, args ...any) error {
 
 // subscribe goes through Pawl's checkout, as a buyer would, so it has the same trial and the same guard against paying twice.
 func (s *Sandbox) subscribe(ctx context.Context, r Request) (string, error) {
-	if err := cmp.Or(httpjson.CheckID("plan", r.Plan), s.Stock(ctx)); err != nil {
-		return "", err
-	}
 	customers, err := s.customersOf(ctx, r.UserID)
 	if err != nil {
 		return "", err
@@ -131,8 +129,15 @@ func (s *Sandbox) subscribe(ctx context.Context, r Request) (string, error) {
 	if slices.ContainsFunc(customers, func(c stripesim.Customer) bool { return c.Declines }) {
 		return "", refuse("%s cannot pay, because their payments fail; recover them first", r.UserID)
 	}
-	order := checkout.Request{UserID: r.UserID, Plan: r.Plan, Quantity: rules.OrNil(r.Quantity), SuccessURL: s.PageURL(), Replace: true}
-	page, err := s.Pawl.Checkout(ctx, order)
+	page, err := s.Pawl.Checkout(ctx, checkout.Request{
+		UserID:      r.UserID,
+		Plan:        r.Plan,
+		Price:       r.Price,
+		Quantity:    rules.OrNil(r.Quantity),
+		SuccessURL:  s.PageURL(),
+		Replace:     true,
+		AllowHidden: true,
+	})
 	if err != nil {
 		return "", err
 	}
@@ -140,15 +145,16 @@ func (s *Sandbox) subscribe(ctx context.Context, r Request) (string, error) {
 		return "", refuse("%s already has a subscription; cancel it first, or change it in the portal or through the API", r.UserID)
 	}
 	session, err := s.Stripe.PayCheckout(*page.SessionID)
+	plan := session.Metadata["plan"]
 	switch {
 	case err != nil:
 		return "", err
 	case session.Subscription == "":
-		return fmt.Sprintf("%s bought %s.", r.UserID, r.Plan), nil
+		return fmt.Sprintf("%s bought %s.", r.UserID, plan), nil
 	case session.Order.TrialDays > 0:
-		return fmt.Sprintf("%s began a %d-day trial of %s.", r.UserID, session.Order.TrialDays, r.Plan), nil
+		return fmt.Sprintf("%s began a %d-day trial of %s.", r.UserID, session.Order.TrialDays, plan), nil
 	}
-	return fmt.Sprintf("%s subscribed to %s.", r.UserID, r.Plan), nil
+	return fmt.Sprintf("%s subscribed to %s.", r.UserID, plan), nil
 }
 
 func (s *Sandbox) fail(ctx context.Context, r Request) (string, error) {
@@ -238,7 +244,8 @@ func (s *Sandbox) reset(ctx context.Context, _ Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.delivered, s.ahead = "", 0
+	s.delivered = ""
+	s.ahead = 0
 	return "Every user is forgotten, and the clock shows the real time.", cmp.Or(s.Stripe.Load(nil), s.Stock(ctx))
 }
 

@@ -62,6 +62,7 @@ type Sandbox struct {
 	unsaved atomic.Bool
 	// controlling lets one control run at a time.
 	controlling sync.Mutex
+	presses     presses
 	// syncing guards the fields below. It must not be held during a call to Pawl's API, which may call Stripe.
 	syncing sync.Mutex
 	// delivered is the last event that Pawl was sent, and ahead how far Pawl's clock is ahead of real time.
@@ -193,6 +194,9 @@ func (s *Sandbox) serveSite() {
 	stripe := stripesim.NewServer(s.Stripe)
 	stripe.HomeURL = s.PageURL()
 	s.Site.Handle("/", s.recording(stripe))
+	for _, path := range []string{"/v1/prices", "/v1/prices/", "/v1/billing_portal/"} {
+		s.Site.Handle(path, s.restocking(s.recording(stripe)))
+	}
 	s.server = &http.Server{Handler: http.NewCrossOriginProtection().Handler(s.Site), ReadTimeout: patience}
 	go s.server.Serve(s.socket) //nolint:errcheck // It ends with Close, and any other failure shows in every call.
 }

@@ -79,20 +79,28 @@ func (a *Account) RemoveItem(id string, change Change) (Subscription, error) {
 }
 
 func (a *Account) changeItem(s *Subscription, change Change) error {
-	i, err := s.indexOf(change.Item)
+	items, err := a.itemsAfter(*s, change)
 	if err != nil {
 		return err
 	}
+	return a.updateItems(s, items, change)
+}
+
+func (a *Account) itemsAfter(s Subscription, change Change) ([]Item, error) {
+	i, err := s.indexOf(change.Item)
+	if err != nil {
+		return nil, err
+	}
 	items := slices.Clone(s.Items)
-	if items[i].Price, err = a.priceOnSale("items[0][price]", cmp.Or(change.Price, items[i].Price.ID)); err != nil {
-		return err
+	if change.Price != "" && change.Price != items[i].Price.ID {
+		items[i].Price, err = a.priceOnSale("items[0][price]", change.Price)
 	}
 	items[i].Quantity = cmp.Or(change.Quantity, items[i].Quantity)
 	if change.Replace {
 		items[i].ID = a.newID("si")
 		items[i].Created = a.now()
 	}
-	return a.updateItems(s, items, change)
+	return items, err
 }
 
 func (s Subscription) indexOf(item string) (int, error) {

@@ -3,6 +3,7 @@ package stripesim
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -12,15 +13,24 @@ func (s *Server) showCheckout(w http.ResponseWriter, r *http.Request) {
 		s.show(w, hostedPage{}, noSuch("Checkout session", r.PathValue("id")))
 		return
 	}
-	s.show(w, c.page(), nil)
+	s.show(w, c.page(s.account.dueAt(c)), nil)
 }
 
 func (c Checkout) successURL() string {
 	return strings.ReplaceAll(c.SuccessURL, "{CHECKOUT_SESSION_ID}", c.ID)
 }
 
-func (c Checkout) page() hostedPage {
-	page, order := hostedPage{Title: "Checkout", BackURL: c.CancelURL}, section{Heading: "Your order"}
+// dueAt returns what a session would take from the card. A subscription uses the customer's balance first.
+func (a *Account) dueAt(c Checkout) int64 {
+	if declined := a.Subscription(c.Declined); declined.Status == Incomplete {
+		return a.Invoice(declined.LatestInvoice).AmountDue
+	}
+	return max(0, c.Amount-when(c.Mode() == "subscription", a.Customer(c.Customer).Credit))
+}
+
+func (c Checkout) page(due int64) hostedPage {
+	page := hostedPage{Title: "Checkout", BackURL: c.CancelURL}
+	order := section{Heading: "Your order"}
 	for _, item := range c.Items {
 		order.Lines = append(order.Lines, describe(item.Price, item.Quantity))
 	}
@@ -29,10 +39,12 @@ func (c Checkout) page() hostedPage {
 	}
 	switch c.Status {
 	case CheckoutOpen:
-		order.Lines = append(order.Lines, "Due today: "+Dollars(c.Amount))
+		order.Lines = append(order.Lines, "Due today: "+Dollars(due))
+		order.Shown = strconv.FormatInt(due, 10)
 		order.Buttons = cardButtons
 	case CheckoutComplete:
-		page.Notice, page.BackURL = "This order is complete. There is nothing more to pay.", c.successURL()
+		page.Notice = "This order is complete. There is nothing more to pay."
+		page.BackURL = c.successURL()
 	case CheckoutExpired:
 		page.Notice = "This page has expired, and nothing was charged. Go back and start again."
 	}
@@ -41,8 +53,15 @@ func (c Checkout) page() hostedPage {
 }
 
 func (s *Server) submitCheckout(w http.ResponseWriter, r *http.Request) {
-	a, id := s.account, r.PathValue("id")
+	a := s.account
+	id := r.PathValue("id")
 	c := a.Checkout(id)
+	if c.Status == CheckoutOpen {
+		if err := checkShown(r, a.dueAt(c)); err != nil {
+			s.show(w, c.page(a.dueAt(c)), err)
+			return
+		}
+	}
 	declined := r.PostFormValue("card") == "declined" || a.Customer(c.Customer).Declines
 	switch {
 	case !declined:
@@ -55,7 +74,7 @@ func (s *Server) submitCheckout(w http.ResponseWriter, r *http.Request) {
 	case CheckoutComplete:
 		s.redirect(w, r, c.successURL())
 	case CheckoutOpen:
-		s.show(w, c.page(), errDeclined())
+		s.show(w, c.page(a.dueAt(c)), errDeclined())
 	default:
 		s.showCheckout(w, r)
 	}

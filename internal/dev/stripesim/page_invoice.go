@@ -3,6 +3,7 @@ package stripesim
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 )
 
 func (s *Server) showInvoice(w http.ResponseWriter, r *http.Request) { s.showInvoiceWith(w, r, nil) }
@@ -16,10 +17,11 @@ func (s *Server) showInvoiceWith(w http.ResponseWriter, r *http.Request, refusal
 	bill := section{Heading: fmt.Sprintf("%s, %s", Dollars(invoice.AmountDue), invoice.Status)}
 	for _, line := range invoice.Lines {
 		bill.Lines = append(bill.Lines, fmt.Sprintf("%d × %s, %s to %s: %s",
-			line.Item.Quantity, line.Item.Price.label(), line.Start.Format(dateLayout), line.End.Format(dateLayout), Dollars(line.Amount)))
+			line.Item.Quantity, line.Item.Price.label(), line.Start.Format(dateLayout), line.End.Format(dateLayout), Dollars(line.Net()+line.Tax)))
 	}
 	if invoice.Status == InvoiceOpen {
 		bill.Buttons = cardButtons
+		bill.Shown = strconv.FormatInt(invoice.AmountDue, 10)
 	}
 	s.show(w, hostedPage{Title: "Invoice", Sections: []section{bill}}, refusal)
 }
@@ -28,6 +30,10 @@ func (s *Server) showInvoiceWith(w http.ResponseWriter, r *http.Request, refusal
 func (s *Server) submitInvoice(w http.ResponseWriter, r *http.Request) {
 	if r.PostFormValue("card") == "declined" {
 		s.showInvoiceWith(w, r, errDeclined())
+		return
+	}
+	if err := checkShown(r, s.account.Invoice(r.PathValue("id")).AmountDue); err != nil {
+		s.showInvoiceWith(w, r, err)
 		return
 	}
 	_, _ = s.account.PayInvoice(r.PathValue("id")) // The page shows where it stands, after a double click too.

@@ -17,21 +17,27 @@ func (s *Server) showPortalWith(w http.ResponseWriter, r *http.Request, refusal 
 	a := s.account
 	var page hostedPage
 	session, err := step(a, &a.portalSessions, r.PathValue("id"), func(p *PortalSession) error {
-		err := a.visit(p)
-		if err == nil {
-			page = a.portalPage(p)
+		if err := a.visit(p); err != nil {
+			return err
 		}
-		return err
+		page = a.portalPage(p)
+		proposed, err := a.proposal(*p, r.URL.Query())
+		if err != nil || !proposed.awaitsConfirmation() {
+			return err
+		}
+		if err := a.checkUpdate(proposed); err != nil {
+			return err
+		}
+		page = hostedPage{Title: "Confirm your change", Sections: []section{a.confirmation(proposed, a.now())}}
+		return nil
 	})
 	page.BackURL = session.ReturnURL
-	s.show(w, page, cmp.Or(err, refusal))
+	s.show(w, page, cmp.Or(refusal, err))
 }
 
 func (a *Account) portalPage(p *PortalSession) hostedPage {
-	if p.Subscription != "" && !p.Confirmed {
-		return hostedPage{Title: "Confirm your change", Sections: []section{a.confirmation(p)}}
-	}
-	page, customer := hostedPage{Title: "Billing"}, a.customers.get(p.Customer)
+	page := hostedPage{Title: "Billing"}
+	customer := a.customers.get(p.Customer)
 	var invoices []*Invoice
 	for _, id := range customer.Subscriptions {
 		s := a.subscriptions.get(id)
@@ -47,8 +53,10 @@ func (a *Account) portalPage(p *PortalSession) hostedPage {
 	}
 
 	card := section{Heading: "Payment method", Lines: []string{"A test card that works."}, Buttons: []button{{"Use a card that is declined", "card", "declined", false}}}
-	if customer.Declines || len(a.debts(customer)) > 0 {
-		card.Lines, card.Buttons = []string{"A test card that is declined."}, []button{{"Use a card that works, and pay what is due", "card", "good", true}}
+	if debts := a.debts(customer); customer.Declines || len(debts) > 0 {
+		card.Lines = []string{"A test card that is declined.", "Due today: " + Dollars(owed(debts))}
+		card.Shown = strconv.FormatInt(owed(debts), 10)
+		card.Buttons = []button{{"Use a card that works, and pay what is due", "card", "good", true}}
 	}
 	history := section{Heading: "Invoices"}
 	slices.SortStableFunc(invoices, func(x, y *Invoice) int { return y.Created.Compare(x.Created) })
@@ -93,48 +101,24 @@ func (a *Account) subscriptionSection(s *Subscription) section {
 	return part
 }
 
-func (a *Account) confirmation(p *PortalSession) section {
-	s := a.subscriptions.get(p.Subscription)
-	items := slices.Clone(s.Items)
-	items[0].Price, items[0].Quantity = *a.prices.get(cmp.Or(p.Change.Price, items[0].Price.ID)), cmp.Or(p.Change.Quantity, items[0].Quantity)
-	var due int64
-	if q := a.quote(*s, items, a.portalChange(p)); q.dueNow {
-		due = max(0, s.compose(q.lines, a.now()).Total-a.customers.get(s.Customer).Credit)
+func owed(invoices []*Invoice) (cents int64) {
+	for _, invoice := range invoices {
+		cents += invoice.AmountDue
 	}
-	return section{
-		Heading: items[0].Price.label(),
-		Lines:   []string{"From " + describe(s.Items[0].Price, s.Items[0].Quantity), "To " + describe(items[0].Price, items[0].Quantity), "Due today: " + Dollars(due)},
-		Buttons: []button{{"Confirm", "confirm", "yes", true}, {"Keep it as it is", "confirm", "no", false}},
-	}
+	return cents
 }
 
 // submitPortal takes each button twice without harm, since buyers double-click.
 func (s *Server) submitPortal(w http.ResponseWriter, r *http.Request) {
 	a := s.account
-	session, err := step(a, &a.portalSessions, r.PathValue("id"), a.visit)
-	field, next := r.PostFormValue, ""
-	subscription := a.Subscription(cmp.Or(field("cancel"), field("keep"), field("update")))
-	switch {
-	case err != nil:
-	case field("card") != "":
-		_, err = a.SetDeclining(session.Customer, field("card") == "declined")
-	case field("confirm") == "no":
-		_, err = step(a, &a.portalSessions, session.ID, func(p *PortalSession) error { p.Subscription = ""; return nil })
-	case field("cancel")+field("keep")+field("update") == "":
-		if session, err = a.ConfirmUpdate(session.ID); session.Confirmed {
-			err, next = nil, when(!session.Browsing, cmp.Or(session.RedirectURL, session.ReturnURL))
+	_ = r.ParseForm() // It is read before the lock is taken. A bad form presses no button.
+	var next string
+	_, err := step(a, &a.portalSessions, r.PathValue("id"), func(p *PortalSession) (err error) {
+		if err = a.visit(p); err == nil {
+			next, err = a.press(p, r)
 		}
-	case subscription.Customer != session.Customer:
-		err = noSuch("subscription", cmp.Or(field("cancel"), field("keep"), field("update")))
-	case subscription.Schedule.ID != "":
-		err = subscription.checkUnscheduled()
-	case field("cancel") != "":
-		_, err = a.CancelAtPeriodEnd(subscription.ID)
-	case field("keep") != "":
-		_, err = a.KeepSubscription(subscription.ID)
-	default:
-		err = a.proposeUpdate(session.ID, subscription, field("price"), field("quantity"))
-	}
+		return err
+	})
 	if err != nil {
 		s.showPortalWith(w, r, err)
 		return
@@ -142,21 +126,44 @@ func (s *Server) submitPortal(w http.ResponseWriter, r *http.Request) {
 	s.redirect(w, r, next)
 }
 
-// proposeUpdate leads from the portal's front page to the one that confirms a change.
-func (a *Account) proposeUpdate(sessionID string, s Subscription, price, quantityText string) error {
-	quantity, err := strconv.ParseInt(quantityText, 10, 64)
-	if err != nil || quantity < 1 || quantity > maxQuantity {
-		return refuse("The quantity must be from 1 to %d.", maxQuantity)
-	}
-	_, err = step(a, &a.portalSessions, sessionID, func(p *PortalSession) error {
-		proposed := *p
-		proposed.Subscription, proposed.Item, proposed.Change = s.ID, s.Items[0].ID, Change{Price: price, Quantity: quantity}
-		proposed.Confirmed, proposed.Browsing = false, true
-		err := a.checkUpdate(proposed)
-		if err == nil {
-			*p = proposed
+// press does what a button of the portal says, and returns where the customer goes next. That is empty for the front page.
+func (a *Account) press(p *PortalSession, r *http.Request) (next string, _ error) {
+	form := r.PostForm
+	customer := a.customers.get(p.Customer)
+	switch {
+	case form.Has("card"):
+		if err := checkShown(r, owed(a.debts(customer))); err != nil {
+			return "", err
 		}
+		a.setDeclining(customer, form.Get("card") == "declined")
+	case form.Has("update"):
+		return r.URL.Path + "?" + form.Encode(), nil
+	case form.Has("cancel"):
+		return "", a.editInPortal(p, form.Get("cancel"), func(s *Subscription) {
+			if s.CancelAt.IsZero() {
+				a.scheduleEnd(s, s.PeriodEnd, !s.Flexible)
+			}
+		})
+	case form.Has("keep"):
+		return "", a.editInPortal(p, form.Get("keep"), (*Subscription).withdrawEnd)
+	case form.Get("confirm") != "no":
+		return a.confirm(p, r)
+	case !r.URL.Query().Has("update"):
+		p.Subscription = ""
+	}
+	return "", nil
+}
+
+func (a *Account) editInPortal(p *PortalSession, id string, edit func(*Subscription)) error {
+	s, err := a.ongoing(id)
+	if err != nil || s.Customer != p.Customer {
+		return noSuch("subscription", id)
+	}
+	if err := s.checkUnscheduled(); err != nil {
 		return err
-	})
-	return err
+	}
+	before := *s
+	edit(s)
+	a.emitUpdate(before, s)
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"html/template"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -40,6 +41,8 @@ type section struct {
 	Lines   []string
 	Change  *changeForm
 	Buttons []button
+	// Shown is posted with the buttons, so that nobody is charged other than they saw.
+	Shown string
 }
 
 // button posts Name=Value.
@@ -89,11 +92,27 @@ func (p Price) cost(quantity int64) string {
 }
 
 func describe(price Price, quantity int64) string {
+	if price.metered() {
+		return fmt.Sprintf("%s: %s each, billed after use", price.label(), Dollars(price.Cost(1)))
+	}
 	return fmt.Sprintf("%d × %s: %s", quantity, price.label(), price.cost(quantity))
 }
 
 func errDeclined() *Error {
 	return refuse("Your card was declined.").withType("card_error").withCode("card_declined").withStatus(http.StatusPaymentRequired)
+}
+
+func errNotAsShown() *Error {
+	return refuse("Nothing was charged, because the page was out of date. This is how it stands.").withStatus(http.StatusConflict)
+}
+
+// checkShown refuses to take more cents than a form showed. A script may leave that out.
+func checkShown(r *http.Request, due int64) error {
+	shown, err := strconv.ParseInt(r.PostFormValue("shown"), 10, 64)
+	if err == nil && due > shown {
+		return errNotAsShown()
+	}
+	return nil
 }
 
 // redirect sends the buyer on, or back to the same page, once the webhooks have been answered.

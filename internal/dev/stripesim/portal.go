@@ -32,7 +32,6 @@ type PortalSession struct {
 	Change       Change
 	RedirectURL  string // The flow's after_completion.
 	Confirmed    bool
-	Browsing     bool // The customer chose the change in the portal, and stays there afterwards.
 	Created      time.Time
 
 	Opened bool

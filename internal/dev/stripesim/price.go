@@ -2,6 +2,8 @@ package stripesim
 
 import (
 	"cmp"
+	"reflect"
+	"slices"
 	"time"
 )
 
@@ -133,7 +135,36 @@ func (a *Account) AddPrice(price Price) Price {
 	return *a.addPrice(price)
 }
 
+// SetPrice is like AddPrice, but replaces a price of the same ID, which Stripe cannot do. Subscribers keep the terms
+// that they have. An open Checkout that shows the old terms expires.
+func (a *Account) SetPrice(price Price) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	stored := a.prices.get(price.ID)
+	if stored == nil {
+		a.addPrice(price)
+		return
+	}
+	price = a.completePrice(price)
+	price.Created = stored.Created
+	if reflect.DeepEqual(price, *stored) {
+		return
+	}
+	*stored = price
+	for _, c := range a.checkouts.rows {
+		sellsIt := slices.ContainsFunc(c.Items, func(item Item) bool { return item.Price.ID == price.ID })
+		if sellsIt && c.Status == CheckoutOpen {
+			a.expire(c)
+		}
+	}
+}
+
 func (a *Account) addPrice(price Price) *Price {
+	price = a.completePrice(price)
+	return a.prices.add(price.ID, &price)
+}
+
+func (a *Account) completePrice(price Price) Price {
 	if price.metered() && a.meters.get(price.Meter) == nil {
 		a.addMeter(Meter{ID: price.Meter})
 	}
@@ -141,7 +172,7 @@ func (a *Account) addPrice(price Price) *Price {
 	price.Product = cmp.Or(price.Product, a.newID("prod"))
 	price.Interval = cmp.Or(price.Interval, Monthly)
 	price.Created = a.now()
-	return a.prices.add(price.ID, &price)
+	return price
 }
 
 // Price returns the price with that id, or the zero value.

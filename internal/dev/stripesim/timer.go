@@ -134,14 +134,16 @@ func (a *Account) charge(invoice *Invoice) {
 // SetDeclining breaks a customer's card, or mends it. Mending it pays the open invoices of their running subscriptions at once.
 func (a *Account) SetDeclining(id string, declines bool) (Customer, error) {
 	return step(a, &a.customers, id, func(c *Customer) error {
-		c.Declines = declines
-		if !declines {
-			for _, invoice := range a.debts(c) {
-				a.pay(invoice)
-			}
-		}
+		a.setDeclining(c, declines)
 		return nil
 	})
+}
+
+func (a *Account) setDeclining(c *Customer, declines bool) {
+	c.Declines = declines
+	for _, invoice := range when(!declines, a.debts(c)) {
+		a.pay(invoice)
+	}
 }
 
 // debts returns the invoices that a customer has failed to pay, of subscriptions that have started and not ended.

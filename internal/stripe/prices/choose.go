@@ -27,6 +27,7 @@ type Choice struct {
 // Choose returns the plan or add-on that a request asks to buy, and its price, which may be no longer on sale.
 // Without a plans file any price sells, and the plan is named after it.
 func (l *List) Choose(ctx context.Context, catalog rules.Catalog, choice Choice) (rules.Plan, Price, error) {
+	l.follow(catalog)
 	plan, listed := catalog.PlanOrAddOn(choice.Plan)
 	if choice.Plan != "" && !listed {
 		return rules.Plan{}, Price{}, httpjson.Invalid("plan", "is not in the plans file")
@@ -139,6 +140,7 @@ func (l *List) Hidden(ctx context.Context, catalog rules.Catalog, plan rules.Pla
 
 // sellers returns each price that the names stand for once, if it sells the plan.
 func (l *List) sellers(ctx context.Context, catalog rules.Catalog, plan rules.Plan, names []string) (all []Price, _ error) {
+	l.follow(catalog)
 	for _, name := range names {
 		prices, err := l.get(ctx, name)
 		if err != nil {

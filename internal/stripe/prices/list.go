@@ -5,6 +5,7 @@ package prices
 import (
 	"context"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -39,6 +41,8 @@ type List struct {
 	lookups singleflight.Group
 	mu      sync.Mutex
 	byName  map[string]lookup
+	// catalog is the plans file under which they were read.
+	catalog rules.Catalog
 }
 
 // NewList returns a List. The client is nil without an API key.
@@ -49,6 +53,20 @@ type lookup struct {
 	err    error
 	at     time.Time
 	life   time.Duration
+}
+
+// follow has every name read again once the plans file is edited, since prices are usually edited with it.
+func (l *List) follow(catalog rules.Catalog) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if reflect.DeepEqual(catalog, l.catalog) {
+		return
+	}
+	l.catalog = catalog
+	for name, known := range l.byName {
+		known.life = 0
+		l.byName[name] = known
+	}
 }
 
 // get keeps an earlier answer in use while Stripe gives none.
