@@ -67,6 +67,7 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	w := stripetest.New(t)
 	w.SellEverything()
 	w.Stripe.AddPrice(stripesim.Price{LookupKey: "by_key", Product: "prod_whole", Amount: 100})
+	w.Stripe.AddPrice(stripesim.Price{ID: "price_by_use", Amount: 5, Meter: w.Stripe.AddMeter(stripesim.Meter{ID: "calls"}).ID})
 	w.Server.Configure(stripesim.Settings{AccountID: "acct_1"})
 	if basil {
 		w.Server.IgnoreVersions()
@@ -75,7 +76,7 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	defer proxy.Close()
 	p := pawltest.Start(t, func(c *service.Config) {
 		c.DatabaseURL, c.StripeKey, c.StripeURL = w.Pool.Config().ConnString(), w.Stripe.APIKey(), proxy.URL
-		c.Policy.Catalog = pawltest.Catalog(t, strings.Replace(stripetest.FullPlans, "price_starter", "price_starter, by_key, prod_whole", 1))
+		c.Policy.Catalog = pawltest.Catalog(t, strings.Replace(stripetest.FullPlans, "price_starter", "price_starter, by_key, prod_whole, price_by_use", 1))
 	})
 	registry := prometheus.NewRegistry()
 	client := stripesim.Must(stripeapi.New(stripeapi.Config{Key: w.Stripe.APIKey(), URL: proxy.URL, Rate: 1000, Registry: registry}))
@@ -101,19 +102,7 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	refunded := pay(checkOut("bob", `"plan": "lifetime", "email": "bob@app.test"`))
 	p.Must(http.MethodPost, "/v1/portal", `{"user_id": "ann", "return_url": "https://app.test/account"}`)
 
-	// Changes to a subscription, with a schedule, mixed intervals and an add-on of its own.
-	dan := stripesim.Must(w.Stripe.Subscribe(stripesim.Order{Price: "price_basic", Flexible: true, Metadata: stripesim.Metadata{"user_id": "dan"}}))
-	w.Subscribe("storage", "dan", "price_storage")
-	stripesim.Must(w.Stripe.ScheduleEnd(dan.ID))
-	for _, step := range [][3]string{
-		{"POST", "resume"}, {"PUT", "items/pro", `{"price": "price_pro_year", "preview": true}`}, {"PUT", "items/pro", `{"price": "price_pro_year"}`},
-		{"POST", "cancel"}, {"POST", "resume"}, {"PUT", "items/sso"}, {"POST", "cancel"}, {"POST", "resume"},
-		{"PUT", "items/sso", `{"quantity": 0, "preview": true}`}, {"PUT", "items/sso", `{"quantity": 0}`},
-		{"PUT", "items/storage", `{"quantity": 0, "preview": true}`}, {"PUT", "items/storage", `{"quantity": 0}`}, {"POST", "cancel", `{"at": "now"}`},
-	} {
-		w.Deliver()
-		p.Must(step[0], "/v1/users/dan/subscription/"+step[1], step[2])
-	}
+	changeEverything(w, p)
 
 	// The fetcher: thin events of every kind, cut lists, and a refund whose payment is unknown.
 	w.Stripe.SetFormat(stripesim.Format{Thin: true})
@@ -148,12 +137,54 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	}
 }
 
+// changeEverything changes subscriptions in every way that Pawl can.
+func changeEverything(w *stripetest.World, p *pawltest.Pawl) {
+	start := func(user string, order stripesim.Order) stripesim.Subscription {
+		order.Metadata = stripesim.Metadata{"user_id": user}
+		return stripesim.Must(w.Stripe.Subscribe(order))
+	}
+	// A step is a method, an action and any body.
+	ask := func(user string, steps ...[3]string) {
+		for _, step := range steps {
+			w.Deliver()
+			p.Must(step[0], "/v1/users/"+user+"/subscription/"+step[1], step[2])
+		}
+	}
+	cancel := [3]string{"POST", "cancel"}
+	resume := [3]string{"POST", "resume"}
+	cancelNow := [3]string{"POST", "cancel", `{"at": "now"}`}
+	taxes := []stripesim.TaxRate{w.Stripe.AddTaxRate(10)}
+
+	// Mixed intervals, tax rates, and an add-on with a subscription of its own.
+	start("dan", stripesim.Order{Price: "price_basic", Flexible: true, ItemTaxRates: map[string][]stripesim.TaxRate{"price_basic": taxes}})
+	w.Subscribe("storage", "dan", "price_storage")
+	ask("dan", cancel, [3]string{"PUT", "items/pro", `{"price": "price_pro_year"}`}, [3]string{"PUT", "items/sso"}, cancel, resume,
+		[3]string{"PUT", "items/sso", `{"quantity": 0}`}, [3]string{"PUT", "items/storage", `{"quantity": 0}`}, cancelNow)
+
+	// A trial, discounts and a schedule.
+	coupon := w.Stripe.AddCoupon(stripesim.Coupon{PercentOff: 10})
+	w.Stripe.AddPromotionCode(stripesim.PromotionCode{Code: "TEN", Coupon: coupon})
+	start("eve", stripesim.Order{Price: "price_pro", TrialDays: 7, TaxRates: taxes})
+	downgrade := [3]string{"PUT", "items/basic", `{"at": "period_end"}`}
+	ask("eve", downgrade, [3]string{"PUT", "items/pro"}, [3]string{"POST", "end-trial"}, downgrade,
+		[3]string{"PUT", "discount", `{"promotion_code": "TEN"}`}, cancel, resume, [3]string{"DELETE", "discount"}, cancelNow)
+
+	// A pause.
+	stripesim.Must(w.Stripe.EndPeriod(start("fay", stripesim.Order{Price: "price_pro", TrialDays: 7, NoCard: true}).ID))
+	ask("fay", resume)
+
+	// A meter that goes, in classic mode.
+	gus := start("gus", stripesim.Order{Price: "price_by_use"})
+	stripesim.Must(w.Stripe.ReportUsage(stripesim.MeterEvent{EventName: "calls", Customer: gus.Customer, Value: 9}))
+	ask("gus", [3]string{"PUT", "items/pro"})
+}
+
 type stripeRequest struct {
 	method, path string
 	params       url.Values
 }
 
-var objectID = regexp.MustCompile(`/(sub|si|cs|in|inpay|ch|re|dp|du|cus|price|prod|by)_\w+`)
+var objectID = regexp.MustCompile(`/(sub|upcoming|si|cs|in|inpay|ch|re|dp|du|cus|price|prod|by)_\w+`)
 
 func (r stripeRequest) route() string {
 	return r.method + " " + objectID.ReplaceAllString(r.path, "/{id}")
