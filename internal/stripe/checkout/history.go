@@ -37,6 +37,8 @@ type subscription struct {
 	items []schema.Item
 	// storedItems are those that the database has.
 	storedItems []schema.Item
+	// canceling says that Stripe has just shown it set to end.
+	canceling bool
 }
 
 // update replaces what was known with what Stripe shows now. An object that cannot be decoded changes nothing.
@@ -50,6 +52,7 @@ func (s *subscription) update(policy *rules.Policy, fetched schema.Fetched) {
 	s.Sells = policy.Sells(shown.Items)
 	s.customer = cmp.Or(shown.Customer, s.customer)
 	s.items = shown.Items
+	s.canceling = shown.CancelAtPeriodEnd || shown.CancelAt != 0
 }
 
 // differsFrom reports whether Stripe shows another status or other items than those that were known.

@@ -42,6 +42,10 @@ func (c *checkoutRequest) sendToPortal(ctx context.Context, blocking *subscripti
 			visit.Change = nil
 		}
 	}
+	// A confirmed change would leave the cancellation standing. The portal's first page offers to undo that.
+	if blocking.canceling {
+		visit.Change = nil
+	}
 	expiry := c.now().Add(portalLife).Truncate(time.Second)
 	address, err := c.openPortal(ctx, c.policy, visit)
 	if visit.Change != nil && stripeapi.Refused(err) {

@@ -113,6 +113,14 @@ func TestComingBack(t *testing.T) {
 			stripetest.Equal(s, "the renewal", s.renew(), 2000)
 			s.WantPlan(s.user, "pro")
 		},
+		"the portal is not asked to sell an upgrade that would be lost": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_basic"})
+			s.checkOut("pro").Expect(s, 200)
+			s.post("cancel", "").Expect(s, 200)
+			s.checkOut("pro").Expect(s, 200)
+			visits := s.Stripe.PortalSessions()
+			stripetest.Equal(s, "the price to confirm, before and after", [2]string{visits[0].Change.Price, visits[1].Change.Price}, [2]string{"price_pro", ""})
+		},
 		"a declined upgrade, a downgrade and an unbilled change do not": func(s *shop) {
 			end := stamp(s.subscribe(sim.Order{Price: "price_team"}).PeriodEnd)
 			s.post("cancel", "").Expect(s, 200)
