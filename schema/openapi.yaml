@@ -620,7 +620,7 @@ paths:
                   trial_dropped: {type: boolean, description: "A trial was asked for, and the Checkout has none."}
                   expires_at: {type: string, format: date-time}
         "400": {description: "`invalid_request`, or `stripe_refused` for a parameter that Stripe does not take.", content: *problem}
-        "409": {description: "`checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_customer_owner`: another user's customer pays for their subscription.", content: *problem}
+        "409": {description: "`checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_paid_up`: a change of their subscription would credit time that nobody paid for. `not_customer_owner`: another user's customer pays for their subscription.", content: *problem}
         "422": {description: "`history_too_long`: the user has too much in Stripe to check.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}

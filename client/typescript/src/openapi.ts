@@ -2501,7 +2501,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description `checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_customer_owner`: another user's customer pays for their subscription. */
+            /** @description `checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_paid_up`: a change of their subscription would credit time that nobody paid for. `not_customer_owner`: another user's customer pays for their subscription. */
             409: {
                 headers: {
                     [name: string]: unknown;

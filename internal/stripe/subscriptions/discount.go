@@ -118,5 +118,5 @@ func (g discounting) finish(ctx context.Context, s *subscription, _ order) error
 	for i, p := range next.phases {
 		next.phases[i].Terms = p.Terms.with("discounts", s.terms)
 	}
-	return g.once(ctx, g.storeSchedule(ctx, next))
+	return g.rewriteSchedule(ctx, next)
 }

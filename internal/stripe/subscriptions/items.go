@@ -214,7 +214,7 @@ func (r *itemRequest) finish(ctx context.Context, s *subscription, made order) e
 	if made.resumes {
 		next.cutAt = 0
 	}
-	return r.once(ctx, r.storeSchedule(ctx, next))
+	return r.rewriteSchedule(ctx, next)
 }
 
 func (r *itemRequest) scheduleLater(ctx context.Context, s *subscription) error {
@@ -231,7 +231,7 @@ func (r *itemRequest) scheduleLater(ctx context.Context, s *subscription) error 
 	if err != nil || sameChanges(next, s.schedule) {
 		return err
 	}
-	return r.once(ctx, r.storeSchedule(ctx, next))
+	return r.rewriteSchedule(ctx, next)
 }
 
 // withdraw voids the invoice of a change that waits for payment, so that it cannot be paid on top of a later decision.

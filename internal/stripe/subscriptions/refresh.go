@@ -218,13 +218,3 @@ func (r *request) drive(ctx context.Context, s *subscription, next func(*subscri
 	}
 	return nil, errBusy
 }
-
-// once makes a call, and applies what it did. A second click may have released the schedule that it was for.
-func (r *request) once(ctx context.Context, do call) error {
-	failure := do()
-	s, err := r.refresh(ctx)
-	if err == nil && s.schedule == nil {
-		return nil
-	}
-	return cmp.Or(failure, err)
-}

@@ -1,6 +1,7 @@
 package subscriptions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -202,6 +203,18 @@ func (r *request) storeSchedule(ctx context.Context, c *schedule) call {
 		return func() error { return r.stripe.ReleaseSchedule(ctx, c.id, false) }
 	}
 	return func() error { return r.stripe.UpdateSchedule(ctx, c.id, c.params()) }
+}
+
+// rewriteSchedule stores a schedule, and applies what that did.
+func (r *request) rewriteSchedule(ctx context.Context, c *schedule) error {
+	failure := r.storeSchedule(ctx, c)()
+	s, err := r.refresh(ctx)
+	// A second click may have released it first.
+	released := err == nil && c.idle() && s.schedule == nil
+	if released {
+		return nil
+	}
+	return cmp.Or(failure, err)
 }
 
 // releaseIdle gets an idle schedule out of the way of a change.
