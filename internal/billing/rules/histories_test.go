@@ -147,6 +147,12 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.on(3).change(sim.Change{Quantity: 50, Proration: sim.NoProration})
 			s.on(4).change(sim.Change{Quantity: 1})
 		}, 100, "basic map[seats:1]"},
+		"a year that is paid outside Stripe ends the debt of a month": {func(s teller) {
+			s.subscribe("price_basic_month")
+			sim.Must(s.on(31).FailRenewal(told))
+			s.on(32).change(sim.Change{Price: "price_basic_year", Proration: sim.NoProration, Declined: true})
+			sim.Must(s.on(33).PayOutOfBand(s.latest().ID))
+		}, 55, "basic map[seats:1]"},
 		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})

@@ -128,7 +128,8 @@ func (t *tally) note(change []*line) {
 func paidAfresh(change []*line) bool {
 	credits := slices.ContainsFunc(change, func(l *line) bool { return l.Amount < 0 && l.mirror == nil })
 	return !credits && slices.ContainsFunc(change, func(l *line) bool {
-		withMoney := l.invoice.AmountPaid > 0
+		// An invoice that asked for money and took none was paid outside Stripe.
+		withMoney := l.invoice.AmountPaid > 0 || l.invoice.AmountDue > 0
 		return l.fate == fateKept && withMoney && !l.Proration && !l.undone()
 	})
 }

@@ -36,6 +36,7 @@ type record struct {
 	madeIn      map[string]stripesim.Status // By invoice: the subscription's status when it was made.
 	orders      []order
 	behindSince time.Time // Since when it has been past due without a payment.
+	paidSince   bool      // An invoice was paid since Stripe last reported on it.
 
 	lastSecond time.Time                // In which Stripe last reported on it.
 	states     []stripesim.Subscription // Those reported in that second.
@@ -94,6 +95,7 @@ func (r *record) note(event stripesim.Event) {
 		case "invoice.payment_failed":
 			r.failures[object.ID] = append(r.failures[object.ID], event.Created)
 		case "invoice.paid":
+			r.paidSince = true
 			if !r.behindSince.IsZero() {
 				r.behindSince = event.Created
 			}
@@ -129,9 +131,10 @@ func (r *record) noteState(s stripesim.Subscription, at time.Time) {
 	r.states = append(r.states, s)
 	if s.Status != stripesim.PastDue {
 		r.behindSince = time.Time{}
-	} else if r.behindSince.IsZero() {
+	} else if r.behindSince.IsZero() || r.paidSince {
 		r.behindSince = at
 	}
+	r.paidSince = false
 }
 
 // subjectOf returns the subscription that an event bears on, if any.

@@ -217,7 +217,7 @@ func (b *bill) pilesOnADebt(bills []*bill) bool {
 		}
 		return !slices.ContainsFunc(bills, func(other *bill) bool {
 			paidSince := other.Status == stripesim.InvoicePaid && !other.ClosedAt.Before(older.failures[0])
-			return paidSince || other.money != unpaid && other.Created.After(older.Created)
+			return paidSince || other.money != unpaid && !other.Created.Before(older.Created)
 		})
 	})
 }

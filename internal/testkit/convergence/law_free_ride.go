@@ -126,7 +126,7 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		// A coupon makes a change cheaper, which is a gift. It also makes a credit smaller, and then more cash is paid.
 		change = max(change, cash)
 		switch paid := e.bill.money == kept || e.bill.money == returning; {
-		case change < 0 && paid:
+		case change < 0 && e.bill.money == kept:
 			p.credit(-change)
 		case change < 0: // A credit on a bill that is not paid was never given.
 		case paid:

@@ -58,11 +58,12 @@ func CheckTwins(a, b Outcome) (twins bool, err error) {
 				return fmt.Errorf("%w: on %s the user has %v if the bill of %s is %s, and %v if it is %s",
 					law, date(t), has, date(first.bill.Created), first.bill.money, hasInTwin, second.bill.money)
 			}
-			ranked := has.quantity == 0 || has.product == hasInTwin.product || first.ranksPlans(slot, t)
+			otherPlan := has.quantity > 0 && hasInTwin.quantity > 0 && has.product != hasInTwin.product
+			ranked := !otherPlan || first.ranksPlans(slot, t)
 			if less == nil && ranked && has.worth() < hasInTwin.worth() && mustNotGiveLess(first, second, slot, t) {
 				less = breach(ErrPayingGivesLess)
 			}
-			if touched == nil && mustBeEqual(first, second, slot, t) {
+			if touched == nil && ranked && mustBeEqual(first, second, slot, t) {
 				touched = breach(ErrReachesTooFar)
 			}
 		}
@@ -79,8 +80,8 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 		// No bill says what the customer gave up, so whoever is in debt keeps what they paid for before.
 		return false
 	}
-	reduces := paid.reduces(slot, t) || paid.reduces(slot, t.Add(-leeway))
-	return !reduces || other.bill.money == refunded
+	// If a downgrade's bill is unpaid or refunded, the second law gives back what was paid for before it.
+	return !paid.reduces(slot, t) && !paid.reduces(slot, t.Add(-leeway))
 }
 
 // ranksPlans reports whether a month's list price tells which of two plans is the dearer, at the prices that were billed for a moment.
@@ -88,7 +89,9 @@ func (l *ledger) ranksPlans(slot string, t time.Time) bool {
 	then := t.Add(-leeway)
 	entries := slices.Concat(l.entriesAt(slot, t), l.entriesAt(slot, then))
 	tiered := slices.ContainsFunc(entries, func(e entry) bool { return e.Item.Price.Tiers != nil })
-	return l.hasPlainPrices(slot, t) && l.hasPlainPrices(slot, then) && !tiered && !mixIntervals(entries)
+	shown := itemIn(l.Subscription, slot).Price.Interval
+	mixed := slices.ContainsFunc(entries, func(e entry) bool { return e.Item.Price.Interval != shown })
+	return l.hasPlainPrices(slot, t) && l.hasPlainPrices(slot, then) && !tiered && !mixed
 }
 
 // reduces reports whether the twin's bill has a change that credits a slot more than it charges, at a moment.
