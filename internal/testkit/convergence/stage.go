@@ -8,6 +8,8 @@ import (
 	"github.com/pawl/pawl/internal/dev/stripesim"
 )
 
+const linesInAnEvent = 10
+
 var stagedDunning = stripesim.Dunning{Retries: []time.Duration{10 * day}, Then: stripesim.PastDue}
 
 // A stage is a simulated Stripe on which one history is played.
@@ -36,6 +38,10 @@ func (s *stage) take(m move) (Step, bool) {
 		return Step{}, false
 	}
 	if !m.do(s, m.way) {
+		return Step{}, false
+	}
+	// Pawl fetches an invoice that an event cuts short, and a model cannot.
+	if len(s.Invoice(s.subscription().LatestInvoice).Lines) > linesInAnEvent {
 		return Step{}, false
 	}
 	step := Step{Name: m.name, User: stagedUser, At: s.Now(), Events: slices.DeleteFunc(s.TakeEvents(), needless)}
