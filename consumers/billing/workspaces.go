@@ -48,5 +48,23 @@ func (b *batch) saveWorkspaces(ctx context.Context) (err error) {
 	if err := b.tx.Shared.UpsertWorkspaces(ctx, owners, encoded); err != nil {
 		return err
 	}
-	return b.tx.Shared.UpsertWorkspaceAdmins(ctx, owners)
+	if err := b.tx.Shared.UpsertWorkspaceAdmins(ctx, owners); err != nil {
+		return err
+	}
+	return b.askSeatChecks(ctx)
+}
+
+// askSeatChecks has the quantity compared with the team's size after any change to a subscription whose seats follow its members.
+func (b *batch) askSeatChecks(ctx context.Context) error {
+	var owners []string
+	for _, e := range b.locked.users {
+		plan, _ := b.policy.Catalog.Plan(e.is.Plan)
+		if plan.SeatsFollowMembers && (e.visible() || e.recheck) {
+			owners = append(owners, e.id)
+		}
+	}
+	if len(owners) == 0 {
+		return nil
+	}
+	return b.tx.Later.AskSeatChecks(ctx, owners)
 }

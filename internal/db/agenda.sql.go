@@ -17,6 +17,7 @@ FROM (VALUES
     ('restatements', (SELECT now() FROM pawl.restatements LIMIT 1)),
     ('held_rows', (SELECT now() FROM pawl.held_rows LIMIT 1)),
     ('erasures', (SELECT min(e.leased_until) FROM pawl.erasures e WHERE e.finished_at IS NULL)),
+    ('seat_checks', (SELECT min(k.due_at) - (pawl.now() - now()) FROM pawl.seat_checks k)),
     ('fetches', (SELECT min(f.due_at) FROM pawl.fetches f)),
     ('catch_up', (SELECT l.catch_up_at FROM pawl.losses l
                   WHERE l.stream = 'stripe' AND l.kind = 'lost_events' AND l.until > now() - make_interval(secs => $1::float8))),

@@ -24,17 +24,12 @@ UPDATE pawl.checkout_sessions SET state = @state, customer_id = @customer_id, su
 WHERE session_id = @session_id AND state = 'open';
 
 -- name: ListOwnCustomerIDs :many
--- The customers that are a user's own and not deleted, the most recently subscribed first. A customer that has no
--- owner is the user's if it pays for them and for nobody else. An id other than '' asks about that one customer.
+-- The customers that are a user's own and not deleted, the most recently subscribed first. An id other than '' asks about that one customer.
 SELECT known.id::text
 FROM (SELECT own.id FROM pawl.customers own WHERE own.user_id = @user_id
       UNION SELECT billed.customer_id FROM pawl.subscriptions billed WHERE billed.user_id = @user_id
       UNION SELECT made.customer_id FROM pawl.checkout_sessions made WHERE made.user_id = @user_id) known
-LEFT JOIN pawl.customers c ON c.id = known.id
-WHERE known.id <> '' AND c.deleted IS NOT TRUE AND @only_id::text IN ('', known.id)
-  AND NOT pawl.is_tied_only_by_link(c.facts, @user_id)
-  AND (c.user_id = @user_id OR coalesce(c.user_id, '') = '' AND NOT EXISTS (
-      SELECT FROM pawl.subscriptions other WHERE other.customer_id = known.id AND other.user_id NOT IN ('', @user_id)))
+WHERE @only_id::text IN ('', known.id) AND pawl.is_own_customer(@user_id, known.id)
 ORDER BY (SELECT max(s.since) FROM pawl.subscriptions s WHERE s.customer_id = known.id) DESC NULLS LAST, known.id
 LIMIT @page_size;
 

@@ -159,17 +159,12 @@ SELECT known.id::text
 FROM (SELECT own.id FROM pawl.customers own WHERE own.user_id = $1
       UNION SELECT billed.customer_id FROM pawl.subscriptions billed WHERE billed.user_id = $1
       UNION SELECT made.customer_id FROM pawl.checkout_sessions made WHERE made.user_id = $1) known
-LEFT JOIN pawl.customers c ON c.id = known.id
-WHERE known.id <> '' AND c.deleted IS NOT TRUE AND $2::text IN ('', known.id)
-  AND NOT pawl.is_tied_only_by_link(c.facts, $1)
-  AND (c.user_id = $1 OR coalesce(c.user_id, '') = '' AND NOT EXISTS (
-      SELECT FROM pawl.subscriptions other WHERE other.customer_id = known.id AND other.user_id NOT IN ('', $1)))
+WHERE $2::text IN ('', known.id) AND pawl.is_own_customer($1, known.id)
 ORDER BY (SELECT max(s.since) FROM pawl.subscriptions s WHERE s.customer_id = known.id) DESC NULLS LAST, known.id
 LIMIT $3
 `
 
-// The customers that are a user's own and not deleted, the most recently subscribed first. A customer that has no
-// owner is the user's if it pays for them and for nobody else. An id other than ” asks about that one customer.
+// The customers that are a user's own and not deleted, the most recently subscribed first. An id other than ” asks about that one customer.
 func (q *Queries) ListOwnCustomerIDs(ctx context.Context, userID string, onlyID string, pageSize int32) ([]string, error) {
 	rows, err := q.db.Query(ctx, listOwnCustomerIDs, userID, onlyID, pageSize)
 	if err != nil {

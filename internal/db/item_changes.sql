@@ -5,9 +5,10 @@ FROM pawl.item_changes WHERE subscription_id = @subscription_id;
 
 -- name: BeginItemChange :one
 -- It returns no row if another call has begun since the one with last_key, which is '' for none.
-INSERT INTO pawl.item_changes AS last (subscription_id, request, params) VALUES (@subscription_id, @request, @params)
+INSERT INTO pawl.item_changes AS last (subscription_id, request, params, seats) VALUES (@subscription_id, @request, @params, @seats)
 ON CONFLICT (subscription_id) DO UPDATE
-SET request = excluded.request, params = excluded.params, idempotency_key = excluded.idempotency_key, started_at = excluded.started_at
+SET request = excluded.request, params = excluded.params, seats = excluded.seats,
+    idempotency_key = excluded.idempotency_key, started_at = excluded.started_at
 WHERE last.idempotency_key::text = @last_key::text
 RETURNING idempotency_key;
 

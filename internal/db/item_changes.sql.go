@@ -9,10 +9,11 @@ import (
 )
 
 const beginItemChange = `-- name: BeginItemChange :one
-INSERT INTO pawl.item_changes AS last (subscription_id, request, params) VALUES ($1, $2, $3)
+INSERT INTO pawl.item_changes AS last (subscription_id, request, params, seats) VALUES ($1, $2, $3, $4)
 ON CONFLICT (subscription_id) DO UPDATE
-SET request = excluded.request, params = excluded.params, idempotency_key = excluded.idempotency_key, started_at = excluded.started_at
-WHERE last.idempotency_key::text = $4::text
+SET request = excluded.request, params = excluded.params, seats = excluded.seats,
+    idempotency_key = excluded.idempotency_key, started_at = excluded.started_at
+WHERE last.idempotency_key::text = $5::text
 RETURNING idempotency_key
 `
 
@@ -20,6 +21,7 @@ type BeginItemChangeParams struct {
 	SubscriptionID string
 	Request        string
 	Params         string
+	Seats          *int64
 	LastKey        string
 }
 
@@ -29,6 +31,7 @@ func (q *Queries) BeginItemChange(ctx context.Context, arg BeginItemChangeParams
 		arg.SubscriptionID,
 		arg.Request,
 		arg.Params,
+		arg.Seats,
 		arg.LastKey,
 	)
 	var idempotency_key string

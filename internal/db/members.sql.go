@@ -5,6 +5,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const deleteMember = `-- name: DeleteMember :exec
@@ -30,22 +31,60 @@ func (q *Queries) EraseMemberships(ctx context.Context, userID string) (int64, e
 	return result.RowsAffected(), nil
 }
 
+const getMember = `-- name: GetMember :one
+SELECT team.role::text AS role, pawl.is_seated($1::text, $2::text)::boolean AS seated FROM (
+    SELECT 'admin' AS role WHERE $2::text = $1::text
+    UNION ALL
+    SELECT m.role FROM pawl.workspaces w JOIN pawl.workspace_members m ON m.workspace_id = w.id
+    WHERE w.owner_id = $1::text AND m.user_id = $2::text AND m.user_id <> w.owner_id
+) team
+`
+
+type GetMemberRow struct {
+	Role   string
+	Seated bool
+}
+
+func (q *Queries) GetMember(ctx context.Context, ownerID string, userID string) (GetMemberRow, error) {
+	row := q.db.QueryRow(ctx, getMember, ownerID, userID)
+	var i GetMemberRow
+	err := row.Scan(&i.Role, &i.Seated)
+	return i, err
+}
+
 const getSeats = `-- name: GetSeats :one
-SELECT coalesce(pawl.whole_limit((pawl.entitlement($1::text)).limits, 'seats'), -1)::bigint AS seats,
-       (SELECT 1 + count(*) FROM pawl.workspaces w JOIN pawl.workspace_members m ON m.workspace_id = w.id
-        WHERE w.owner_id = $1::text AND m.user_id <> w.owner_id)::bigint AS used
+SELECT coalesce(pawl.whole_limit((pawl.entitlement($1::text)).limits, 'seats'), -1)::bigint AS cap,
+       (SELECT count(*) FROM pawl.workspaces w JOIN pawl.workspace_members m ON m.workspace_id = w.id
+        WHERE w.owner_id = $1::text AND m.user_id <> w.owner_id)::bigint AS others,
+       coalesce((SELECT p.owner_takes_seat::integer FROM pawl.policy p), 1)::bigint AS owners,
+       pawl.seats_follow_members($1::text)::boolean AS follow,
+       coalesce((SELECT min(c.seats) FROM pawl.subscriptions s JOIN pawl.item_changes c ON c.subscription_id = s.id
+                 WHERE s.user_id = $1::text AND c.params <> ''
+                   AND c.started_at > now() - make_interval(secs => $2::float8)), -1)::bigint AS coming_cap,
+       coalesce((SELECT max(k.problem) FROM pawl.seat_checks k WHERE k.owner_id = $1::text), '')::text AS problem
 `
 
 type GetSeatsRow struct {
-	Seats int64
-	Used  int64
+	Cap       int64
+	Others    int64
+	Owners    int64
+	Follow    bool
+	ComingCap int64
+	Problem   string
 }
 
-// The owner takes a seat even if the application has deleted their row. Without a cap, seats is -1.
-func (q *Queries) GetSeats(ctx context.Context, ownerID string) (GetSeatsRow, error) {
-	row := q.db.QueryRow(ctx, getSeats, ownerID)
+// The owner's seat does not depend on their row, which the application may have deleted. A cap of -1 is none.
+func (q *Queries) GetSeats(ctx context.Context, ownerID string, changeLife float64) (GetSeatsRow, error) {
+	row := q.db.QueryRow(ctx, getSeats, ownerID, changeLife)
 	var i GetSeatsRow
-	err := row.Scan(&i.Seats, &i.Used)
+	err := row.Scan(
+		&i.Cap,
+		&i.Others,
+		&i.Owners,
+		&i.Follow,
+		&i.ComingCap,
+		&i.Problem,
+	)
 	return i, err
 }
 
@@ -60,8 +99,39 @@ func (q *Queries) IsMember(ctx context.Context, ownerID string, userID string) (
 	return column_1, err
 }
 
+const listGrantsOfTeam = `-- name: ListGrantsOfTeam :many
+SELECT held.grants, pawl.now()::timestamptz AS now
+FROM (SELECT s.grants FROM pawl.subscriptions s WHERE s.user_id = $1::text
+      UNION ALL SELECT u.grants FROM pawl.users u WHERE u.id = $1::text) held
+`
+
+type ListGrantsOfTeamRow struct {
+	Grants []byte
+	Now    time.Time
+}
+
+func (q *Queries) ListGrantsOfTeam(ctx context.Context, ownerID string) ([]ListGrantsOfTeamRow, error) {
+	rows, err := q.db.Query(ctx, listGrantsOfTeam, ownerID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListGrantsOfTeamRow
+	for rows.Next() {
+		var i ListGrantsOfTeamRow
+		if err := rows.Scan(&i.Grants, &i.Now); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listTeamsOfMember = `-- name: ListTeamsOfMember :many
-SELECT w.owner_id, (pawl.entitlement(w.owner_id)).has_access::boolean AS has_access
+SELECT w.owner_id, (pawl.entitlement(w.owner_id)).has_access::boolean AS has_access, pawl.is_seated(w.owner_id, m.user_id)::boolean AS seated
 FROM pawl.workspace_members m JOIN pawl.workspaces w ON w.id = m.workspace_id
 WHERE m.user_id = $1 AND w.owner_id <> m.user_id ORDER BY w.owner_id LIMIT $2::integer
 `
@@ -69,6 +139,7 @@ WHERE m.user_id = $1 AND w.owner_id <> m.user_id ORDER BY w.owner_id LIMIT $2::i
 type ListTeamsOfMemberRow struct {
 	OwnerID   string
 	HasAccess bool
+	Seated    bool
 }
 
 func (q *Queries) ListTeamsOfMember(ctx context.Context, userID string, pageSize int32) ([]ListTeamsOfMemberRow, error) {
@@ -80,7 +151,7 @@ func (q *Queries) ListTeamsOfMember(ctx context.Context, userID string, pageSize
 	var items []ListTeamsOfMemberRow
 	for rows.Next() {
 		var i ListTeamsOfMemberRow
-		if err := rows.Scan(&i.OwnerID, &i.HasAccess); err != nil {
+		if err := rows.Scan(&i.OwnerID, &i.HasAccess, &i.Seated); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -102,7 +173,9 @@ func (q *Queries) LockSeats(ctx context.Context, ownerID string) error {
 }
 
 const pageMembers = `-- name: PageMembers :many
-SELECT team.user_id::text AS user_id, team.role::text AS role FROM (
+SELECT team.user_id::text AS user_id, team.role::text AS role,
+       (team.user_id NOT IN (SELECT unnest(pawl.unseated_members($1::text))))::boolean AS seated
+FROM (
     SELECT $1::text AS user_id, 'admin' AS role
     UNION ALL
     SELECT m.user_id, m.role FROM pawl.workspaces w JOIN pawl.workspace_members m ON m.workspace_id = w.id
@@ -114,6 +187,7 @@ WHERE team.user_id > $2::text ORDER BY team.user_id LIMIT $3::integer
 type PageMembersRow struct {
 	UserID string
 	Role   string
+	Seated bool
 }
 
 func (q *Queries) PageMembers(ctx context.Context, ownerID string, afterID string, pageSize int32) ([]PageMembersRow, error) {
@@ -125,7 +199,7 @@ func (q *Queries) PageMembers(ctx context.Context, ownerID string, afterID strin
 	var items []PageMembersRow
 	for rows.Next() {
 		var i PageMembersRow
-		if err := rows.Scan(&i.UserID, &i.Role); err != nil {
+		if err := rows.Scan(&i.UserID, &i.Role, &i.Seated); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -136,17 +210,17 @@ func (q *Queries) PageMembers(ctx context.Context, ownerID string, afterID strin
 	return items, nil
 }
 
-const upsertMember = `-- name: UpsertMember :one
+const upsertMember = `-- name: UpsertMember :execrows
 INSERT INTO pawl.workspace_members AS m (workspace_id, user_id, role)
 SELECT w.id, $1::text, coalesce(nullif($2::text, ''), 'member') FROM pawl.workspaces w WHERE w.owner_id = $3::text
 ON CONFLICT (workspace_id, user_id) DO UPDATE SET role = coalesce(nullif($2::text, ''), m.role)
-RETURNING m.role
 `
 
-// It returns no row if the owner has no workspace. An empty role leaves a member's as it is.
-func (q *Queries) UpsertMember(ctx context.Context, userID string, role string, ownerID string) (string, error) {
-	row := q.db.QueryRow(ctx, upsertMember, userID, role, ownerID)
-	var role_2 string
-	err := row.Scan(&role_2)
-	return role_2, err
+// It writes no row if the owner has no workspace. An empty role leaves a member's as it is.
+func (q *Queries) UpsertMember(ctx context.Context, userID string, role string, ownerID string) (int64, error) {
+	result, err := q.db.Exec(ctx, upsertMember, userID, role, ownerID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

@@ -25,6 +25,7 @@ const (
 	restatements    work = "restatements"
 	heldRows        work = "held_rows"
 	erasures        work = "erasures"
+	seatChecks      work = "seat_checks"
 	fetches         work = "fetches"
 	catchUp         work = "catch_up"
 	reconciliation  work = "reconciliation"

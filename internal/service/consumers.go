@@ -7,11 +7,13 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/pawl/pawl/consumers/tasks"
+	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/notices"
 	"github.com/pawl/pawl/internal/ops/erasure"
 	"github.com/pawl/pawl/internal/ops/retention"
 	"github.com/pawl/pawl/internal/stripe/checkout"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
+	"github.com/pawl/pawl/internal/stripe/subscriptions"
 )
 
 const (
@@ -36,6 +38,7 @@ func (s *Service) wireConsumers(context.Context) error {
 	s.whenDue(heldRows, "bring held rows up to date", s.writer.RetryHeld)
 	s.wireNotices()
 	s.wireStripeSync()
+	s.wireSeats()
 	s.wireRetention()
 	if err := s.wireErasure(); err != nil {
 		return err
@@ -71,6 +74,14 @@ func (s *Service) wireStripeSync() {
 	s.agenda.params.ReconcileEvery = every.Seconds()
 	s.agenda.params.ReconcileRetry = min(every, stripesync.ReconcileRetry).Seconds()
 	s.whenDue(reconciliation, "schedule reconciliation", func(ctx context.Context) error { return syncer.ReconcileIfDue(ctx, every) })
+}
+
+// wireSeats adds its job even without an API key, because the job is what then puts the cap back.
+func (s *Service) wireSeats() {
+	guard := checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe})
+	changer := subscriptions.New(subscriptions.Config{Pool: s.pool, Stripe: s.stripe, Checkout: guard})
+	follower := members.Follower{Queries: s.queries, SetQuantity: changer.FollowMembers}
+	s.whenDue(seatChecks, "set teams' quantities", follower.Work)
 }
 
 func (s *Service) wireRetention() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
@@ -27,6 +28,7 @@ type teamAccess struct {
 	Features  []string           `json:"features"`
 	Limits    map[string]float64 `json:"limits"`
 	AddOns    []string           `json:"add_ons"`
+	Seated    bool               `json:"seated"`
 }
 
 func (b billingAPI) getEntitlement(w http.ResponseWriter, r *http.Request) error {
@@ -36,15 +38,18 @@ func (b billingAPI) getEntitlement(w http.ResponseWriter, r *http.Request) error
 	}
 	_, notTheirs := auth.PathUser(r)
 	if notTheirs != nil {
-		var member bool
-		if err := b.pools.Read(func(queries *db.Queries) (err error) {
-			member, err = queries.IsMember(r.Context(), user, auth.CallerOf(r).UserID)
+		var member members.Member
+		err := b.pools.Read(func(queries *db.Queries) (err error) {
+			member, err = members.Get(r.Context(), queries, user, auth.CallerOf(r).UserID)
 			return err
-		}); err != nil {
-			return err
-		}
-		if !member {
+		})
+		switch {
+		case errors.Is(err, members.ErrNoMember):
 			return notTheirs
+		case err != nil:
+			return err
+		case !member.Seated:
+			return httpjson.Tagged(w, r, teamAccess{UserID: user})
 		}
 	}
 	e, err := b.reader.Read(r.Context(), user)
@@ -55,7 +60,7 @@ func (b billingAPI) getEntitlement(w http.ResponseWriter, r *http.Request) error
 		return err
 	}
 	if notTheirs != nil {
-		return httpjson.Tagged(w, r, teamAccess{e.UserID, e.HasAccess, e.Plan, e.Features, e.Limits, e.AddOns})
+		return httpjson.Tagged(w, r, teamAccess{e.UserID, e.HasAccess, e.Plan, e.Features, e.Limits, e.AddOns, true})
 	}
 	return httpjson.Tagged(w, r, &e)
 }

@@ -25,6 +25,7 @@ func TeamRoutes(pool *pgxpool.Pool, writer *billing.Writer) []router.Route {
 	t := teamsAPI{pool, writer}
 	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/members", Role: auth.Server, Handler: t.list},
+		{Pattern: "GET /v1/users/{id}/members/{member}", Role: auth.Server, Handler: t.get},
 		{Pattern: "PUT /v1/users/{id}/members/{member}", Role: auth.Server, Handler: t.put},
 		{Pattern: "DELETE /v1/users/{id}/members/{member}", Role: auth.Server, Handler: t.remove},
 	}
@@ -44,6 +45,18 @@ func (t teamsAPI) list(w http.ResponseWriter, r *http.Request) error {
 	return httpjson.JSON(w, http.StatusOK, page)
 }
 
+func (t teamsAPI) get(w http.ResponseWriter, r *http.Request) error {
+	owner, user, err := memberInPath(r)
+	if err != nil {
+		return err
+	}
+	member, err := members.Get(r.Context(), db.New(t.pool), owner, user)
+	if err != nil {
+		return teamProblem(err)
+	}
+	return httpjson.JSON(w, http.StatusOK, member)
+}
+
 func (t teamsAPI) put(w http.ResponseWriter, r *http.Request) error {
 	owner, user, err := memberInPath(r)
 	var request struct {
@@ -55,11 +68,11 @@ func (t teamsAPI) put(w http.ResponseWriter, r *http.Request) error {
 	if err := checkOptionalID("role", request.Role); err != nil {
 		return err
 	}
-	wanted := members.Member{UserID: user, Role: request.Role}
-	member, err := members.Put(r.Context(), t.pool, owner, wanted)
+	member, err := members.Put(r.Context(), t.pool, owner, user, request.Role)
 	if errors.Is(err, members.ErrNoWorkspace) {
-		if err = t.writer.MakeWorkspace(r.Context(), owner); err == nil {
-			member, err = members.Put(r.Context(), t.pool, owner, wanted)
+		err = t.writer.MakeWorkspace(r.Context(), owner)
+		if err == nil {
+			member, err = members.Put(r.Context(), t.pool, owner, user, request.Role)
 		}
 	}
 	if err != nil {
@@ -97,6 +110,8 @@ func teamProblem(err error) error {
 	switch {
 	case errors.Is(err, members.ErrNoSeat):
 		return httpjson.Errorf(http.StatusConflict, "no_seat", "%v", err)
+	case errors.Is(err, members.ErrNoMember):
+		return httpjson.Errorf(http.StatusNotFound, "no_member", "%v", err)
 	case errors.Is(err, members.ErrOwner):
 		return httpjson.Errorf(http.StatusConflict, "is_owner", "%v", err)
 	case db.IsLockTimeout(err):

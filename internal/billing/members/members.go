@@ -1,5 +1,8 @@
 // Package members keeps the members of teams. A team is a paying user, its
 // owner, and the people whom the application has put in the owner's workspace.
+//
+// Who has a seat is never stored. The SQL function pawl.unseated_members works it out from the entitlement
+// at each read, so it is right even when seats end by the clock while Pawl is stopped.
 package members
 
 import (
@@ -20,6 +23,7 @@ const ownerRole = "admin"
 var (
 	ErrNoSeat      = errors.New("no seat is free")
 	ErrNoWorkspace = errors.New("the team has no workspace")
+	ErrNoMember    = errors.New("this user is not a member of the team")
 	ErrOwner       = errors.New("an owner cannot leave their own team")
 )
 
@@ -27,6 +31,8 @@ var (
 type Member struct {
 	UserID string `json:"user_id"`
 	Role   string `json:"role"`
+	// Seated says that they have what the team has. The owner always does.
+	Seated bool `json:"seated"`
 }
 
 // A Page lists members in the order of their ids, the owner among them.
@@ -35,19 +41,28 @@ type Page struct {
 	// Seats is nil if no plan has the limit "seats".
 	Seats     *int64 `json:"seats"`
 	SeatsUsed int64  `json:"seats_used"`
+	// SeatsFollowMembers says that Seats is no cap at present, because newcomers are billed.
+	SeatsFollowMembers bool `json:"seats_follow_members"`
+	// Problem says why Pawl has not set the quantity. It is for operators.
+	Problem string `json:"-"`
 	// Next is nil on the last page.
 	Next *string `json:"next"`
 }
 
 // List returns up to limit members whose ids come after the given one.
 func List(ctx context.Context, q *db.Queries, owner, after string, limit int) (Page, error) {
-	page, err := countSeats(ctx, q, owner)
+	team, err := countSeats(ctx, q, owner)
 	if err != nil {
-		return page, err
+		return Page{}, err
+	}
+	page := Page{SeatsUsed: team.used(), SeatsFollowMembers: team.Follow, Problem: team.Problem}
+	if team.Cap != noCap {
+		page.Seats = &team.Cap
 	}
 	rows, err := q.PageMembers(ctx, owner, after, int32(limit+1))
 	if len(rows) > limit {
-		rows, page.Next = rows[:limit], &rows[limit-1].UserID
+		rows = rows[:limit]
+		page.Next = &rows[limit-1].UserID
 	}
 	for _, row := range rows {
 		page.Members = append(page.Members, Member(row))
@@ -55,45 +70,54 @@ func List(ctx context.Context, q *db.Queries, owner, after string, limit int) (P
 	return page, err
 }
 
-// countSeats returns a Page with the seats alone.
-func countSeats(ctx context.Context, q *db.Queries, owner string) (Page, error) {
-	row, err := q.GetSeats(ctx, owner)
-	if row.Seats < 0 {
-		return Page{SeatsUsed: row.Used}, err
+// Get returns one member, or ErrNoMember.
+func Get(ctx context.Context, q *db.Queries, owner, user string) (Member, error) {
+	row, err := q.GetMember(ctx, owner, user)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return Member{}, ErrNoMember
 	}
-	return Page{Seats: &row.Seats, SeatsUsed: row.Used}, err
+	return Member{UserID: user, Role: row.Role, Seated: row.Seated}, err
 }
 
 // Put adds a member if a seat is free, or changes a member's role. Without
 // a role, a newcomer gets "member" and anyone else keeps theirs.
-func Put(ctx context.Context, pool *pgxpool.Pool, owner string, member Member) (Member, error) {
-	if member.UserID == owner {
-		member.Role = ownerRole
+func Put(ctx context.Context, pool *pgxpool.Pool, owner, user, role string) (member Member, err error) {
+	if user == owner {
+		role = ownerRole
 	}
-	role := member.Role
-	err := change(ctx, pool, owner, func(tx *db.Tx) (err error) {
-		if err := checkSeat(ctx, tx.Queries, owner, member.UserID); err != nil {
+	err = change(ctx, pool, owner, func(tx *db.Tx) error {
+		if err := checkNewcomer(ctx, tx.Queries, owner, user); err != nil {
 			return err
 		}
-		member.Role, err = tx.UpsertMember(ctx, member.UserID, role, owner)
-		if errors.Is(err, pgx.ErrNoRows) {
+		written, err := tx.UpsertMember(ctx, user, role, owner)
+		if err != nil {
+			return err
+		}
+		if written == 0 {
 			return ErrNoWorkspace
 		}
+		member, err = Get(ctx, tx.Queries, owner, user)
 		return err
 	})
 	return member, err
 }
 
-// checkSeat refuses only a newcomer, so that fewer seats remove nobody.
-func checkSeat(ctx context.Context, q *db.Queries, owner, user string) error {
-	if seated, err := q.IsMember(ctx, owner, user); err != nil || seated {
+// checkNewcomer refuses only a newcomer, so that a member without a seat can still be given a role.
+func checkNewcomer(ctx context.Context, q *db.Queries, owner, user string) error {
+	known, err := q.IsMember(ctx, owner, user)
+	if err != nil || known {
 		return err
 	}
 	team, err := countSeats(ctx, q, owner)
-	if err != nil || team.Seats == nil || team.SeatsUsed < *team.Seats {
+	switch {
+	case err != nil:
 		return err
+	case !team.Follow && team.fills(team.Cap):
+		return fmt.Errorf("%w: the team has %d and uses %s", ErrNoSeat, team.Cap, team.inWords(team.used()))
+	case team.Cap != noCap && team.fills(team.ComingCap):
+		return fmt.Errorf("%w: a change that is under way leaves the team %d, and it uses %s", ErrNoSeat, team.ComingCap, team.inWords(team.used()))
 	}
-	return fmt.Errorf("%w: the team has %d and uses %d, with one for its owner", ErrNoSeat, *team.Seats, team.SeatsUsed)
+	return nil
 }
 
 // Remove frees a member's seat. It is no error if the user is not a member.

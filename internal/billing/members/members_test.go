@@ -20,8 +20,12 @@ default_plan: free
 plans:
   pro:   {prices: [price_pro], features: [export], limits: {seats: 5}}
   basic: {prices: [price_basic], limits: {seats: 2}}
+  solo:  {prices: [price_solo], features: [export]}
   free:  {limits: {projects: 3}}
 `
+
+// seated picks the members who have a seat out of a list.
+const seated = "members.#(seated==true)#.user_id"
 
 func withPlans(t *testing.T, plans string) func(*service.Config) {
 	return func(c *service.Config) { c.Policy.Catalog = pawltest.Catalog(t, plans) }
@@ -80,7 +84,7 @@ func TestTeams(t *testing.T) {
 			t.Errorf("%d were admitted and %d refused", admitted.Load(), refused.Load())
 		}
 	})
-	t.Run("fewer seats remove nobody, and members from SQL count", func(t *testing.T) {
+	t.Run("fewer seats unseat the newest, and members from SQL count", func(t *testing.T) {
 		c := p.For(t)
 		subscribe(c, "small", "price_pro", 0)
 		put(c, "small", "bo", ``).Expect(t, http.StatusOK)
@@ -88,7 +92,27 @@ func TestTeams(t *testing.T) {
 		put(c, "small", "cy", ``).Expect(t, http.StatusConflict)
 		subscribe(c, "small", "price_basic", 1)
 		put(c, "small", "bo", `{"role": "editor"}`).Expect(t, http.StatusOK, "role", `"editor"`)
-		c.Get("/v1/users/small/members").Expect(t, http.StatusOK, "[members.#,seats,seats_used]", "[6,2,6]")
+		c.Get("/v1/users/small/members").Expect(t, http.StatusOK, "[members.#,seats,seats_used]", "[6,2,6]", seated, `["bo","small"]`)
+		put(c, "small", "sql4", `{"role": "editor"}`).Expect(t, http.StatusOK, "role", `"editor"`, "seated", "false")
+		c.Must(http.MethodDelete, "/v1/users/small/members/bo", "")
+		c.Get("/v1/users/small/members/sql1").Expect(t, http.StatusOK, "seated", "true")
+		c.Call(http.MethodGet, "/v1/users/small/members/bo", "").Expect(t, http.StatusNotFound, "code", `"no_member"`)
+	})
+	t.Run("a member without a seat has nothing from the team", func(t *testing.T) {
+		c := p.For(t)
+		subscribe(c, "lapse", "price_pro", 0)
+		put(c, "lapse", "fay", ``).Expect(t, http.StatusOK, "seated", "true")
+		if got := readableBy(t, p, "fay"); got != "lapse" {
+			t.Errorf("a member reads the reports of %q", got)
+		}
+		subscribe(c, "lapse", "price_solo", 1)
+		c.Call(http.MethodGet, "/v1/users/lapse/entitlement", "", "Authorization", c.Bearer("fay")).Expect(t, http.StatusOK,
+			"@ugly", `{"user_id":"lapse","has_access":false,"plan":null,"features":[],"limits":{},"add_ons":[],"seated":false}`)
+		for user, want := range map[string]string{"fay": "", "lapse": "lapse"} {
+			if got := readableBy(t, p, user); got != want {
+				t.Errorf("%q reads the reports of %q", user, got)
+			}
+		}
 	})
 	t.Run("a plan without seats admits its owner alone", func(t *testing.T) {
 		c := p.For(t)
@@ -115,7 +139,7 @@ func TestTeams(t *testing.T) {
 			return c.Call(http.MethodGet, "/v1/users/corp/"+path, "", "Authorization", c.Bearer(user))
 		}
 		read("dee", "entitlement").Expect(t, http.StatusOK,
-			"@ugly", `{"user_id":"corp","has_access":true,"plan":"pro","features":["export"],"limits":{"seats":5},"add_ons":[]}`)
+			"@ugly", `{"user_id":"corp","has_access":true,"plan":"pro","features":["export"],"limits":{"seats":5},"add_ons":[],"seated":true}`)
 		read("corp", "entitlement").Expect(t, http.StatusOK, "subscription_id", `"sub_corp"`)
 		read("dee", "members").Expect(t, http.StatusForbidden)
 		read("bo", "entitlement").Expect(t, http.StatusForbidden)
@@ -173,7 +197,7 @@ func readableBy(t *testing.T, p *pawltest.Pawl, user string) (owners string) {
 	_, err = tx.Exec(t.Context(), `
 		CREATE ROLE team_reader;
 		SELECT pawl.grant_api('team_reader');
-		CREATE TABLE reports (owner_id) AS VALUES ('corp'), ('small'), ('dee'), (NULL);
+		CREATE TABLE reports (owner_id) AS VALUES ('corp'), ('small'), ('lapse'), ('dee'), (NULL);
 		ALTER TABLE reports ENABLE ROW LEVEL SECURITY;
 		CREATE POLICY paid ON reports USING (pawl_api.has_feature(feature => 'export', owner_id => owner_id));
 		GRANT SELECT ON reports TO team_reader;

@@ -48,6 +48,9 @@ func (in *inquiry) answer() *Answer {
 	if slices.ContainsFunc(in.Steps, func(s Step) bool { return s.Action == ActionLink }) {
 		return &Answer{in.noAccess(), "A subscription that may be theirs belongs to another user.", waitForUs}
 	}
+	if slices.ContainsFunc(in.Teams, func(t Team) bool { return t.HasAccess }) {
+		return &Answer{in.noAccess(), "Their team has fewer seats than members, and none for them.", "They need to ask the team's owner."}
+	}
 	if len(in.Teams) > 0 {
 		return &Answer{in.noAccess(), "They are a member of a team that has no access. Its page says why.", "They need to ask the team's owner."}
 	}

@@ -10,6 +10,8 @@ import (
 type Team struct {
 	ID        string `json:"id"`
 	HasAccess bool   `json:"has_access"`
+	// Seated is false if the team has too few seats for this user, who then has nothing from it.
+	Seated bool `json:"seated"`
 }
 
 func (in *inquiry) readTeams(ctx context.Context) error {
@@ -21,14 +23,14 @@ func (in *inquiry) readTeams(ctx context.Context) error {
 		return fmt.Errorf("read teams: %w", err)
 	}
 	for _, row := range cut(in, "teams", rows, maxTeams) {
-		in.Teams = append(in.Teams, Team{row.OwnerID, row.HasAccess})
+		in.Teams = append(in.Teams, Team{row.OwnerID, row.HasAccess, row.Seated})
 	}
 	return nil
 }
 
-// HasTeamAccess reports whether the user is a member of a team that has access.
+// HasTeamAccess reports whether the user has a seat in a team that has access.
 func (r Report) HasTeamAccess() bool {
-	return slices.ContainsFunc(r.Teams, func(t Team) bool { return t.HasAccess })
+	return slices.ContainsFunc(r.Teams, func(t Team) bool { return t.HasAccess && t.Seated })
 }
 
 // teamVerdict is added to the verdict on a member, whose own entitlement says nothing of their teams.
@@ -37,6 +39,9 @@ func (in *inquiry) teamVerdict() (text string) {
 		has := "has no access"
 		if team.HasAccess {
 			has = "has access"
+		}
+		if team.HasAccess && !team.Seated {
+			has = "has access, but no seat for them"
 		}
 		text += fmt.Sprintf(" They are a member of the team %s, which %s.", team.ID, has)
 	}

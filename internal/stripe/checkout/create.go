@@ -37,6 +37,9 @@ func (c *checkoutRequest) begin(ctx context.Context, last session) (Destination,
 	if !c.price.Sells(c.plan) {
 		return Destination{}, c.notOnSale()
 	}
+	if err := c.checkSeats(ctx); err != nil {
+		return Destination{}, err
+	}
 	next := c.newSession(history)
 	if err := c.take(ctx, last, &next); err != nil {
 		return Destination{}, err

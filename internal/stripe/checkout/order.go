@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/prices"
@@ -46,6 +47,12 @@ func (g *Guard) newOrder(ctx context.Context, r Request) (order, error) {
 	soldSingly := o.price.OneTime && !o.plan.IsPack()
 	if soldSingly && o.seats() != 1 {
 		return order{}, httpjson.Invalid("quantity", "must be 1 for a one-time purchase that is no credit pack")
+	}
+	if !o.price.OneTime {
+		o.Quantity, err = members.QuantityFor(ctx, g.queries, policy, r.UserID, o.plan, r.Quantity)
+	}
+	if err != nil {
+		return order{}, err
 	}
 	o.purchase = o.hashTerms()
 	return o, nil

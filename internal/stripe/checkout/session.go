@@ -90,7 +90,7 @@ func (c *checkoutRequest) reuseOrReplace(ctx context.Context, open session) (Des
 	}
 	switch {
 	case usable && open.Purchase == c.purchase:
-		return open.destination(Reused), nil
+		return open.destination(Reused), c.checkSeats(ctx)
 	case usable && !c.Replace:
 		return Destination{}, checkoutOpen(open)
 	case !c.price.Sells(c.plan):

@@ -11,6 +11,8 @@
 //	quote.go    what Stripe would bill, and so the call to make
 //	paid.go     whether that would credit time that nobody paid for
 //
+// No change may unseat a member of the team (seats.go), and a quantity can follow their number (follow.go).
+//
 // Pawl changes only what it was asked to. Stripe replaces a schedule whole, so all that its phases hold
 // is read and sent back (terms.go, schedule.go), and what a cancellation cuts off is kept (cut.go).
 package subscriptions

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
@@ -111,7 +112,8 @@ func (c *Changer) newItemRequest(ctx context.Context, user string, item Item) (*
 	case item.AtPeriodEnd && item.Bill != "":
 		return nil, httpjson.Invalid("bill", "does not apply to a change at the period's end, which leaves no difference to bill")
 	}
-	return r, nil
+	r.Quantity, err = members.QuantityFor(ctx, c.queries, r.policy, user, plan, item.Quantity)
+	return r, err
 }
 
 func outOfRange(quantity *int64) bool {
@@ -176,7 +178,7 @@ func (r *itemRequest) begin(ctx context.Context, s *subscription) (*order, error
 		return &order{}, nil
 	}
 	_, err = r.releaseIdle(ctx, s)
-	return &order{update: next.update, resumes: next.resumes}, err
+	return &order{update: next.update, resumes: next.resumes, seats: next.seats}, err
 }
 
 func (r *itemRequest) reached(ctx context.Context, s *subscription) bool {

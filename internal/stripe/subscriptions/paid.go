@@ -29,6 +29,9 @@ func (c *Changer) CheckChange(ctx context.Context, user string, asked checkout.P
 	if !s.paidUp(next.edits) {
 		return errNotPaidUp
 	}
+	if err := r.checkSeatsInPortal(ctx, s, s.Items[i], asked); err != nil {
+		return err
+	}
 	next.update = s.editParams(next.edits)
 	if err := s.prorate(next.update, BillNow, nil); err != nil {
 		return err

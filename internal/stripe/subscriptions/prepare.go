@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/schema"
@@ -24,6 +25,8 @@ type change struct {
 	takesBack     bool
 	dropsSchedule bool
 	resumes       bool
+	// seats is what a change that is made at once leaves the team.
+	seats *members.Outlook
 }
 
 // prepare works out the change, and refuses one that may not be made. It changes nothing.
@@ -51,6 +54,12 @@ func (r *itemRequest) prepare(ctx context.Context, s *subscription) (change, err
 	}
 	if r.Bill != BillNow && changesInterval(edits) {
 		return change{}, httpjson.Invalid("bill", `must be "now" for a change of interval, which begins a new period`)
+	}
+	if !r.Automatic {
+		next.seats, err = r.checkSeats(ctx, after.items())
+	}
+	if err != nil {
+		return change{}, err
 	}
 	if !next.endsAll {
 		next.dropsSchedule, err = r.dropsSchedule(ctx, s, after)
@@ -85,12 +94,17 @@ func (r *itemRequest) check(ctx context.Context, s *subscription, edits []edit) 
 func (r *itemRequest) prepareLater(ctx context.Context, s *subscription, next change) (change, error) {
 	next.at = r.periodEnd(s)
 	if next.endsAll {
-		return next, nil
+		_, err := r.checkSeats(ctx, nil)
+		return next, err
 	}
 	if s.endsAt() != 0 {
 		return change{}, errSetToCancel
 	}
-	_, err := r.scheduleChange(ctx, s)
+	later, err := r.scheduleChange(ctx, s)
+	if err != nil {
+		return change{}, err
+	}
+	_, err = r.checkSeats(ctx, later.phases[len(later.phases)-1].items())
 	return next, err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/periodic"
@@ -62,6 +63,8 @@ type order struct {
 	// update is nil if there is only something to finish.
 	update  url.Values
 	resumes bool
+	// seats, if set, is held against newcomers to the team until the order is done.
+	seats *members.Outlook
 }
 
 func (o order) encode() string {
@@ -161,13 +164,22 @@ func (r *request) readSlot(ctx context.Context) (slot, error) {
 
 func (r *request) takeSlot(ctx context.Context, last slot, request string, next order) (taken slot, err error) {
 	taken.Params = next.encode()
-	taken.IdempotencyKey, err = r.queries.BeginItemChange(ctx, db.BeginItemChangeParams{
-		SubscriptionID: r.id,
-		Request:        request,
-		Params:         taken.Params,
-		LastKey:        last.IdempotencyKey,
-	})
-	if errors.Is(err, pgx.ErrNoRows) {
+	begin := func(q *db.Queries, seats *int64) (err error) {
+		taken.IdempotencyKey, err = q.BeginItemChange(ctx, db.BeginItemChangeParams{
+			SubscriptionID: r.id,
+			Request:        request,
+			Params:         taken.Params,
+			Seats:          seats,
+			LastKey:        last.IdempotencyKey,
+		})
+		return err
+	}
+	if next.seats == nil {
+		err = begin(r.queries, nil)
+	} else {
+		err = next.seats.Hold(ctx, r.pool, begin)
+	}
+	if errors.Is(err, pgx.ErrNoRows) || db.IsLockTimeout(err) {
 		return slot{}, errSlotTaken
 	}
 	if err != nil {
