@@ -19,6 +19,8 @@ type Entitlement struct {
 	Features  []string           `json:"features"`
 	Limits    map[string]float64 `json:"limits"`
 	AddOns    []string           `json:"add_ons"`
+	// Seated is set only for a member's JWT, if they have a seat. Without one, the fields above give nothing.
+	Seated bool `json:"seated"`
 
 	AccessUntil *time.Time `json:"access_until"`
 	Reason      string     `json:"reason"`

@@ -86,16 +86,18 @@ func TestTheGoClient(t *testing.T) {
 		equal(t, len(must(changes, err)), 0)
 	})
 	t.Run("a member takes the second seat", func(t *testing.T) {
-		equal(t, must(pawl.PutMember(ctx, team, "..", "editor")), client.Member{UserID: "..", Role: "editor"})
+		equal(t, must(pawl.PutMember(ctx, team, "..", "editor")), client.Member{UserID: "..", Role: "editor", Seated: true})
 		equal(t, pawl.RemoveMember(ctx, team, ".."), nil)
 		must(pawl.PutMember(ctx, team, "bo", ""))
 		equal(t, codeOf(pawl.PutMember(ctx, team, "cy", "")), "no_seat")
+		equal(t, must(pawl.Member(ctx, team, "bo")).Seated, true)
 		member := must(client.New(client.Config{URL: w.URL, Token: w.MemberToken, Timeout: time.Minute}))
 		equal(t, must(member.Entitlement(ctx, team)), client.Entitlement{
+			Seated: true,
 			UserID: team, HasAccess: true, Plan: "pro", Features: bought.Features, Limits: bought.Limits, AddOns: []string{},
 		})
 		equal(t, pawl.RemoveMember(ctx, team, "bo"), nil)
-		equal(t, must(pawl.Members(ctx, team, "")), client.Team{Members: []client.Member{{UserID: team, Role: "admin"}}, Seats: pointer(int64(2)), SeatsUsed: 1})
+		equal(t, must(pawl.Members(ctx, team, "")), client.Team{Members: []client.Member{{UserID: team, Role: "admin", Seated: true}}, Seats: pointer(int64(2)), SeatsUsed: 1})
 	})
 	t.Run("they add a seat, cancel and think again", func(t *testing.T) {
 		three := client.Item{Quantity: pointer(int64(3))}

@@ -162,6 +162,16 @@ paths:
     parameters:
       - $ref: "#/components/parameters/id"
       - {name: member, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    get:
+      operationId: getMember
+      tags: [Teams]
+      summary: A member's role, and whether they have a seat
+      responses:
+        "200":
+          description: The user is a member, or the owner.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Member"}}}
+        "404": {description: "`no_member`: the user is not a member.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
     put:
       operationId: putMember
       tags: [Teams]
@@ -391,7 +401,7 @@ paths:
         "404": {$ref: "#/components/responses/NoSubscription"}
         "409":
           description: |
-            `subscription_ended`, `not_paid_up`, `not_customer_owner`, `has_schedule`, `set_to_cancel`, `too_many_changes`,
+            `subscription_ended`, `not_paid_up`, `not_customer_owner`, `seats_in_use`, `has_schedule`, `set_to_cancel`, `too_many_changes`,
             `plan_required`, `adds_nothing`, `several_subscriptions` or `several_plan_items`.
           content: *problem
         "501": {$ref: "#/components/responses/NoStripeKey"}
@@ -620,7 +630,7 @@ paths:
                   trial_dropped: {type: boolean, description: "A trial was asked for, and the Checkout has none."}
                   expires_at: {type: string, format: date-time}
         "400": {description: "`invalid_request`, or `stripe_refused` for a parameter that Stripe does not take.", content: *problem}
-        "409": {description: "`checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_paid_up`: a change of their subscription would credit time that nobody paid for. `not_customer_owner`: another user's customer pays for their subscription.", content: *problem}
+        "409": {description: "`checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_paid_up`: a change of their subscription would credit time that nobody paid for. `seats_in_use`: it would unseat a member of their team. `not_customer_owner`: another user's customer pays for their subscription.", content: *problem}
         "422": {description: "`history_too_long`: the user has too much in Stripe to check.", content: *problem}
         "501": {$ref: "#/components/responses/NoStripeKey"}
         "502": {$ref: "#/components/responses/StripeRefused"}
@@ -1031,6 +1041,7 @@ components:
         features: {$ref: "#/components/schemas/Features"}
         limits: {$ref: "#/components/schemas/Limits"}
         add_ons: {type: array, items: {type: string}}
+        seated: {type: boolean, description: "Only for a member's JWT. If it is false, the other fields give nothing."}
 
     Use:
       type: object
@@ -1051,16 +1062,20 @@ components:
 
     Member:
       type: object
-      required: [user_id, role]
-      properties: {user_id: {type: string}, role: {type: string}}
+      required: [user_id, role, seated]
+      properties:
+        user_id: {type: string}
+        role: {type: string}
+        seated: {type: boolean, description: "False for the newest members beyond the team's seats, who have nothing from it. True for the owner."}
 
     Team:
       type: object
-      required: [members, seats, seats_used, next]
+      required: [members, seats, seats_used, seats_follow_members, next]
       properties:
         members: {type: array, items: {$ref: "#/components/schemas/Member"}}
         seats: {type: [integer, "null"], description: Null if no plan has the limit `seats`.}
-        seats_used: {type: integer, description: The owner takes one.}
+        seats_used: {type: integer, description: "Members without a seat count too, and the owner unless `owner_takes_seat` is false."}
+        seats_follow_members: {type: boolean, description: "`seats` is no cap at present: a newcomer is seated at once, and billed."}
         next: {type: [string, "null"], description: Null on the last page.}
 
     Subscription:

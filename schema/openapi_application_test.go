@@ -13,7 +13,9 @@ func (c *contract) usageAndTeams() {
 	c.expect(200, "PUT /v1/users/team/members/bo", `{"role": "editor"}`)
 	c.expect(200, "GET /v1/users/team/members?limit=1", "")
 	c.expect(200, "GET /v1/users/team/entitlement", "", "Authorization", c.pawl.Bearer("bo"))
+	c.expect(200, "GET /v1/users/team/members/bo", "")
 	c.expect(204, "DELETE /v1/users/team/members/bo", "")
+	c.expect(404, "GET /v1/users/team/members/bo", "")
 	c.expect(409, "DELETE /v1/users/team/members/team", "")
 	c.expect(200, "POST /v1/entitlements", `{"user_ids": ["team", "bo"]}`)
 }

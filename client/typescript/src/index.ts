@@ -81,6 +81,11 @@ export class Pawl {
     return this.#api.send("GET /v1/users/{id}/members", { ids: [team], query });
   }
 
+  /** One member, with whether they have a seat. For anyone else, it fails with the code `no_member`. */
+  member(team: string, member: string): Promise<Member> {
+    return this.#api.send("GET /v1/users/{id}/members/{member}", { ids: [team, member] });
+  }
+
   /** Adds a member or changes their role. With every seat taken, it fails with the code `no_seat`. */
   putMember(team: string, member: string, role?: string): Promise<Member> {
     return this.#api.send("PUT /v1/users/{id}/members/{member}", { ids: [team, member], body: { role } });

@@ -136,7 +136,8 @@ export interface paths {
             };
             cookie?: never;
         };
-        get?: never;
+        /** A member's role, and whether they have a seat */
+        get: operations["getMember"];
         /**
          * Add a member, or change their role
          * @description It makes the workspace if there is none. The owner is always admitted, and stays `admin`.
@@ -838,6 +839,8 @@ export interface components {
             features: components["schemas"]["Features"];
             limits: components["schemas"]["Limits"];
             add_ons: string[];
+            /** @description Only for a member's JWT. If it is false, the other fields give nothing. */
+            seated?: boolean;
         };
         Use: {
             /**
@@ -864,13 +867,17 @@ export interface components {
         Member: {
             user_id: string;
             role: string;
+            /** @description False for the newest members beyond the team's seats, who have nothing from it. True for the owner. */
+            seated: boolean;
         };
         Team: {
             members: components["schemas"]["Member"][];
             /** @description Null if no plan has the limit `seats`. */
             seats: number | null;
-            /** @description The owner takes one. */
+            /** @description Members without a seat count too, and the owner unless `owner_takes_seat` is false. */
             seats_used: number;
+            /** @description `seats` is no cap at present: a newcomer is seated at once, and billed. */
+            seats_follow_members: boolean;
             /** @description Null on the last page. */
             next: string | null;
         };
@@ -1672,6 +1679,39 @@ export interface operations {
             default: components["responses"]["Error"];
         };
     };
+    getMember: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+                member: components["schemas"]["ID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The user is a member, or the owner. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description `no_member`: the user is not a member. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
     putMember: {
         parameters: {
             query?: never;
@@ -2104,7 +2144,7 @@ export interface operations {
             };
             404: components["responses"]["NoSubscription"];
             /**
-             * @description `subscription_ended`, `not_paid_up`, `not_customer_owner`, `has_schedule`, `set_to_cancel`, `too_many_changes`,
+             * @description `subscription_ended`, `not_paid_up`, `not_customer_owner`, `seats_in_use`, `has_schedule`, `set_to_cancel`, `too_many_changes`,
              *     `plan_required`, `adds_nothing`, `several_subscriptions` or `several_plan_items`.
              */
             409: {
@@ -2501,7 +2541,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description `checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_paid_up`: a change of their subscription would credit time that nobody paid for. `not_customer_owner`: another user's customer pays for their subscription. */
+            /** @description `checkout_open`: a different purchase is open, which `replace` expires. `already_owned`: the user has bought the plan for good. `payment_pending`: their payment for it is on its way. `plan_required`, `adds_nothing`: the add-on makes no sense for them. `not_paid_up`: a change of their subscription would credit time that nobody paid for. `seats_in_use`: it would unseat a member of their team. `not_customer_owner`: another user's customer pays for their subscription. */
             409: {
                 headers: {
                     [name: string]: unknown;

@@ -55,12 +55,14 @@ async function buyTwoSeats(pawl: Pawl, { others }: Settings): Promise<Entitlemen
 }
 
 async function fillTheSeats(pawl: Pawl, { url, memberToken }: Settings): Promise<void> {
-  equal(await pawl.putMember(team, "bo", "editor"), { user_id: "bo", role: "editor" });
+  equal(await pawl.putMember(team, "bo", "editor"), { user_id: "bo", role: "editor", seated: true });
+  equal((await pawl.member(team, "bo")).seated, true);
   await fails(pawl.putMember(team, "cy"), 409, "no_seat");
   const member = new Pawl({ url, token: async () => memberToken, fetch });
   equal((await member.access(team)).features, ["export"]);
   equal(await pawl.removeMember(team, "bo"), undefined);
-  equal(await pawl.members(team), { members: [{ user_id: team, role: "admin" }], seats: 2, seats_used: 1, next: null });
+  const owner = { user_id: team, role: "admin", seated: true };
+  equal(await pawl.members(team), { members: [owner], seats: 2, seats_used: 1, seats_follow_members: false, next: null });
 }
 
 async function changeTheSubscription(pawl: Pawl): Promise<void> {
