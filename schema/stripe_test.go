@@ -25,7 +25,8 @@ func decode(t *testing.T, eventType, object string) schema.StripeEvent {
 func TestEveryVersionOfASubscriptionReadsTheSame(t *testing.T) {
 	want := &schema.Subscription{
 		ID: "sub_A", Customer: "cus_1", Status: "active", Created: 5, PeriodStart: 10, PeriodEnd: 20,
-		Items: []schema.Item{{Price: "price_1", Product: "prod_1", Interval: "month", Quantity: 2}},
+		Items:   []schema.Item{{Price: "price_1", Product: "prod_1", Interval: "month", Quantity: 2}},
+		Pricing: &schema.Pricing{},
 	}
 	const plan, price = `{"id":"price_1","product":"prod_1","interval":"month"}`, `{"id":"price_1","product":{"id":"prod_1"},"recurring":{"interval":"month"}}`
 	const period = `"current_period_start":10,"current_period_end":20`

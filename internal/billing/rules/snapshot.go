@@ -140,7 +140,7 @@ func (p *Policy) agree(a, b *Snapshot) bool {
 
 // Shows reports whether a snapshot, which may be nil, says the same as a subscription that was just read from Stripe.
 func (p *Policy) Shows(snapshot *Snapshot, s *schema.Subscription) bool {
-	return snapshot != nil && p.agree(snapshot, &Snapshot{Subscription: *s})
+	return snapshot != nil && p.agree(snapshot, &Snapshot{Subscription: *s}) && snapshot.Pricing.Equal(s.Pricing)
 }
 
 // onlyAnnounces reports whether all that a snapshot's event changed is what is to happen later.
