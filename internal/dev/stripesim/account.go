@@ -12,6 +12,8 @@
 // It leaves out fractions of a cent, intervals other than one month or one year, inclusive tax, stacked discounts,
 // the smallest amount that can be charged, planned pauses, and the events that report bad usage.
 //
+// Where the documentation is unclear, a [Quirk] gives the other behaviour.
+//
 // The api_ files read requests, the wire_ files write objects, and the page_ files are what a buyer sees. The rest is the model.
 package stripesim
 
@@ -47,6 +49,7 @@ type Account struct {
 	format     Format
 	dunning    Dunning
 	portal     Portal
+	quirks     []Quirk
 	previews   []Invoice
 
 	prices         table[Price]

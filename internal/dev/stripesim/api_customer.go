@@ -54,6 +54,7 @@ func (c *call) editCustomer(customer *Customer) {
 		customer.Credit = credit
 	}
 	if method := c.form.Get("invoice_settings[default_payment_method]"); method != "" {
+		customer.HasCard = true
 		customer.Declines = strings.HasPrefix(method, decliningCard)
 		customer.NeedsAction = strings.HasPrefix(method, authenticatingCard)
 		customer.PaysByDebit = strings.HasPrefix(method, bankAccount)
@@ -76,6 +77,22 @@ func (a *Account) attachPaymentMethod(c *call) (any, error) {
 		return nil, cmp.Or(c.err, err)
 	}
 	return wirePaymentMethod{ID: a.newID(c.id), Object: "payment_method", Customer: customer.ID}, nil
+}
+
+// createSetupIntent saves a bank account with its mandate, and like attachPaymentMethod stores nothing.
+func (a *Account) createSetupIntent(c *call) (any, error) {
+	c.required("confirm")
+	c.required("mandate_data[customer_acceptance][type]")
+	method := c.required("payment_method")
+	_, err := a.existingCustomer(c.required("customer"))
+	return wireSetupIntent{ID: a.newID("seti"), Object: "setup_intent", Method: a.newID(method), Status: "succeeded"}, cmp.Or(c.err, err)
+}
+
+type wireSetupIntent struct {
+	ID     string `json:"id"`
+	Object string `json:"object"`
+	Method string `json:"payment_method"`
+	Status string `json:"status"`
 }
 
 type wirePaymentMethod struct {

@@ -20,6 +20,9 @@ func (a *Account) previewInvoice(c *call) (any, error) {
 	if !slices.Contains(renewing, s.Status) {
 		return nil, none
 	}
+	if s.Schedule.ID != "" && a.has(SchedulesBlockPreviews) {
+		return nil, refuse("The subscription %s is managed by a schedule.", id).about("subscription")
+	}
 	u := a.readUpdate(c, "subscription_details", *s)
 	if c.err != nil {
 		return nil, c.err
@@ -38,6 +41,9 @@ func (a *Account) previewInvoice(c *call) (any, error) {
 	}
 	invoice.ID = a.newID("upcoming_in")
 	invoice.BillingReason = "upcoming"
+	if a.has(PreviewsAreDatedNow) {
+		invoice.Created = a.now()
+	}
 	invoice.useCredit(a.customers.get(s.Customer).Credit)
 	a.previews = append(a.previews[max(0, len(a.previews)-keptPreviews):], invoice)
 	return invoice.wire(c.view), nil
@@ -72,6 +78,9 @@ func (a *Account) onInvoice(settle func(*call, *Invoice) error) func(*call) (any
 }
 
 func (a *Account) payInvoice(c *call, invoice *Invoice) error {
+	if err := a.checkNotCheckouts(invoice); err != nil {
+		return err
+	}
 	switch outcome := a.customers.get(invoice.Customer).charging().outcome(); {
 	case c.form.Get("paid_out_of_band") == "true":
 		a.payOutOfBand(invoice)

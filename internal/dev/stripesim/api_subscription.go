@@ -32,6 +32,7 @@ func (a *Account) createSubscription(c *call) (any, error) {
 	c.reject(err)
 	order, items := a.readOrder(c, "items", "")
 	c.checkIntervals(items, order.Flexible, "items")
+	pauses := c.oneOf("trial_settings[end_behavior][missing_payment_method]", "pause") != ""
 	if c.oneOf("collection_method", "charge_automatically", "send_invoice") == "send_invoice" {
 		c.required("days_until_due")
 		order.DaysUntilDue = int(c.number("days_until_due", 1, 365))
@@ -39,6 +40,7 @@ func (a *Account) createSubscription(c *call) (any, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
+	order.NoCard = pauses && !customer.HasCard
 	outcome := customer.charging().outcome()
 	s, err := a.start(order, cmp.Or(when(outcome == ChargeFailed && order.DaysUntilDue == 0, Incomplete), Active))
 	if err != nil {
@@ -82,7 +84,7 @@ func (a *Account) updateSubscription(c *call) (any, error) {
 	u := a.readUpdate(c, "", *s)
 	u.change.Behavior = behaviorsByName[c.oneOf("payment_behavior", "allow_incomplete", "pending_if_incomplete", "error_if_incomplete")]
 	if u.change.Behavior == PendingIfIncomplete {
-		c.checkPendable(*s, u)
+		a.checkPendable(c, *s, u)
 	}
 	if c.err != nil {
 		return nil, c.err
@@ -173,8 +175,9 @@ func (a *Account) readCancellation(c *call, in scope, s Subscription) func(*Subs
 
 // checkPendable refuses what a pending update cannot hold. From 2026-05-27.dahlia on, Stripe's can hold
 // discounts and metadata, which is not simulated. Nor are its invoice items.
-func (c *call) checkPendable(s Subscription, u update) {
-	if u.change.Debited || s.DaysUntilDue > 0 || len(u.items) < len(s.Items) {
+func (a *Account) checkPendable(c *call, s Subscription, u update) {
+	debited := u.change.Debited && !a.has(DebitsWait)
+	if debited || s.DaysUntilDue > 0 || len(u.items) < len(s.Items) {
 		c.reject(refuse("Pending updates support neither bank debits, emailed invoices nor deleted items.").about("payment_behavior"))
 	}
 	unsupported := []string{"add_invoice_items", "cancel_at", "cancel_at_period_end", "default_tax_rates", "discounts", "metadata"}

@@ -104,7 +104,9 @@ func (a *Account) endWithInvoice(s *Subscription, at time.Time, reason string, c
 
 // end makes the status final.
 func (a *Account) end(s *Subscription, at time.Time, reason CancelReason) {
-	a.discardPendingUpdate(s)
+	if !a.has(UpdatesKeepWaiting) {
+		a.discardPendingUpdate(s)
+	}
 	if s.Status == Incomplete {
 		a.writeOff(a.invoices.get(s.LatestInvoice), InvoiceVoid)
 		return
@@ -120,4 +122,7 @@ func (a *Account) end(s *Subscription, at time.Time, reason CancelReason) {
 	s.Prorations = nil
 	a.emit("customer.subscription.deleted", *s)
 	a.stopRetries(s)
+	for _, id := range when(a.has(CancelingStopsAllRetries), a.customers.get(s.Customer).Subscriptions) {
+		a.stopRetries(a.subscriptions.get(id))
+	}
 }

@@ -145,7 +145,8 @@ func (a *Account) declines(s Subscription, q quote, change Change) bool {
 // bill gives a subscription new items, and whatever else edit sets, which applies first.
 func (a *Account) bill(s *Subscription, items []Item, change Change, edit func(*Subscription)) {
 	changed := s.changedBy(items, change)
-	if changed {
+	keepsWaiting := len(items) < len(s.Items) && a.has(UpdatesKeepWaiting)
+	if changed && !keepsWaiting {
 		a.discardPendingUpdate(s)
 	}
 	before := *s
@@ -165,13 +166,18 @@ func (a *Account) bill(s *Subscription, items []Item, change Change, edit func(*
 	*s = s.sweptBy(change)
 	invoice := a.draft(s, "subscription_update", q.lines)
 	s.Prorations = waiting
-	if declined && change.Behavior == PendingIfIncomplete {
+	debited := change.Debited && invoice.Total > a.customers.get(s.Customer).Credit
+	unpaid := declined || debited && a.has(DebitsWait)
+	if unpaid && change.Behavior == PendingIfIncomplete {
 		a.holdUpdate(s, q, invoice)
 	} else {
 		s.adopt(q.items, q.anchor)
 	}
 	a.emitUpdate(before, s)
 	a.settle(invoice, change.outcome())
+	if debited && a.has(DebitsArePastDue) {
+		a.setStatus(s, PastDue)
+	}
 }
 
 // leavesProrations reports whether earlier prorations keep waiting, instead of joining the change's invoice.

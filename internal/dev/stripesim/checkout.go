@@ -3,6 +3,7 @@ package stripesim
 import (
 	"maps"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -134,6 +135,15 @@ func (a *Account) priceCheckout(c *Checkout, order Order) error {
 	c.Order = order
 	c.Items = s.Items
 	c.Amount = s.compose(lines, a.now()).Total
+	return nil
+}
+
+// checkNotCheckouts refuses to pay the invoice that a declined card left, except through its session.
+func (a *Account) checkNotCheckouts(invoice *Invoice) error {
+	holdsIt := func(c *Checkout) bool { return c.Declined == invoice.Subscription && c.Status == CheckoutOpen }
+	if slices.ContainsFunc(a.checkouts.rows, holdsIt) && !a.has(CheckoutInvoicesArePayable) {
+		return refuse("The invoice %s can be paid only through its Checkout Session.", invoice.ID)
+	}
 	return nil
 }
 

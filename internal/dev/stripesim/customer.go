@@ -22,6 +22,7 @@ type Customer struct {
 	PaysByDebit bool  // A change made through the API is collected from their bank account, which takes days.
 	NeedsAction bool  // Their bank asks for 3-D Secure whenever Stripe charges them by itself.
 	NoAddress   bool  // Stripe Tax cannot place them, so their renewals cannot be finalized.
+	HasCard     bool  // A payment method was set through the API.
 	Deleted     bool
 	Created     time.Time
 

@@ -101,6 +101,7 @@ func (a *Account) requireAction(invoice *Invoice) {
 	payment.Status = "requires_action"
 	invoice.NextAttempt = time.Time{}
 	invoice.ActionAsked = true
+	invoice.Attempts += when(a.has(AuthenticationCounts), 1)
 	a.emit("payment_intent.requires_action", *payment)
 	a.emit("invoice.payment_failed", *invoice)
 	a.emit("invoice.payment_action_required", *invoice)

@@ -12,6 +12,7 @@ const Always = math.MaxInt
 var (
 	errInternal    = &Error{Status: http.StatusInternalServerError, Type: "api_error", Message: "An unknown error occurred."}
 	errUnavailable = &Error{Status: http.StatusServiceUnavailable, Type: "api_error", Message: "The service is unavailable."}
+	errForbidden   = refuse("The provided key does not have the required permissions.").withStatus(http.StatusForbidden)
 	errRateLimit   = refuse("Request rate limit exceeded.").withCode("rate_limit").withStatus(http.StatusTooManyRequests)
 )
 
@@ -41,7 +42,7 @@ func (s *Server) Unavailable(route Route, times int) {
 
 // Forbid answers a route with 403, as for a restricted key without that permission, until [Server.Heal].
 func (s *Server) Forbid(route Route) {
-	s.add(fault{route: route, times: Always, turnAway: refuse("The provided key does not have the required permissions.").withStatus(http.StatusForbidden)})
+	s.add(fault{route: route, times: Always, turnAway: errForbidden})
 }
 
 // Fail answers the next calls with 500 and does nothing. Their idempotency keys replay that 500.

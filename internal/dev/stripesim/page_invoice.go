@@ -1,6 +1,7 @@
 package stripesim
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -32,10 +33,21 @@ func (s *Server) submitInvoice(w http.ResponseWriter, r *http.Request) {
 		s.showInvoiceWith(w, r, errDeclined())
 		return
 	}
-	if err := checkShown(r, s.account.Invoice(r.PathValue("id")).AmountDue); err != nil {
+	a := s.account
+	_, err := step(a, &a.invoices, r.PathValue("id"), func(invoice *Invoice) error {
+		// After a double click, the first one has paid it.
+		if !invoice.payable() {
+			return nil
+		}
+		if err := cmp.Or(checkShown(r, invoice.AmountDue), a.checkNotCheckouts(invoice)); err != nil {
+			return err
+		}
+		a.pay(invoice)
+		return nil
+	})
+	if err != nil {
 		s.showInvoiceWith(w, r, err)
 		return
 	}
-	_, _ = s.account.PayInvoice(r.PathValue("id")) // The page shows where it stands, after a double click too.
 	s.redirect(w, r, "")
 }

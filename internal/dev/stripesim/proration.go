@@ -24,7 +24,8 @@ func (a *Account) quote(s Subscription, items []Item, change Change) quote {
 		return a.quoteInTrial(next, change.Proration, at)
 	}
 
-	restart := change.Restart || s.restartsFor(next.Items)
+	byQuirk := a.has(IntervalsRestart) && slices.ContainsFunc(next.Items, s.changesInterval)
+	restart := change.Restart || s.restartsFor(next.Items) || byQuirk
 	var lines []Line
 	for _, old := range s.Items {
 		stays := slices.ContainsFunc(next.Items, old.sameTerms)

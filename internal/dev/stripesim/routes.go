@@ -59,6 +59,7 @@ const (
 	CreateCustomer      Route = "POST /v1/customers"
 	UpdateCustomer      Route = "POST /v1/customers/{id}"
 	DeleteCustomer      Route = "DELETE /v1/customers/{id}"
+	CreateSetupIntent   Route = "POST /v1/setup_intents"
 	AttachPaymentMethod Route = "POST /v1/payment_methods/{id}/attach"
 
 	CreateProduct       Route = "POST /v1/products"
@@ -100,8 +101,8 @@ const checkoutParams = `mode line_items success_url cancel_url customer customer
 
 const (
 	subscriptionParams = "items billing_cycle_anchor default_tax_rates discounts metadata proration_behavior "
-	createParams       = subscriptionParams + "customer billing_mode collection_method currency days_until_due trial_period_days"
-	updateParams       = subscriptionParams + "add_invoice_items cancel_at cancel_at_period_end payment_behavior proration_date trial_end"
+	createParams       = subscriptionParams + "customer billing_mode collection_method currency days_until_due trial_period_days trial_settings"
+	updateParams       = subscriptionParams + "add_invoice_items cancel_at cancel_at_period_end payment_behavior payment_settings proration_date trial_end"
 	customerParams     = "balance email invoice_settings metadata name "
 	priceParams        = "billing_scheme currency currency_options lookup_key product recurring tiers tiers_mode unit_amount"
 )
@@ -164,6 +165,7 @@ func (a *Account) operations() map[Route]operation {
 		CreateCustomer:      {"customer", customerParams + "payment_method test_clock", a.createCustomer},
 		UpdateCustomer:      {"customer", customerParams, on("customer", &a.customers, a.updateCustomer)},
 		DeleteCustomer:      {"customer", "", on("customer", &a.customers, func(_ *call, c *Customer) error { return a.deleteOnce(c) })},
+		CreateSetupIntent:   {"setup_intent", "confirm customer mandate_data payment_method payment_method_types", a.createSetupIntent},
 		AttachPaymentMethod: {"payment_method", "customer", a.attachPaymentMethod},
 
 		CreateProduct:       {"product", "name", a.createProduct},

@@ -12,6 +12,8 @@ type Settings struct {
 	AccountID string
 	// ManagedPayments makes Checkout refuse API versions before basil.
 	ManagedPayments bool
+	// Permissions are those of [Account.RestrictedKey], by resource.
+	Permissions map[string]Access
 }
 
 // OrganizationKey is a second key that a [Server] accepts, in requests whose Stripe-Context is its AccountID.
@@ -26,6 +28,13 @@ func (s *Server) applySettings(w http.ResponseWriter, r *http.Request) (answered
 	if r.Header.Get("Authorization") == "Bearer "+s.account.OrganizationKey() {
 		if context := r.Header.Get("Stripe-Context"); context == "" || context != settings.AccountID {
 			failure(refuse("An organization's key needs a Stripe-Context that names one of its accounts.")).write(w)
+			return true
+		}
+		r.Header.Set("Authorization", "Bearer "+s.account.APIKey())
+	}
+	if r.Header.Get("Authorization") == "Bearer "+s.account.RestrictedKey() {
+		if !settings.permits(r) {
+			failure(errForbidden).write(w)
 			return true
 		}
 		r.Header.Set("Authorization", "Bearer "+s.account.APIKey())

@@ -123,3 +123,29 @@ func (a *Account) ForgetEvents(id string, keep int) {
 		a.events = tableOf(slices.Clone(a.events.rows[first:]), eventID)
 	}
 }
+
+// InUse returns the ids of what can be made through the API, and has not been deleted, archived or ended.
+func (a *Account) InUse() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Concat(
+		a.clocks.ids(func(*TestClock) bool { return true }),
+		a.coupons.ids(func(*Coupon) bool { return true }),
+		a.promotionCodes.ids(func(p *PromotionCode) bool { return !p.Inactive }),
+		a.customers.ids(func(c *Customer) bool { return !c.Deleted }),
+		a.subscriptions.ids(func(s *Subscription) bool { return !s.Ended() }),
+		a.checkouts.ids(func(c *Checkout) bool { return c.Status == CheckoutOpen }),
+		a.products.ids(func(p *Product) bool { return !p.Archived }),
+		a.prices.ids(func(p *Price) bool { return !p.Archived }),
+		a.meters.ids(func(m *Meter) bool { return !m.Inactive }),
+	)
+}
+
+func (t *table[T]) ids(wanted func(*T) bool) (ids []string) {
+	for id, i := range t.index {
+		if wanted(t.rows[i]) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

@@ -111,7 +111,11 @@ func (a *Account) nextDueOf(invoice *Invoice, s *Subscription) (time.Time, func(
 }
 
 // chargeRenewal waits for late usage. Stripe lets every renewal wait so, but only for usage does that change the bill.
+// The renewals of an unpaid subscription stay drafts.
 func (a *Account) chargeRenewal(invoice *Invoice) {
+	if a.subscriptions.get(invoice.Subscription).Status == Unpaid {
+		return
+	}
 	if invoice.billsUsage() {
 		invoice.CollectAt = a.now().Add(lateUsageWait)
 		return

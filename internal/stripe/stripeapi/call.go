@@ -29,10 +29,10 @@ const (
 	firstPause          = 100 * time.Millisecond
 	// interactiveTimeout bounds a whole call, with its waits and retries.
 	interactiveTimeout = 20 * time.Second
-	// writeVersion is the API version of every write, so that each can change what another made. It is the oldest that
+	// WriteVersion is the API version of every write, so that each can change what another made. It is the oldest that
 	// takes items with different intervals. Most reads keep stripe-go's older version, in which one request
 	// can bring a subscription, its invoice and its charge.
-	writeVersion = "2025-07-30.basil"
+	WriteVersion = "2025-07-30.basil"
 )
 
 // The metric's labels.
@@ -96,7 +96,7 @@ func (c *Client) header(r request, account string) http.Header {
 	// An account with Managed Payments takes no call about Checkout in the older version, which also lacks the v2 API.
 	onlyInNewer := strings.HasPrefix(r.path, paths[CheckoutSession]) || r.path == eventDestinationsPath
 	if r.method != http.MethodGet || onlyInNewer || c.readsAsItWrites {
-		header.Set("Stripe-Version", writeVersion)
+		header.Set("Stripe-Version", WriteVersion)
 	}
 	return header
 }

@@ -48,7 +48,7 @@ type Client struct {
 	limits       *limits
 	verification *verification
 	background   bool
-	// readsAsItWrites has reads use writeVersion too.
+	// readsAsItWrites has reads use WriteVersion too.
 	readsAsItWrites bool
 }
 
