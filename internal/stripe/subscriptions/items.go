@@ -163,6 +163,10 @@ func (r *itemRequest) text() string {
 
 func (r *itemRequest) begin(ctx context.Context, s *subscription) (*order, error) {
 	next, err := r.prepare(ctx, s)
+	// A pending update may outlast a removal, after which its invoice is not the latest, and could not be found.
+	if err == nil && !r.AtPeriodEnd && slices.ContainsFunc(next.edits, edit.removes) {
+		s, err = r.withdraw(ctx, s)
+	}
 	switch {
 	case err != nil:
 		return nil, err

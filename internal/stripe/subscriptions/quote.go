@@ -194,8 +194,11 @@ func (r *request) quote(ctx context.Context, s *subscription, update, extra url.
 		return quote{}, fmt.Errorf("the preview from Stripe for %s is not a subscription's invoice", s.ID)
 	}
 	invoice := event.Invoice
+	// Stripe does not document a preview's date, so its lines are asked too.
+	renews := slices.ContainsFunc(invoice.Lines, func(l schema.Line) bool { return !l.Proration && l.PeriodStart >= s.firstPeriodEnd() })
+	datedNow := invoice.Created < s.firstPeriodEnd() && invoice.Created != s.CancelAt
 	q := quote{
-		immediate: invoice.Created < s.firstPeriodEnd() && invoice.Created != s.CancelAt,
+		immediate: datedNow && !renews,
 		total:     gjson.GetBytes(fetched.JSON, "total").Int(),
 		amountDue: invoice.AmountDue,
 		date:      invoice.Created,

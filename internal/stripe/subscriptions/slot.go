@@ -134,6 +134,9 @@ func (r *request) takeTurn(ctx context.Context, g goal, first, last slot) error 
 	if unfinished && g.reached(ctx, s) {
 		return r.conclude(ctx, g, last, s, nil)
 	}
+	if err := r.checkNoDebit(ctx, s); err != nil {
+		return err
+	}
 	next, err := g.begin(ctx, s)
 	if err != nil || next == nil {
 		return err
