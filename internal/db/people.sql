@@ -19,14 +19,19 @@ WHERE (@plan::text = '' OR l.list_plan = @plan::text) AND (@state::text = '' OR 
 ORDER BY page.id LIMIT @page_size::integer;
 
 -- name: ListUserSummaries :many
-SELECT id, list_plan, list_state, access_until, customer_id FROM pawl.users WHERE id = ANY(@ids::text[]);
+SELECT id, list_plan, list_state, list_ends_at, access_until, customer_id FROM pawl.users WHERE id = ANY(@ids::text[]);
 
 -- name: ScanUserSummaries :many
 -- For an export, whose pages together read each user once. One page of a rare list may read them all.
-SELECT id, list_plan, list_state, access_until, customer_id FROM pawl.users
+SELECT id, list_plan, list_state, list_ends_at, access_until, customer_id FROM pawl.users
 WHERE id > @after::text AND (@plan::text = '' OR list_plan = @plan::text) AND (@state::text = '' OR list_state = @state::text)
 ORDER BY id LIMIT @page_size::integer;
 
 -- name: ListSubscriptionsOfOtherUsers :many
 -- Finds the subscriptions that are billed to a user's customers and belong to someone else.
 SELECT id, user_id, customer_id FROM pawl.subscriptions WHERE customer_id = ANY(@customers::text[]) AND user_id <> @user_id ORDER BY id LIMIT 20;
+
+-- name: PageEndingUserIDs :many
+SELECT id FROM pawl.users
+WHERE (list_ends_at, id) > (@after_time::timestamptz, @after_id::text) AND list_ends_at < @before::timestamptz
+ORDER BY list_ends_at, id LIMIT @page_size::integer;

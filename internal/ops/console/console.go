@@ -14,6 +14,7 @@ import (
 
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/people"
+	"github.com/pawl/pawl/internal/ops/revenue"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/internal/platform/stream"
@@ -41,6 +42,7 @@ type Config struct {
 	Pool                        *pgxpool.Pool
 	Retrier                     deadletter.Retrier
 	Status                      *status.Reader
+	Revenue *revenue.Reader
 	Streams                     []*stream.Stream
 	// Metrics are this process's, from which its refusals are read.
 	Metrics prometheus.Gatherer
@@ -65,7 +67,7 @@ func New(config Config) *Console {
 	mux := http.NewServeMux()
 	for path, build := range map[string]func(*http.Request) (view, error){
 		"": c.overview, "/search": c.search, "/people": c.people, "/findings": c.findings, "/record": c.records,
-		"/dead-letters": c.deadLetters, "/dead-letters/{id}": c.deadLetter,
+		"/business": c.business, "/ending": c.ending, "/dead-letters": c.deadLetters, "/dead-letters/{id}": c.deadLetter,
 		"/": func(*http.Request) (view, error) { return view{}, errNoSuchPage },
 	} {
 		mux.Handle("GET "+Path+path, c.page(pageTimeout, build))

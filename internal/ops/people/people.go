@@ -10,6 +10,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/contacts"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/ops/revenue"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -22,6 +23,16 @@ type Person struct {
 	Plan, Customer string
 	State          State
 	AccessUntil    *time.Time
+	// EndsAt is when their trial or their access ends. It is nil while a subscription renews.
+	EndsAt *time.Time
+	Money []Money
+}
+
+// Money is what a user pays in one currency, in its smallest unit.
+type Money struct {
+	Currency string
+	// Monthly is their recurring revenue, and Failing what their failed and overdue invoices ask for.
+	Monthly, Failing int64
 }
 
 // A State sums up a user's billing. The column pawl.users.list_state holds the rule.
@@ -51,6 +62,19 @@ func List(ctx context.Context, q *db.Queries, filter Filter, after string, limit
 	return found, len(ids) > limit, err
 }
 
+// Ending returns up to limit users whose trial or access ends before a time, the soonest first, and whether more follow.
+// It begins at the time from, after the user with the given id.
+func Ending(ctx context.Context, q *db.Queries, from time.Time, after string, before time.Time, limit int) (_ []Person, more bool, _ error) {
+	ids, err := q.PageEndingUserIDs(ctx, db.PageEndingUserIDsParams{AfterTime: from, AfterID: after, Before: before, PageSize: int32(limit + 1)})
+	if err != nil {
+		return nil, false, fmt.Errorf("list users: %w", err)
+	}
+	found, err := Users(ctx, q, ids[:min(len(ids), limit)]...)
+	// One may have renewed between the two reads.
+	found = slices.DeleteFunc(found, func(p Person) bool { return p.EndsAt == nil })
+	return found, len(ids) > limit && len(found) > 0, err
+}
+
 // Users describes users, in the order given. One with several customers gets the newest email and name.
 func Users(ctx context.Context, q *db.Queries, ids ...string) ([]Person, error) {
 	rows, err := q.ListUserSummaries(ctx, ids)
@@ -60,15 +84,26 @@ func Users(ctx context.Context, q *db.Queries, ids ...string) ([]Person, error) 
 	return describe(ctx, q, ids, rows)
 }
 
-// describe joins users' rows, which some may lack, to their contacts.
+// describe joins users' rows, which some may lack, to their money and their contacts.
 func describe(ctx context.Context, q *db.Queries, ids []string, rows []db.ListUserSummariesRow) ([]Person, error) {
-	found, byID := make([]Person, len(ids)), make(map[string]*Person, len(ids))
+	found := make([]Person, len(ids))
+	byID := make(map[string]*Person, len(ids))
 	for i, id := range ids {
-		found[i], byID[id] = Person{ID: id, State: StateNone}, &found[i]
+		found[i] = Person{ID: id, State: StateNone}
+		byID[id] = &found[i]
 	}
 	for _, row := range rows {
-		p := byID[row.ID]
-		p.Plan, p.State, p.AccessUntil, p.Customer = row.ListPlan, State(row.ListState), row.AccessUntil, row.CustomerID
+		*byID[row.ID] = Person{
+			ID: row.ID, Plan: row.ListPlan, State: State(row.ListState), Customer: row.CustomerID, AccessUntil: row.AccessUntil, EndsAt: row.ListEndsAt,
+		}
+	}
+	sums, err := q.SumMoneyOfUsers(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("read what users pay: %w", err)
+	}
+	for _, sum := range sums {
+		p := byID[sum.UserID]
+		p.Money = append(p.Money, Money{Currency: sum.Currency, Monthly: revenue.Monthly(sum.Yearly), Failing: sum.Owed})
 	}
 	fields, err := q.ListContactsOfUsers(ctx, ids)
 	for _, row := range fields {
