@@ -61,3 +61,9 @@ ALTER TABLE pawl.users
         ELSE access_until END) STORED;
 CREATE INDEX users_by_list ON pawl.users (list_plan, list_state, id);
 CREATE INDEX users_by_end ON pawl.users (list_ends_at, id) WHERE list_ends_at IS NOT NULL;
+
+-- The users who have what a customer with no owner pays for, as after a link of a subscription alone. An empty user is nobody.
+CREATE VIEW pawl.ownerless_customers AS
+SELECT customer_id, user_id
+FROM (SELECT customer_id, user_id FROM pawl.subscriptions UNION ALL SELECT customer_id, user_id FROM pawl.purchases) bought
+WHERE customer_id <> '' AND NOT EXISTS (SELECT FROM pawl.customers k WHERE k.id = bought.customer_id AND k.user_id <> '');

@@ -16,7 +16,7 @@ import (
 type resolveDuplicateCommand struct {
 	User    string    `arg:"" help:"The user who pays more than once."`
 	Keep    string    `required:"" env:"-" placeholder:"SUB" help:"The subscription to keep."`
-	Refund  bool      `env:"-" help:"Refund the latest paid invoice of each subscription that is canceled."`
+	Refund  bool      `env:"-" help:"Refund what was paid twice through each subscription that is canceled."`
 	Invoice list      `env:"-" placeholder:"INVOICE,..." help:"With --refund: refund these invoices instead."`
 	Apply   bool      `env:"-" help:"Carry out the plan. Without this it is only shown."`
 	Audit   noteFlag  `embed:""`

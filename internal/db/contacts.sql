@@ -20,17 +20,22 @@ SELECT subject, field, value FROM pawl.contacts WHERE subject = ANY(@subjects::t
 -- The last row counts. A stranger who paid a Payment Link in a user's name must not replace the user's own email.
 SELECT owned.user_id::text AS user_id, c.field, c.value
 FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY(@users::text[])
+      UNION ALL SELECT b.user_id, b.customer_id, true FROM pawl.ownerless_customers b WHERE b.user_id = ANY(@users::text[])
       UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY(@users::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
 ORDER BY owned.doubtful DESC, c.seen_at, c.subject;
 
 -- name: SearchContacts :many
 -- The terms are in C collation, so those with a prefix follow it in the index. An empty user means that nobody owns the subject.
-SELECT hit.subject::text AS subject,
-       coalesce((SELECT k.user_id FROM pawl.customers k WHERE k.id = hit.subject),
+SELECT hit.subject::text AS subject, hit.found::text AS found,
+       coalesce(bought.user_id, (SELECT k.user_id FROM pawl.customers k WHERE k.id = hit.subject),
                 (SELECT p.user_id FROM pawl.purchases p WHERE p.id = hit.subject), '')::text AS user_id
 FROM ((SELECT c.subject, c.term AS found FROM pawl.contacts c WHERE c.term >= @prefix::text ORDER BY c.term LIMIT @page_size::integer)
       UNION ALL
       (SELECT c.subject, c.last_term FROM pawl.contacts c WHERE c.last_term >= @prefix::text ORDER BY c.last_term LIMIT @page_size::integer)) hit
+LEFT JOIN LATERAL (SELECT DISTINCT b.user_id FROM pawl.ownerless_customers b WHERE b.customer_id = hit.subject LIMIT @page_size::integer) bought ON true
 WHERE starts_with(hit.found, @prefix::text)
-ORDER BY hit.found, hit.subject;
+ORDER BY hit.found, hit.subject, user_id;
+
+-- name: ListUsersOfOwnerlessCustomer :many
+SELECT DISTINCT b.user_id FROM pawl.ownerless_customers b WHERE b.customer_id = @customer_id LIMIT 2;

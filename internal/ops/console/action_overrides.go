@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/policy"
@@ -15,6 +16,7 @@ import (
 	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/override"
 	"github.com/pawl/pawl/internal/ops/overridecsv"
+	"github.com/pawl/pawl/internal/ops/people"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -53,6 +55,9 @@ func pageOf(id string) string {
 	if id == "" {
 		return pageURL("/people")
 	}
+	if strings.Contains(id, "@") { // Without this, it would also be looked for as an email.
+		return pageURL("/search", "q", id, "as", "id")
+	}
 	return pageURL("/search", "q", id)
 }
 
@@ -75,22 +80,35 @@ func (c *Console) linkForm(_ context.Context, values url.Values) (form, error) {
 
 func (c *Console) planLink(ctx context.Context, values url.Values) (plan, error) {
 	user := values.Get("user")
-	if err := schema.CheckID(user); err != nil {
-		return plan{}, fmt.Errorf("the user %w", err)
+	known, err := c.checkUser(ctx, user)
+	if err != nil {
+		return plan{}, err
 	}
 	p, err := c.planOverride(ctx, values.Get("id"), store.Override{Link: user})
-	if err != nil {
-		return p, err
-	}
-	meanings, err := c.queries.Identify(ctx, user)
-	if len(meanings) == 0 || meanings[0].Kind != "user" {
-		p.Warnings = append(p.Warnings, newUser(user))
+	if !known {
+		p.warn(newUser, user)
 	}
 	return p, err
 }
 
-func newUser(user string) string {
-	return fmt.Sprintf("Pawl has not heard of the user %s. That is normal if they have never paid, but check the spelling.", user)
+const newUser = "Pawl has not heard of the user %s. That is normal if they have never paid, but check the spelling."
+
+// checkUser refuses a user's email in the place of their id. It would make a second user, whom the application never asks about.
+func (c *Console) checkUser(ctx context.Context, user string) (known bool, _ error) {
+	if err := schema.CheckID(user); err != nil {
+		return false, fmt.Errorf("the user %w", err)
+	}
+	meanings, err := c.queries.Identify(ctx, user)
+	if err != nil || len(meanings) > 0 && meanings[0].Kind == "user" {
+		return true, err
+	}
+	found, err := people.Search(ctx, c.queries, user, maxPeople)
+	for _, person := range found.People {
+		if found.ByWholeEmail && !person.Unowned {
+			return false, fmt.Errorf("that is the email of the user %s; give their id", person.ID)
+		}
+	}
+	return false, err
 }
 
 func (c *Console) protectForm(ctx context.Context, values url.Values) (form, error) {
@@ -121,7 +139,11 @@ func (c *Console) planProtection(ctx context.Context, values url.Values) (plan, 
 	if err != nil {
 		return plan{}, fmt.Errorf("the days %w", err)
 	}
-	return c.planOverride(ctx, values.Get("id"), store.Override{Protect: &rules.Protection{Start: start, Days: days}})
+	p, err := c.planOverride(ctx, values.Get("id"), store.Override{Protect: &rules.Protection{Start: start, Days: days}})
+	if err != nil {
+		return p, err
+	}
+	return c.warnOfBills(ctx, p, "", values.Get("id"))
 }
 
 func (c *Console) planOverride(ctx context.Context, id string, one store.Override) (plan, error) {
@@ -162,7 +184,7 @@ func (c *Console) asGift(ctx context.Context, one store.Override) (store.Overrid
 func (c *Console) grantForm(ctx context.Context, values url.Values) (form, error) {
 	f := form{
 		Title: "Give a grant", Back: pageOf(values.Get("user")),
-		Help: "Gives a plan or an add-on with no payment. It takes nothing away, and changes nothing in Stripe.",
+		Help: "Gives a plan or an add-on with no payment. It takes nothing away, and stops no bill: for a payer's free month, give a discount.",
 	}
 	if values.Has("lift") {
 		f.Title, f.Help = "Remove a grant", "What they have paid for stays."
@@ -190,8 +212,9 @@ func (c *Console) grantForm(ctx context.Context, values url.Values) (form, error
 
 func (c *Console) planGrant(ctx context.Context, values url.Values) (plan, error) {
 	user := values.Get("user")
-	if err := schema.CheckID(user); err != nil {
-		return plan{}, fmt.Errorf("the user %w", err)
+	known, err := c.checkUser(ctx, user)
+	if err != nil {
+		return plan{}, err
 	}
 	stored, err := policy.Load(ctx, c.config.Pool)
 	if err != nil {
@@ -218,11 +241,14 @@ func (c *Console) planGrant(ctx context.Context, values url.Values) (plan, error
 		_, err := override.ApplyGrants(ctx, c.config.Pool, []store.Override{one}, false)
 		return "", err
 	}}
-	if len(report.NewUsers) > 0 {
-		p.Warnings = append(p.Warnings, newUser(user))
+	if !known {
+		p.warn(newUser, user)
 	}
 	if report.Ended > 0 {
 		p.Warnings = append(p.Warnings, "That end has already passed, so the grant gives nothing.")
 	}
-	return p, err
+	if err != nil || values.Has("lift") {
+		return p, err
+	}
+	return c.warnOfBills(ctx, p, user, "")
 }

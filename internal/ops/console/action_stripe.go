@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 
-	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/billing/policy"
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/internal/ops/override"
@@ -16,12 +16,7 @@ import (
 
 // This file has the actions of `pawl fetch` and `pawl resolve-duplicate`, which call Stripe.
 
-var errNoStripeKey = pageError{http.StatusConflict, "This needs to call Stripe, and Pawl was started without --stripe-api-key."}
-
 func (c *Console) fetchForm(_ context.Context, values url.Values) (form, error) {
-	if c.config.Syncer == nil {
-		return form{}, errNoStripeKey
-	}
 	return form{
 		Title: "Fetch from Stripe", Back: pageOf(values.Get("id")),
 		Help: "Reads the subscriptions and their payments from Stripe, and takes its word. It changes nothing in Stripe.",
@@ -33,7 +28,7 @@ func (c *Console) planFetch(ctx context.Context, values url.Values) (plan, error
 	if id == "" {
 		return plan{}, errors.New("name a user, a customer or a subscription")
 	}
-	refresh, err := c.config.Syncer.PlanRefresh(ctx, id)
+	refresh, err := c.config.Stripe.Syncer.PlanRefresh(ctx, id)
 	if err != nil {
 		return plan{}, err
 	}
@@ -42,7 +37,7 @@ func (c *Console) planFetch(ctx context.Context, values url.Values) (plan, error
 		changes = append(changes, override.Change{Table: d.Table, ID: d.ID, Field: d.Field, Before: d.Stored, After: d.Derived})
 	}
 	p := plan{Actions: audit.Fetch(id), Changes: changesOf(changes), run: func(ctx context.Context, _ string) (string, error) {
-		return "", c.config.Syncer.Refresh(ctx, refresh)
+		return "", c.config.Stripe.Syncer.Refresh(ctx, refresh)
 	}}
 	if len(p.Changes) == 0 {
 		p.Steps = []string{"Pawl already agrees with Stripe on their access."}
@@ -51,31 +46,57 @@ func (c *Console) planFetch(ctx context.Context, values url.Values) (plan, error
 }
 
 func (c *Console) duplicateForm(ctx context.Context, values url.Values) (form, error) {
-	if c.config.Resolver == nil {
-		return form{}, errNoStripeKey
+	stored, err := policy.Load(ctx, c.config.Pool)
+	if err != nil {
+		return form{}, err
 	}
 	rows, err := c.queries.FindSubscriptions(ctx, values.Get("user"), "", "")
 	var live []option
-	for _, row := range rows {
-		if s := store.State(row); s.Live {
-			live = append(live, option{s.ID, fmt.Sprintf("%s, since %s (%s)", s.Plan, when(s.Since.UTC()), s.ID)})
-		}
+	for _, s := range duplicates.BestFirst(stored.Catalog, rows) {
+		live = append(live, option{s.ID, fmt.Sprintf("%s (%s)", describeTerms(stored.Catalog, s.Terms), s.ID)})
 	}
 	return form{
-		Title: "Resolve a duplicate", Back: pageOf(values.Get("user")),
-		Help: "Keeps one subscription, and cancels its duplicates in Stripe. That cannot be undone.",
+		Title: "Resolve a duplicate",
+		Back:  pageOf(values.Get("user")),
+		Help:  "Keeps one subscription, and cancels its duplicates in Stripe. That cannot be undone.",
 		Fields: []field{
-			{Name: "keep", Label: "Keep", Options: live},
-			{Name: "refund", Label: "Refund", Options: []option{{"latest", "Each duplicate's last payment"}, {"none", "Nothing"}}},
+			{Name: "keep", Label: "Keep", Options: live, Hint: "The one that gives the most comes first"},
+			{Name: "refund", Label: "Refund", Options: []option{{"double", "What they paid twice"}, {"none", "Nothing"}}},
 		},
 	}, err
 }
 
+// describeTerms writes, for example, "3 × Pro by the year, renews 2 Jan 2027, 15:04".
+func describeTerms(catalog rules.Catalog, terms rules.Terms) string {
+	text := titleOf(catalog, terms.Plan)
+	if terms.Quantity > 1 {
+		text = fmt.Sprintf("%d × %s", terms.Quantity, text)
+	}
+	if terms.Interval != "" {
+		text += " by the " + terms.Interval
+	}
+	switch {
+	case terms.CancelAt != 0:
+		return text + ", ends " + when(terms.CancelAt.UTC())
+	case terms.Status == rules.StatusTrialing:
+		return text + ", on trial until " + when(terms.PeriodEnd.UTC())
+	}
+	return text + ", renews " + when(terms.PeriodEnd.UTC())
+}
+
 func (c *Console) planResolution(ctx context.Context, values url.Values) (plan, error) {
-	if values.Get("user") == "" || values.Get("keep") == "" {
+	options := duplicates.Options{User: values.Get("user"), Keep: values.Get("keep"), Refund: values.Get("refund") == "double"}
+	if options.User == "" || options.Keep == "" {
 		return plan{}, errors.New("name a user, and the subscription to keep")
 	}
-	r, err := c.config.Resolver.Plan(ctx, duplicates.Options{User: values.Get("user"), Keep: values.Get("keep"), Refund: values.Get("refund") == "latest"})
+	if !options.Refund && values.Get("refund") != "none" {
+		return plan{}, errors.New("choose what to refund")
+	}
+	stored, err := policy.Load(ctx, c.config.Pool)
+	if err != nil {
+		return plan{}, err
+	}
+	r, err := c.config.Stripe.Resolver.Plan(ctx, options)
 	if err != nil {
 		return plan{}, err
 	}
@@ -83,24 +104,27 @@ func (c *Console) planResolution(ctx context.Context, values url.Values) (plan, 
 		return plan{}, errors.New("the user has no duplicate subscription in Stripe; if Pawl still shows one, fetch from Stripe")
 	}
 	p := plan{Actions: audit.Resolution(r), Warnings: r.Warnings, run: func(ctx context.Context, _ string) (string, error) {
-		if err := c.config.Resolver.Resolve(ctx, r); err != nil {
+		if err := c.config.Stripe.Resolver.Resolve(ctx, r); err != nil {
 			return "", fmt.Errorf("%w; it is safe to do this again", err)
 		}
 		return "", nil
 	}}
-	say := func(format string, args ...any) { p.Steps = append(p.Steps, fmt.Sprintf(format, args...)) }
+	p.say("They keep %s.", describeTerms(stored.Catalog, r.Kept))
 	for _, move := range r.Protections {
-		say("The protection of %s moves to %s.", move.From, r.Keep)
+		p.say("The protection of %s moves to %s.", move.From, r.Keep)
 	}
 	for _, refund := range r.Refunds {
 		if refund.Skipped != "" {
-			say("The invoice %s is not refunded: %s.", refund.Invoice, refund.Skipped)
+			p.say("The invoice %s is not refunded: %s.", refund.Invoice, refund.Skipped)
 		} else {
-			say("%s goes back to the customer, for the invoice %s.", explain.Money(refund.Amount, refund.Currency), refund.Invoice)
+			p.say("%s goes back to the customer, for the invoice %s.", explain.Money(refund.Amount, refund.Currency), refund.Invoice)
 		}
 	}
+	if len(r.Refunds) == 0 {
+		p.say("Nothing is refunded.")
+	}
 	for _, cancel := range r.Cancels {
-		say("The subscription %s to %s is canceled at once.", cancel.Subscription, cancel.Plan)
+		p.say("The subscription %s to %s is canceled at once.", cancel.Subscription, titleOf(stored.Catalog, cancel.Plan))
 	}
 	return p, nil
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/internal/platform/stream"
 	"github.com/pawl/pawl/internal/stripe/duplicates"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
+	"github.com/pawl/pawl/internal/stripe/subscriptions"
 )
 
 // Path is where the console is served.
@@ -42,14 +44,21 @@ type Config struct {
 	Pool                        *pgxpool.Pool
 	Retrier                     deadletter.Retrier
 	Status                      *status.Reader
-	Revenue *revenue.Reader
+	Revenue                     *revenue.Reader
 	Streams                     []*stream.Stream
 	// Metrics are this process's, from which its refusals are read.
 	Metrics prometheus.Gatherer
 	Version string
-	// Syncer and Resolver are nil without a Stripe API key.
+	// Stripe is nil without an API key.
+	Stripe *Stripe
+}
+
+// Stripe holds what the actions that call Stripe need.
+type Stripe struct {
+	Client   *stripeapi.Client
 	Syncer   *stripesync.Syncer
 	Resolver *duplicates.Resolver
+	Changer  *subscriptions.Changer
 }
 
 // A Console is an http.Handler for Path and all below it. Its charts stay empty unless Run is running.

@@ -51,6 +51,8 @@ func remedyOf(kind, subject, user string) *button {
 		return &button{"Link it, once settled", actionURL("link", "id", subject)}
 	case rules.DuplicateSubscription:
 		return &button{"Resolve the duplicate", actionURL("resolve-duplicate", "user", user)}
+	case rules.RevokedButBilling:
+		return cancelButton(subject)
 	case rules.ActiveButUnpaid:
 		return &button{"Give a grant", actionURL("grant", "user", user)}
 	case rules.LiveOnlyInStripe, rules.LiveOnlyHere, rules.PlanMismatch, rules.SubscriptionDrift:

@@ -12,13 +12,14 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/internal/ops/people"
+	"github.com/pawl/pawl/internal/ops/revenue"
 	"github.com/pawl/pawl/schema"
 )
 
 var functions = template.FuncMap{
 	"when": when, "until": until, "ago": ago, "dates": dates, "words": words, "join": strings.Join, "money": explain.Money,
 	"state": func(s people.State) label { return stateLabels[s] }, "actionURL": actionURL,
-	"count": explain.Count, "upper": strings.ToUpper,
+	"pageOf": pageOf, "monthly": revenue.Monthly, "count": explain.Count, "upper": strings.ToUpper,
 	// prose splits text at backticks. The parts at odd positions are commands, which the template shows as code.
 	"prose": func(text string) []string { return strings.Split(dates(text), "`") },
 	"odd":   func(i int) bool { return i%2 == 1 },

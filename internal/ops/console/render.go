@@ -20,11 +20,19 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// templates holds the pages for those who may act, under true, and for those who may only look.
-var templates = map[bool]*template.Template{true: parsePages(true), false: parsePages(false)}
+// An offering says which buttons a page may show.
+type offering struct{ mayAct, hasStripeKey bool }
 
-func parsePages(mayAct bool) *template.Template {
-	return template.Must(template.New("").Funcs(functions).Funcs(template.FuncMap{"mayAct": func() bool { return mayAct }}).ParseFS(files, "pages/*.html"))
+// templates holds the pages for each offering. Whoever may only look is offered nothing.
+var templates = map[offering]*template.Template{
+	{}: parsePages(offering{}), {mayAct: true}: parsePages(offering{mayAct: true}), {true, true}: parsePages(offering{true, true}),
+}
+
+func parsePages(o offering) *template.Template {
+	return template.Must(template.New("").Funcs(functions).Funcs(template.FuncMap{
+		"mayAct":        func() bool { return o.mayAct },
+		"mayCallStripe": func() bool { return o.hasStripeKey },
+	}).ParseFS(files, "pages/*.html"))
 }
 
 // A view is a template and its data, or else a redirect.
@@ -76,7 +84,7 @@ func (c *Console) page(timeout time.Duration, build func(*http.Request) (view, e
 			Page: strings.TrimSuffix(v.template, ".html"), Title: v.title, Query: r.Form.Get("q"), Version: c.config.Version,
 			Live: v.template == "overview.html" && r.URL.Query().Has("live"), Now: time.Now(), Done: done,
 		}
-		pages := templates[mayAct(r)]
+		pages := templates[offering{mayAct: mayAct(r), hasStripeKey: mayAct(r) && c.config.Stripe != nil}]
 		var page bytes.Buffer
 		if err := cmp.Or(
 			pages.ExecuteTemplate(&page, "top", f), pages.ExecuteTemplate(&page, v.template, v.data), pages.ExecuteTemplate(&page, "bottom", f),

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
@@ -21,8 +22,7 @@ const (
 
 type searchPage struct {
 	explain.Report
-	People []people.Person
-	More   bool
+	people.Found
 	// IDs are those that begin with the text.
 	IDs []db.SearchIDsRow
 	// InStripe is the address of the same search in Stripe's dashboard.
@@ -48,30 +48,56 @@ func (c *Console) search(r *http.Request) (view, error) {
 	if err := schema.CheckID(strings.TrimSpace(query)); err != nil {
 		return view{}, pageError{http.StatusBadRequest, "The search " + err.Error() + ". Give an email, a name, or the id of a user or of anything in Stripe."}
 	}
-	report, err := explain.Explain(ctx, c.config.Pool, query)
+	report, err := c.explain(ctx, query)
 	if err != nil {
 		return view{}, err
 	}
-	page := searchPage{Report: report}
-	if page.People, page.More, err = people.Search(ctx, c.queries, query, maxPeople); err != nil {
+	found, err := people.Search(ctx, c.queries, query, maxPeople)
+	if err != nil {
 		return view{}, err
 	}
-	switch {
-	case report.Kind != explain.KindUnknown && r.Method == http.MethodPost: // The page of an id has an address to share.
-		return view{redirect: pageURL("/search", "q", report.ID)}, nil
-	case report.Kind != explain.KindUnknown:
-		// An application may use emails as its ids, and a payment that reached no user may carry the same one.
-		return c.user(ctx, report, slices.DeleteFunc(page.People, func(p people.Person) bool {
-			return p.ID == report.ID || !strings.EqualFold(p.Email, report.ID)
-		}))
-	case len(page.People) == 1 && strings.EqualFold(page.People[0].Email, report.ID):
-		return view{redirect: pageURL("/search", "q", page.People[0].ID)}, nil
+	// An id may also be someone else's email: some applications use emails as ids, and a grant may have been given to one.
+	var namesakes []people.Person
+	if found.ByWholeEmail {
+		namesakes = slices.DeleteFunc(slices.Clone(found.People), func(p people.Person) bool { return p.ID == report.ID })
 	}
+	isID := report.Kind != explain.KindUnknown
+	switch {
+	case isID && len(namesakes) > 0 && r.FormValue("as") != "id":
+		named, err := people.Users(ctx, c.queries, report.ID)
+		if err != nil {
+			return view{}, err
+		}
+		found.People = slices.Concat(namesakes, named)
+	case isID && r.Method == http.MethodPost: // The page of an id has an address to share.
+		return view{redirect: pageOf(report.ID)}, nil
+	case isID:
+		return c.user(ctx, report, namesakes)
+	case len(namesakes) == 1:
+		return view{redirect: pageOf(namesakes[0].ID)}, nil
+	}
+	return c.matches(ctx, searchPage{Report: report, Found: found})
+}
+
+// explain tries the text as an id and then, if it is "Name <address>" or the like, the address.
+func (c *Console) explain(ctx context.Context, text string) (explain.Report, error) {
+	report, err := explain.Explain(ctx, c.config.Pool, text)
+	address := people.AddressIn(text)
+	hasAddress := address != report.ID && strings.Contains(address, "@")
+	if err != nil || report.Kind != explain.KindUnknown || !hasAddress {
+		return report, err
+	}
+	return explain.Explain(ctx, c.config.Pool, address)
+}
+
+func (c *Console) matches(ctx context.Context, page searchPage) (view, error) {
 	stored, err := policy.Load(ctx, c.config.Pool)
 	if err != nil {
 		return view{}, err
 	}
-	page.InStripe = dashboardURL(stored, "search?query="+url.QueryEscape(report.ID))
-	page.IDs, err = c.queries.SearchIDs(ctx, report.ID, matchesOfKind)
+	page.InStripe = dashboardURL(stored, "search?query="+url.QueryEscape(page.ID))
+	if !page.ByWholeEmail {
+		page.IDs, err = c.queries.SearchIDs(ctx, page.ID, matchesOfKind)
+	}
 	return view{template: "search.html", title: "Search", data: page}, err
 }

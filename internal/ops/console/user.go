@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/notices"
@@ -99,6 +100,12 @@ func (p userPage) InStripe(section, id string) string {
 // A button leads to where something can be done, which is mostly an action's form.
 type button struct{ Label, URL string }
 
+// CallsStripe reports whether the button's action needs an API key.
+func (b button) CallsStripe() bool {
+	action, _, _ := strings.Cut(strings.TrimPrefix(b.URL, actionURL("")), "?")
+	return callsStripe(action)
+}
+
 // A task is a next step for an operator.
 type task struct {
 	// Finding is the kind of finding that asks for it, if one does.
@@ -113,7 +120,12 @@ func (p userPage) Tasks() (tasks []task) {
 		user = p.Entitlement.UserID
 	}
 	for _, f := range p.Findings {
-		tasks = append(tasks, taskOf(f.Kind, f.Subject, f.UserID, f.Detail))
+		t := taskOf(f.Kind, f.Subject, f.UserID, f.Detail)
+		// A duplicate that was refunded and not canceled is no longer live, and so has lost its own finding.
+		if f.Kind == rules.RevokedButBilling && p.isBesideLivePlan(f.Subject) {
+			t.Button = remedyOf(rules.DuplicateSubscription, f.Subject, user)
+		}
+		tasks = append(tasks, t)
 	}
 	for _, step := range p.Steps {
 		t := task{Text: step.Text, Button: buttonOf(step, user)}
@@ -126,6 +138,11 @@ func (p userPage) Tasks() (tasks []task) {
 	return tasks
 }
 
+func (p userPage) isBesideLivePlan(id string) bool {
+	isPlan := slices.ContainsFunc(p.Subscriptions, func(s explain.Subscription) bool { return s.ID == id && s.Kind == rules.KindPlan })
+	return isPlan && slices.ContainsFunc(p.Subscriptions, func(s explain.Subscription) bool { return s.Current && s.Live })
+}
+
 func buttonOf(step explain.Step, user string) *button {
 	switch step.Action {
 	case explain.ActionLink:
@@ -134,6 +151,8 @@ func buttonOf(step explain.Step, user string) *button {
 		return &button{"Give a grant", actionURL("grant", "user", step.Subject)}
 	case explain.ActionFetch:
 		return &button{"Fetch from Stripe", actionURL("fetch", "id", step.Subject)}
+	case explain.ActionCancel:
+		return cancelButton(step.Subject)
 	case explain.ActionRetry:
 		return &button{"Retry", actionURL("retry", "id", step.Subject, "user", user)}
 	}

@@ -20,6 +20,30 @@ type Answer struct {
 }
 
 func (in *inquiry) answer() *Answer {
+	a := in.answerOnAccess()
+	if !in.Entitlement.HasAccess {
+		return a
+	}
+	// What gives them access, such as a grant or a protection, must not hide a bill.
+	present, _, granted := in.planGrants()
+	for _, s := range in.Report.Subscriptions {
+		givesIt := granted && present.SourceID == s.ID && present.Reason != rules.ReasonProtected
+		switch {
+		case s.UserID != in.User || s.Kind == rules.KindOtherProduct || !s.Billed():
+		case s.owes && a.Customer != toKeep(rules.EndingUnpaid):
+			a.Why += fmt.Sprintf(" A payment for their subscription to %s has failed or is late.", in.title(s.Plan))
+			a.Customer = "They need to update their payment method and pay the open invoice."
+		case s.owes || givesIt || s.Kind != rules.KindPlan:
+		case s.CancelAt != nil:
+			a.Why += fmt.Sprintf(" Their subscription to %s ends on %s.", in.title(s.Plan), schema.TimeOf(s.CancelAt))
+		default:
+			a.Why += fmt.Sprintf(" Stripe goes on billing them for %s.", in.title(s.Plan))
+		}
+	}
+	return a
+}
+
+func (in *inquiry) answerOnAccess() *Answer {
 	present, last, granted := in.planGrants()
 	s := in.lapsed()
 	switch {
@@ -43,7 +67,7 @@ func (in *inquiry) answer() *Answer {
 	case granted && last.Reason == rules.ReasonRevoked:
 		return &Answer{in.noAccess(), "The money for their one-time purchase went back to them.", buyAgain}
 	case granted:
-		return &Answer{in.noAccess(), fmt.Sprintf("Their time on %s has run out.", in.title(*cmp.Or(last.Plan, new("")))), buyAgain}
+		return &Answer{in.noAccess(), fmt.Sprintf("Their time on %s has run out.", in.titleOf(last)), buyAgain}
 	}
 	if slices.ContainsFunc(in.Steps, func(s Step) bool { return s.Action == ActionLink }) {
 		return &Answer{in.noAccess(), "A subscription that may be theirs belongs to another user.", waitForUs}
@@ -53,6 +77,13 @@ func (in *inquiry) answer() *Answer {
 	}
 	if len(in.Teams) > 0 {
 		return &Answer{in.noAccess(), "They are a member of a team that has no access. Its page says why.", "They need to ask the team's owner."}
+	}
+	if len(in.Grants) > 0 { // None of them is of a plan.
+		addOn := in.Grants[0]
+		if !addOn.Running {
+			return &Answer{in.noAccess(), fmt.Sprintf("They had the add-on %s, and never a plan.", in.titleOf(&addOn)), buyAPlan}
+		}
+		return &Answer{"Has the add-on " + in.holding(&addOn) + ", and no plan", "They have what it adds, on top of what everyone has without a plan.", buyAPlan}
 	}
 	return &Answer{in.noAccess(), "Pawl knows of no plan that they have bought.", waitForUs}
 }
@@ -74,8 +105,10 @@ func (in *inquiry) title(plan string) string {
 	return cmp.Or(listed.Title, plan, "a plan")
 }
 
+func (in *inquiry) titleOf(g *store.Grant) string { return in.title(*cmp.Or(g.Plan, new(""))) }
+
 func (in *inquiry) holding(g *store.Grant) string {
-	title := in.title(*cmp.Or(g.Plan, new("")))
+	title := in.titleOf(g)
 	if until := schema.TimeOf(&g.Until); until < rules.NoEnd {
 		return fmt.Sprintf("%s until %s", title, until)
 	}

@@ -11,15 +11,17 @@ type ending struct {
 	// cause completes "access ended, because". plainCause says the same without an id.
 	cause, plainCause string
 	customer          string
-	step              Step
+	steps             []Step
 }
 
 // What a customer can do.
 const (
-	buyAgain    = "To have access again, they need to buy again."
-	payInvoice  = "They need to update their payment method and pay the open invoice. Access returns as soon as it is paid."
-	waitForUs   = "If they have paid, they need do nothing more: the next step is ours."
-	waitForBank = "They need to wait for their bank. Access starts when the money arrives, which takes some days."
+	buyAgain      = "To have access again, they need to buy again."
+	payInvoice    = "They need to update their payment method and pay the open invoice. Access returns as soon as it is paid."
+	waitForUs     = "If they have paid, they need do nothing more: the next step is ours."
+	waitForCancel = "They cannot buy again yet, because the subscription goes on in Stripe. They can once it is canceled. Otherwise its next payment brings access back."
+	buyAPlan      = "An add-on gives no access by itself. To have access, they need to buy a plan."
+	waitForBank   = "They need to wait for their bank. Access starts when the money arrives, which takes some days."
 )
 
 // endings puts each of the rules' endings into words, and says what the customer can do about it.
@@ -56,9 +58,32 @@ var endings = map[rules.Ending]struct{ cause, customer string }{
 	rules.EndingOtherStatus: {"its status in Stripe gives no access", buyAgain},
 }
 
-func (d derivation) ending() ending {
-	words := endings[d.Decisive.Last.Ending]
-	return ending{cause: endingOf(d.Decisive), plainCause: words.cause, customer: words.customer, step: d.step()}
+func (d derivation) ending(owes bool) ending {
+	last := d.Decisive.Last.Ending
+	words := endings[last]
+	e := ending{cause: endingOf(d.Decisive), plainCause: words.cause, customer: words.customer, steps: []Step{d.step()}}
+	// Checkout sells nothing to someone whom Stripe may bill again.
+	goesOn := rules.Billing(d.Status) || d.Status == rules.StatusPaused
+	if e.customer != buyAgain || !goesOn || last == rules.EndingScheduled {
+		return e
+	}
+	switch {
+	case owes:
+		e.customer = payInvoice
+	case d.RevokedAt == 0 && d.Status == rules.StatusPaused:
+		e.customer = endings[rules.EndingPaused].customer
+	case d.RevokedAt == 0:
+		e.customer = waitForUs
+	default:
+		e.customer = waitForCancel
+		e.steps = append(e.steps, Step{
+			Text:    "To let them buy again, and to stop its bills, cancel the subscription.",
+			Action:  ActionCancel,
+			Subject: d.ID,
+			Command: "Do that in the console, or in Stripe.",
+		})
+	}
+	return e
 }
 
 // endingOf says what ends an item, and names the payment if that went back.
@@ -86,11 +111,11 @@ func (d derivation) step() Step {
 			Command: "Use `pawl grant` or, to let refunds keep access for all users, set `--on-refund=keep`.",
 		}
 	case rules.EndingChargedBack, rules.EndingDebitFailed:
-		return Step{Text: "Access returns with a won dispute, the next period or a new subscription."}
+		return Step{Text: "Access returns if the money does, as with a won dispute."}
 	case rules.EndingVoided:
 		return Step{Text: "To forgive the invoice, give them a grant.", Action: ActionGrant, Subject: d.User, Command: "Use `pawl grant`."}
 	case rules.EndingCanceled, rules.EndingCanceledForDebt, rules.EndingCanceledForDispute:
-		fetch.Text = "If they have bought again, the new subscription has not reached this user. Search for their email, or fetch from Stripe."
+		fetch.Text = "If they have bought again, the new subscription has not reached this user. Search for their email."
 		fetch.Subject = d.User
 		fetch.Command = fmt.Sprintf("Use `pawl fetch %s`.", d.User)
 	case rules.EndingDebitPending:

@@ -170,7 +170,11 @@ func (in *inquiry) identify(ctx context.Context) (err error) {
 		case KindSubscription:
 			seed.Subscription, seed.User, parent = id, parent, ""
 		case KindCustomer:
-			seed.Customer, seed.User, parent = id, parent, ""
+			seed.Customer = id
+			if seed.User, err = in.userOfCustomer(ctx, id, parent); err != nil {
+				return err
+			}
+			parent = ""
 		}
 		id = parent
 	}
@@ -189,6 +193,18 @@ func (in *inquiry) identify(ctx context.Context) (err error) {
 	}
 	in.Subjects = slices.Concat(in.Subjects, in.Report.Customers, trail)
 	return nil
+}
+
+// userOfCustomer returns a customer's owner or, if it has none, the one user who has all that it pays for.
+func (in *inquiry) userOfCustomer(ctx context.Context, id, owner string) (string, error) {
+	if owner != "" {
+		return owner, nil
+	}
+	users, err := in.q.ListUsersOfOwnerlessCustomer(ctx, id)
+	if len(users) != 1 {
+		return "", err
+	}
+	return users[0], err
 }
 
 func (in *inquiry) readActions(ctx context.Context) error {

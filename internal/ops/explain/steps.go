@@ -10,10 +10,11 @@ type Action string
 
 // The actions.
 const (
-	ActionLink  Action = "link"
-	ActionGrant Action = "grant"
-	ActionFetch Action = "fetch"
-	ActionRetry Action = "retry"
+	ActionLink   Action = "link"
+	ActionGrant  Action = "grant"
+	ActionFetch  Action = "fetch"
+	ActionRetry  Action = "retry"
+	ActionCancel Action = "cancel"
 )
 
 // A Step is something for an operator to look at or do.

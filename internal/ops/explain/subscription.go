@@ -12,6 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/ops/userdata"
+	"github.com/pawl/pawl/schema"
 )
 
 // A Subscription is a subscription as it is stored, and how its deadline came about.
@@ -28,6 +29,10 @@ type Subscription struct {
 	CancelAt       *time.Time   `json:"cancel_at"`
 	ProtectedFrom  *time.Time   `json:"protected_from"`
 	ProtectedUntil *time.Time   `json:"protected_until"`
+	// Live says that it is paid for or on trial, and not revoked.
+	Live bool `json:"live"`
+	// Revenue is zero unless it is being paid for.
+	rules.Revenue
 	// Current says that the entitlement describes this one.
 	Current bool `json:"current"`
 	// Why has a sentence for each of its grants, and for what ends them.
@@ -35,7 +40,12 @@ type Subscription struct {
 
 	ending  ending
 	rulings []rules.Ruling
+	// owes says that an invoice of it has failed or fallen due, and can still be paid.
+	owes bool
 }
+
+// Billed reports whether Stripe goes on making invoices for it.
+func (s Subscription) Billed() bool { return rules.Billing(s.Status) }
 
 // A derivation is a stored subscription with the rules' verdict on it.
 type derivation struct {
@@ -65,13 +75,14 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		s := Subscription{
 			ID: stored.ID, UserID: stored.User, CustomerID: stored.Customer, Status: stored.Status, Kind: stored.Kind, Plan: stored.Plan,
 			AccessUntil: stored.Until.UTC(), Reason: stored.Reason, ProtectedUntil: stored.Floor.UTC(), Why: d.why(),
-			Since: stored.Since.UTC(), CancelAt: stored.CancelAt.UTC(),
+			Since: stored.Since.UTC(), CancelAt: stored.CancelAt.UTC(), Live: stored.Live, Revenue: d.Revenue,
 			Current: in.Entitlement != nil && in.Entitlement.SubscriptionID != nil && *in.Entitlement.SubscriptionID == stored.ID,
 		}
 		if protection := stored.Facts.Protection; protection != nil {
 			s.ProtectedFrom = protection.Start.UTC()
 		}
-		s.ending = d.ending()
+		s.owes = d.owes(schema.TimeOf(&in.At))
+		s.ending = d.ending(s.owes)
 		for _, item := range d.Items {
 			s.rulings = append(s.rulings, item.Rulings...)
 		}
@@ -89,6 +100,15 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (d derivation) owes(now schema.Time) bool {
+	if d.Status == rules.StatusPastDue || d.Status == rules.StatusUnpaid {
+		return d.Decisive.Last.Ending != rules.EndingVoided
+	}
+	return d.Status == rules.StatusActive && slices.ContainsFunc(d.stored.Invoices, func(invoice *rules.Invoice) bool {
+		return invoice.State == schema.InvoiceOpen && invoice.Owed(now) && !slices.Contains(d.stored.Facts.Proposals, invoice.ID)
+	})
 }
 
 // metadataKeys shows where the application may have named the user instead.

@@ -45,10 +45,13 @@ func (in *inquiry) conclude(ctx context.Context) error {
 			in.advise("%s was erased at %s, so the payloads and changes from before are gone.", in.User, schema.TimeOf(&at))
 		}
 	}
-	if len(in.Report.Subscriptions)+len(in.Grants) > 0 || in.HasTeamAccess() {
-		return nil
+	holdsNothing := len(in.Report.Subscriptions)+len(in.Grants) == 0 && !in.HasTeamAccess()
+	// Whoever is told that the next step is ours must leave us one.
+	leftWaiting := in.Answer != nil && in.Answer.Customer == waitForUs && len(in.Steps) == 0
+	if holdsNothing || leftWaiting {
+		return in.adviseOnAbsence(ctx)
 	}
-	return in.adviseOnAbsence(ctx)
+	return nil
 }
 
 func (in *inquiry) verdict() string {
@@ -84,7 +87,9 @@ func (in *inquiry) verdict() string {
 			in.advise("%s gives nothing either, because %s.", other.ID, other.ending.cause)
 		}
 	}
-	in.offer(s.ending.step)
+	for _, step := range s.ending.steps {
+		in.offer(step)
+	}
 	if s.AccessUntil == nil {
 		return fmt.Sprintf("%s has no access: %s gives none, because %s.", in.User, s.ID, s.ending.cause)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/contacts"
@@ -25,7 +24,7 @@ type Person struct {
 	AccessUntil    *time.Time
 	// EndsAt is when their trial or their access ends. It is nil while a subscription renews.
 	EndsAt *time.Time
-	Money []Money
+	Money  []Money
 }
 
 // Money is what a user pays in one currency, in its smallest unit.
@@ -131,43 +130,4 @@ func (p *Person) set(field, value string) {
 	} else {
 		p.Name = value
 	}
-}
-
-// Search returns up to limit people whose email, domain, name or last name begins with the text, and whether there are more.
-func Search(ctx context.Context, q *db.Queries, text string, limit int) (_ []Person, more bool, _ error) {
-	prefix := contacts.Fold(addressIn(text))
-	if prefix == "" {
-		return nil, false, nil
-	}
-	hits, err := q.SearchContacts(ctx, prefix, int32(2*limit+1)) // A person may match by both email and name.
-	if err != nil {
-		return nil, false, fmt.Errorf("search the contacts: %w", err)
-	}
-	var users, unowned []string
-	for _, hit := range hits {
-		switch {
-		case slices.Contains(users, hit.UserID) || slices.Contains(unowned, hit.Subject):
-		case len(users)+len(unowned) == limit:
-			more = true
-		case hit.UserID == "":
-			unowned = append(unowned, hit.Subject)
-		default:
-			users = append(users, hit.UserID)
-		}
-	}
-	buyers, err := Buyers(ctx, q, unowned...)
-	if err != nil {
-		return nil, false, err
-	}
-	found, err := Users(ctx, q, users...)
-	return append(buyers, found...), more, err
-}
-
-// addressIn drops what comes along when an address is copied from a mail: "Name <address>", "mailto:", or the @ before a domain.
-func addressIn(text string) string {
-	text = strings.TrimSpace(text)
-	if open := strings.LastIndexByte(text, '<'); open >= 0 && strings.HasSuffix(text, ">") && strings.Contains(text[open:], "@") {
-		text = text[open+1 : len(text)-1]
-	}
-	return strings.TrimPrefix(strings.TrimPrefix(text, "mailto:"), "@")
 }

@@ -35,9 +35,9 @@ func TestPeopleAreFoundByEmailOrName(t *testing.T) {
 	q := db.New(p.Pool)
 	finds := func(text string, want ...string) {
 		t.Helper()
-		found, _, err := people.Search(t.Context(), q, text, 3)
+		found, err := people.Search(t.Context(), q, text, 3)
 		var got []string
-		for _, person := range found {
+		for _, person := range found.People {
 			got = append(got, fmt.Sprint(person.ID, " ", person.Email, " ", person.Name))
 		}
 		if err != nil || !slices.Equal(got, want) {

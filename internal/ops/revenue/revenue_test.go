@@ -55,9 +55,9 @@ func trade(w *stripetest.World) {
 	stripesim.Must(account.CancelAtPeriodEnd("leaving"))
 	stripesim.Must(account.Cancel("gone"))
 	stripesim.Must(account.PauseCollection("paused", true))
-	stripesim.Must(account.ChangePlan("growing", stripesim.Change{Quantity: 6, Proration: stripesim.AlwaysInvoice}))
+	stripesim.Must(account.ChangePlan("growing", stripesim.Change{Quantity: 6, Proration: stripesim.InvoiceNow}))
 	stripesim.Must(account.ChangePlan("proposing", stripesim.Change{
-		Quantity: 9, Proration: stripesim.AlwaysInvoice, Behavior: stripesim.PendingIfIncomplete, Declined: true,
+		Quantity: 9, Proration: stripesim.InvoiceNow, Behavior: stripesim.PendingIfIncomplete, Declined: true,
 	}))
 	w.Deliver()
 	w.Exec(fmt.Sprintf("CREATE OR REPLACE FUNCTION pawl.now() RETURNS timestamptz LANGUAGE sql STABLE RETURN to_timestamp(%d)", account.Now().Unix()))
@@ -128,13 +128,13 @@ func TestPurchasesAndOtherProducts(t *testing.T) {
 	t.Parallel()
 	w := stripetest.New(t)
 	w.SellEverything()
-	w.Purchase("ann", "lifetime", "price_lifetime")
-	stripesim.Must(w.Stripe.Refund(w.Purchase("bob", "lifetime", "price_lifetime"), 100))
-	w.Subscribe("other", "cat", w.Stripe.AddPrice(stripesim.Price{Amount: 777}).ID)
+	w.Purchase("ann", "lifetime", "price_life")
+	stripesim.Must(w.Stripe.Refund(w.Purchase("bob", "lifetime", "price_life"), 100))
+	w.Subscribe("other", "cat", "price_other")
 	w.Deliver()
 	w.Exec(fmt.Sprintf("CREATE OR REPLACE FUNCTION pawl.now() RETURNS timestamptz LANGUAGE sql STABLE RETURN to_timestamp(%d)", w.Stripe.Now().Unix()))
 
 	figures := stripesim.Must(revenue.NewReader(db.New(w.Pool)).Read(w.Ctx))
 	stripetest.Equal(t, "payers", figures.Payers, 0)
-	stripetest.Equal(t, "kept", figures.Currencies[0].ThisMonth().Kept(), 2*w.Stripe.Price("price_lifetime").Amount-100)
+	stripetest.Equal(t, "kept", figures.Currencies[0].ThisMonth().Kept(), 2*w.Stripe.Price("price_life").Amount-100)
 }

@@ -45,7 +45,7 @@ func New(pool *pgxpool.Pool, writer *billing.Writer, stripe *stripeapi.Client) *
 // Options say how to resolve a user's duplicate subscriptions.
 type Options struct {
 	User, Keep string
-	// Refund gives back the latest paid invoice of each subscription that is canceled.
+	// Refund gives back what was paid twice through each subscription that is canceled.
 	Refund bool
 	// Invoices are given back instead. They may be of subscriptions that have ended.
 	Invoices []string
@@ -63,6 +63,8 @@ type Resolution struct {
 	// Warnings tell of ways in which the plan may cost the user money or access.
 	Warnings []string `json:"warnings"`
 	Applied  bool     `json:"applied"`
+	// Kept holds the terms of the one that is kept.
+	Kept rules.Terms `json:"-"`
 
 	// read holds the user's subscriptions as they were when the plan was made.
 	read []schema.Fetched
@@ -100,7 +102,7 @@ func (s *Resolver) Plan(ctx context.Context, options Options) (*Resolution, erro
 		return nil, err
 	}
 
-	r := &Resolution{User: options.User, Keep: options.Keep, read: kept.Fetched.Objects()}
+	r := &Resolution{User: options.User, Keep: options.Keep, Kept: kept.InStripe.Terms, read: kept.Fetched.Objects()}
 	duplicates := duplicatesOf(stored, kept.InStripe.State, owned)
 	var others, canceled []stripesync.Comparison
 	for _, id := range slices.Sorted(maps.Keys(owned)) {
@@ -122,13 +124,13 @@ func (s *Resolver) Plan(ctx context.Context, options Options) (*Resolution, erro
 	case len(options.Invoices) > 0:
 		r.Refunds, err = s.refundNamed(ctx, options.Invoices, others)
 	case options.Refund:
-		r.Refunds, err = s.refundLatest(ctx, kept, canceled)
+		r.Refunds, err = s.refundDoubles(ctx, kept, canceled)
 	}
 	if err != nil {
 		return nil, err
 	}
 	r.planProtection(kept, others, time.Now())
-	r.warn(kept, canceled)
+	r.warn(stored.Catalog, kept, canceled)
 	return r, nil
 }
 

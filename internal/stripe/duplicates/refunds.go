@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
@@ -66,20 +67,30 @@ func (s *Resolver) refundNamed(ctx context.Context, ids []string, others []strip
 	return all, nil
 }
 
-// refundLatest plans to give back the latest paid invoice of each canceled subscription.
-func (s *Resolver) refundLatest(ctx context.Context, kept stripesync.Comparison, canceled []stripesync.Comparison) (all []Refund, _ error) {
+// refundDoubles plans to give back each canceled subscription's latest payment, and the earlier ones for time that the
+// kept subscription paid for too. The latest goes last: its refund revokes the subscription, which closes the finding.
+func (s *Resolver) refundDoubles(ctx context.Context, kept stripesync.Comparison, canceled []stripesync.Comparison) (all []Refund, _ error) {
+	keptPaid, err := s.keptInvoices(ctx, kept.Stored.ID)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range canceled {
-		in, err := s.latestPaidInvoice(ctx, c.Fetched)
-		switch {
-		case err != nil:
+		paid, err := s.paidInvoices(ctx, c.Stored.ID)
+		if err != nil {
 			return nil, err
-		case in.Invoice == nil:
-		case in.PeriodEnd != 0 && in.PeriodEnd <= kept.InStripe.Since:
-			all = append(all, Refund{
-				Subscription: in.Subscription, Invoice: in.ID,
-				Skipped: "its period was over before " + kept.Stored.ID + " began; to refund it all the same, name it with --invoice",
-			})
-		default:
+		}
+		for i, in := range slices.Backward(paid) {
+			isLatest := i == 0
+			if !isLatest && !slices.ContainsFunc(keptPaid, in.isDoubledBy) {
+				continue
+			}
+			if in.PeriodEnd != 0 && in.PeriodEnd <= kept.InStripe.Since {
+				all = append(all, Refund{
+					Subscription: in.Subscription, Invoice: in.ID,
+					Skipped: "its period was over before " + kept.Stored.ID + " began; to refund it all the same, name it with --invoice",
+				})
+				continue
+			}
 			refunds, err := s.planRefunds(ctx, in)
 			if err != nil {
 				return nil, err
@@ -90,15 +101,53 @@ func (s *Resolver) refundLatest(ctx context.Context, kept stripesync.Comparison,
 	return all, nil
 }
 
-func (s *Resolver) latestPaidInvoice(ctx context.Context, f stripesync.FetchedSubscription) (invoice, error) {
-	if latest := f.LatestInvoice; latest != nil && latest.State == schema.InvoicePaid {
-		return decodeInvoice(s.stripe.Get(ctx, stripeapi.Invoice, latest.ID))
+// isDoubledBy reports whether another invoice charged for the middle of the time that this one paid for.
+func (in invoice) isDoubledBy(other invoice) bool {
+	middle := (in.Created + in.PeriodEnd) / 2
+	return in.AmountPaid > 0 && slices.ContainsFunc(other.Lines, func(line schema.Line) bool {
+		return line.Amount > line.Discount && line.PeriodStart <= middle && middle < line.PeriodEnd
+	})
+}
+
+// paidInvoices returns a subscription's 100 newest, the newest first.
+func (s *Resolver) paidInvoices(ctx context.Context, subscription string) ([]invoice, error) {
+	page, err := s.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{"subscription": {subscription}, "status": {"paid"}})
+	if err != nil {
+		return nil, err
 	}
-	paid, err := s.stripe.FirstPage(ctx, stripeapi.Invoice, url.Values{"subscription": {f.ID}, "status": {"paid"}, "limit": {"1"}})
-	if len(paid) == 0 {
-		return invoice{}, err
+	var paid []invoice
+	for _, object := range page {
+		in, err := decodeInvoice(object, nil)
+		if err != nil {
+			return nil, err
+		}
+		if in.Invoice != nil {
+			paid = append(paid, in)
+		}
 	}
-	return decodeInvoice(paid[0], err)
+	return paid, nil
+}
+
+// keptInvoices is paidInvoices without those whose money is known to have gone back. Their time was paid only once.
+func (s *Resolver) keptInvoices(ctx context.Context, subscription string) ([]invoice, error) {
+	paid, err := s.paidInvoices(ctx, subscription)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.queries.ListInvoicesOfSubscriptions(ctx, []string{subscription})
+	if err != nil {
+		return nil, fmt.Errorf("read invoices: %w", err)
+	}
+	for _, row := range rows {
+		facts, err := store.Facts[rules.Invoice](row.ID, row.Facts)
+		if err != nil {
+			return nil, err
+		}
+		if facts.Reversal(&rules.Policy{}).At != 0 {
+			paid = slices.DeleteFunc(paid, func(in invoice) bool { return in.ID == row.ID })
+		}
+	}
+	return paid, nil
 }
 
 // planRefunds plans to give back what is left of each charge that paid an invoice.

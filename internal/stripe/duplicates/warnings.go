@@ -16,7 +16,7 @@ const slack = 24 * time.Hour
 
 // warn notes what the plan would cost by keeping one subscription and canceling the others.
 // None of it is refused, since each may be what the user has asked for.
-func (r *Resolution) warn(kept stripesync.Comparison, canceled []stripesync.Comparison) {
+func (r *Resolution) warn(catalog rules.Catalog, kept stripesync.Comparison, canceled []stripesync.Comparison) {
 	add := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if len(canceled) == 0 {
 		return
@@ -29,6 +29,9 @@ func (r *Resolution) warn(kept stripesync.Comparison, canceled []stripesync.Comp
 	}
 	for _, c := range canceled {
 		id := c.Stored.ID
+		if c.InStripe.Live && compareWorth(catalog, c.InStripe.State, kept.InStripe.State) < 0 {
+			add("The user drops from %s, which %s gives, to %s.", holding(c.InStripe.Terms), id, holding(kept.InStripe.Terms))
+		}
 		if lost := addOnsLost(kept.InStripe.State, c.InStripe.State); len(lost) > 0 {
 			add("%s also sells %s, which %s does not.", id, strings.Join(lost, ", "), r.Keep)
 		}
@@ -50,6 +53,13 @@ func (r *Resolution) warn(kept stripesync.Comparison, canceled []stripesync.Comp
 			add("%s is refunded in full, though it dates from %s and %s began only at %s.", refund.Invoice, billed, r.Keep, kept.InStripe.Since)
 		}
 	}
+}
+
+func holding(terms rules.Terms) string {
+	if terms.Quantity > 1 {
+		return fmt.Sprintf("%d × %s", terms.Quantity, terms.Plan)
+	}
+	return terms.Plan
 }
 
 // openInvoice returns the id of the latest invoice, if it awaits payment.
