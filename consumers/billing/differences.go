@@ -55,6 +55,7 @@ func (b *batch) differences(ctx context.Context) ([]store.Difference, error) {
 	}
 	for _, p := range b.locked.purchases {
 		all = append(all, compareOwners("purchases", p.id, p.storedOwner, p.owner)...)
+		all = append(all, store.Compare("purchases", p.id, p.storedCash, p.cash)...)
 	}
 	for _, e := range b.locked.users {
 		all = append(all, e.differences(b.now)...)
@@ -71,10 +72,7 @@ func (b *batch) differences(ctx context.Context) ([]store.Difference, error) {
 }
 
 func (in *invoice) differences() []store.Difference {
-	type columns struct {
-		Horizon schema.Time `json:"horizon"`
-	}
-	return store.Compare("invoices", in.id, columns{in.storedHorizon}, columns{in.horizon})
+	return store.Compare("invoices", in.id, in.stored, in.derived)
 }
 
 func compareOwners(table, id, stored, derived string) []store.Difference {
@@ -89,7 +87,7 @@ func (s *subscription) differences() []store.Difference {
 	for i := range all {
 		all[i].BelowFloor = all[i].Field == "access_until" && s.stored.Until < min(s.Floor, s.Until)
 	}
-	return all
+	return append(all, store.Compare("subscriptions", s.id, s.storedRevenue, s.Revenue)...)
 }
 
 func (e *entitlement) differences(now schema.Time) []store.Difference {

@@ -10,10 +10,15 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// An invoice is a locked row, with the horizon that it had and the one that its facts give.
+// An invoice is a locked row, with the columns that it had and those that its facts give.
 type invoice struct {
-	id                     string
-	storedHorizon, horizon schema.Time
+	id              string
+	stored, derived invoiceColumns
+}
+
+type invoiceColumns struct {
+	Horizon schema.Time `json:"horizon"`
+	rules.Cash
 }
 
 func (b *batch) mergeInvoices(ctx context.Context) error {
@@ -31,13 +36,23 @@ func (b *batch) mergeInvoices(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		in := &invoice{id: r.id, storedHorizon: schema.Time(stored.Horizon), horizon: r.facts.Horizon()}
+		cash := rules.Cash{Currency: stored.Currency, At: schema.Time(stored.CashAt), Paid: stored.Paid, Returned: stored.Returned, Owed: stored.Owed}
+		in := &invoice{
+			id:      r.id,
+			stored:  invoiceColumns{schema.Time(stored.Horizon), cash},
+			derived: invoiceColumns{r.facts.Horizon(), r.facts.Cash()},
+		}
 		b.locked.invoices = append(b.locked.invoices, in)
-		if r.changed || in.horizon != in.storedHorizon {
+		if r.changed || in.derived != in.stored {
 			save.Ids = append(save.Ids, r.id)
 			save.Facts = append(save.Facts, r.encoded)
 			save.SubscriptionIds = append(save.SubscriptionIds, r.facts.Subscription)
-			save.Horizons = append(save.Horizons, int64(in.horizon))
+			save.Horizons = append(save.Horizons, int64(in.derived.Horizon))
+			save.Currencies = append(save.Currencies, in.derived.Currency)
+			save.CashAt = append(save.CashAt, int64(in.derived.At))
+			save.Paid = append(save.Paid, in.derived.Paid)
+			save.Returned = append(save.Returned, in.derived.Returned)
+			save.Owed = append(save.Owed, in.derived.Owed)
 		}
 		if !r.changed {
 			continue

@@ -7,6 +7,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/schema"
 )
 
 // A purchase is a locked row, with the owner that it had and the one that it is to have.
@@ -14,6 +15,7 @@ type purchase struct {
 	*row[rules.Purchase]
 	storedOwner, owner string
 	storedCustomer     string
+	storedCash, cash   rules.Cash
 	storedFacts        []byte
 }
 
@@ -21,7 +23,7 @@ func (p *purchase) customer() string { return p.facts.Session.Customer }
 
 func (p *purchase) needsSaving() bool {
 	moved := p.owner != p.storedOwner || p.customer() != p.storedCustomer
-	return p.changed || moved
+	return p.changed || moved || p.cash != p.storedCash
 }
 
 func (b *batch) mergePurchases(ctx context.Context) error {
@@ -38,6 +40,8 @@ func (b *batch) mergePurchases(ctx context.Context) error {
 			return err
 		}
 		p := &purchase{row: r, storedOwner: stored.UserID, owner: stored.UserID, storedCustomer: stored.CustomerID, storedFacts: stored.Facts}
+		p.storedCash = rules.Cash{Currency: stored.Currency, At: schema.Time(stored.CashAt), Paid: stored.Paid, Returned: stored.Returned}
+		p.cash = r.facts.Cash(b.policy)
 		b.locked.purchases = append(b.locked.purchases, p)
 	}
 	return nil
@@ -100,6 +104,10 @@ func (b *batch) savePurchases(ctx context.Context) error {
 			save.Facts = append(save.Facts, p.encoded)
 			save.UserIds = append(save.UserIds, p.owner)
 			save.CustomerIds = append(save.CustomerIds, p.customer())
+			save.Currencies = append(save.Currencies, p.cash.Currency)
+			save.CashAt = append(save.CashAt, int64(p.cash.At))
+			save.Paid = append(save.Paid, p.cash.Paid)
+			save.Returned = append(save.Returned, p.cash.Returned)
 		}
 	}
 	if len(save.Ids) > 0 {

@@ -17,7 +17,8 @@ import (
 // A subscription is a locked row, as it was stored and as its facts now have it.
 type subscription struct {
 	*row[rules.Subscription]
-	stored rules.State
+	stored        rules.State
+	storedRevenue rules.Revenue
 	rules.Derivation
 	// moved is true if the two differ.
 	moved bool
@@ -41,6 +42,7 @@ func (b *batch) mergeSubscriptions(ctx context.Context) error {
 			return err
 		}
 		s := &subscription{row: r, stored: store.State(stored), storedNeedsFrom: schema.Time(stored.NeedsFrom)}
+		s.storedRevenue = rules.Revenue{Currency: stored.Currency, Yearly: stored.YearlyRevenue}
 		if !s.recheck {
 			s.readFrom = s.storedNeedsFrom
 		}
@@ -100,7 +102,7 @@ func (b *batch) saveSubscriptions(ctx context.Context) error {
 	fetches := fetchList{scope: "subscription"}
 	for _, s := range b.locked.subscriptions {
 		s.planFetch(&fetches)
-		sameState := !s.moved && s.NeedsFrom == s.storedNeedsFrom
+		sameState := !s.moved && s.NeedsFrom == s.storedNeedsFrom && s.Revenue == s.storedRevenue
 		if sameState && !s.changed {
 			continue
 		}
@@ -173,5 +175,7 @@ func (s *subscription) appendTo(p *db.SaveSubscriptionsParams) error {
 	p.BillingAnchors = append(p.BillingAnchors, int64(s.BillingAnchor))
 	p.Metered = append(p.Metered, metered)
 	p.NeedsFrom = append(p.NeedsFrom, int64(s.NeedsFrom))
+	p.Currencies = append(p.Currencies, s.Revenue.Currency)
+	p.YearlyRevenue = append(p.YearlyRevenue, s.Revenue.Yearly)
 	return errors.Join(grantsErr, meteredErr)
 }

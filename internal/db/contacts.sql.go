@@ -52,6 +52,7 @@ func (q *Queries) ListContacts(ctx context.Context, subjects []string) ([]ListCo
 const listContactsOfUsers = `-- name: ListContactsOfUsers :many
 SELECT owned.user_id::text AS user_id, c.field, c.value
 FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY($1::text[])
+      UNION ALL SELECT b.user_id, b.customer_id, true FROM pawl.ownerless_customers b WHERE b.user_id = ANY($1::text[])
       UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY($1::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
 ORDER BY owned.doubtful DESC, c.seen_at, c.subject
@@ -77,6 +78,30 @@ func (q *Queries) ListContactsOfUsers(ctx context.Context, users []string) ([]Li
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listUsersOfOwnerlessCustomer = `-- name: ListUsersOfOwnerlessCustomer :many
+SELECT DISTINCT b.user_id FROM pawl.ownerless_customers b WHERE b.customer_id = $1 LIMIT 2
+`
+
+func (q *Queries) ListUsersOfOwnerlessCustomer(ctx context.Context, customerID string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listUsersOfOwnerlessCustomer, customerID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var user_id string
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -121,18 +146,20 @@ func (q *Queries) SaveContacts(ctx context.Context, arg SaveContactsParams) erro
 }
 
 const searchContacts = `-- name: SearchContacts :many
-SELECT hit.subject::text AS subject,
-       coalesce((SELECT k.user_id FROM pawl.customers k WHERE k.id = hit.subject),
+SELECT hit.subject::text AS subject, hit.found::text AS found,
+       coalesce(bought.user_id, (SELECT k.user_id FROM pawl.customers k WHERE k.id = hit.subject),
                 (SELECT p.user_id FROM pawl.purchases p WHERE p.id = hit.subject), '')::text AS user_id
 FROM ((SELECT c.subject, c.term AS found FROM pawl.contacts c WHERE c.term >= $1::text ORDER BY c.term LIMIT $2::integer)
       UNION ALL
       (SELECT c.subject, c.last_term FROM pawl.contacts c WHERE c.last_term >= $1::text ORDER BY c.last_term LIMIT $2::integer)) hit
+LEFT JOIN LATERAL (SELECT DISTINCT b.user_id FROM pawl.ownerless_customers b WHERE b.customer_id = hit.subject LIMIT $2::integer) bought ON true
 WHERE starts_with(hit.found, $1::text)
-ORDER BY hit.found, hit.subject
+ORDER BY hit.found, hit.subject, user_id
 `
 
 type SearchContactsRow struct {
 	Subject string
+	Found   string
 	UserID  string
 }
 
@@ -146,7 +173,7 @@ func (q *Queries) SearchContacts(ctx context.Context, prefix string, pageSize in
 	var items []SearchContactsRow
 	for rows.Next() {
 		var i SearchContactsRow
-		if err := rows.Scan(&i.Subject, &i.UserID); err != nil {
+		if err := rows.Scan(&i.Subject, &i.Found, &i.UserID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

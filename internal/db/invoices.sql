@@ -2,12 +2,14 @@
 INSERT INTO pawl.invoices (id) SELECT unnest(@ids::text[]) ON CONFLICT DO NOTHING;
 
 -- name: LockInvoices :many
-SELECT id, facts, horizon FROM pawl.invoices WHERE id = ANY(@ids::text[]) ORDER BY id FOR UPDATE;
+SELECT id, facts, horizon, currency, cash_at, paid, returned, owed FROM pawl.invoices WHERE id = ANY(@ids::text[]) ORDER BY id FOR UPDATE;
 
 -- name: SaveInvoices :exec
-UPDATE pawl.invoices SET facts = new.facts, subscription_id = new.subscription_id, horizon = new.horizon
+UPDATE pawl.invoices SET facts = new.facts, subscription_id = new.subscription_id, horizon = new.horizon,
+    currency = new.currency, cash_at = new.cash_at, paid = new.paid, returned = new.returned, owed = new.owed
 FROM (SELECT unnest(@ids::text[]) AS id, unnest(@facts::json[]) AS facts, unnest(@subscription_ids::text[]) AS subscription_id,
-             unnest(@horizons::bigint[]) AS horizon) new
+             unnest(@horizons::bigint[]) AS horizon, unnest(@currencies::text[]) AS currency, unnest(@cash_at::bigint[]) AS cash_at,
+             unnest(@paid::bigint[]) AS paid, unnest(@returned::bigint[]) AS returned, unnest(@owed::bigint[]) AS owed) new
 WHERE invoices.id = new.id;
 
 -- name: ListNeededInvoices :many

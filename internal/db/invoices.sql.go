@@ -123,13 +123,18 @@ func (q *Queries) ListNeededInvoices(ctx context.Context, subscriptionIds []stri
 }
 
 const lockInvoices = `-- name: LockInvoices :many
-SELECT id, facts, horizon FROM pawl.invoices WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
+SELECT id, facts, horizon, currency, cash_at, paid, returned, owed FROM pawl.invoices WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
 `
 
 type LockInvoicesRow struct {
-	ID      string
-	Facts   []byte
-	Horizon int64
+	ID       string
+	Facts    []byte
+	Horizon  int64
+	Currency string
+	CashAt   int64
+	Paid     int64
+	Returned int64
+	Owed     int64
 }
 
 func (q *Queries) LockInvoices(ctx context.Context, ids []string) ([]LockInvoicesRow, error) {
@@ -141,7 +146,16 @@ func (q *Queries) LockInvoices(ctx context.Context, ids []string) ([]LockInvoice
 	var items []LockInvoicesRow
 	for rows.Next() {
 		var i LockInvoicesRow
-		if err := rows.Scan(&i.ID, &i.Facts, &i.Horizon); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Facts,
+			&i.Horizon,
+			&i.Currency,
+			&i.CashAt,
+			&i.Paid,
+			&i.Returned,
+			&i.Owed,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -227,9 +241,11 @@ func (q *Queries) PageInvoicesOfCustomers(ctx context.Context, arg PageInvoicesO
 }
 
 const saveInvoices = `-- name: SaveInvoices :exec
-UPDATE pawl.invoices SET facts = new.facts, subscription_id = new.subscription_id, horizon = new.horizon
+UPDATE pawl.invoices SET facts = new.facts, subscription_id = new.subscription_id, horizon = new.horizon,
+    currency = new.currency, cash_at = new.cash_at, paid = new.paid, returned = new.returned, owed = new.owed
 FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts, unnest($3::text[]) AS subscription_id,
-             unnest($4::bigint[]) AS horizon) new
+             unnest($4::bigint[]) AS horizon, unnest($5::text[]) AS currency, unnest($6::bigint[]) AS cash_at,
+             unnest($7::bigint[]) AS paid, unnest($8::bigint[]) AS returned, unnest($9::bigint[]) AS owed) new
 WHERE invoices.id = new.id
 `
 
@@ -238,6 +254,11 @@ type SaveInvoicesParams struct {
 	Facts           [][]byte
 	SubscriptionIds []string
 	Horizons        []int64
+	Currencies      []string
+	CashAt          []int64
+	Paid            []int64
+	Returned        []int64
+	Owed            []int64
 }
 
 func (q *Queries) SaveInvoices(ctx context.Context, arg SaveInvoicesParams) error {
@@ -246,6 +267,11 @@ func (q *Queries) SaveInvoices(ctx context.Context, arg SaveInvoicesParams) erro
 		arg.Facts,
 		arg.SubscriptionIds,
 		arg.Horizons,
+		arg.Currencies,
+		arg.CashAt,
+		arg.Paid,
+		arg.Returned,
+		arg.Owed,
 	)
 	return err
 }

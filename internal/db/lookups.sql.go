@@ -137,7 +137,7 @@ func (q *Queries) FindStripeEvents(ctx context.Context, subjects []string, iD st
 }
 
 const findSubscriptions = `-- name: FindSubscriptions :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered FROM pawl.subscriptions
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered, currency, yearly_revenue FROM pawl.subscriptions
 WHERE user_id = nullif($1::text, '') OR customer_id = nullif($2::text, '') OR id = $3::text
 ORDER BY since DESC NULLS LAST, id
 `
@@ -180,6 +180,8 @@ func (q *Queries) FindSubscriptions(ctx context.Context, userID string, customer
 			&i.BillingAnchor,
 			&i.NeedsFrom,
 			&i.Metered,
+			&i.Currency,
+			&i.YearlyRevenue,
 		); err != nil {
 			return nil, err
 		}

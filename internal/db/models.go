@@ -140,6 +140,10 @@ type PawlPurchase struct {
 	Facts      []byte
 	UserID     string
 	CustomerID string
+	Currency   string
+	CashAt     int64
+	Paid       int64
+	Returned   int64
 }
 
 type PawlRecomputation struct {
@@ -198,6 +202,8 @@ type PawlSubscription struct {
 	BillingAnchor  *time.Time
 	NeedsFrom      int64
 	Metered        []byte
+	Currency       string
+	YearlyRevenue  int64
 }
 
 type PawlUser struct {
@@ -225,4 +231,5 @@ type PawlUser struct {
 	PauseBehavior         string
 	ListPlan              string
 	ListState             string
+	ListEndsAt            *time.Time
 }

@@ -70,13 +70,14 @@ func (q *Queries) ListSubscriptionsOfOtherUsers(ctx context.Context, customers [
 }
 
 const listUserSummaries = `-- name: ListUserSummaries :many
-SELECT id, list_plan, list_state, access_until, customer_id FROM pawl.users WHERE id = ANY($1::text[])
+SELECT id, list_plan, list_state, list_ends_at, access_until, customer_id FROM pawl.users WHERE id = ANY($1::text[])
 `
 
 type ListUserSummariesRow struct {
 	ID          string
 	ListPlan    string
 	ListState   string
+	ListEndsAt  *time.Time
 	AccessUntil *time.Time
 	CustomerID  string
 }
@@ -94,12 +95,51 @@ func (q *Queries) ListUserSummaries(ctx context.Context, ids []string) ([]ListUs
 			&i.ID,
 			&i.ListPlan,
 			&i.ListState,
+			&i.ListEndsAt,
 			&i.AccessUntil,
 			&i.CustomerID,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pageEndingUserIDs = `-- name: PageEndingUserIDs :many
+SELECT id FROM pawl.users
+WHERE (list_ends_at, id) > ($1::timestamptz, $2::text) AND list_ends_at < $3::timestamptz
+ORDER BY list_ends_at, id LIMIT $4::integer
+`
+
+type PageEndingUserIDsParams struct {
+	AfterTime time.Time
+	AfterID   string
+	Before    time.Time
+	PageSize  int32
+}
+
+func (q *Queries) PageEndingUserIDs(ctx context.Context, arg PageEndingUserIDsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, pageEndingUserIDs,
+		arg.AfterTime,
+		arg.AfterID,
+		arg.Before,
+		arg.PageSize,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -158,7 +198,7 @@ func (q *Queries) PageUserIDsOfLists(ctx context.Context, arg PageUserIDsOfLists
 }
 
 const scanUserSummaries = `-- name: ScanUserSummaries :many
-SELECT id, list_plan, list_state, access_until, customer_id FROM pawl.users
+SELECT id, list_plan, list_state, list_ends_at, access_until, customer_id FROM pawl.users
 WHERE id > $1::text AND ($2::text = '' OR list_plan = $2::text) AND ($3::text = '' OR list_state = $3::text)
 ORDER BY id LIMIT $4::integer
 `
@@ -174,6 +214,7 @@ type ScanUserSummariesRow struct {
 	ID          string
 	ListPlan    string
 	ListState   string
+	ListEndsAt  *time.Time
 	AccessUntil *time.Time
 	CustomerID  string
 }
@@ -197,6 +238,7 @@ func (q *Queries) ScanUserSummaries(ctx context.Context, arg ScanUserSummariesPa
 			&i.ID,
 			&i.ListPlan,
 			&i.ListState,
+			&i.ListEndsAt,
 			&i.AccessUntil,
 			&i.CustomerID,
 		); err != nil {

@@ -46,7 +46,7 @@ func (q *Queries) ListPurchaseIDsOfCustomers(ctx context.Context, customerIds []
 }
 
 const listPurchasesOfUsers = `-- name: ListPurchasesOfUsers :many
-SELECT id, facts, user_id, customer_id FROM pawl.purchases WHERE user_id = ANY($1::text[]) ORDER BY id
+SELECT id, facts, user_id, customer_id, currency, cash_at, paid, returned FROM pawl.purchases WHERE user_id = ANY($1::text[]) ORDER BY id
 `
 
 func (q *Queries) ListPurchasesOfUsers(ctx context.Context, userIds []string) ([]PawlPurchase, error) {
@@ -63,6 +63,10 @@ func (q *Queries) ListPurchasesOfUsers(ctx context.Context, userIds []string) ([
 			&i.Facts,
 			&i.UserID,
 			&i.CustomerID,
+			&i.Currency,
+			&i.CashAt,
+			&i.Paid,
+			&i.Returned,
 		); err != nil {
 			return nil, err
 		}
@@ -75,7 +79,7 @@ func (q *Queries) ListPurchasesOfUsers(ctx context.Context, userIds []string) ([
 }
 
 const lockPurchases = `-- name: LockPurchases :many
-SELECT id, facts, user_id, customer_id FROM pawl.purchases WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
+SELECT id, facts, user_id, customer_id, currency, cash_at, paid, returned FROM pawl.purchases WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockPurchases(ctx context.Context, ids []string) ([]PawlPurchase, error) {
@@ -92,6 +96,10 @@ func (q *Queries) LockPurchases(ctx context.Context, ids []string) ([]PawlPurcha
 			&i.Facts,
 			&i.UserID,
 			&i.CustomerID,
+			&i.Currency,
+			&i.CashAt,
+			&i.Paid,
+			&i.Returned,
 		); err != nil {
 			return nil, err
 		}
@@ -128,9 +136,12 @@ func (q *Queries) PagePurchaseIDs(ctx context.Context, afterID string, pageSize 
 }
 
 const savePurchases = `-- name: SavePurchases :exec
-UPDATE pawl.purchases SET facts = new.facts, user_id = new.user_id, customer_id = new.customer_id
+UPDATE pawl.purchases SET facts = new.facts, user_id = new.user_id, customer_id = new.customer_id,
+    currency = new.currency, cash_at = new.cash_at, paid = new.paid, returned = new.returned
 FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts,
-             unnest($3::text[]) AS user_id, unnest($4::text[]) AS customer_id) new
+             unnest($3::text[]) AS user_id, unnest($4::text[]) AS customer_id,
+             unnest($5::text[]) AS currency, unnest($6::bigint[]) AS cash_at,
+             unnest($7::bigint[]) AS paid, unnest($8::bigint[]) AS returned) new
 WHERE purchases.id = new.id
 `
 
@@ -139,6 +150,10 @@ type SavePurchasesParams struct {
 	Facts       [][]byte
 	UserIds     []string
 	CustomerIds []string
+	Currencies  []string
+	CashAt      []int64
+	Paid        []int64
+	Returned    []int64
 }
 
 func (q *Queries) SavePurchases(ctx context.Context, arg SavePurchasesParams) error {
@@ -147,6 +162,10 @@ func (q *Queries) SavePurchases(ctx context.Context, arg SavePurchasesParams) er
 		arg.Facts,
 		arg.UserIds,
 		arg.CustomerIds,
+		arg.Currencies,
+		arg.CashAt,
+		arg.Paid,
+		arg.Returned,
 	)
 	return err
 }

@@ -199,7 +199,7 @@ func (q *Queries) ListFindingSubjects(ctx context.Context, scope string) ([]stri
 }
 
 const listPurchasesByID = `-- name: ListPurchasesByID :many
-SELECT id, facts, user_id, customer_id FROM pawl.purchases WHERE id = ANY($1::text[])
+SELECT id, facts, user_id, customer_id, currency, cash_at, paid, returned FROM pawl.purchases WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) ListPurchasesByID(ctx context.Context, ids []string) ([]PawlPurchase, error) {
@@ -216,6 +216,10 @@ func (q *Queries) ListPurchasesByID(ctx context.Context, ids []string) ([]PawlPu
 			&i.Facts,
 			&i.UserID,
 			&i.CustomerID,
+			&i.Currency,
+			&i.CashAt,
+			&i.Paid,
+			&i.Returned,
 		); err != nil {
 			return nil, err
 		}
@@ -228,7 +232,7 @@ func (q *Queries) ListPurchasesByID(ctx context.Context, ids []string) ([]PawlPu
 }
 
 const listSubscriptionsByID = `-- name: ListSubscriptionsByID :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered FROM pawl.subscriptions WHERE id = ANY($1::text[])
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered, currency, yearly_revenue FROM pawl.subscriptions WHERE id = ANY($1::text[])
 `
 
 func (q *Queries) ListSubscriptionsByID(ctx context.Context, ids []string) ([]PawlSubscription, error) {
@@ -269,6 +273,8 @@ func (q *Queries) ListSubscriptionsByID(ctx context.Context, ids []string) ([]Pa
 			&i.BillingAnchor,
 			&i.NeedsFrom,
 			&i.Metered,
+			&i.Currency,
+			&i.YearlyRevenue,
 		); err != nil {
 			return nil, err
 		}

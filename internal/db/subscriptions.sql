@@ -14,7 +14,8 @@ SET facts = new.facts, user_id = new.user_id, customer_id = new.customer_id, sta
     period_start = to_timestamp(nullif(new.period_start, 0)), period_end = to_timestamp(nullif(new.period_end, 0)),
     trial_end = to_timestamp(nullif(new.trial_end, 0)), cancel_at = to_timestamp(nullif(new.cancel_at, 0)),
     pause_behavior = new.pause_behavior, kind = new.kind, grants = new.grants, zero_quantity = new.zero_quantity,
-    billing_anchor = to_timestamp(nullif(new.billing_anchor, 0)), metered = new.metered, needs_from = new.needs_from
+    billing_anchor = to_timestamp(nullif(new.billing_anchor, 0)), metered = new.metered, needs_from = new.needs_from,
+    currency = new.currency, yearly_revenue = new.yearly_revenue
 FROM (SELECT unnest(@ids::text[]) AS id, unnest(@facts::json[]) AS facts, unnest(@user_ids::text[]) AS user_id,
              unnest(@customer_ids::text[]) AS customer_id, unnest(@statuses::text[]) AS status, unnest(@event_ids::text[]) AS event_id,
              unnest(@access_until::bigint[]) AS access_until, unnest(@reasons::text[]) AS reason,
@@ -26,7 +27,8 @@ FROM (SELECT unnest(@ids::text[]) AS id, unnest(@facts::json[]) AS facts, unnest
              unnest(@cancel_at::bigint[]) AS cancel_at, unnest(@pause_behaviors::text[]) AS pause_behavior,
              unnest(@kinds::text[]) AS kind, unnest(@grants::json[]) AS grants, unnest(@zero_quantities::boolean[]) AS zero_quantity,
              unnest(@billing_anchors::bigint[]) AS billing_anchor, unnest(@metered::json[]) AS metered,
-             unnest(@needs_from::bigint[]) AS needs_from) new
+             unnest(@needs_from::bigint[]) AS needs_from, unnest(@currencies::text[]) AS currency,
+             unnest(@yearly_revenue::bigint[]) AS yearly_revenue) new
 WHERE subscriptions.id = new.id;
 
 -- name: SaveSubscriptionFacts :exec

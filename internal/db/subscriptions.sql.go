@@ -17,7 +17,7 @@ func (q *Queries) EnsureSubscriptions(ctx context.Context, ids []string) error {
 }
 
 const getSubscription = `-- name: GetSubscription :one
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered FROM pawl.subscriptions WHERE id = $1 AND (facts::text <> '{}' OR since IS NOT NULL)
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered, currency, yearly_revenue FROM pawl.subscriptions WHERE id = $1 AND (facts::text <> '{}' OR since IS NOT NULL)
 `
 
 // A row with no facts and no state is one that an operator named and then let go.
@@ -53,6 +53,8 @@ func (q *Queries) GetSubscription(ctx context.Context, id string) (PawlSubscript
 		&i.BillingAnchor,
 		&i.NeedsFrom,
 		&i.Metered,
+		&i.Currency,
+		&i.YearlyRevenue,
 	)
 	return i, err
 }
@@ -113,7 +115,7 @@ func (q *Queries) ListSubscriptionIDsOfCustomers(ctx context.Context, customerId
 }
 
 const listSubscriptionsOfUsers = `-- name: ListSubscriptionsOfUsers :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered FROM pawl.subscriptions
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered, currency, yearly_revenue FROM pawl.subscriptions
 WHERE user_id = ANY($1::text[]) AND id NOT IN (SELECT unnest($2::text[]))
 `
 
@@ -155,6 +157,8 @@ func (q *Queries) ListSubscriptionsOfUsers(ctx context.Context, userIds []string
 			&i.BillingAnchor,
 			&i.NeedsFrom,
 			&i.Metered,
+			&i.Currency,
+			&i.YearlyRevenue,
 		); err != nil {
 			return nil, err
 		}
@@ -167,7 +171,7 @@ func (q *Queries) ListSubscriptionsOfUsers(ctx context.Context, userIds []string
 }
 
 const lockSubscriptions = `-- name: LockSubscriptions :many
-SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered FROM pawl.subscriptions WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
+SELECT id, facts, user_id, customer_id, status, event_id, access_until, reason, protected_until, revoked_at, live, since, renewed_at, plan, price_id, price_interval, quantity, period_start, period_end, trial_end, cancel_at, pause_behavior, kind, grants, zero_quantity, billing_anchor, needs_from, metered, currency, yearly_revenue FROM pawl.subscriptions WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockSubscriptions(ctx context.Context, ids []string) ([]PawlSubscription, error) {
@@ -208,6 +212,8 @@ func (q *Queries) LockSubscriptions(ctx context.Context, ids []string) ([]PawlSu
 			&i.BillingAnchor,
 			&i.NeedsFrom,
 			&i.Metered,
+			&i.Currency,
+			&i.YearlyRevenue,
 		); err != nil {
 			return nil, err
 		}
@@ -264,7 +270,8 @@ SET facts = new.facts, user_id = new.user_id, customer_id = new.customer_id, sta
     period_start = to_timestamp(nullif(new.period_start, 0)), period_end = to_timestamp(nullif(new.period_end, 0)),
     trial_end = to_timestamp(nullif(new.trial_end, 0)), cancel_at = to_timestamp(nullif(new.cancel_at, 0)),
     pause_behavior = new.pause_behavior, kind = new.kind, grants = new.grants, zero_quantity = new.zero_quantity,
-    billing_anchor = to_timestamp(nullif(new.billing_anchor, 0)), metered = new.metered, needs_from = new.needs_from
+    billing_anchor = to_timestamp(nullif(new.billing_anchor, 0)), metered = new.metered, needs_from = new.needs_from,
+    currency = new.currency, yearly_revenue = new.yearly_revenue
 FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts, unnest($3::text[]) AS user_id,
              unnest($4::text[]) AS customer_id, unnest($5::text[]) AS status, unnest($6::text[]) AS event_id,
              unnest($7::bigint[]) AS access_until, unnest($8::text[]) AS reason,
@@ -276,7 +283,8 @@ FROM (SELECT unnest($1::text[]) AS id, unnest($2::json[]) AS facts, unnest($3::t
              unnest($21::bigint[]) AS cancel_at, unnest($22::text[]) AS pause_behavior,
              unnest($23::text[]) AS kind, unnest($24::json[]) AS grants, unnest($25::boolean[]) AS zero_quantity,
              unnest($26::bigint[]) AS billing_anchor, unnest($27::json[]) AS metered,
-             unnest($28::bigint[]) AS needs_from) new
+             unnest($28::bigint[]) AS needs_from, unnest($29::text[]) AS currency,
+             unnest($30::bigint[]) AS yearly_revenue) new
 WHERE subscriptions.id = new.id
 `
 
@@ -309,6 +317,8 @@ type SaveSubscriptionsParams struct {
 	BillingAnchors []int64
 	Metered        [][]byte
 	NeedsFrom      []int64
+	Currencies     []string
+	YearlyRevenue  []int64
 }
 
 func (q *Queries) SaveSubscriptions(ctx context.Context, arg SaveSubscriptionsParams) error {
@@ -341,6 +351,8 @@ func (q *Queries) SaveSubscriptions(ctx context.Context, arg SaveSubscriptionsPa
 		arg.BillingAnchors,
 		arg.Metered,
 		arg.NeedsFrom,
+		arg.Currencies,
+		arg.YearlyRevenue,
 	)
 	return err
 }

@@ -172,7 +172,7 @@ func (q *Queries) ListGrantsOfUser(ctx context.Context, userID string) ([]ListGr
 }
 
 const lockUsers = `-- name: LockUsers :many
-SELECT u.id, u.version, u.current_subscription_id, u.due_at, u.facts, u.grants, u.phases, u.access_until, u.reason, u.protected_until, u.customer_id, u.subscribed_plan, u.status, u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior, u.list_plan, u.list_state, (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now, clock_timestamp()::timestamptz AS real_now
+SELECT u.id, u.version, u.current_subscription_id, u.due_at, u.facts, u.grants, u.phases, u.access_until, u.reason, u.protected_until, u.customer_id, u.subscribed_plan, u.status, u.price_id, u.price_interval, u.quantity, u.zero_quantity, u.period_start, u.period_end, u.trial_end, u.cancel_at, u.pause_behavior, u.list_plan, u.list_state, u.list_ends_at, (pawl.now() + (clock_timestamp() - statement_timestamp()))::timestamptz AS now, clock_timestamp()::timestamptz AS real_now
 FROM pawl.users u WHERE u.id = ANY($1::text[]) ORDER BY u.id FOR UPDATE
 `
 
@@ -217,6 +217,7 @@ func (q *Queries) LockUsers(ctx context.Context, ids []string) ([]LockUsersRow, 
 			&i.PawlUser.PauseBehavior,
 			&i.PawlUser.ListPlan,
 			&i.PawlUser.ListState,
+			&i.PawlUser.ListEndsAt,
 			&i.Now,
 			&i.RealNow,
 		); err != nil {

@@ -10,13 +10,16 @@ import (
 	"github.com/pawl/pawl/internal/app/billingpage"
 	"github.com/pawl/pawl/internal/billing/changes"
 	"github.com/pawl/pawl/internal/ops/console"
+	"github.com/pawl/pawl/internal/ops/revenue"
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/deadletter"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
 	"github.com/pawl/pawl/internal/platform/stream"
+	"github.com/pawl/pawl/internal/stripe/checkout"
 	"github.com/pawl/pawl/internal/stripe/duplicates"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
+	"github.com/pawl/pawl/internal/stripe/subscriptions"
 )
 
 // wireIngress adds the routes that take events in. They need no database.
@@ -62,7 +65,11 @@ func (s *Service) wireAPI(context.Context) error {
 	s.addDatabaseRoutes(api.StatusRoute(s.status))
 	s.addDatabaseRoutes(billingpage.Routes(s.pool)...)
 
-	pages := s.wireConsole()
+	sums := revenue.NewReader(s.queries)
+	s.databaseMetrics.MustRegister(sums)
+	s.repeat("sum up the revenue", revenue.RenewPause, sums.Renew)
+
+	pages := s.wireConsole(sums)
 	s.private.mux.Handle(console.Path, pages)
 	s.private.mux.Handle(console.Path+"/", pages)
 	s.private.mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
@@ -86,7 +93,7 @@ func (s *Service) addDatabaseRoutes(routes ...router.Route) {
 }
 
 // wireConsole returns the console's pages.
-func (s *Service) wireConsole() http.Handler {
+func (s *Service) wireConsole(sums *revenue.Reader) http.Handler {
 	if s.config.Auth.AdminToken == "" && s.config.Auth.ViewerToken == "" {
 		return http.HandlerFunc(console.Off)
 	}
@@ -95,14 +102,20 @@ func (s *Service) wireConsole() http.Handler {
 		IsViewerToken: s.guard.IsViewerToken,
 		Pool:          s.pool,
 		Status:        s.status,
+		Revenue:       sums,
 		Metrics:       s.registry,
 		Version:       s.config.Version,
 		Streams:       []*stream.Stream{s.stripeStream.Stream, s.tasksStream.Stream},
 		Retrier:       deadletter.Retrier{Pool: s.pool, Stripe: s.writer.Retry, Tasks: tasks.Applier{}.Apply},
 	}
 	if s.stripe != nil {
-		config.Syncer = stripesync.New(s.pool, s.writer, s.stripe)
-		config.Resolver = duplicates.New(s.pool, s.writer, s.stripe)
+		guard := checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe})
+		config.Stripe = &console.Stripe{
+			Client:   s.stripe,
+			Syncer:   stripesync.New(s.pool, s.writer, s.stripe),
+			Resolver: duplicates.New(s.pool, s.writer, s.stripe),
+			Changer:  subscriptions.New(subscriptions.Config{Pool: s.pool, Stripe: s.stripe, Checkout: guard}),
+		}
 	}
 	c := console.New(config)
 	s.databaseJobs = append(s.databaseJobs, c.KeepCounts)

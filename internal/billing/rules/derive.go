@@ -61,6 +61,7 @@ type Derivation struct {
 	// NeedsFrom says which invoices the result rests on. Those with an earlier Horizon cannot change it.
 	NeedsFrom schema.Time
 	Findings  []Finding
+	Revenue   Revenue
 }
 
 // Derive returns the state of the subscription with this id.
@@ -93,6 +94,7 @@ func Derive(policy *Policy, id string, facts *Subscription, invoices []*Invoice,
 		l.readLines(all)
 		d.judgeItems(l)
 		d.Metered = Metered{RestartedAt: l.restartedAt(&d.State), Meters: l.meters(&d, all)}
+		d.Revenue = l.revenue(&d.State)
 		d.Findings = l.findings(d, claims)
 	}
 	return d

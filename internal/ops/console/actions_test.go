@@ -37,7 +37,7 @@ func TestEachActionIsPreviewedAndHappensOnce(t *testing.T) {
 		{"protect?id=sub_buyer&lift=1", "less protection", "renews by itself", "pawl.entitlement('user_42')).reason = 'active'"},
 		{"fetch?id=cus_lost", "user_lost", "Has Pro until", "pawl.entitlement('user_lost')).has_access"},
 		{
-			"resolve-duplicate?user=user_twice&keep=sub_second&refund=latest", "29.00 USD goes back", "29.00 USD refunded",
+			"resolve-duplicate?user=user_twice&keep=sub_second&refund=double", "29.00 USD goes back", "29.00 USD refunded",
 			"SELECT status FROM pawl.subscriptions WHERE id = 'sub_first') = 'canceled'",
 		},
 		{"retry?id=1&user=user_1_3", "obstacle", "Retry dead letter 1 (applied)", "pawl.entitlement('user_1_3')).version > 0"},

@@ -31,6 +31,12 @@ func TestOnlyItsTokensOpenIt(t *testing.T) {
 	open(t, p, "/console/actions/fetch?id=u", http.StatusConflict, "without --stripe-api-key")
 
 	p.Must(http.MethodPut, "/v1/users/u/grants/gift", `{"plan":"pro","until":null}`)
+	p.Play(scenario.Named("failure-after-cancellation").Steps...)
+	for _, id := range []string{"user_1", "cus_unknown"} {
+		if page := open(t, p, "/console/search?q="+id, http.StatusOK); strings.Contains(page.Body, "/actions/fetch") {
+			t.Errorf("with no key, a fetch of %s is offered", id)
+		}
+	}
 	page = p.Call(http.MethodGet, "/console/search?q=u", "", "Authorization", basic(viewerToken))
 	if shows(t, page, http.StatusOK, "Read-only", "Has pro with no end"); strings.Contains(page.Body, "/actions/") {
 		t.Errorf("a viewer is offered actions:\n%s", page.Body)
@@ -55,7 +61,9 @@ func TestEachTroubleLeadsToItsCauseAndItsFix(t *testing.T) {
 	p.Must(http.MethodPut, "/v1/users/user_42/members/user_43", `{}`)
 	p.Exec(`INSERT INTO pawl.findings (scope, subject, kind, user_id, subscription_id, detail) VALUES ('reconcile', 'u', 'limit_mismatch', 'u', '', 'It differs.')`)
 	for path, texts := range map[string][]string{
-		"": {"needs attention", "See why</a>", "--stripe-webhook-secret", "Dead letters<b>2", `<rect class="stripe"`},
+		"":                                  {"needs attention", "See why</a>", "--stripe-webhook-secret", "Dead letters<b>2", `<rect class="stripe"`},
+		"/business":                         {"Payers<b>3", "96.00 USD", "Nobody's access or trial ends"},
+		"/ending?from=-9000000000000000000": {"Ending soon"},
 		"/search?q=Buyer@Example.com": {
 			markup, "Has Pro until", "Next step for them", "29.00 USD", "10.00 USD refunded", "<b>0</b> of 500", "entitlement.changed",
 			`href="https://dashboard.stripe.com/test/customers/cus_buyer"`, `href="https://dashboard.stripe.com/test/subscriptions/sub_buyer"`,

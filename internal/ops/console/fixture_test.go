@@ -24,7 +24,7 @@ const (
 	plans       = `
 default_plan: free
 plans:
-  pro: {title: Pro, prices: [price_pro], features: [export], limits: {exports: 500, seats: 5}}
+  pro: {title: Pro, prices: [price_pro, price_year], features: [export], limits: {exports: 500, seats: 5}}
   basic: {title: Basic, prices: [price_basic], limits: {exports: 50, seats: 1}}
   free: {limits: {exports: 5, seats: 1}}
 add_ons:
@@ -35,6 +35,7 @@ add_ons:
 type desk struct {
 	*pawltest.Pawl
 	stripe      *stripesim.Account
+	server      *stripesim.Server
 	application *receiver.Receiver
 }
 
@@ -42,13 +43,16 @@ func newDesk(t *testing.T) desk {
 	account := stripesim.New(stripesim.Config{Start: time.Now().AddDate(0, 0, -70)})
 	account.AddPrice(stripesim.Price{ID: "price_pro", Amount: 2900})
 	account.AddPrice(stripesim.Price{ID: "price_basic", Amount: 900})
+	account.AddPrice(stripesim.Price{ID: "price_year", Amount: 29000, Interval: stripesim.Yearly})
+	account.AddPrice(stripesim.Price{ID: "price_boost", Amount: 500})
+	account.AddCoupon(stripesim.Coupon{ID: "FREE", PercentOff: 100, Duration: stripesim.Once})
 	server, application := stripesim.Must(stripesim.Listen(account)), stripesim.Must(receiver.Start())
 	t.Cleanup(server.Close)
 	t.Cleanup(application.Stop)
 	return desk{pawltest.Start(t, func(c *service.Config) {
 		c.StripeKey, c.StripeURL, c.Auth.ViewerToken, c.Policy.Catalog = account.APIKey(), server.URL, viewerToken, pawltest.Catalog(t, plans)
 		c.Notify = notify.Config{URLs: []string{application.URL()}, Secrets: []string{receiver.Secret}}
-	}), account, application}
+	}), account, server, application}
 }
 
 // subscribe starts sub_NAME for a new customer, NAME@example.com. With no user, nothing names its owner.
@@ -59,6 +63,17 @@ func (d desk) subscribe(name, user, price string) {
 		order.Metadata = stripesim.Metadata{"user_id": user}
 	}
 	stripesim.Must(d.stripe.Subscribe(order))
+}
+
+// catchUp lets Stripe bill until an hour ago, and delivers its events.
+func (d desk) catchUp() {
+	d.stripe.Advance(time.Since(d.stripe.Now()) - time.Hour)
+	d.stripe.RunDue()
+	d.deliver()
+}
+
+func (d desk) latestCharge(subscription string) string {
+	return d.stripe.Invoice(d.stripe.Subscription(subscription).LatestInvoice).Charge
 }
 
 func (d desk) deliver() {
@@ -77,9 +92,8 @@ func (d desk) deliver() {
 func newTickets(t *testing.T) desk {
 	d := newDesk(t)
 	d.subscribe("buyer", "user_42", "price_pro")
-	d.stripe.Advance(time.Since(d.stripe.Now()) - time.Hour)
-	d.stripe.RunDue()
-	stripesim.Must(d.stripe.Refund(d.stripe.Invoice(d.stripe.Subscription("sub_buyer").LatestInvoice).Charge, 1000))
+	d.catchUp()
+	stripesim.Must(d.stripe.Refund(d.latestCharge("sub_buyer"), 1000))
 	d.subscribe("unowned", "", "price_basic")
 	d.subscribe("first", "user_twice", "price_pro")
 	d.subscribe("second", "user_twice", "price_pro")
@@ -116,14 +130,17 @@ func shows(t *testing.T, page pawltest.Answer, status int, texts ...string) {
 	}
 }
 
-// A confirmation is the form at the end of an action's preview.
+// A confirmation is an action's form, as a browser would send it from the preview.
 type confirmation struct {
 	p      *pawltest.Pawl
 	path   string
 	values url.Values
 }
 
-var hiddenField = regexp.MustCompile(`type="hidden" name="(.*?)" value="(.*?)"`)
+var (
+	inputField  = regexp.MustCompile(`<input [^>]*?name="(.*?)" value="(.*?)"`)
+	choiceField = regexp.MustCompile(`<select [^>]*?name="(.*?)".*?value="([^"]*)" selected`)
+)
 
 // preview opens an action's preview, such as "link?id=sub_1&user=u", and checks that it shows each of the texts.
 func preview(t *testing.T, p *pawltest.Pawl, action string, texts ...string) confirmation {
@@ -131,9 +148,11 @@ func preview(t *testing.T, p *pawltest.Pawl, action string, texts ...string) con
 	page := open(t, p, "/console/actions/"+action+"&preview=1", http.StatusOK, append(texts, "Confirm")...)
 	name, _, _ := strings.Cut(action, "?")
 	c := confirmation{p, "/console/actions/" + name, url.Values{}}
-	_, form, _ := strings.Cut(page.Body, `method="post"`)
-	for _, field := range hiddenField.FindAllStringSubmatch(form, -1) {
-		c.values.Add(field[1], html.UnescapeString(field[2]))
+	_, form, _ := strings.Cut(page.Body, `<form class="action`)
+	for _, kind := range []*regexp.Regexp{inputField, choiceField} {
+		for _, field := range kind.FindAllStringSubmatch(form, -1) {
+			c.values.Add(field[1], html.UnescapeString(field[2]))
+		}
 	}
 	return c
 }

@@ -22,6 +22,7 @@ type Kind string
 const (
 	Charge               Kind = "charge"
 	CheckoutSession      Kind = "checkout.session"
+	Coupon               Kind = "coupon"
 	CreditNote           Kind = "credit_note"
 	Customer             Kind = "customer"
 	Dispute              Kind = "dispute"
@@ -39,6 +40,7 @@ const (
 var paths = map[Kind]string{
 	Charge:               "/v1/charges",
 	CheckoutSession:      "/v1/checkout/sessions",
+	Coupon:               "/v1/coupons",
 	CreditNote:           "/v1/credit_notes",
 	Customer:             "/v1/customers",
 	Dispute:              "/v1/disputes",

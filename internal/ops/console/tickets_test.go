@@ -1,0 +1,157 @@
+package console_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/stripetest"
+)
+
+// Each test here is a ticket that support answers by doing what the console says.
+
+func (d desk) search(t *testing.T, text string, shows ...string) pawltest.Answer {
+	t.Helper()
+	return open(t, d.Pawl, "/console/search?q="+url.QueryEscape(text), http.StatusOK, shows...)
+}
+
+func TestAnEditAfterThePreviewIsPreviewedAgain(t *testing.T) {
+	t.Parallel()
+	d := newTickets(t)
+	for action, edits := range map[string]map[string]string{
+		"resolve-duplicate?user=user_twice": {"keep": "sub_second", "refund": "none"},
+		"grant?user=user_42&plan=basic":     {"user": "user_twice", "plan": "pro", "until": "never", "quantity": "2"},
+		"link?id=sub_unowned&user=user_7":   {"id": "sub_buyer", "user": "user_8"},
+		"protect?id=sub_buyer":              {"start": "2090-01-01", "days": "5"},
+	} {
+		for field, value := range edits {
+			form := preview(t, d.Pawl, action)
+			form.values.Set(field, value)
+			shows(t, form.submit(), http.StatusConflict, "the form was edited", `value="`+value+`"`)
+		}
+	}
+	stripetest.Equal(t, "actions", d.Ask("SELECT count(*)::text FROM pawl.actions"), "0")
+}
+
+func TestMonthsOfDoublePaymentsGoBackThoughStripeFailsHalfway(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.subscribe("year", "ann", "price_year")
+	d.stripe.Advance(time.Hour)
+	d.subscribe("month", "ann", "price_basic")
+	d.catchUp()
+	preview(t, d.Pawl, "resolve-duplicate?user=ann&keep=sub_month", "drops from pro", "to basic")
+
+	d.server.Forbid(stripesim.CancelSubscription)
+	shows(t, preview(t, d.Pawl, "resolve-duplicate?user=ann", "They keep Pro by the year").submit(), http.StatusOK, "Failed:", "Resolve the duplicate")
+	d.server.Heal()
+	shows(t, preview(t, d.Pawl, "resolve-duplicate?user=ann", "already refunded").submit(), http.StatusOK, "Done:", "Has Pro until")
+
+	stripetest.Equal(t, "the duplicate has ended", d.stripe.Subscription("sub_month").Ended(), true)
+	stripetest.Equal(t, "refunds", len(d.stripe.Refunds()), 3)
+	for _, invoice := range d.stripe.InvoicesOf("sub_month") {
+		stripetest.Equal(t, "kept of "+invoice.ID, d.stripe.CashKept(invoice.ID), 0)
+	}
+}
+
+func TestAnEmailLeadsToItsBuyer(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.subscribe("ann", "", "price_pro")
+	d.stripe.AddCustomer(stripesim.Customer{Email: "ann@example.com.au"})
+	d.catchUp()
+	shows(t, preview(t, d.Pawl, "link?id=sub_ann&user=+user_1+").submit(), http.StatusOK, "Done:")
+	for _, text := range []string{"ann@example.com", "Ann <ANN@example.com>", "mailto:ann@example.com", "cus_ann"} {
+		d.search(t, text, "Has Pro until", `user <span class="id">user_1<`, "ann@example.com")
+	}
+
+	open(t, d.Pawl, "/console/actions/grant?user=ann@example.com&preview=1", http.StatusUnprocessableEntity, "the email of the user user_1")
+	d.Must(http.MethodPut, "/v1/users/ann@example.com/grants/gift", `{"plan":"basic","until":null}`)
+	d.search(t, "ann@example.com", "People who match", ">user_1<", "/console/search?as=id&q=ann%40example.com")
+	open(t, d.Pawl, "/console/search?as=id&q=ann%40example.com", http.StatusOK, "Has Basic with no end", "Others with this email")
+
+	d.Must(http.MethodPut, "/v1/users/%20user_1/grants/gift", `{"plan":"basic","until":null}`)
+	shows(t, preview(t, d.Pawl, "grant?user=+user_1&lift=gift").submit(), http.StatusOK, "Done:", "No access")
+
+	stripesim.Must(d.stripe.Cancel("sub_ann"))
+	d.deliver()
+	shows(t, preview(t, d.Pawl, "erase?user=user_1").submit(), http.StatusOK, "Done:")
+	stripetest.Equal(t, "contacts after an erasure", d.Ask("SELECT count(*)::text FROM pawl.contacts WHERE subject = 'cus_ann'"), "0")
+}
+
+func TestAGiftHidesNeitherAPayerNorTheirDebt(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	for _, name := range []string{"paying", "granted", "protected"} {
+		d.subscribe(name, name, "price_basic")
+	}
+	d.catchUp()
+	for _, name := range []string{"granted", "protected"} {
+		stripesim.Must(d.stripe.FailRenewal("sub_" + name))
+	}
+	d.deliver()
+	for _, gift := range []string{"grant?user=paying&until=never", "grant?user=granted&until=never", "protect?id=sub_protected&days=400"} {
+		shows(t, preview(t, d.Pawl, gift, "Stripe will charge them all the same").submit(), http.StatusOK, "Done:", "Stripe goes on billing them")
+	}
+	open(t, d.Pawl, "/console/people", http.StatusOK, "Paying <b>1</b>", "Payment failing <b>2</b>")
+	for _, name := range []string{"granted", "protected"} {
+		d.search(t, name, "answer warn", "update their payment method and pay the open invoice")
+		stripesim.Must(d.stripe.Retry("sub_"+name, true))
+		d.deliver()
+		d.search(t, name, "answer good", "Stripe goes on billing them for Basic")
+	}
+}
+
+func TestAFreeMonthIsFree(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.subscribe("ann", "ann", "price_pro")
+	d.catchUp()
+	preview(t, d.Pawl, "grant?user=ann", "/console/actions/discount?id=sub_ann")
+	open(t, d.Pawl, "/console/actions/discount?id=sub_ann&coupon=TYPO&preview=1", http.StatusUnprocessableEntity, "no coupon with the id TYPO")
+	shows(t, preview(t, d.Pawl, "discount?id=sub_ann&coupon=FREE", "100% off their next bill").submit(), http.StatusOK, "Done:")
+	for _, want := range []int64{0, 2900} {
+		stripetest.Equal(t, "the bill", d.stripe.Invoice(stripesim.Must(d.stripe.Renew("sub_ann")).LatestInvoice).AmountDue, want)
+	}
+}
+
+func TestWhoeverIsToldToBuyCanBuy(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	for _, name := range []string{"refunded", "disputed"} {
+		d.subscribe(name, name, "price_pro")
+	}
+	d.subscribe("boosted", "boosted", "price_boost")
+	d.catchUp()
+	stripesim.Must(d.stripe.Refund(d.latestCharge("sub_refunded"), 0))
+	stripesim.Must(d.stripe.CloseDispute(stripesim.Must(d.stripe.OpenDispute(d.latestCharge("sub_disputed"))).ID, stripesim.DisputeLost))
+	d.deliver()
+	buy := func(user string) {
+		t.Helper()
+		opened := len(d.stripe.Checkouts())
+		d.Must(http.MethodPost, "/v1/checkout", `{"user_id":"`+user+`","plan":"pro","success_url":"https://example.com","cancel_url":"https://example.com"}`)
+		stripetest.Equal(t, "checkouts for "+user, len(d.stripe.Checkouts()), opened+1)
+	}
+
+	for _, name := range []string{"refunded", "disputed"} {
+		d.search(t, name, "They cannot buy again yet", "/console/actions/cancel?id=sub_"+name)
+		shows(t, preview(t, d.Pawl, "cancel?id=sub_"+name).submit(), http.StatusOK, "Done:", "they need to buy again")
+		buy(name)
+	}
+	d.search(t, "boosted", "Has the add-on Boost until", "they need to buy a plan")
+	buy("boosted")
+}
+
+func TestAnOutageOfStripeIsBlamedOnStripe(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.subscribe("ann", "ann", "price_pro")
+	d.deliver()
+	d.server.Close()
+	page := open(t, d.Pawl, "/console/actions/fetch?id=ann", http.StatusBadGateway, "Stripe does not answer")
+	stripetest.Equal(t, "it names PostgreSQL", strings.Contains(page.Body, "PostgreSQL"), false)
+}
