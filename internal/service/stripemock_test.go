@@ -128,6 +128,7 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	stripesim.Must(syncer.CatchUp(w.Ctx, time.Time{}, func(int) {}))
 	resolver := duplicates.New(w.Pool, w.Writer, client)
 	w.Check(resolver.Resolve(w.Ctx, stripesim.Must(resolver.Plan(w.Ctx, duplicates.Options{User: "ann", Keep: "sub_second", Refund: true}))))
+	stripesim.Must(client.Get(w.Ctx, stripeapi.Coupon, w.Stripe.AddCoupon(stripesim.Coupon{PercentOff: 10}).ID)) // The console's preview of a discount.
 	doctor.Examine(w.Ctx, doctor.Config{DatabaseURL: p.Config.DatabaseURL, StripeKey: w.Stripe.APIKey(), StripeURL: proxy.URL})
 
 	for _, series := range stripesim.Must(registry.Gather())[0].Metric {

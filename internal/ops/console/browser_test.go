@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/testkit/browsertest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 )
@@ -38,7 +39,8 @@ func signIn(t *testing.T, p *pawltest.Pawl, width, height int64) browsertest.Bro
 }
 
 func TestEachActionByKeyboardOnAPhone(t *testing.T) {
-	p := newTickets(t).Pawl
+	d := newTickets(t)
+	p := d.Pawl
 	b := signIn(t, p, browsertest.PhoneWidth, 900)
 	search := func(text, want string) {
 		t.Helper()
@@ -86,15 +88,33 @@ func TestEachActionByKeyboardOnAPhone(t *testing.T) {
 	b.Press("findings", "Findings", "duplicate subscription")
 	b.Press("duplicate", "Resolve the duplicate", "Keep")
 	b.Press("duplicate-preview", "Preview", "29.00 USD goes back")
+	fill("Refund", "N")
+	b.Press("duplicate-edited", "Confirm", "Nothing is refunded")
+	fill("Refund", "W")
+	b.Press("duplicate-preview", "Preview", "29.00 USD goes back")
 	confirm("duplicate", "29.00 USD refunded")
+
+	search("Buyer <buyer@example.com>", "Has Pro until")
+	b.Press("free-month", "Give a grant", "Plan or add-on")
+	b.Press("free-month-preview", "Preview", "Stripe will charge them all the same")
+	b.Press("discount", "Give a discount instead", "Coupon")
+	fill("Coupon", "FREE")
+	b.Press("discount-preview", "Preview", "100% off their next bill")
+	confirm("discount", "Put the coupon FREE on sub_buyer")
+
+	stripesim.Must(d.stripe.Refund(d.latestCharge("sub_buyer"), 0))
+	d.deliver()
+	search("user_42", "They cannot buy again yet")
+	b.Press("cancel", "Cancel the subscription", "they can buy again")
+	confirm("cancel", "they need to buy again")
 
 	b.Press("dead-letters", "Dead letters", "obstacle")
 	b.Press("retry", "Retry", "Retry dead letter 1")
 	confirm("retry", "(applied)")
 	b.Press("discard", "Discard", "cannot be undone")
 	confirm("discard", "There are no dead letters")
-	if records := p.Ask("SELECT count(*)::text FROM pawl.actions WHERE outcome = 'done' AND note = 'ticket 7'"); records != "10" {
-		t.Errorf("10 actions left %s records", records)
+	if records := p.Ask("SELECT count(*)::text FROM pawl.actions WHERE outcome = 'done' AND note = 'ticket 7'"); records != "12" {
+		t.Errorf("12 actions left %s records", records)
 	}
 
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -107,7 +127,13 @@ func TestEachActionByKeyboardOnAPhone(t *testing.T) {
 
 // With -screenshots, user-light-1220.png is the picture in the docs.
 func TestPagesAreLegible(t *testing.T) {
-	p := newTickets(t).Pawl
+	d := newTickets(t)
+	p := d.Pawl
+	d.subscribe("leaving", "user_leaving", "price_basic")
+	stripesim.Must(d.stripe.CancelAt("sub_leaving", time.Now().AddDate(0, 0, 9)))
+	stripesim.Must(d.stripe.Subscribe(stripesim.Order{Price: "price_pro", TrialDays: 14, Metadata: stripesim.Metadata{"user_id": "user_trying"}}))
+	stripesim.Must(d.stripe.Subscribe(stripesim.Order{Price: "price_pro", Currency: "eur", Metadata: stripesim.Metadata{"user_id": "user_euro"}}))
+	d.deliver()
 	p.Deliver(pawltest.Event("evt_name", "customer.updated", time.Now().Unix(), `{"id":"cus_buyer","name":"Example Ltd","metadata":{"user_id":"user_42"}}`))
 	p.Settle()
 	p.Must(http.MethodPut, "/v1/users/user_42/grants/boost", `{"plan":"boost","quantity":2,"until":null,"note":"For the outage, ticket 1042"}`)
@@ -118,9 +144,9 @@ func TestPagesAreLegible(t *testing.T) {
 		for _, theme := range []string{"light", "dark"} {
 			b.Do(chromedp.EmulateViewport(size[0], size[1]), browsertest.Theme(theme))
 			for name, path := range map[string]string{
-				"overview": "", "people": "/people", "user": "/search?q=user_42", "twice": "/search?q=user_twice", "blocked": "/search?q=user_1_3",
+				"overview": "", "business": "/business", "people": "/people", "user": "/search?q=user_42", "twice": "/search?q=user_twice", "blocked": "/search?q=user_1_3",
 				"findings": "/findings", "letters": "/dead-letters", "letter": "/dead-letters/2", "record": "/record", "member": "/search?q=user_43",
-				"preview": "/actions/grant?user=user_7&plan=pro&preview=1",
+				"preview": "/actions/grant?user=user_42&plan=pro&preview=1",
 			} {
 				name = fmt.Sprint(name, "-", theme, "-", size[0])
 				b.Visit(name, "all times are UTC", chromedp.Navigate(p.Private+"/console"+path))

@@ -41,7 +41,7 @@ type desk struct {
 
 func newDesk(t *testing.T) desk {
 	account := stripesim.New(stripesim.Config{Start: time.Now().AddDate(0, 0, -70)})
-	account.AddPrice(stripesim.Price{ID: "price_pro", Amount: 2900})
+	account.AddPrice(stripesim.Price{ID: "price_pro", Amount: 2900, Currencies: map[string]int64{"eur": 2700}})
 	account.AddPrice(stripesim.Price{ID: "price_basic", Amount: 900})
 	account.AddPrice(stripesim.Price{ID: "price_year", Amount: 29000, Interval: stripesim.Yearly})
 	account.AddPrice(stripesim.Price{ID: "price_boost", Amount: 500})

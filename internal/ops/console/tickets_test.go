@@ -100,6 +100,7 @@ func TestAGiftHidesNeitherAPayerNorTheirDebt(t *testing.T) {
 	open(t, d.Pawl, "/console/people", http.StatusOK, "Paying <b>1</b>", "Payment failing <b>2</b>")
 	for _, name := range []string{"granted", "protected"} {
 		d.search(t, name, "answer warn", "update their payment method and pay the open invoice")
+		d.stripe.Advance(time.Minute)
 		stripesim.Must(d.stripe.Retry("sub_"+name, true))
 		d.deliver()
 		d.search(t, name, "answer good", "Stripe goes on billing them for Basic")

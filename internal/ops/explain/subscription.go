@@ -104,7 +104,7 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 
 func (d derivation) owes(now schema.Time) bool {
 	if d.Status == rules.StatusPastDue || d.Status == rules.StatusUnpaid {
-		return d.Decisive.Last.Ending != rules.EndingVoided
+		return !d.Live && d.Decisive.Last.Ending != rules.EndingVoided
 	}
 	return d.Status == rules.StatusActive && slices.ContainsFunc(d.stored.Invoices, func(invoice *rules.Invoice) bool {
 		return invoice.State == schema.InvoiceOpen && invoice.Owed(now) && !slices.Contains(d.stored.Facts.Proposals, invoice.ID)

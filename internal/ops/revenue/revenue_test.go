@@ -1,13 +1,14 @@
 package revenue_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/db"
@@ -20,6 +21,7 @@ import (
 // trade runs a shop for 33 days. Each user is named after what is special about them.
 func trade(w *stripetest.World) {
 	account := w.Stripe
+	account.SetTime(time.Date(2090, time.January, 10, 0, 0, 0, 0, time.UTC))
 	account.AddPrice(stripesim.Price{ID: "month", Amount: 3000, Currencies: map[string]int64{"eur": 2800, "jpy": 4000}})
 	account.AddPrice(stripesim.Price{ID: "year", Amount: 30000, Interval: stripesim.Yearly})
 	account.AddPrice(stripesim.Price{ID: "tiers", Tiers: []stripesim.Tier{{UpTo: 5, Amount: 1000}, {Amount: 500}}})
@@ -40,9 +42,7 @@ func trade(w *stripetest.World) {
 	} {
 		order.ID = user
 		order.Metadata = stripesim.Metadata{"user_id": "u_" + user}
-		if order.Price == "" {
-			order.Price = "month"
-		}
+		order.Price = cmp.Or(order.Price, "month")
 		stripesim.Must(account.Subscribe(order))
 	}
 	stripesim.Must(account.SetDeclining(account.Subscription("failing").Customer, true))
@@ -72,7 +72,7 @@ func TestTheFiguresMatchStripesBooks(t *testing.T) {
 
 		books := map[string]int64{}
 		for _, invoice := range w.Stripe.Invoices() {
-			books[invoice.Currency+invoice.ClosedAt.UTC().Format(" 2006-01")] += w.Stripe.CashKept(invoice.ID)
+			books[cmp.Or(invoice.Currency, "usd")+invoice.ClosedAt.UTC().Format(" 2006-01")] += w.Stripe.CashKept(invoice.ID)
 		}
 		stripetest.Equal(w, "currencies", len(figures.Currencies), 3)
 		for _, c := range figures.Currencies {
@@ -86,15 +86,18 @@ func TestTheFiguresMatchStripesBooks(t *testing.T) {
 			stripetest.Equal(w, "left out in "+name, missed, 0)
 		}
 
-		// Dollars a month: seven pay 30 before tax, and then 25 for the year, 60 and 55 in tiers, and 45 and 20 after coupons.
-		w.Check(testutil.CollectAndCompare(reader, strings.NewReader(`
-			# HELP pawl_payers Users who pay for a subscription.
-			# TYPE pawl_payers gauge
-			pawl_payers 14
-			# HELP pawl_trials Subscriptions to a plan that are on trial.
-			# TYPE pawl_trials gauge
-			pawl_trials 1
-		`), "pawl_payers", "pawl_trials"))
+		gauges := prometheus.NewPedanticRegistry()
+		gauges.MustRegister(reader)
+		var values []float64
+		for _, family := range stripesim.Must(gauges.Gather()) {
+			for _, series := range family.Metric {
+				values = append(values, series.Gauge.GetValue())
+			}
+		}
+		// What is failing in euros, yen and dollars; what recurs, by currency and plan; payers; trials.
+		stripetest.Equal(w, "gauges", fmt.Sprint(values), "[0 0 30 28 4000 275 115 25 14 1]")
+
+		// Dollars a month: seven pay 30 before tax, two 45 and 20 after coupons, two 60 and 55 in tiers, and one 25 by the year.
 		dollars := figures.Currencies[0]
 		want := []revenue.Plan{{"month", 9, 7*3000 + 4500 + 2000}, {"tiers", 2, 6000 + 5500}, {"year", 1, 2500}}
 		stripetest.Equal(w, "dollars by plan", fmt.Sprint(dollars.Plans), fmt.Sprint(want))

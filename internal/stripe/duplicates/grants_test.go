@@ -58,7 +58,7 @@ func TestWhatIsNoDuplicateIsLeftAlone(t *testing.T) {
 		return fmt.Sprint(canceled, len(plan.Refunds), plan.Untouched, plan.Warnings)
 	}
 	stripetest.Equal(t, "keeping the plan", planned("sub_pro"),
-		"[sub_basic sub_sso2] 2 [sub_other sub_sso sub_storage sub_storage2] [sub_basic also sells storage, which sub_pro does not.]")
+		"[sub_basic sub_sso2] 3 [sub_other sub_sso sub_storage sub_storage2] [sub_basic also sells storage, which sub_pro does not.]")
 	stripetest.Equal(t, "keeping an add-on", planned("sub_sso2"), "[sub_sso] 1 [sub_basic sub_other sub_pro sub_storage sub_storage2] []")
 	w.WantError(resolve(w.Ctx, w, duplicates.Options{User: "ann", Keep: "sub_other"}), "belongs to another product")
 }
