@@ -9,6 +9,7 @@ import (
 	"github.com/pawl/pawl/loadtest/internal/bench"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 	"github.com/pawl/pawl/loadtest/internal/rig"
+	"github.com/pawl/pawl/loadtest/internal/workload"
 )
 
 type countCommand struct {
@@ -16,6 +17,7 @@ type countCommand struct {
 	Uses        int           `default:"200000" help:"Stop after so many uses."`
 	Duration    time.Duration `default:"15s" help:"Stop sending after this long."`
 	Connections int           `default:"64" help:"How many requests are under way at once."`
+	Metered     bool          `help:"Turn alerts and overage on. All but each user's first five uses are then billed."`
 	Rig         rigFlags      `embed:""`
 }
 
@@ -32,7 +34,7 @@ func (c *countCommand) Run(ctx context.Context) error {
 		b := bench.Bench{Rig: r, Progress: progress}
 		figures := make([]bench.Counting, len(c.Users))
 		for i, users := range c.Users {
-			if figures[i], err = b.Count(ctx, users, drive.Load{Connections: c.Connections, Count: c.Uses, Duration: c.Duration}); err != nil {
+			if figures[i], err = b.Count(ctx, workload.Uses{Prefix: "user_", Users: users, Metered: c.Metered}, drive.Load{Connections: c.Connections, Count: c.Uses, Duration: c.Duration}); err != nil {
 				return err
 			}
 		}

@@ -91,7 +91,7 @@ func TestSmallRuns(t *testing.T) {
 	})
 	t.Run("of counted uses", func(t *testing.T) {
 		t.Parallel()
-		if got := result[[]bench.Counting](t, "count", "--pawl", pawl, "--users=7", "--uses=200"); len(got) != 1 || got[0].Uses != 200 {
+		if got := result[[]bench.Counting](t, "count", "--pawl", pawl, "--users=7", "--uses=200", "--metered"); len(got) != 1 || got[0].Uses != 200 {
 			t.Errorf("got %+v", got)
 		}
 	})

@@ -25,6 +25,11 @@ ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO anon, authenticated;
 ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO anon, authenticated;
 ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO anon, authenticated;`
 
+// The application also counts uses, and has bound a view to the function that does it.
+const countingApplication = `
+GRANT EXECUTE ON FUNCTION pawl.consume TO authenticated WITH GRANT OPTION;
+CREATE VIEW public.counted AS SELECT * FROM pawl.consume('counter', (SELECT min(name) FROM pawl.limit_names WHERE name <> 'seats'), 0);`
+
 // It lists what roles other than the owner hold. PUBLIC may run a function unless its migration says otherwise, so that is left out.
 const listPrivileges = `
 SELECT ARRAY(
@@ -52,14 +57,27 @@ func TestAnUpgradeKeepsTheApplicationsPrivileges(t *testing.T) {
 		want := privileges()
 		if release == released.First {
 			want = append(want, "authenticated EXECUTE pawl_api.has_feature(text,text)")
-			slices.Sort(want)
+		} else {
+			if _, err := pool.Exec(t.Context(), countingApplication); err != nil {
+				t.Fatal(err)
+			}
+			want = append(want,
+				"authenticated EXECUTE pawl.consume(text,text,bigint,text,boolean,text) and may grant it",
+				"authenticated EXECUTE pawl.consume_4(text,text,bigint,text) and may grant it")
 		}
+		slices.Sort(want)
 
 		if _, err := migrations.Up(t.Context(), pool); err != nil {
 			t.Fatal(err)
 		}
 		if got := privileges(); !slices.Equal(got, want) {
 			t.Errorf("from %s, the privileges are\n%q, want\n%q", release, got, want)
+		}
+		if release == released.First {
+			continue
+		}
+		if _, err := pool.Exec(t.Context(), "SELECT allowed FROM public.counted"); err != nil {
+			t.Errorf("from %s, the application's view fails: %v", release, err)
 		}
 	}
 }

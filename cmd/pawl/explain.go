@@ -52,8 +52,12 @@ func printExplanation(report explain.Report) error {
 
 	grants := [][]string{{"GRANT", "QUANTITY", "UNTIL", "REASON", "FROM", "NOTE"}}
 	for _, g := range report.Grants {
+		gives := *cmp.Or(g.Plan, new("unknown"))
+		if own := g.Own(); own != nil {
+			gives = own.String()
+		}
 		grants = append(grants, []string{
-			*cmp.Or(g.Plan, new("unknown")), fmt.Sprint(g.Quantity), schema.TimeOf(&g.Until).String(), string(g.Reason),
+			gives, fmt.Sprint(g.Quantity), schema.TimeOf(&g.Until).String(), string(g.Reason),
 			fmt.Sprint(g.Source, " ", g.SourceID), *cmp.Or(g.Note, new("")),
 		})
 	}

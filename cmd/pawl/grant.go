@@ -23,6 +23,9 @@ type grantCommand struct {
 	Until     string                `placeholder:"DATE" env:"-" help:"When it ends: a date or a time in UTC, or never."`
 	Key       string                `placeholder:"KEY" env:"-" help:"Names the grant. A user has one of each name. By default the plan's name."`
 	Quantity  string                `placeholder:"N" env:"-" help:"Multiplies the plan's per_unit limits. By default 1."`
+	Limits    string                `placeholder:"NAME=N,…" env:"-" help:"In place of --plan: limits that replace the plan's, as in tokens=5000,seats=unlimited."`
+	Features  string                `placeholder:"NAME=BOOL,…" env:"-" help:"In place of --plan: features to give or take away, as in sso=true."`
+	WhilePlan string                `placeholder:"NAME" env:"-" help:"The plan that must be in effect for --limits and --features to apply."`
 	DateOrder overridecsv.DateOrder `default:"" enum:",dmy,mdy" placeholder:"ORDER" env:"-" help:"dmy or mdy, for dates such as 01/02/2026."`
 	Replace   bool                  `env:"-" help:"Replace a grant even if it gives more. Naming a user and --key does so too."`
 	Lift      bool                  `env:"-" help:"Remove the grant that --key, or else --plan, names."`
@@ -70,6 +73,7 @@ func (c *grantCommand) Run(ctx context.Context) error {
 
 func (c *grantCommand) overrides(catalog rules.Catalog) ([]store.Override, error) {
 	given := overridecsv.GrantText{Plan: c.Plan, Until: c.Until, Key: c.Key, Quantity: c.Quantity, Note: c.Flags.Audit.Note, Order: c.DateOrder, Lift: c.Lift}
+	given.Own = overridecsv.OwnText{Limits: c.Limits, Features: c.Features, WhilePlan: c.WhilePlan}
 	if c.User == "" {
 		return c.Flags.readCSV(func(file io.Reader) (overridecsv.File, error) { return overridecsv.Grants(file, given, catalog) })
 	}
@@ -78,7 +82,7 @@ func (c *grantCommand) overrides(catalog rules.Catalog) ([]store.Override, error
 	}
 	one, err := given.For(c.User, catalog)
 	if err != nil {
-		return nil, fmt.Errorf("--%w", err)
+		return nil, errors.New("--" + strings.Replace(err.Error(), "while_plan", "while-plan", 1))
 	}
 	return []store.Override{one}, nil
 }

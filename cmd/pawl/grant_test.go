@@ -31,6 +31,24 @@ func TestGrant(t *testing.T) {
 	}
 }
 
+func TestGrantOwnLimits(t *testing.T) {
+	t.Parallel()
+	f := newOverrideFixture(t)
+	f.run("grant ann --limits monthly=5000 --until never", "").expect(t, 0, "ann/own:monthly", "monthly=5000")
+	f.run("grant --csv - --limits monthly=7 --until never", "user_id\nann").expect(t, 0, "monthly=7")
+	f.run("grant ann --limits monthly=9 --until 2090-01-01", "").expect(t, 1, "nothing was written")
+	f.run("explain ann", "").expect(t, 0, "has no access", "monthly=7")
+	for flags, want := range map[string]string{
+		"--limits monthly=10,000": `--limits has "000"`, "--limits monthly=10.000": "thousands", "--limits monthly=1,monthly=2": "twice",
+		"--limits montly=1": `--limits has "montly"`, "--features export": "--features has", "--limits monthly=1 --while-plan gold": "--while-plan is",
+	} {
+		f.run("grant ann --until never "+flags, "").expect(t, 1, want)
+	}
+	if got := f.Entitlement("ann").Limits["monthly"]; got != 7 {
+		t.Errorf("the limit is %v", got)
+	}
+}
+
 func TestAGiftTakesNothingAway(t *testing.T) {
 	t.Parallel()
 	f := newOverrideFixture(t)

@@ -41,6 +41,7 @@ func (b billingAPI) putGrant(w http.ResponseWriter, r *http.Request) error {
 		Until    jsontext.Value `json:"until"`
 		Quantity *int64         `json:"quantity"`
 		Note     string         `json:"note"`
+		ownTermsRequest
 	}
 	if err := httpjson.ReadJSON(w, r, &request); err != nil {
 		return err
@@ -49,8 +50,13 @@ func (b billingAPI) putGrant(w http.ResponseWriter, r *http.Request) error {
 	if request.Until.Kind() != 'n' && json.Unmarshal(request.Until, until) != nil {
 		return httpjson.Invalid("until", "must be a time such as %s, or null for no end", time.Now().UTC().AddDate(0, 1, 0).Format(time.RFC3339))
 	}
+	own, err := request.terms()
+	if err != nil {
+		return err
+	}
 	override.Grant = &rules.ManualGrant{
 		Plan: request.Plan, Until: min(schema.TimeOf(until), rules.NoEnd), Quantity: *cmp.Or(request.Quantity, new(int64(1))), Note: request.Note,
+		Own: own,
 	}
 	err = b.override(r, override)
 	if bad, ok := errors.AsType[*rules.GrantError](err); ok {
@@ -67,6 +73,36 @@ func (b billingAPI) putGrant(w http.ResponseWriter, r *http.Request) error {
 		return httpjson.NotFound("the grant was given, and another call has removed it since")
 	}
 	return httpjson.JSON(w, http.StatusOK, grant)
+}
+
+type ownTermsRequest struct {
+	// The values are raw, because a limit may be "unlimited", and a null must not pass for 0 or false.
+	Limits    map[string]jsontext.Value `json:"limits"`
+	Features  map[string]jsontext.Value `json:"features"`
+	WhilePlan string                    `json:"while_plan"`
+}
+
+// terms returns nil if the request has none.
+func (r ownTermsRequest) terms() (*rules.OwnTerms, error) {
+	if len(r.Limits)+len(r.Features) == 0 && r.WhilePlan == "" {
+		return nil, nil
+	}
+	own := &rules.OwnTerms{Limits: map[string]float64{}, Features: map[string]bool{}, WhilePlan: r.WhilePlan}
+	for name, value := range r.Limits {
+		limit := float64(rules.Unlimited)
+		isNumber := value.Kind() == '0' && json.Unmarshal(value, &limit) == nil
+		if !isNumber && string(value) != `"unlimited"` {
+			return nil, httpjson.Invalid("limits", `has %q, which must be a number or "unlimited"`, name)
+		}
+		own.Limits[name] = limit
+	}
+	for name, value := range r.Features {
+		if value.Kind() != 't' && value.Kind() != 'f' {
+			return nil, httpjson.Invalid("features", "has %q, which must be true or false", name)
+		}
+		own.Features[name] = value.Kind() == 't'
+	}
+	return own, nil
 }
 
 func (b billingAPI) deleteGrant(w http.ResponseWriter, r *http.Request) error {

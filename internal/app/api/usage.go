@@ -25,6 +25,7 @@ func UsageRoutes(pool *pgxpool.Pool) []router.Route {
 	return []router.Route{
 		{Pattern: "POST /v1/users/{id}/usage/{limit}", Role: auth.Server, Handler: u.consume},
 		{Pattern: "GET /v1/users/{id}/usage", Role: auth.User, Handler: u.read},
+		{Pattern: "GET /v1/users/{id}/usage/{limit}", Role: auth.User, Handler: u.history},
 	}
 }
 
@@ -101,4 +102,19 @@ func (u usageAPI) read(w http.ResponseWriter, r *http.Request) error {
 	return httpjson.JSON(w, http.StatusOK, struct {
 		Usage map[string]usage.Figures `json:"usage"`
 	}{figures})
+}
+
+func (u usageAPI) history(w http.ResponseWriter, r *http.Request) error {
+	user, userErr := auth.PathUser(r)
+	limit, limitErr := httpjson.PathID(r, "limit")
+	if err := cmp.Or(userErr, limitErr); err != nil {
+		return err
+	}
+	windows, err := usage.History(r.Context(), u.queries, user, limit)
+	if err != nil {
+		return usageProblem(err, limit)
+	}
+	return httpjson.JSON(w, http.StatusOK, struct {
+		Windows []usage.Window `json:"windows"`
+	}{windows})
 }

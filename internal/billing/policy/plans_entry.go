@@ -104,7 +104,7 @@ func (e *entry) parseOverage(limit string, node *yaml.Node) error {
 			overage.Price, err = onePrice(value, "the price of "+what)
 			return err
 		case "max":
-			overage.Max, err = parseLimit(scalar(value))
+			overage.Max, err = ParseLimit(scalar(value))
 			if err != nil {
 				return fmt.Errorf("line %d: max of %s %w", value.Line, what, err)
 			}
@@ -151,7 +151,7 @@ func parseTitle(node *yaml.Node) (title string, err error) {
 
 func parseLimits(node *yaml.Node, owner string, into map[string]float64) error {
 	return eachEntry(node, "the limits of "+owner, func(name string, value *yaml.Node) error {
-		limit, err := parseLimit(scalar(value))
+		limit, err := ParseLimit(scalar(value))
 		if err != nil {
 			return fmt.Errorf("line %d: limit %s of %s %w", value.Line, name, owner, err)
 		}

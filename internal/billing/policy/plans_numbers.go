@@ -31,7 +31,8 @@ var (
 	oneTimeLength = regexp.MustCompile(`^([1-9]\d{0,4}) *(d|days?|h|hours?)$`)
 )
 
-func parseLimit(text string) (float64, error) {
+// ParseLimit reads a limit as people write it.
+func ParseLimit(text string) (float64, error) {
 	switch {
 	case text == "unlimited":
 		return rules.Unlimited, nil

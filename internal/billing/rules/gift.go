@@ -18,6 +18,10 @@ func (g ManualGrant) Covers(other ManualGrant, catalog Catalog) bool {
 // LosesBy reports whether the user would lose anything, from a moment on, if a grant replaced theirs under this key.
 func (u *User) LosesBy(catalog Catalog, key string, grant ManualGrant, now schema.Time) bool {
 	held := u.Grants[key]
+	// Whoever sets the same limits again means the new values, up or down.
+	if held.Own != nil && grant.Own != nil && held.Own.Subject() == grant.Own.Subject() {
+		return held.Until > max(now, grant.Until)
+	}
 	return held.Until > now && !grant.Covers(held, catalog)
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // OwnTerms are one user's own limits and features. They replace the plan's, up or down, and give no access.
@@ -43,6 +45,31 @@ func (o *OwnTerms) check(catalog Catalog) error {
 		}
 	}
 	return nil
+}
+
+// String gives the terms in the form in which an operator writes them, as in "tokens=5000, sso=false while on pro".
+func (o OwnTerms) String() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(o.Limits)) {
+		limit := strconv.FormatFloat(o.Limits[name], 'f', -1, 64)
+		if o.Limits[name] == Unlimited {
+			limit = "unlimited"
+		}
+		parts = append(parts, name+"="+limit)
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Features)) {
+		parts = append(parts, fmt.Sprintf("%s=%t", name, o.Features[name]))
+	}
+	if o.WhilePlan == "" {
+		return strings.Join(parts, ", ")
+	}
+	return strings.Join(parts, ", ") + " while on " + o.WhilePlan
+}
+
+// Subject names what the terms are about, without their values, as in "own:tokens+sso@pro".
+func (o OwnTerms) Subject() string {
+	names := slices.Concat(slices.Sorted(maps.Keys(o.Limits)), slices.Sorted(maps.Keys(o.Features)))
+	return strings.TrimSuffix("own:"+strings.Join(names, "+")+"@"+o.WhilePlan, "@")
 }
 
 // same reports whether both say the same, whenever they were given. Either may be nil.

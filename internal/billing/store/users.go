@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -73,6 +74,18 @@ type Grant struct {
 	Reason   rules.Reason `json:"reason"`
 	Running  bool         `json:"running"`
 	Note     *string      `json:"note"`
+	// A manual grant may have these in place of a plan.
+	Limits    map[string]float64 `json:"limits"`
+	Features  map[string]bool    `json:"features"`
+	WhilePlan *string            `json:"while_plan"`
+}
+
+// Own returns the grant's own terms, or nil if it is of a plan or an add-on.
+func (g Grant) Own() *rules.OwnTerms {
+	if len(g.Limits)+len(g.Features) == 0 {
+		return nil
+	}
+	return &rules.OwnTerms{Limits: g.Limits, Features: g.Features, WhilePlan: *cmp.Or(g.WhilePlan, new(""))}
 }
 
 // Grants returns all of a user's grants, ended ones too, with the latest deadline first.
@@ -86,6 +99,10 @@ func Grants(ctx context.Context, q *db.Queries, user string) ([]Grant, error) {
 		grants[i] = Grant{
 			Source: rules.Source(row.Source), SourceID: row.SourceID, Plan: rules.OrNil(row.Plan), AddOn: row.AddOn, Quantity: row.Quantity,
 			StartsAt: schema.Time(row.StartsAt).UTC(), Until: row.Until, Reason: rules.Reason(row.Reason), Running: row.Running, Note: rules.OrNil(row.Note),
+			WhilePlan: rules.OrNil(row.WhilePlan),
+		}
+		if err := cmp.Or(json.Unmarshal(row.Limits, &grants[i].Limits), json.Unmarshal(row.Features, &grants[i].Features)); err != nil {
+			return nil, fmt.Errorf("read the grant %s: %w", row.SourceID, err)
 		}
 	}
 	return grants, nil

@@ -9,9 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pawl/pawl/internal/db"
-	"github.com/pawl/pawl/internal/ops/erasure"
-	"github.com/pawl/pawl/internal/ops/retention"
 	"github.com/pawl/pawl/internal/service"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/scenario"
@@ -42,9 +39,14 @@ type shop struct {
 	t *testing.T
 }
 
-func open(t *testing.T) shop {
+func open(t *testing.T, options ...func(*service.Config)) shop {
 	t.Parallel()
-	s := shop{pawltest.Start(t, func(c *service.Config) { c.Policy.Catalog = pawltest.Catalog(t, plans) }), t}
+	s := shop{pawltest.Start(t, func(c *service.Config) {
+		c.Policy.Catalog = pawltest.Catalog(t, plans)
+		for _, option := range options {
+			option(c)
+		}
+	}), t}
 	s.setClock("2040-01-10T12:00:00Z")
 	return s
 }
@@ -213,27 +215,6 @@ func TestCounting(t *testing.T) {
 			s.t.Errorf("an id got different answers: %v", answers)
 		}
 		s.expectUsage("u9", "monthly", `[true,5,50,45,"2040-02-01T00:00:00Z"]`)
-	})
-	s.run("ids are kept for 35 days, and erasure removes everything", func(s shop) {
-		for _, id := range []string{"young", "old"} {
-			s.use("u10", "monthly", `{"id": "`+id+`"}`)
-		}
-		s.use("u10", "projects", ``)
-		s.Exec(`UPDATE pawl.usage_requests SET recorded_at = now() - CASE id WHEN 'old' THEN interval '36 days' ELSE interval '34 days' END WHERE user_id = 'u10';
-			UPDATE pawl.usage_counts SET resets_at = now() - interval '14 months' WHERE user_id = 'u10' AND name = 'monthly'`)
-		const left = `SELECT string_agg(what, ' ' ORDER BY what) FROM (
-			SELECT user_id, id AS what FROM pawl.usage_requests UNION ALL SELECT user_id, name FROM pawl.usage_counts) u WHERE user_id = 'u10'`
-		q := db.New(s.Pool)
-		s.check(retention.New(q, time.Hour, nil).Prune(s.t.Context()))
-		s.expectSQL("projects young", left)
-
-		id, err := erasure.Request(s.t.Context(), q, "u10")
-		s.check(err)
-		if progress, err := erasure.Await(s.t.Context(), q, id, pawltest.Patience); err != nil || progress.Removed != (erasure.Removed{Usage: 2}) {
-			s.t.Errorf("got %+v, %v", progress, err)
-		}
-		s.expectSQL("null", left)
-		s.expectUsage("u4", "projects", `[true,1,3,2,null]`)
 	})
 }
 

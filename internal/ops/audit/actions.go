@@ -48,6 +48,9 @@ func describeGrant(key string, g *rules.ManualGrant) string {
 	if g.Quantity != 1 {
 		text = fmt.Sprintf("Grant %d × %s", g.Quantity, g.Plan)
 	}
+	if g.Own != nil {
+		text = "Grant " + g.Own.String()
+	}
 	if key != g.Plan {
 		text += fmt.Sprintf(" as %q", key)
 	}

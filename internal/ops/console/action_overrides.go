@@ -29,6 +29,7 @@ type change struct{ Of, What, Before, After string }
 var fieldNames = map[string]string{
 	"user_id": "Owner", "has_access": "Has access", "plan": "Plan", "add_ons": "Add-ons", "access_until": "Access until",
 	"protected_until": "Protected until", "status": "Status", "quantity": "Quantity", "cancel_at": "Cancels on", "until": "Ends",
+	"own": "Own limits",
 }
 
 func changesOf(all []override.Change) (changes []change) {
@@ -194,20 +195,37 @@ func (c *Console) grantForm(ctx context.Context, values url.Values) (form, error
 	if err != nil {
 		return f, err
 	}
+	now, err := c.queries.GetAccessClock(ctx)
+	setDefault(values, "until", now.UTC().AddDate(0, 1, 0).Format(time.DateOnly))
+	user := field{Name: "user", Label: "User", Hint: "Their id in your application"}
+	until := field{Name: "until", Label: "Until", Hint: "A date in UTC, such as 2027-01-31, or never"}
+	if values.Has("own") {
+		f.Title = "Set their own limits"
+		f.Help = "These replace their plan's values, up or down. Add-ons still add. It gives no access, and changes nothing in Stripe."
+		f.Fields = append(append([]field{user}, ownTermsFields(stored.Catalog)...), until)
+		return f, err
+	}
 	var plans []option
 	for _, list := range [][]rules.Plan{stored.Catalog.Plans, stored.Catalog.AddOns} {
 		for _, p := range list {
 			plans = append(plans, option{p.Name, cmp.Or(p.Title, p.Name)})
 		}
 	}
-	now, err := c.queries.GetAccessClock(ctx)
-	setDefault(values, "until", now.UTC().AddDate(0, 1, 0).Format(time.DateOnly))
 	setDefault(values, "quantity", "1")
-	f.Fields = []field{
-		{Name: "user", Label: "User", Hint: "Their id in your application"}, {Name: "plan", Label: "Plan or add-on", Options: plans},
-		{Name: "until", Label: "Until", Hint: "A date in UTC, such as 2027-01-31, or never"}, {Name: "quantity", Label: "Quantity"},
-	}
+	f.Fields = []field{user, {Name: "plan", Label: "Plan or add-on", Options: plans}, until, {Name: "quantity", Label: "Quantity"}}
 	return f, err
+}
+
+func ownTermsFields(catalog rules.Catalog) []field {
+	plans := []option{{"", "Any plan"}}
+	for _, p := range catalog.Plans {
+		plans = append(plans, option{p.Name, cmp.Or(p.Title, p.Name)})
+	}
+	return []field{
+		{Name: "limits", Label: "Limits", Hint: "Such as tokens=5000, seats=unlimited", Optional: true},
+		{Name: "features", Label: "Features", Hint: "Such as sso=true, export=false", Optional: true},
+		{Name: "while_plan", Label: "Only while they have", Options: plans},
+	}
 }
 
 func (c *Console) planGrant(ctx context.Context, values url.Values) (plan, error) {
@@ -222,6 +240,7 @@ func (c *Console) planGrant(ctx context.Context, values url.Values) (plan, error
 	}
 	one, err := overridecsv.GrantText{
 		Plan: values.Get("plan"), Until: values.Get("until"), Quantity: values.Get("quantity"), Key: values.Get("lift"), Lift: values.Has("lift"),
+		Own: overridecsv.OwnText{Limits: values.Get("limits"), Features: values.Get("features"), WhilePlan: values.Get("while_plan")},
 	}.For(user, stored.Catalog)
 	if err != nil {
 		return plan{}, err

@@ -61,6 +61,8 @@ type field struct {
 	Name, Label, Hint string
 	// Options make it a choice.
 	Options []option
+	// Optional lets it stay empty.
+	Optional bool
 }
 
 type option struct{ Value, Label string }

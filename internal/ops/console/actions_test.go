@@ -32,6 +32,7 @@ func TestEachActionIsPreviewedAndHappensOnce(t *testing.T) {
 	}{
 		{"link?id=sub_unowned&user=user_7", "Pawl has not heard of the user user_7", "Has Basic until", "pawl.entitlement('user_7')).has_access"},
 		{"grant?user=user_7&plan=pro&until=never", "Grant pro with no end", "Has Pro with no end", "pawl.entitlement('user_7')).plan = 'pro'"},
+		{"grant?user=user_7&own=true&limits=seats%3D77&until=never", "Grant seats=77", "<b>seats=77", "pawl.entitlement('user_7')).limits ->> 'seats' = '77'"},
 		{"grant?user=user_7&lift=pro", "Remove the grant pro", "Has Basic until", "pawl.entitlement('user_7')).plan = 'basic'"},
 		{"protect?id=sub_buyer&start=2090-01-01&days=10", "11 Jan 2090", "is protected until then", "pawl.entitlement('user_42')).reason = 'protected'"},
 		{"protect?id=sub_buyer&lift=1", "less protection", "renews by itself", "pawl.entitlement('user_42')).reason = 'active'"},

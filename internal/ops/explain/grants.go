@@ -23,7 +23,7 @@ func (in *inquiry) readGrants(ctx context.Context) error {
 // if the better plan ends sooner. Without access, both are the one that ended last.
 func (in *inquiry) planGrants() (present, last *store.Grant, ok bool) {
 	// The grants are sorted by deadline, so the first of a plan sets the user's.
-	i := slices.IndexFunc(in.Grants, func(g store.Grant) bool { return !g.AddOn })
+	i := slices.IndexFunc(in.Grants, func(g store.Grant) bool { return !g.AddOn && g.Own() == nil })
 	if i < 0 {
 		return nil, nil, false
 	}

@@ -36,13 +36,18 @@ type grantFields struct {
 	Until    schema.Time `json:"until"`
 	Quantity *int64      `json:"quantity"`
 	Note     string      `json:"note"`
+	Own      string      `json:"own"`
 }
 
 func fieldsOf(user *rules.User, key string) grantFields {
-	if g, held := user.Grants[key]; held {
-		return grantFields{g.Plan, g.Until, &g.Quantity, g.Note}
+	g, held := user.Grants[key]
+	switch {
+	case !held:
+		return grantFields{}
+	case g.Own != nil:
+		return grantFields{Until: g.Until, Note: g.Note, Own: g.Own.String()}
 	}
-	return grantFields{}
+	return grantFields{Plan: g.Plan, Until: g.Until, Quantity: &g.Quantity, Note: g.Note}
 }
 
 // ApplyGrants gives and lifts manual grants. After an error from the database

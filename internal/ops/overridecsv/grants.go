@@ -18,8 +18,9 @@ import (
 // GrantText is a manual grant as an operator writes it, in flags or in a row.
 type GrantText struct {
 	Plan, Until, Key, Quantity, Note string
+	Own                              OwnText
 	Order                            DateOrder
-	// Lift asks to remove the grant. Only Key, or else Plan, is then read.
+	// Lift asks to remove the grant that has Key or, without that, the key that it would be given.
 	Lift bool
 }
 
@@ -28,8 +29,15 @@ var quantityPattern = regexp.MustCompile(`^` + wholeNumber + `$`)
 // For returns the override that gives the user this grant. An error begins with the name of the field at fault.
 func (g GrantText) For(user string, catalog rules.Catalog) (store.Override, error) {
 	override := store.Override{User: user, GrantKey: cmp.Or(g.Key, g.Plan)}
+	own, err := g.Own.parse()
+	if err != nil {
+		return override, err
+	}
+	if own != nil {
+		override.GrantKey = cmp.Or(g.Key, own.Subject())
+	}
 	if !g.Lift {
-		grant, err := g.parse(catalog)
+		grant, err := g.parse(own, catalog)
 		if err != nil {
 			return override, err
 		}
@@ -38,8 +46,8 @@ func (g GrantText) For(user string, catalog rules.Catalog) (store.Override, erro
 	return override, badCell(keyColumn, override.GrantKey, schema.CheckID(override.GrantKey))
 }
 
-func (g GrantText) parse(catalog rules.Catalog) (grant rules.ManualGrant, err error) {
-	grant = rules.ManualGrant{Plan: g.Plan, Note: g.Note}
+func (g GrantText) parse(own *rules.OwnTerms, catalog rules.Catalog) (grant rules.ManualGrant, err error) {
+	grant = rules.ManualGrant{Plan: g.Plan, Note: g.Note, Own: own}
 	if grant.Until, err = parseEnd(g.Until, g.Order); err != nil {
 		return grant, badCell(untilColumn, g.Until, err)
 	}
@@ -80,11 +88,13 @@ func Grants(file io.Reader, defaults GrantText, catalog rules.Catalog) (File, er
 	if !t.has(userColumn) {
 		return File{}, fmt.Errorf("row %d: the header has no column %s", t.headerRow, userColumn)
 	}
+	keyed := defaults.Key != "" || t.has(keyColumn)
+	named := defaults.Plan != "" || defaults.Own != OwnText{}
 	for _, needed := range []struct {
 		column column
 		given  bool
 	}{
-		{planColumn, defaults.Plan != "" || defaults.Lift && (defaults.Key != "" || t.has(keyColumn))},
+		{planColumn, named || defaults.Lift && keyed},
 		{untilColumn, defaults.Until != "" || defaults.Lift},
 	} {
 		if !needed.given && !t.has(needed.column) {

@@ -39,6 +39,8 @@ func quote(text string) []byte {
 type Snapshot struct {
 	Type, ID, Customer, User, Status, Price string
 	At, Start, End, CancelAt                schema.Time
+	// Meter is the price of a second item, which is metered.
+	Meter string
 	// Was is previous_attributes, as JSON.
 	Was string
 }
@@ -46,10 +48,14 @@ type Snapshot struct {
 // Event returns the event under the given id.
 func (s Snapshot) Event(id string) []byte {
 	start := cmp.Or(s.Start, s.At)
+	var meter string
+	if s.Meter != "" {
+		meter = fmt.Sprintf(`,{"price":{"id":%q},"current_period_start":%d,"current_period_end":%d}`, s.Meter, start, s.End)
+	}
 	object := fmt.Sprintf(`{"id":%s,"object":"subscription","customer":%s,"status":%q,"created":%d,"cancel_at":%d,"metadata":{"user_id":%s},`+
-		`"items":{"data":[{"price":{"id":%q},"quantity":1,"current_period_start":%d,"current_period_end":%d}]}}`,
+		`"items":{"data":[{"price":{"id":%q},"quantity":1,"current_period_start":%d,"current_period_end":%d}%s]}}`,
 		quote(cmp.Or(s.ID, "sub_A")), quote(cmp.Or(s.Customer, "cus_1")), cmp.Or(s.Status, "active"), start, s.CancelAt, quote(s.User),
-		cmp.Or(s.Price, "price_pro"), start, s.End)
+		cmp.Or(s.Price, "price_pro"), start, s.End, meter)
 	return Event(id, "customer.subscription."+cmp.Or(s.Type, "updated"), s.At, object, `"previous_attributes":`+cmp.Or(s.Was, "null"))
 }
 

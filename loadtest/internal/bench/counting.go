@@ -3,8 +3,10 @@ package bench
 import (
 	"context"
 	"fmt"
+	"os"
 	"time"
 
+	"github.com/pawl/pawl/internal/testkit/receiver"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 	"github.com/pawl/pawl/loadtest/internal/workload"
 )
@@ -20,11 +22,24 @@ type Counting struct {
 
 // Count measures how fast Pawl counts the uses of so many subscribers, over HTTP.
 // The load gives the number of connections, and when to stop.
-func (b *Bench) Count(ctx context.Context, users int, load drive.Load) (figure Counting, err error) {
+func (b *Bench) Count(ctx context.Context, uses workload.Uses, load drive.Load) (figure Counting, err error) {
 	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
-	_, err = b.with(ctx, Pawl, func(c *contender) error {
-		uses := workload.Uses{Prefix: "user_", Users: users}
+	bench := *b
+	if uses.Metered {
+		plans := b.Rig.NewPath("plans")
+		if err := os.WriteFile(plans, []byte(workload.MeteredPlans), 0o600); err != nil {
+			return figure, err
+		}
+		app, err := receiver.Start()
+		if err != nil {
+			return figure, err
+		}
+		defer app.Stop()
+		bench.PawlFlags = []string{"--plans", plans, "--notify-url", app.URL(), "--notify-secret", receiver.Secret}
+	}
+	_, err = bench.with(ctx, Pawl, func(c *contender) error {
+		users := uses.Users
 		if _, err := b.send(ctx, "subscribing", drive.Load{Address: c.address, Request: uses.Subscribe, Connections: min(fillers, users), Count: users}); err != nil {
 			return err
 		}

@@ -17,7 +17,16 @@ type Uses struct {
 	// Prefix starts each user's id.
 	Prefix string
 	Users  int
+	// Metered subscribes them to overage too. Pawl must then run with MeteredPlans.
+	Metered bool
 }
+
+// MeteredPlans is a plans file under which nearly every use is overage.
+const MeteredPlans = `plans:
+  counted: {prices: [price_counted], limits: {calls: 5}, overage: {calls: {price: price_metered, max: unlimited}}}
+resets: {calls: month}
+alerts: [80, 100]
+`
 
 func (u Uses) user(n int) string { return u.Prefix + strconv.Itoa(n%u.Users) }
 
@@ -25,6 +34,9 @@ func (u Uses) user(n int) string { return u.Prefix + strconv.Itoa(n%u.Users) }
 func (u Uses) Subscribe(n int, _ []byte) drive.Request {
 	user := u.user(n)
 	subscription := scenario.Snapshot{ID: "sub_" + user, Customer: "cus_" + user, User: user, Price: rig.CountedPrice, At: scenario.Day(0), End: scenario.Day(30)}
+	if u.Metered {
+		subscription.Meter = "price_metered"
+	}
 	return Signed(subscription.Event("evt_" + user))
 }
 
@@ -49,6 +61,22 @@ func (u Uses) Audit(ctx context.Context, pool *pgxpool.Pool, sent int) error {
 		WHERE (used, ids, answers, last) <> (sent, sent, sent, sent)`, u.Prefix, u.Users, sent).Scan(&wrong, &example)
 	if err == nil && wrong > 0 {
 		err = fmt.Errorf("%d users have a wrong count: %s", wrong, example)
+	}
+	if err != nil || !u.Metered {
+		return err
+	}
+	return auditOverage(ctx, pool)
+}
+
+// auditOverage demands that the reports hold all that was counted past the limit, and that alerts were on.
+func auditOverage(ctx context.Context, pool *pgxpool.Pool) error {
+	var wrong int
+	err := pool.QueryRow(ctx, `
+		SELECT count(*) FROM pawl.usage_counts c,
+		     LATERAL (SELECT coalesce(sum(quantity), 0) AS billed FROM pawl.usage_reports r WHERE r.user_id = c.user_id) reports
+		WHERE billed <> greatest(c.used - 5, 0) OR (c.used >= 5 AND c.alerted <> 100)`).Scan(&wrong)
+	if err == nil && wrong > 0 {
+		err = fmt.Errorf("%d users have wrong reports or alerts", wrong)
 	}
 	return err
 }
