@@ -47,6 +47,8 @@ func (s *Service) wireConsumers(context.Context) error {
 }
 
 func (s *Service) wireNotices() {
+	// It runs without a URL too, so that no alert is left waiting when the last one is removed.
+	s.whenDue(usageAlerts, "tell of usage alerts", func(ctx context.Context) error { return notices.TellThresholds(ctx, s.pool) })
 	urls := s.sender.URLs()
 	if len(urls) == 0 {
 		return
@@ -54,7 +56,6 @@ func (s *Service) wireNotices() {
 	s.agenda.params.NoticeUrls = urls
 	s.agenda.starters[dueNotices] = s.sender.Wake
 	s.whenDue(overdueInvoices, "tell of overdue invoices", func(ctx context.Context) error { return notices.TellOverdue(ctx, s.pool) })
-	s.whenDue(usageAlerts, "tell of usage alerts", func(ctx context.Context) error { return notices.TellThresholds(ctx, s.pool) })
 	s.repeat("send notices", noticeRestartPause, s.sender.Run)
 }
 
