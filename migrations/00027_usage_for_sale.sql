@@ -41,6 +41,8 @@ ALTER TABLE pawl.usage_counts
     -- How many of the window's units are billed, and the count at which the last of them stands.
     ADD COLUMN overage bigint NOT NULL DEFAULT 0,
     ADD COLUMN overage_top bigint NOT NULL DEFAULT 0,
+    -- The report that was last added to. It may have been sealed since.
+    ADD COLUMN report_id uuid,
     -- The highest percentage that was told in this window.
     ADD COLUMN alerted integer NOT NULL DEFAULT 0;
 UPDATE pawl.usage_counts SET starts_at = first_used_at WHERE first_used_at IS NOT NULL;
@@ -216,6 +218,7 @@ END $$;
 
 -- Overage ----------------------------------------------------------------------
 
+-- Adds to the open report of a count and a period, or opens one. The count remembers it.
 -- +goose StatementBegin
 CREATE FUNCTION pawl.add_to_report(r pawl.usage_reports) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -225,7 +228,9 @@ BEGIN
     VALUES (r.user_id, r.name, r.customer_id, r.subscription_id, r.price_id, r.period_start, r.period_end, r.quantity, pawl.now(), pawl.now())
     ON CONFLICT (user_id, name, subscription_id, price_id, period_start) WHERE sealed_at IS NULL DO UPDATE
     SET quantity = open.quantity + excluded.quantity, period_end = excluded.period_end,
-        last_used_at = greatest(open.last_used_at, excluded.last_used_at);
+        last_used_at = greatest(open.last_used_at, excluded.last_used_at)
+    RETURNING open.id INTO r.id;
+    UPDATE pawl.usage_counts u SET report_id = r.id WHERE u.user_id = r.user_id AND u.name = r.name;
 END $$;
 -- +goose StatementEnd
 
@@ -364,7 +369,7 @@ BEGIN
         -- A balance has no window. Its levels are told again once it has been topped up.
         told := CASE WHEN reset IS NULL AND cap > c."limit" THEN 0 ELSE c.alerted END;
         c.alerted := told;
-        IF change > 0 AND cap > 0 THEN
+        IF change > 0 AND cap > 0 AND told < levels[cardinality(levels)] THEN
             FOREACH level IN ARRAY levels LOOP
                 EXIT WHEN c.used::numeric * 100 < cap::numeric * level;
                 c.alerted := greatest(told, level);
@@ -390,7 +395,14 @@ BEGIN
         VALUES (p_user_id, p_name, ended.window_id, ended.starts_at, ended.resets_at, ended.used, ended."limit", ended.overage);
     END IF;
     IF billed <> 0 THEN
-        PERFORM pawl.add_to_report(report);
+        -- Nearly always the count's last report is still open, and this costs far less than an upsert. Only the id can use an index.
+        UPDATE pawl.usage_reports r SET quantity = r.quantity + billed, last_used_at = greatest(r.last_used_at, pawl.now())
+        WHERE r.id = c.report_id AND coalesce(r.sealed_at, 'infinity') = 'infinity'
+          AND (r.subscription_id, r.price_id, r.period_start, r.period_end)
+              IS NOT DISTINCT FROM (report.subscription_id, report.price_id, report.period_start, report.period_end);
+        IF NOT FOUND THEN
+            PERFORM pawl.add_to_report(report);
+        END IF;
     END IF;
     IF c.alerted > told THEN
         INSERT INTO pawl.usage_alerts (user_id, name, percent, used, "limit", starts_at, resets_at)
