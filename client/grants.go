@@ -19,6 +19,10 @@ type Grant struct {
 	Reason  string    `json:"reason"`
 	Running bool      `json:"running"`
 	Note    string    `json:"note"`
+	// A manual grant may have these in place of a plan.
+	Limits    map[string]float64 `json:"limits"`
+	Features  map[string]bool    `json:"features"`
+	WhilePlan string             `json:"while_plan"`
 }
 
 // Grants returns all that a user's entitlement is made from, ended grants too.
@@ -29,9 +33,13 @@ func (c *Client) Grants(ctx context.Context, user string) ([]Grant, error) {
 	return answer.Grants, err
 }
 
-// A ManualGrant gives a plan or an add-on with no payment.
+// A ManualGrant gives a plan or an add-on with no payment, or else limits and features of the user's own.
 type ManualGrant struct {
-	Plan string `json:"plan"`
+	Plan string `json:"plan,omitempty"`
+	// Limits and Features replace the plan's values, up or down. With WhilePlan, they apply only while that plan is in effect.
+	Limits    map[string]float64 `json:"limits,omitempty"`
+	Features  map[string]bool    `json:"features,omitempty"`
+	WhilePlan string             `json:"while_plan,omitempty"`
 	// Until is nil for no end.
 	Until *time.Time `json:"until"`
 	// Quantity is 1 if it is nil.

@@ -19,6 +19,7 @@ type Notice struct {
 	Transfer *TransferNotice // payment.succeeded and payment.refunded
 	Trial    *TrialNotice    // trial.ending
 	Access   *AccessNotice   // access.ending
+	Usage    *UsageNotice    // usage.threshold
 	Finding  *FindingNotice  // finding.opened
 }
 
@@ -77,6 +78,16 @@ type AccessNotice struct {
 	EndsAt time.Time `json:"ends_at"`
 }
 
+// A UsageNotice tells that the count against the limit Name has reached a percentage of it.
+type UsageNotice struct {
+	UserID   string     `json:"user_id"`
+	Name     string     `json:"name"`
+	Percent  int        `json:"percent"`
+	Used     int64      `json:"used"`
+	Limit    int64      `json:"limit"`
+	ResetsAt *time.Time `json:"resets_at"`
+}
+
 // A FindingNotice tells that something needs an operator.
 type FindingNotice struct {
 	UserID         string `json:"user_id"`
@@ -117,6 +128,8 @@ func (n *Notice) decode(data []byte) error {
 		return json.Unmarshal(data, &n.Trial)
 	case "access.ending":
 		return json.Unmarshal(data, &n.Access)
+	case "usage.threshold":
+		return json.Unmarshal(data, &n.Usage)
 	case "finding.opened":
 		return json.Unmarshal(data, &n.Finding)
 	}

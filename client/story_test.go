@@ -63,6 +63,9 @@ func TestTheGoClient(t *testing.T) {
 		equal(t, must(pawl.Consume(ctx, team, "messages", 2, "m1")), first)
 		equal(t, must(pawl.Consume(ctx, team, "messages", 2, "")).Allowed, false)
 		equal(t, must(pawl.Usage(ctx, team))["messages"], first)
+		equal(t, must(pawl.Count(ctx, team, "messages", client.Use{Amount: 5, ID: "m2", Done: true})).Used, 7)
+		equal(t, must(pawl.Count(ctx, team, "messages", client.Use{Amount: -9, GivesBack: "m2"})).Used, 2)
+		equal(t, must(pawl.UsageHistory(ctx, team, "messages"))[0].Used, 2)
 	})
 
 	var bought client.Entitlement
@@ -122,6 +125,8 @@ func TestTheGoClient(t *testing.T) {
 		grant := must(pawl.PutGrant(ctx, "friend", "gift", client.ManualGrant{Plan: "pro", Quantity: pointer(int64(5))}))
 		equal(t, must(pawl.Grants(ctx, "friend")), []client.Grant{grant})
 		equal(t, must(pawl.Entitlement(ctx, "friend")).Limits["seats"], 5)
+		own := client.ManualGrant{Limits: map[string]float64{"seats": 9}, WhilePlan: "pro"}
+		equal(t, must(pawl.PutGrant(ctx, "friend", "deal", own)).Limits, own.Limits)
 		equal(t, pawl.DeleteGrant(ctx, "friend", "gift"), nil)
 		equal(t, must(pawl.Erase(ctx, "friend")).UserID, "friend")
 		equal(t, codeOf(pawl.Erase(ctx, team)), "still_billed")
@@ -194,6 +199,7 @@ func TestTheNoticesThatPawlSent(t *testing.T) {
 	equal(t, byType["entitlement.changed"].Change.After.Plan, "pro")
 	equal(t, byType["payment.failed"].Payment.NextAttemptAt, &end)
 	equal(t, byType["trial.ending"].Trial.CancelAt, &end)
+	equal(t, byType["usage.threshold"].Usage.Percent, 80)
 	equal(t, byType["finding.opened"].Finding.SubscriptionID, "sub_B")
 }
 

@@ -126,13 +126,26 @@ paths:
         default: {$ref: "#/components/responses/Error"}
 
   /v1/users/{id}/usage/{limit}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+      - {name: limit, in: path, required: true, description: The name of any limit but `seats`., schema: {$ref: "#/components/schemas/ID"}}
+    get:
+      operationId: getUsageHistory
+      tags: [Usage]
+      summary: What a user counted in each window of the last 13 months
+      security: *tokenOrJWT
+      responses:
+        "200":
+          description: The windows in which something was counted, the newest first.
+          content:
+            application/json:
+              schema: {type: object, required: [windows], properties: {windows: {type: array, items: {$ref: "#/components/schemas/UsageWindow"}}}}
+        "404": {description: "`not_found`: no plan or add-on has this limit.", content: *problem}
+        default: {$ref: "#/components/responses/Error"}
     post:
       operationId: consume
       tags: [Usage]
       summary: Count a use, if the limit allows it
-      parameters:
-        - $ref: "#/components/parameters/id"
-        - {name: limit, in: path, required: true, description: The name of any limit but `seats`., schema: {$ref: "#/components/schemas/ID"}}
       requestBody:
         content: {application/json: {schema: {$ref: "#/components/schemas/Use"}}}
       responses:
@@ -140,6 +153,7 @@ paths:
           description: The figures after the use. A refusal has `allowed` false, and counts nothing.
           content: {application/json: {schema: {$ref: "#/components/schemas/Usage"}}}
         "404": {description: "`not_found`: no plan or add-on has this limit.", content: *problem}
+        "409": {description: "`id_reused`: this id was counted with another amount.", content: *problem}
         "503": {description: "`busy`: nothing was counted. `unavailable`: the use may have been counted, so send it again only with an `id`.", content: *problem}
         default: {$ref: "#/components/responses/Error"}
 
@@ -245,7 +259,7 @@ paths:
     put:
       operationId: putGrant
       tags: [Billing]
-      summary: Give a user a plan or an add-on, with no payment
+      summary: Give a user a plan, an add-on, or limits and features of their own
       description: It replaces the manual grant with the same key. A user can have 1,000.
       requestBody:
         required: true
@@ -254,9 +268,15 @@ paths:
             schema:
               type: object
               additionalProperties: false
-              required: [plan, until]
+              required: [until]
               properties:
-                plan: {type: string, description: The name of a plan or an add-on.}
+                plan: {type: string, description: The name of a plan or an add-on. Give this or else `limits` and `features`.}
+                limits:
+                  type: object
+                  description: They replace the plan's, up or down. The newest grant wins for each name.
+                  additionalProperties: {anyOf: [{type: number, minimum: 0}, {type: string, enum: [unlimited]}]}
+                features: {type: object, additionalProperties: {type: boolean}, description: "True gives one, and false takes the plan's away."}
+                while_plan: {type: string, description: The plan that must be in effect for `limits` and `features` to apply.}
                 until: {type: [string, "null"], format: date-time, description: Null for no end.}
                 quantity: {type: integer, minimum: 0, maximum: 1000000000, default: 1}
                 note: {type: string, maxLength: 1000}
@@ -1017,11 +1037,11 @@ components:
 
     Grant:
       type: object
-      required: [source, source_id, plan, add_on, quantity, starts_at, until, reason, running, note]
+      required: [source, source_id, plan, add_on, quantity, starts_at, until, reason, running, note, limits, features, while_plan]
       properties:
         source: {type: string, enum: [subscription, purchase, manual]}
         source_id: {type: string, description: "The subscription's id, the Checkout session's, or the manual grant's key."}
-        plan: {type: [string, "null"], description: The plan or add-on. Null while a subscription's prices are not known.}
+        plan: {type: [string, "null"], description: "The plan or add-on. Null for a user's own limits, and while a subscription's prices are not known."}
         add_on: {type: boolean}
         quantity: {type: integer}
         starts_at: {type: [string, "null"], format: date-time, description: Set on a purchase that waits for an earlier one to run out.}
@@ -1029,6 +1049,9 @@ components:
         reason: {$ref: "#/components/schemas/Reason"}
         running: {type: boolean}
         note: {type: [string, "null"]}
+        limits: {type: object, additionalProperties: {type: number}, description: A manual grant may have these and `features` in place of a plan.}
+        features: {type: object, additionalProperties: {type: boolean}}
+        while_plan: {type: [string, "null"]}
 
     Access:
       type: object
@@ -1049,16 +1072,29 @@ components:
       properties:
         amount: {type: integer, default: 1, description: "A negative amount gives back, down to 0."}
         id: {type: string, minLength: 1, maxLength: 255, description: "Once allowed, it gets the same answer again and counts nothing, for at least 35 days."}
+        done: {type: boolean, default: false, description: "The work is done already, so it is counted even past the limit."}
+        gives_back: {type: string, minLength: 1, maxLength: 255, description: "The id of the use that a negative amount gives back. One of an earlier window gives nothing."}
 
     Usage:
       type: object
-      required: [allowed, used, limit, remaining, resets_at]
+      required: [allowed, used, limit, remaining, resets_at, overage]
       properties:
         allowed: {type: boolean}
-        used: {type: integer, description: It can be above `limit` after a change of plan.}
+        used: {type: integer, description: It can be above `limit`.}
         limit: {type: integer, description: Unlimited is 9007199254740991.}
         remaining: {type: integer}
         resets_at: {type: [string, "null"], format: date-time, description: Null for a limit that never resets.}
+        overage: {type: integer, description: How many of the window's units are billed.}
+
+    UsageWindow:
+      type: object
+      required: [starts_at, resets_at, used, limit, overage]
+      properties:
+        starts_at: {type: string, format: date-time}
+        resets_at: {$ref: "#/components/schemas/TimeOrNull"}
+        used: {type: integer}
+        limit: {type: [integer, "null"], description: "The present limit or, once the window has ended, that at its last use. Null if an earlier release counted that."}
+        overage: {type: integer}
 
     Member:
       type: object
@@ -1293,6 +1329,7 @@ components:
         - $ref: "#/components/schemas/TransferNotice"
         - $ref: "#/components/schemas/TrialNotice"
         - $ref: "#/components/schemas/AccessNotice"
+        - $ref: "#/components/schemas/UsageNotice"
         - $ref: "#/components/schemas/FindingNotice"
 
     ChangeNotice:
@@ -1387,6 +1424,24 @@ components:
             user_id: {type: string}
             plan: {type: [string, "null"]}
             ends_at: {type: string, format: date-time}
+
+    UsageNotice:
+      description: A count has reached one of the plans file's `alerts`.
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [usage.threshold]}
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          required: [user_id, name, percent, used, limit, resets_at]
+          properties:
+            user_id: {type: string}
+            name: {type: string, description: The limit's name.}
+            percent: {type: integer}
+            used: {type: integer}
+            limit: {type: integer}
+            resets_at: {$ref: "#/components/schemas/TimeOrNull"}
 
     FindingNotice:
       description: Something needs an operator.

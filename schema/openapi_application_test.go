@@ -7,7 +7,12 @@ func (c *contract) usageAndTeams() {
 	c.pawl.Settle()
 	c.expect(200, "POST /v1/users/team/usage/monthly", `{"amount": 2, "id": "a"}`)
 	c.expect(200, "POST /v1/users/team/usage/monthly", `{}`)
+	c.expect(200, "POST /v1/users/team/usage/monthly", `{"amount": -1, "gives_back": "a", "done": true}`)
+	c.expect(409, "POST /v1/users/team/usage/monthly", `{"amount": 3, "id": "a"}`)
 	c.expect(404, "POST /v1/users/team/usage/nothing", "")
+	c.expect(200, "GET /v1/users/team/usage/monthly", "")
+	c.expect(404, "GET /v1/users/team/usage/nothing", "")
+	c.expect(200, "PUT /v1/users/team/grants/deal", `{"limits": {"monthly": "unlimited"}, "while_plan": "pro", "until": null}`)
 	c.expect(200, "GET /v1/users/team/usage", "")
 
 	c.expect(200, "PUT /v1/users/team/members/bo", `{"role": "editor"}`)

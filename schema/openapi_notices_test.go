@@ -37,6 +37,7 @@ func TestEveryTypeOfNoticeIsAsTheFileSays(t *testing.T) {
 	defer app.Stop()
 	p := pawltest.Start(t, func(c *service.Config) {
 		c.Notify = notify.Config{URLs: []string{app.URL()}, Secrets: []string{receiver.Secret}}
+		c.Policy.Catalog = pawltest.Catalog(t, "{default_plan: free, alerts: [80], plans: {pro: {prices: [price_pro], limits: {messages: 1}}, free: {}}}")
 	})
 	now := schema.TimeOf(new(time.Now()))
 	tomorrow := now.Add(24 * time.Hour)
@@ -47,6 +48,9 @@ func TestEveryTypeOfNoticeIsAsTheFileSays(t *testing.T) {
 		scenario.Payment{Intent: "pi_1", At: now}.Event("evt_5"),
 		scenario.Event("evt_6", "refund.created", now, `{"id":"re_1","charge":"ch_1","payment_intent":"pi_1","amount":100,"status":"succeeded"}`),
 		scenario.Snapshot{ID: "sub_B", Customer: "cus_2", At: now, End: tomorrow}.Event("evt_4"))
+	p.Settle()
+	p.Must("PUT", "/v1/users/user_2/grants/gift", `{"plan": "pro", "until": null}`)
+	p.Must("POST", "/v1/users/user_2/usage/messages", "")
 	pawltest.Eventually(t, "a notice of each type", func() bool {
 		for _, n := range app.Notices() {
 			delete(unseen, n.Type)

@@ -23,6 +23,7 @@ export type Subscription = Schemas["Subscription"];
 export type TaskEvent = Schemas["TaskEvent"];
 export type Team = Schemas["Team"];
 export type Usage = Schemas["Usage"];
+export type UsageWindow = Schemas["UsageWindow"];
 export type Use = Schemas["Use"];
 export type WorkDay = Schemas["WorkDay"];
 
@@ -72,6 +73,11 @@ export class Pawl {
   /** How much of each limit a user has used, by the limit's name. */
   async usage(user: string): Promise<Record<string, Usage>> {
     return (await this.#api.send("GET /v1/users/{id}/usage", { ids: [user] })).usage;
+  }
+
+  /** The windows of the last 13 months in which the user counted something, the newest first. */
+  async usageHistory(user: string, limit: string): Promise<UsageWindow[]> {
+    return (await this.#api.send("GET /v1/users/{id}/usage/{limit}", { ids: [user, limit] })).windows;
   }
 
   // Teams
@@ -192,7 +198,7 @@ export class Pawl {
     return (await this.#api.send("GET /v1/users/{id}/grants", { ids: [user] })).grants;
   }
 
-  /** Gives a plan or an add-on with no payment, in place of any manual grant that has the same key. */
+  /** Gives a plan, an add-on or limits of their own, in place of any manual grant that has the same key. */
   putGrant(user: string, key: string, grant: Body<"PUT /v1/users/{id}/grants/{key}">): Promise<Grant> {
     return this.#api.send("PUT /v1/users/{id}/grants/{key}", { ids: [user, key], body: grant });
   }

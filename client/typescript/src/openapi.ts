@@ -96,10 +96,15 @@ export interface paths {
         parameters: {
             query?: never;
             header?: never;
-            path?: never;
+            path: {
+                id: components["parameters"]["id"];
+                /** @description The name of any limit but `seats`. */
+                limit: components["schemas"]["ID"];
+            };
             cookie?: never;
         };
-        get?: never;
+        /** What a user counted in each window of the last 13 months */
+        get: operations["getUsageHistory"];
         put?: never;
         /** Count a use, if the limit allows it */
         post: operations["consume"];
@@ -204,7 +209,7 @@ export interface paths {
         };
         get?: never;
         /**
-         * Give a user a plan or an add-on, with no payment
+         * Give a user a plan, an add-on, or limits and features of their own
          * @description It replaces the manual grant with the same key. A user can have 1,000.
          */
         put: operations["putGrant"];
@@ -813,7 +818,7 @@ export interface components {
             source: "subscription" | "purchase" | "manual";
             /** @description The subscription's id, the Checkout session's, or the manual grant's key. */
             source_id: string;
-            /** @description The plan or add-on. Null while a subscription's prices are not known. */
+            /** @description The plan or add-on. Null for a user's own limits, and while a subscription's prices are not known. */
             plan: string | null;
             add_on: boolean;
             quantity: number;
@@ -830,6 +835,14 @@ export interface components {
             reason: components["schemas"]["Reason"];
             running: boolean;
             note: string | null;
+            /** @description A manual grant may have these and `features` in place of a plan. */
+            limits: {
+                [key: string]: number;
+            };
+            features: {
+                [key: string]: boolean;
+            };
+            while_plan: string | null;
         };
         /** @description The part of an entitlement that the members of a team may read. */
         Access: {
@@ -850,10 +863,17 @@ export interface components {
             amount?: number;
             /** @description Once allowed, it gets the same answer again and counts nothing, for at least 35 days. */
             id?: string;
+            /**
+             * @description The work is done already, so it is counted even past the limit.
+             * @default false
+             */
+            done?: boolean;
+            /** @description The id of the use that a negative amount gives back. One of an earlier window gives nothing. */
+            gives_back?: string;
         };
         Usage: {
             allowed: boolean;
-            /** @description It can be above `limit` after a change of plan. */
+            /** @description It can be above `limit`. */
             used: number;
             /** @description Unlimited is 9007199254740991. */
             limit: number;
@@ -863,6 +883,17 @@ export interface components {
              * @description Null for a limit that never resets.
              */
             resets_at: string | null;
+            /** @description How many of the window's units are billed. */
+            overage: number;
+        };
+        UsageWindow: {
+            /** Format: date-time */
+            starts_at: string;
+            resets_at: components["schemas"]["TimeOrNull"];
+            used: number;
+            /** @description The present limit or, once the window has ended, that at its last use. Null if an earlier release counted that. */
+            limit: number | null;
+            overage: number;
         };
         Member: {
             user_id: string;
@@ -1084,7 +1115,7 @@ export interface components {
             opened_at: string;
         };
         /** @description What Pawl posts to --notify-url. More types may be added. */
-        Notice: components["schemas"]["ChangeNotice"] | components["schemas"]["PaymentNotice"] | components["schemas"]["TransferNotice"] | components["schemas"]["TrialNotice"] | components["schemas"]["AccessNotice"] | components["schemas"]["FindingNotice"];
+        Notice: components["schemas"]["ChangeNotice"] | components["schemas"]["PaymentNotice"] | components["schemas"]["TransferNotice"] | components["schemas"]["TrialNotice"] | components["schemas"]["AccessNotice"] | components["schemas"]["UsageNotice"] | components["schemas"]["FindingNotice"];
         /** @description An entry of the change feed. */
         ChangeNotice: {
             /** @enum {string} */
@@ -1174,6 +1205,22 @@ export interface components {
                 plan: string | null;
                 /** Format: date-time */
                 ends_at: string;
+            };
+        };
+        /** @description A count has reached one of the plans file's `alerts`. */
+        UsageNotice: {
+            /** @enum {string} */
+            type: "usage.threshold";
+            /** Format: date-time */
+            timestamp: string;
+            data: {
+                user_id: string;
+                /** @description The limit's name. */
+                name: string;
+                percent: number;
+                used: number;
+                limit: number;
+                resets_at: components["schemas"]["TimeOrNull"];
             };
         };
         /** @description Something needs an operator. */
@@ -1604,6 +1651,42 @@ export interface operations {
             default: components["responses"]["Error"];
         };
     };
+    getUsageHistory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["parameters"]["id"];
+                /** @description The name of any limit but `seats`. */
+                limit: components["schemas"]["ID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The windows in which something was counted, the newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        windows: components["schemas"]["UsageWindow"][];
+                    };
+                };
+            };
+            /** @description `not_found`: no plan or add-on has this limit. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
     consume: {
         parameters: {
             query?: never;
@@ -1632,6 +1715,15 @@ export interface operations {
             };
             /** @description `not_found`: no plan or add-on has this limit. */
             404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description `id_reused`: this id was counted with another amount. */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -1882,8 +1974,18 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
-                    /** @description The name of a plan or an add-on. */
-                    plan: string;
+                    /** @description The name of a plan or an add-on. Give this or else `limits` and `features`. */
+                    plan?: string;
+                    /** @description They replace the plan's, up or down. The newest grant wins for each name. */
+                    limits?: {
+                        [key: string]: number | "unlimited";
+                    };
+                    /** @description True gives one, and false takes the plan's away. */
+                    features?: {
+                        [key: string]: boolean;
+                    };
+                    /** @description The plan that must be in effect for `limits` and `features` to apply. */
+                    while_plan?: string;
                     /**
                      * Format: date-time
                      * @description Null for no end.

@@ -35,6 +35,9 @@ async function reachTheLimit(pawl: Pawl): Promise<void> {
   equal(await pawl.consume(team, "messages", { amount: 3, id: "m1" }), first);
   equal((await pawl.consume(team, "messages")).allowed, false);
   equal((await pawl.usage(team)).messages?.used, 3);
+  equal((await pawl.consume(team, "messages", { amount: 5, id: "m2", done: true })).used, 8);
+  equal((await pawl.consume(team, "messages", { amount: -9, gives_back: "m2" })).used, 3);
+  equal((await pawl.usageHistory(team, "messages"))[0]?.used, 3);
 }
 
 async function buyTwoSeats(pawl: Pawl, { others }: Settings): Promise<Entitlement> {
@@ -83,6 +86,7 @@ async function changeTheSubscription(pawl: Pawl): Promise<void> {
 async function giveAccessByHand(pawl: Pawl, bought: Entitlement): Promise<void> {
   const grant = await pawl.putGrant("friend", "gift", { plan: "pro", until: null });
   equal(await pawl.grants("friend"), [grant]);
+  equal((await pawl.putGrant("friend", "deal", { limits: { messages: "unlimited" }, until: null })).plan, null);
   await pawl.deleteGrant("friend", "gift");
   equal((await pawl.entitlement("friend")).has_access, false);
   equal((await pawl.erase("friend")).user_id, "friend");

@@ -42,12 +42,13 @@ func TestTheGoClientCostsAnApplicationNothing(t *testing.T) {
 	}
 }
 
-// sentNotices has a Pawl send five types of notice, and returns the first of each in a JSON array.
+// sentNotices has a Pawl send six types of notice, and returns the first of each in a JSON array.
 func sentNotices(t *testing.T) string {
 	app := must(receiver.Start())
 	defer app.Stop()
 	p := pawltest.Start(t, func(c *service.Config) {
 		c.Notify = notify.Config{URLs: []string{app.URL()}, Secrets: []string{receiver.Secret}}
+		c.Policy.Catalog = pawltest.Catalog(t, "{default_plan: free, alerts: [80], plans: {pro: {prices: [price_pro], limits: {messages: 1}}, free: {}}}")
 	})
 	defer p.Stop()
 	now := schema.TimeOf(new(time.Now()))
@@ -56,16 +57,17 @@ func sentNotices(t *testing.T) string {
 	p.Deliver(scenario.Snapshot{ID: "sub_B", Customer: "cus_2", At: now, End: end}.Event("evt_unowned"))
 	p.Settle()
 	p.Deliver(scenario.Invoice{Type: "payment_failed", At: now, End: end, NextAttempt: end}.Event("evt_failed"))
+	p.Must("POST", "/v1/users/ann/usage/messages", `{"done": true}`)
 
 	first := map[string]string{}
-	pawltest.Eventually(t, "five types of notice", func() bool {
+	pawltest.Eventually(t, "six types of notice", func() bool {
 		for _, received := range app.Notices() {
 			kind := gjson.Get(received.Body, "type").Str
 			if first[kind] == "" {
 				first[kind] = received.Body
 			}
 		}
-		return len(first) == 5
+		return len(first) == 6
 	})
 	return "[" + strings.Join(slices.Collect(maps.Values(first)), ",") + "]"
 }
