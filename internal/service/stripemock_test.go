@@ -100,6 +100,9 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	pay(checkOut("ann", `"plan": "storage", `+taxed))
 	pay(checkOut("ann", `"plan": "pass", `+taxed))
 	refunded := pay(checkOut("bob", `"plan": "lifetime", "email": "bob@app.test"`))
+	w.Server.FailAfterWork(stripesim.CreateCustomer, 1)
+	p.Must(http.MethodPut, "/v1/users/eve/customer", `{"email": "eve@app.test", "name": "Eve"}`)
+	p.Must(http.MethodPut, "/v1/users/fay/customer", "")
 	p.Must(http.MethodPost, "/v1/portal", `{"user_id": "ann", "return_url": "https://app.test/account"}`)
 
 	changeEverything(w, p)
