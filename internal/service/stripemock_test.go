@@ -49,6 +49,9 @@ func TestStripeTakesEveryRequest(t *testing.T) {
 
 	routes := map[string]bool{}
 	for _, request := range recorded.requests {
+		if strings.HasPrefix(request.path, "/v2/") {
+			continue // stripe-mock describes only the v1 API.
+		}
 		routes[request.route()] = true
 		if status, answer := request.send(t, mock); status != http.StatusOK {
 			t.Errorf("%s %s %s: %d %s", request.method, request.path, request.params.Encode(), status, answer)
