@@ -1,38 +1,50 @@
-import { type Notice, type Pawl, PawlError } from "pawl-client";
+import { type Notice, type Pawl, PawlError, type Plan } from "pawl-client";
 import { Webhook, WebhookVerificationError } from "standardwebhooks";
+import { billingPage } from "./billing.js";
+import { type Message, messageFor } from "./messages.js";
 import * as pages from "./pages.js";
 import { page, redirect } from "./web.js";
 
 /** What a signed-in user asks for: the fields of their form or query, and where the application is served. */
 type Visit = { user: string; fields: URLSearchParams; site: string };
 
-/** Texts by user, and then by an id that makes saving one twice harmless. */
-class Shelf {
-  readonly #texts = new Map<string, Map<string, string>>();
+/** Things by user, and then by a key that makes saving one twice harmless. */
+class Shelf<Thing> {
+  readonly #things = new Map<string, Map<string, Thing>>();
 
-  put(user: string, id: string, text: string): void {
-    this.#texts.set(user, (this.#texts.get(user) ?? new Map<string, string>()).set(id, text));
+  put(user: string, key: string, thing: Thing): void {
+    this.#things.set(user, (this.#things.get(user) ?? new Map<string, Thing>()).set(key, thing));
   }
 
-  list(user: string): string[] {
-    return [...(this.#texts.get(user)?.values() ?? [])];
+  list(user: string): Thing[] {
+    return [...(this.#things.get(user)?.values() ?? [])];
   }
 }
 
 export function createApp(pawl: Pawl, noticeSecret: string): (request: Request) => Promise<Response> {
-  const [notes, messages, webhook] = [new Shelf(), new Shelf(), new Webhook(noticeSecret)];
+  const notes = new Shelf<string>();
+  const messages = new Shelf<Message>();
+  const webhook = new Webhook(noticeSecret);
+
+  async function readCatalog(): Promise<Plan[]> {
+    const { plans, add_ons } = await pawl.plans();
+    return [...plans, ...add_ons];
+  }
 
   const routes: Record<string, (visit: Visit) => Promise<Response>> = {
     "GET /": async ({ user }) => {
-      const [entitlement, usage] = await Promise.all([pawl.entitlement(user), pawl.usage(user)]);
-      return page(pages.home(entitlement, usage.notes, notes.list(user), messages.list(user).slice(-1)));
+      const [{ features }, billing, usage] = await Promise.all([pawl.entitlement(user), pawl.billing(user), pawl.usage(user)]);
+      const now = { billing, usage };
+      const texts = messages.list(user).flatMap((message) => (message.holds(now) ? [message.text] : []));
+      return page(pages.home(now, features.includes("export"), notes.list(user), texts));
     },
 
-    // A counted limit. The form's id makes a double click count once.
+    // A counted limit, and credits for going past it. The form's id makes a double click count once.
     "POST /notes": async ({ user, fields }) => {
       const id = fields.get("id") ?? crypto.randomUUID();
       const use = await pawl.consume(user, "notes", { id });
-      if (!use.allowed) return page(pages.problem(`You have written all ${use.limit} of this month's notes.`), 402);
+      const allowed = use.allowed || (await pawl.consume(user, "credits", { id })).allowed;
+      if (!allowed) return page(pages.problem(`You have written all ${use.limit} of this month's notes, and have no credits.`), 402);
       notes.put(user, id, fields.get("text") ?? "");
       return redirect("/");
     },
@@ -44,7 +56,7 @@ export function createApp(pawl: Pawl, noticeSecret: string): (request: Request) 
     },
 
     // Selling. Pawl sends a user who already pays to the portal, so nobody pays twice.
-    "GET /pricing": async () => page(pages.pricing((await pawl.plans()).plans)),
+    "GET /pricing": async () => page(pages.pricing(await readCatalog())),
     "POST /buy": async ({ user, fields, site }) => {
       const urls = { success_url: `${site}/bought?session={CHECKOUT_SESSION_ID}`, cancel_url: `${site}/pricing` };
       return redirect((await pawl.checkout({ user_id: user, price: fields.get("price") ?? "", replace: true, ...urls })).url);
@@ -57,23 +69,41 @@ export function createApp(pawl: Pawl, noticeSecret: string): (request: Request) 
     },
 
     // The billing page.
-    "GET /billing": async ({ user }) => page(pages.billing(await pawl.billing(user))),
-    "POST /cancel": ({ user }) => pawl.cancel(user).then(() => redirect("/billing")),
-    "POST /resume": ({ user }) => pawl.resume(user).then(() => redirect("/billing")),
+    "GET /billing": async ({ user, fields }) => {
+      const [billing, grants, catalog, { invoices, next }] = await Promise.all([
+        pawl.billing(user),
+        pawl.grants(user),
+        readCatalog(),
+        pawl.invoices(user, { after: fields.get("after") ?? undefined }),
+      ]);
+      return page(billingPage({ billing, grants, catalog, invoices, older: next }));
+    },
+    "POST /cancel": async ({ user, fields }) => {
+      await pawl.cancel(user, { subscription_id: fields.get("subscription") ?? undefined });
+      return redirect("/billing");
+    },
+    "POST /resume": async ({ user, fields }) => {
+      await pawl.resume(user, { subscription_id: fields.get("subscription") ?? undefined });
+      return redirect("/billing");
+    },
     "POST /portal": async ({ user, site }) => redirect((await pawl.portal({ user_id: user, return_url: `${site}/billing` })).url),
+
+    "POST /sign-out": async () => redirect("/", { "Set-Cookie": "user=; Max-Age=0" }),
   };
 
-  // The receiver for notices. A real application would send an email here.
+  // The receiver for notices. A real application would also send an email here, once for each webhook-id.
   function receive(request: Request, body: string): Response {
     const notice = webhook.verify(body, Object.fromEntries(request.headers)) as Notice;
     const message = messageFor(notice);
-    if (message && notice.data.user_id) messages.put(notice.data.user_id, request.headers.get("webhook-id") ?? "", message);
+    if (message && notice.data.user_id) messages.put(notice.data.user_id, message.topic, message);
     return new Response(null, { status: 204 });
   }
 
   return async (request) => {
-    const [url, body] = [new URL(request.url), await request.text()];
-    const [route, fields] = [`${request.method} ${url.pathname}`, body ? new URLSearchParams(body) : url.searchParams];
+    const url = new URL(request.url);
+    const body = await request.text();
+    const route = `${request.method} ${url.pathname}`;
+    const fields = body ? new URLSearchParams(body) : url.searchParams;
     const user = new URLSearchParams(request.headers.get("cookie")?.replaceAll("; ", "&")).get("user");
     try {
       if (route === "POST /notices") return receive(request, body);
@@ -88,19 +118,4 @@ export function createApp(pawl: Pawl, noticeSecret: string): (request: Request) 
       throw error;
     }
   };
-}
-
-function messageFor(notice: Notice): string | undefined {
-  switch (notice.type) {
-    case "trial.ending":
-      return "Your trial ends in three days.";
-    case "payment.failed":
-      return "Your payment failed. You can pay it on the billing page.";
-    case "payment.recovered":
-      return "Thank you, your payment has arrived.";
-    case "access.ending":
-      return "Your subscription ends in three days.";
-    default:
-      return undefined;
-  }
 }

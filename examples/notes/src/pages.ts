@@ -1,7 +1,12 @@
-import type { Billing, Entitlement, Plan, Usage } from "pawl-client";
+import type { Plan } from "pawl-client";
+import { count, money, often } from "./format.js";
+import type { Present } from "./messages.js";
 import { type Html, html } from "./web.js";
 
-export function layout(title: string, body: Html): Html {
+const menu = html`<nav><a href="/">Notes</a> <a href="/pricing">Pricing</a> <a href="/billing">Billing</a>
+  <form method="post" action="/sign-out"><button>Sign out</button></form></nav>`;
+
+export function layout(title: string, body: Html, signedIn = true): Html {
   return html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -12,9 +17,11 @@ export function layout(title: string, body: Html): Html {
   :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; }
   body { max-width: 34rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
   input, button { margin: .2rem 0; padding: .5rem .8rem; font: inherit; }
+  nav { display: flex; gap: 1rem; align-items: center; }
+  nav form { margin-left: auto; }
   [role=alert] { padding: .5rem .8rem; border-left: .25rem solid #d97706; }
 </style>
-<nav><a href="/">Notes</a> · <a href="/pricing">Pricing</a> · <a href="/billing">Billing</a></nav>
+${signedIn && menu}
 <main><h1>${title}</h1>${body}</main>
 </html>`;
 }
@@ -25,58 +32,40 @@ export function problem(message: string): Html {
 
 export function signIn(): Html {
   const form = html`<form method="post" action="/sign-in"><label>Your name <input name="user" required></label> <button>Sign in</button></form>`;
-  return layout("Sign in", form);
+  return layout("Sign in", form, false);
 }
 
-export function home(entitlement: Entitlement, usage: Usage | undefined, notes: string[], messages: string[]): Html {
+export function home({ billing, usage }: Present, canExport: boolean, notes: string[], messages: string[]): Html {
+  const credits = usage.credits?.remaining ?? 0;
   return layout(
-    `${entitlement.user_id}'s notes`,
+    `${billing.user_id}'s notes`,
     html`${messages.map((message) => html`<p role="alert">${message}</p>`)}
-    <p>You are on ${entitlement.plan}, and have written ${usage?.used} of ${usage?.limit} notes this month.</p>
+    <p>You are on ${billing.title}, and have written ${usage.notes?.used} of ${count(usage.notes?.limit ?? 0)} notes this month.
+      ${credits > 0 && `Credits left: ${count(credits)}.`}</p>
     <form method="post" action="/notes">
       <input type="hidden" name="id" value="${crypto.randomUUID()}">
       <label>New note <input name="text" required></label> <button>Save</button>
     </form>
     <ul>${notes.map((note) => html`<li>${note}</li>`)}</ul>
-    <p><a href="/export">Export</a> ${!entitlement.features.includes("export") && "(needs Pro)"}</p>`,
+    <p><a href="/export">Export</a> ${!canExport && "(needs Pro)"}</p>`,
   );
 }
 
-export function pricing(plans: Plan[]): Html {
-  const offer = (plan: Plan): Html => html`<h2>${plan.title}</h2>
-    <p>${plan.limits.notes} notes a month${plan.features.includes("export") && ", and export"}.
-      ${plan.trial_days > 0 && `The first ${plan.trial_days} days are free.`}</p>
-    <form method="post" action="/buy">
-      ${plan.prices.map((p) => html`<button name="price" value="${p.id}">${money(p.unit_amount, p.currency)} a ${p.interval}</button>`)}
-    </form>`;
-  return layout("Pricing", html`${plans.map(offer)}`);
+export function pricing(catalog: Plan[]): Html {
+  return layout("Pricing", html`${catalog.map(offer)}`);
 }
 
-export function billing({ title, subscription: s }: Billing): Html {
-  const action = (path: string, label: string): Html => html`<form method="post" action="${path}"><button>${label}</button></form>`;
-  const failed = s?.failed_payment;
-  const warning =
-    failed &&
-    html`<p role="alert">A payment of ${money(failed.amount_due, failed.currency)} failed.
-      ${failed.next_attempt && `We will try again on ${date(failed.next_attempt)}.`}
-      ${failed.pay_url && html`<a href="${failed.pay_url}">Pay it now</a>`}</p>`;
-  const renewal = s?.renews_at && html`<p>It renews on ${date(s.renews_at)}, for ${money(s.amount, s.currency)}.</p>`;
-  const ending = s?.ends_at && s.status !== "canceled" && html`<p>It ends on ${date(s.ends_at)}.</p>`;
-  return layout(
-    "Billing",
-    html`<p>Your plan is ${title}.</p>${warning}
-    ${renewal}${renewal && action("/cancel", "Cancel")}
-    ${ending}${ending && action("/resume", "Keep my subscription")}
-    ${s && action("/portal", "Cards and invoices")}`,
-  );
-}
-
-export function date(time: string): string {
-  return new Date(time).toLocaleDateString("en", { dateStyle: "long", timeZone: "UTC" });
-}
-
-function money(amount: number | null, currency: string | null): string {
-  if (amount === null || currency === null) return "an amount that varies";
-  const format = new Intl.NumberFormat("en", { style: "currency", currency });
-  return format.format(amount / 10 ** (format.resolvedOptions().maximumFractionDigits ?? 2));
+function offer(plan: Plan): Html {
+  const days = Math.round((plan.one_time?.seconds ?? 0) / 86400);
+  const gives = [
+    plan.limits.notes && `Notes a month: ${count(plan.limits.notes)}.`,
+    plan.per_unit.credits && `${count(plan.per_unit.credits)} credits. Each pays for one note past your limit.`,
+    plan.features.includes("export") && "With export.",
+    plan.trial_days > 0 && `Your first ${plan.trial_days} days are free, if you have not subscribed before.`,
+    days > 0 && `It lasts ${days} days.`,
+  ];
+  const button = (price: Plan["prices"][number]): Html =>
+    html`<button name="price" value="${price.id}">${money(price.unit_amount, price.currency)} ${often(price.interval, price.interval_count)}</button>`;
+  return html`<h2>${plan.title}</h2><p>${gives.filter(Boolean).join(" ")}</p>
+    <form method="post" action="/buy">${plan.prices.map(button)}</form>`;
 }
