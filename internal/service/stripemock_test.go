@@ -71,6 +71,7 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	w.SellEverything()
 	w.Stripe.AddPrice(stripesim.Price{LookupKey: "by_key", Product: "prod_whole", Amount: 100})
 	w.Stripe.AddPrice(stripesim.Price{ID: "price_by_use", Amount: 5, Meter: w.Stripe.AddMeter(stripesim.Meter{ID: "calls"}).ID})
+	w.Stripe.AddPrice(stripesim.Price{ID: "price_seat", Amount: 700})
 	w.Server.Configure(stripesim.Settings{AccountID: "acct_1"})
 	if basil {
 		w.Server.IgnoreVersions()
@@ -79,7 +80,9 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	defer proxy.Close()
 	p := pawltest.Start(t, func(c *service.Config) {
 		c.DatabaseURL, c.StripeKey, c.StripeURL = w.Pool.Config().ConnString(), w.Stripe.APIKey(), proxy.URL
-		c.Policy.Catalog = pawltest.Catalog(t, strings.Replace(stripetest.FullPlans, "price_starter", "price_starter, by_key, prod_whole, price_by_use", 1))
+		const team = "  team: {prices: [price_seat], per_unit: {seats: 1}, seats_follow_members: true}\n"
+		plans := strings.Replace(stripetest.FullPlans, "price_starter", "price_starter, by_key, prod_whole, price_by_use", 1)
+		c.Policy.Catalog = pawltest.Catalog(t, strings.Replace(plans, "  free:", team+"  free:", 1))
 	})
 	registry := prometheus.NewRegistry()
 	client := stripesim.Must(stripeapi.New(stripeapi.Config{Key: w.Stripe.APIKey(), URL: proxy.URL, Rate: 1000, Registry: registry}))
@@ -184,6 +187,11 @@ func changeEverything(w *stripetest.World, p *pawltest.Pawl) {
 	gus := start("gus", stripesim.Order{Price: "price_by_use"})
 	stripesim.Must(w.Stripe.ReportUsage(stripesim.MeterEvent{EventName: "calls", Customer: gus.Customer, Value: 9}))
 	ask("gus", [3]string{"PUT", "items/pro"})
+
+	// Seats that follow members: three are bought, and only the owner is there.
+	team := start("hal", stripesim.Order{Price: "price_seat", Quantity: 3})
+	w.Deliver()
+	pawltest.Eventually(w, "the quantity is set", func() bool { return w.Stripe.Subscription(team.ID).Items[0].Quantity == 1 })
 }
 
 type stripeRequest struct {
