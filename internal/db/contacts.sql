@@ -20,10 +20,14 @@ SELECT subject, field, value FROM pawl.contacts WHERE subject = ANY(@subjects::t
 -- The last row counts. A stranger who paid a Payment Link in a user's name must not replace the user's own email.
 SELECT owned.user_id::text AS user_id, c.field, c.value
 FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY(@users::text[])
-      UNION ALL SELECT b.user_id, b.customer_id, true FROM pawl.ownerless_customers b WHERE b.user_id = ANY(@users::text[])
       UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY(@users::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
 ORDER BY owned.doubtful DESC, c.seen_at, c.subject;
+
+-- name: ListOwnerlessContactsOfUsers :many
+-- The last row counts.
+SELECT b.user_id, c.field, c.value FROM pawl.ownerless_customers b JOIN pawl.contacts c ON c.subject = b.customer_id
+WHERE b.user_id = ANY(@users::text[]) ORDER BY c.seen_at, c.subject;
 
 -- name: SearchContacts :many
 -- The terms are in C collation, so those with a prefix follow it in the index. An empty user means that nobody owns the subject.

@@ -52,7 +52,6 @@ func (q *Queries) ListContacts(ctx context.Context, subjects []string) ([]ListCo
 const listContactsOfUsers = `-- name: ListContactsOfUsers :many
 SELECT owned.user_id::text AS user_id, c.field, c.value
 FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY($1::text[])
-      UNION ALL SELECT b.user_id, b.customer_id, true FROM pawl.ownerless_customers b WHERE b.user_id = ANY($1::text[])
       UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY($1::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
 ORDER BY owned.doubtful DESC, c.seen_at, c.subject
@@ -74,6 +73,38 @@ func (q *Queries) ListContactsOfUsers(ctx context.Context, users []string) ([]Li
 	var items []ListContactsOfUsersRow
 	for rows.Next() {
 		var i ListContactsOfUsersRow
+		if err := rows.Scan(&i.UserID, &i.Field, &i.Value); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listOwnerlessContactsOfUsers = `-- name: ListOwnerlessContactsOfUsers :many
+SELECT b.user_id, c.field, c.value FROM pawl.ownerless_customers b JOIN pawl.contacts c ON c.subject = b.customer_id
+WHERE b.user_id = ANY($1::text[]) ORDER BY c.seen_at, c.subject
+`
+
+type ListOwnerlessContactsOfUsersRow struct {
+	UserID string
+	Field  string
+	Value  string
+}
+
+// The last row counts.
+func (q *Queries) ListOwnerlessContactsOfUsers(ctx context.Context, users []string) ([]ListOwnerlessContactsOfUsersRow, error) {
+	rows, err := q.db.Query(ctx, listOwnerlessContactsOfUsers, users)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListOwnerlessContactsOfUsersRow
+	for rows.Next() {
+		var i ListOwnerlessContactsOfUsersRow
 		if err := rows.Scan(&i.UserID, &i.Field, &i.Value); err != nil {
 			return nil, err
 		}

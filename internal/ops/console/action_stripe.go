@@ -66,7 +66,7 @@ func (c *Console) duplicateForm(ctx context.Context, values url.Values) (form, e
 	}, err
 }
 
-// describeTerms writes, for example, "3 × Pro by the year, renews 2 Jan 2027, 15:04".
+// describeTerms writes, for example, "3 × Pro by the year, which renews on 2 Jan 2027, 15:04".
 func describeTerms(catalog rules.Catalog, terms rules.Terms) string {
 	text := titleOf(catalog, terms.Plan)
 	if terms.Quantity > 1 {
@@ -77,11 +77,11 @@ func describeTerms(catalog rules.Catalog, terms rules.Terms) string {
 	}
 	switch {
 	case terms.CancelAt != 0:
-		return text + ", ends " + when(terms.CancelAt.UTC())
+		return text + ", which ends on " + when(terms.CancelAt.UTC())
 	case terms.Status == rules.StatusTrialing:
 		return text + ", on trial until " + when(terms.PeriodEnd.UTC())
 	}
-	return text + ", renews " + when(terms.PeriodEnd.UTC())
+	return text + ", which renews on " + when(terms.PeriodEnd.UTC())
 }
 
 func (c *Console) planResolution(ctx context.Context, values url.Values) (plan, error) {

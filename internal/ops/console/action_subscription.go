@@ -34,7 +34,7 @@ func (c *Console) warnOfBills(ctx context.Context, p plan, user, id string) (pla
 		if !rules.Billing(s.Status) || s.Kind == rules.KindOtherProduct || endsUnbilled {
 			continue
 		}
-		p.warn("Stripe will charge them all the same, for %s. To make a bill free or smaller, put a coupon on the subscription.",
+		p.warn("Stripe will charge them all the same. They have %s. To make a bill free or smaller, put a coupon on the subscription.",
 			describeTerms(stored.Catalog, s.Terms))
 		p.Instead = append(p.Instead,
 			button{"Give a discount instead", actionURL("discount", "id", s.ID)},

@@ -35,7 +35,7 @@ SELECT n, 'user_' || left(md5(n::text), 16) COLLATE "C" AS id, 'cus_' || lpad(n:
        left(md5(n || 'e'), 10) AS first, left(md5(n || 'l'), 8) AS last
 FROM generate_series(1, $USERS) n;
 INSERT INTO pawl.users (id, version, customer_id, access_until, status, trial_end, reason, phases)
-SELECT id, 1, customer, '2090-01-01Z', CASE WHEN n % 50000 = 0 THEN 'past_due' WHEN n % 7 = 0 THEN 'trialing' ELSE 'active' END,
+SELECT id, 1, customer, '2090-01-01Z', CASE WHEN n % 50000 = 1 THEN 'past_due' WHEN n % 7 = 0 THEN 'trialing' ELSE 'active' END,
        now() + n % 40000 * interval '1 minute',
        CASE WHEN n % 7 = 0 THEN 'trial' ELSE 'active' END, phases.list[1 + n % 3]
 FROM made, (SELECT array_agg(jsonb_build_array(default_phase || jsonb_build_object('has_access', plan <> 'free', 'plan', plan))) AS list

@@ -15,6 +15,7 @@ import (
 	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/testkit/browsertest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/stripetest"
 )
 
 // lowestContrast is the lowest contrast ratio, as WCAG defines it, between any text on the page and what is behind it.
@@ -38,91 +39,107 @@ func signIn(t *testing.T, p *pawltest.Pawl, width, height int64) browsertest.Bro
 	return b
 }
 
-func TestEachActionByKeyboardOnAPhone(t *testing.T) {
-	d := newTickets(t)
-	p := d.Pawl
-	b := signIn(t, p, browsertest.PhoneWidth, 900)
-	search := func(text, want string) {
-		t.Helper()
-		b.Visit("start", "Overview", chromedp.Navigate(p.Private))
-		b.Visit("found", want, chromedp.SendKeys(chromedp.CSS("[name=q]"), text+"\r"))
-	}
-	fill := func(label, text string) {
-		t.Helper()
-		b.TabTo(label)
-		b.Do(chromedp.KeyEvent(text))
-	}
-	confirm := func(name, want string) {
-		t.Helper()
-		fill("Note", "ticket 7")
-		b.Press(name+"-done", "Confirm", want)
-		b.Visit(name+"-done", "Done:", chromedp.Reload())
-	}
+// A phone is a small screen on which support works by the keyboard alone.
+type phone struct {
+	browsertest.Browser
+	desk desk
+}
 
-	search("unowned@example.com", "Nobody has access")
+func newPhone(t *testing.T) phone {
+	d := newTickets(t)
+	return phone{signIn(t, d.Pawl, browsertest.PhoneWidth, 900), d}
+}
+
+func (b phone) search(text, want string) {
+	b.Ask(`document.querySelector("[name=q]").value = ""`)
+	b.Visit("found", want, chromedp.SendKeys(chromedp.CSS("[name=q]"), text+"\r"))
+}
+
+func (b phone) fill(label, text string) {
+	b.TabTo(label)
+	b.Do(chromedp.KeyEvent(text))
+}
+
+func (b phone) confirm(name, want string) {
+	b.fill("Note", "ticket 7")
+	b.Press(name+"-done", "Confirm", want)
+	b.Visit(name+"-done", "Done:", chromedp.Reload())
+}
+
+func (b phone) records() string {
+	return b.desk.Ask("SELECT count(*)::text FROM pawl.actions WHERE outcome = 'done' AND note = 'ticket 7'")
+}
+
+func TestPawlsOwnActionsOnAPhone(t *testing.T) {
+	b := newPhone(t)
+	b.search("unowned@example.com", "Nobody has access")
 	b.Press("link", "Link to a user", "Id in Stripe")
-	fill("User", "user_7")
+	b.fill("User", "user_7")
 	b.Press("link-preview", "Preview", "Link sub_unowned to user_7")
-	confirm("link", "Has Basic until")
+	b.confirm("link", "Has Basic until")
 
 	b.Press("grant", "Give a grant", "Plan or add-on")
-	fill("Until", "never")
+	b.fill("Until", "never")
 	b.Press("grant-preview", "Preview", "Grant pro with no end")
-	confirm("grant", "Has Pro with no end")
+	b.confirm("grant", "Has Pro with no end")
 	b.Press("ungrant", "Remove", "Remove the grant pro")
-	confirm("ungrant", "Has Basic until")
+	b.confirm("ungrant", "Has Basic until")
 
 	b.Press("protect", "Protect", "Days")
 	b.Press("protect-preview", "Preview", "for 90 days")
-	confirm("protect", "is protected until then")
+	b.confirm("protect", "is protected until then")
 	b.Press("unprotect", "Remove protection", "less protection")
-	confirm("unprotect", "renews by itself")
+	b.confirm("unprotect", "renews by itself")
 
 	b.Press("resend", "Resend", "Resend the notice")
-	confirm("resend", "deliveries queued: 1")
-
-	search("cus_lost", "knows nothing")
-	b.Press("fetch", "Fetch this id", "user_lost")
-	confirm("fetch", "Has Pro until")
-
-	b.Press("findings", "Findings", "duplicate subscription")
-	b.Press("duplicate", "Resolve the duplicate", "Keep")
-	b.Press("duplicate-preview", "Preview", "29.00 USD goes back")
-	fill("Refund", "N")
-	b.Press("duplicate-edited", "Confirm", "Nothing is refunded")
-	fill("Refund", "W")
-	b.Press("duplicate-preview", "Preview", "29.00 USD goes back")
-	confirm("duplicate", "29.00 USD refunded")
-
-	search("Buyer <buyer@example.com>", "Has Pro until")
-	b.Press("free-month", "Give a grant", "Plan or add-on")
-	b.Press("free-month-preview", "Preview", "Stripe will charge them all the same")
-	b.Press("discount", "Give a discount instead", "Coupon")
-	fill("Coupon", "FREE")
-	b.Press("discount-preview", "Preview", "100% off their next bill")
-	confirm("discount", "Put the coupon FREE on sub_buyer")
-
-	stripesim.Must(d.stripe.Refund(d.latestCharge("sub_buyer"), 0))
-	d.deliver()
-	search("user_42", "They cannot buy again yet")
-	b.Press("cancel", "Cancel the subscription", "they can buy again")
-	confirm("cancel", "they need to buy again")
+	b.confirm("resend", "deliveries queued: 1")
 
 	b.Press("dead-letters", "Dead letters", "obstacle")
 	b.Press("retry", "Retry", "Retry dead letter 1")
-	confirm("retry", "(applied)")
+	b.confirm("retry", "(applied)")
 	b.Press("discard", "Discard", "cannot be undone")
-	confirm("discard", "There are no dead letters")
-	if records := p.Ask("SELECT count(*)::text FROM pawl.actions WHERE outcome = 'done' AND note = 'ticket 7'"); records != "12" {
-		t.Errorf("12 actions left %s records", records)
-	}
+	b.confirm("discard", "There are no dead letters")
+	stripetest.Equal(t, "records", b.records(), "8")
 
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `<!doctype html><form method=post action="%s/console/actions/retry"><button name=id value=1>Go</button></form>`, p.Private)
+		fmt.Fprintf(w, `<!doctype html><form method=post action="%s/console/actions/retry"><button name=id value=1>Go</button></form>`, b.desk.Private)
 	}))
 	defer elsewhere.Close()
 	b.Visit("elsewhere", "Go", chromedp.Navigate(elsewhere.URL))
 	b.Press("refused", "Go", "cross-origin")
+}
+
+func TestActionsInStripeOnAPhone(t *testing.T) {
+	b := newPhone(t)
+	d := b.desk
+	b.search("cus_lost", "knows nothing")
+	b.Press("fetch", "Fetch this id", "user_lost")
+	b.confirm("fetch", "Has Pro until")
+
+	b.Press("findings", "Findings", "duplicate subscription")
+	b.Press("duplicate", "Resolve the duplicate", "Keep")
+	b.Press("duplicate-preview", "Preview", "29.00 USD goes back")
+	b.fill("Refund", "N")
+	b.Press("duplicate-edited", "Confirm", "Nothing is refunded")
+	b.fill("Refund", "W")
+	b.Press("duplicate-preview", "Preview", "29.00 USD goes back")
+	b.confirm("duplicate", "29.00 USD refunded")
+
+	b.search("Buyer <buyer@example.com>", "Has Pro until")
+	b.Press("free-month", "Give a grant", "Plan or add-on")
+	b.Press("free-month-preview", "Preview", "Stripe will charge them all the same")
+	b.Press("discount", "Give a discount instead", "Coupon")
+	b.fill("Coupon", "FREE")
+	b.Press("discount-preview", "Preview", "100% off their next bill")
+	b.confirm("discount", "Put the coupon FREE on sub_buyer")
+
+	stripesim.Must(d.stripe.Refund(d.latestCharge("sub_buyer"), 0))
+	d.deliver()
+	b.search("user_42", "They cannot buy again yet")
+	b.Press("cancel", "Cancel the subscription", "they can buy again")
+	b.confirm("cancel", "they need to buy again")
+
+	stripetest.Equal(t, "records", b.records(), "4")
 }
 
 // With -screenshots, user-light-1220.png is the picture in the docs.

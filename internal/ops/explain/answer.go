@@ -78,8 +78,8 @@ func (in *inquiry) answerOnAccess() *Answer {
 	if len(in.Teams) > 0 {
 		return &Answer{in.noAccess(), "They are a member of a team that has no access. Its page says why.", "They need to ask the team's owner."}
 	}
-	if len(in.Grants) > 0 { // None of them is of a plan.
-		addOn := in.Grants[0]
+	if i := slices.IndexFunc(in.Grants, func(g store.Grant) bool { return g.AddOn && g.Plan != nil }); i >= 0 {
+		addOn := in.Grants[i]
 		if !addOn.Running {
 			return &Answer{in.noAccess(), fmt.Sprintf("They had the add-on %s, and never a plan.", in.titleOf(&addOn)), buyAPlan}
 		}

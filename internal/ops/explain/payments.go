@@ -93,7 +93,9 @@ func (in *inquiry) paymentOfInvoice(id string, invoice *rules.Invoice) Payment {
 	}
 	switch {
 	case invoice.State == schema.InvoicePaid:
-		p.State, p.Amount, p.Returned = PaymentPaid, invoice.AmountPaid, invoice.Returns.Sum(invoice.AmountPaid)
+		p.State = PaymentPaid
+		p.Amount = invoice.AmountPaid
+		p.Returned = invoice.Returned()
 	case invoice.State == schema.InvoiceWrittenOff:
 		p.State = PaymentWrittenOff
 	case invoice.Failed():

@@ -104,11 +104,24 @@ func describe(ctx context.Context, q *db.Queries, ids []string, rows []db.ListUs
 		p := byID[sum.UserID]
 		p.Money = append(p.Money, Money{Currency: sum.Currency, Monthly: revenue.Monthly(sum.Yearly), Failing: sum.Owed})
 	}
-	fields, err := q.ListContactsOfUsers(ctx, ids)
-	for _, row := range fields {
+	return found, addContacts(ctx, q, ids, byID)
+}
+
+// addContacts gives users their own email and name. One who has neither gets those of an ownerless customer who pays for them.
+func addContacts(ctx context.Context, q *db.Queries, ids []string, byID map[string]*Person) error {
+	own, err := q.ListContactsOfUsers(ctx, ids)
+	for _, row := range own {
 		byID[row.UserID].set(row.Field, row.Value)
 	}
-	return found, err
+	nameless := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return byID[id].Contact != schema.Contact{} })
+	if err != nil || len(nameless) == 0 {
+		return err
+	}
+	payers, err := q.ListOwnerlessContactsOfUsers(ctx, nameless)
+	for _, row := range payers {
+		byID[row.UserID].set(row.Field, row.Value)
+	}
+	return err
 }
 
 // Buyers describes customers and purchases that belong to no user.
