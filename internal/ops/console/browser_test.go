@@ -142,7 +142,7 @@ func TestActionsInStripeOnAPhone(t *testing.T) {
 	stripetest.Equal(t, "records", b.records(), "4")
 }
 
-// With -screenshots, user-light-1220.png is the picture in the docs.
+// With -screenshots, user-light-1220.png and the top of business-light-1220.png are the pictures in the docs.
 func TestPagesAreLegible(t *testing.T) {
 	d := newTickets(t)
 	p := d.Pawl
