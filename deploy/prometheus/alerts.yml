@@ -205,6 +205,15 @@ groups:
           summary: "No reconciliation has finished for over a day."
           runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#reconciliation-is-overdue
 
+      # A report gathers for 5 minutes, and has an hour after its period's end.
+      - alert: PawlUsageReportsLate
+        expr: max by (job) (pawl_usage_report_age_seconds) > 15 * 60
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Overage is not reaching Stripe, and may miss its invoice."
+          runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#usage-reports-are-late
+
       - alert: PawlStripeCallsFailing
         expr: |
           sum by (job) (increase(pawl_stripe_api_requests_total{result!="ok"}[15m]))

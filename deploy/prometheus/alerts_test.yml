@@ -345,6 +345,20 @@ tests:
               summary: "Some users keep their old state, because of an obstacle in the database (held_events)."
               runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#events-are-held
 
+  - name: a usage report that goes in time, and then one that does not
+    interval: 1m
+    input_series:
+      - {series: 'pawl_usage_report_age_seconds{job="pawl", instance="a"}', values: 0+60x5 0+60x30}
+    alert_rule_test:
+      - {alertname: PawlUsageReportsLate, eval_time: 20m}
+      - alertname: PawlUsageReportsLate
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: pawl}
+            exp_annotations:
+              summary: "Overage is not reaching Stripe, and may miss its invoice."
+              runbook_url: https://github.com/pawl/pawl/blob/main/docs/runbooks.md#usage-reports-are-late
+
   - name: the concern job_failing for a moment, and later for long
     interval: 1m
     input_series:

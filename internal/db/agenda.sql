@@ -18,6 +18,10 @@ FROM (VALUES
                         FROM pawl.reconciliation r)),
     ('overdue_invoices', (SELECT min(i.tell_at) - (pawl.now() - now()) FROM pawl.invoices i WHERE i.tell_at IS NOT NULL)),
     ('usage_alerts', (SELECT now() FROM pawl.usage_alerts LIMIT 1)),
+    ('usage_reports', least((SELECT min(least(o.due_at, o.period_end)) FROM pawl.usage_reports o WHERE o.sealed_at IS NULL),
+                            (SELECT min(o.due_at) FROM pawl.usage_reports o WHERE o.sealed_at IS NOT NULL AND o.sent_at IS NULL)) - (pawl.now() - now())),
+    ('awaited_meters', (SELECT min(coalesce(a.due_at, pawl.now())) - (pawl.now() - now())
+                        FROM pawl.subscriptions s LEFT JOIN pawl.meter_attempts a ON a.subscription_id = s.id WHERE s.metered ->> 'awaited' = 'true')),
     ('notices', (SELECT min((SELECT min(q.due_at) FROM pawl.notice_queues q WHERE q.url = n.url AND q.failing = kind.failing AND q.due_at > '-infinity'))
                  FROM pawl.notice_urls n, (VALUES (false), (true)) kind (failing)
                  WHERE n.url = ANY(@notice_urls::text[])))

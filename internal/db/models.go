@@ -206,6 +206,28 @@ type PawlSubscription struct {
 	YearlyRevenue  int64
 }
 
+type PawlUsageReport struct {
+	ID             string
+	UserID         string
+	Name           string
+	CustomerID     string
+	SubscriptionID string
+	PriceID        string
+	PeriodStart    time.Time
+	PeriodEnd      time.Time
+	Quantity       int64
+	FirstUsedAt    time.Time
+	LastUsedAt     time.Time
+	SealedAt       *time.Time
+	SentAt         *time.Time
+	DueAt          time.Time
+	Failures       int32
+	Problem        string
+	FreeTier       bool
+	Abandoned      bool
+	Audited        bool
+}
+
 type PawlUser struct {
 	ID                    string
 	Version               int64

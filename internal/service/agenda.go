@@ -31,6 +31,8 @@ const (
 	reconciliation  work = "reconciliation"
 	overdueInvoices work = "overdue_invoices"
 	usageAlerts     work = "usage_alerts"
+	usageReports    work = "usage_reports"
+	awaitedMeters   work = "awaited_meters"
 	dueNotices      work = "notices"
 )
 

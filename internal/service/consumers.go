@@ -12,6 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/ops/erasure"
 	"github.com/pawl/pawl/internal/ops/retention"
 	"github.com/pawl/pawl/internal/stripe/checkout"
+	"github.com/pawl/pawl/internal/stripe/overage"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/internal/stripe/subscriptions"
 )
@@ -39,6 +40,7 @@ func (s *Service) wireConsumers(context.Context) error {
 	s.wireNotices()
 	s.wireStripeSync()
 	s.wireSeats()
+	s.wireOverage()
 	s.wireRetention()
 	if err := s.wireErasure(); err != nil {
 		return err
@@ -79,10 +81,21 @@ func (s *Service) wireStripeSync() {
 
 // wireSeats adds its job even without an API key, because the job is what then puts the cap back.
 func (s *Service) wireSeats() {
-	guard := checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe})
-	changer := subscriptions.New(subscriptions.Config{Pool: s.pool, Stripe: s.stripe, Checkout: guard})
-	follower := members.Follower{Queries: s.queries, SetQuantity: changer.FollowMembers}
+	follower := members.Follower{Queries: s.queries, SetQuantity: s.newChanger().FollowMembers}
 	s.whenDue(seatChecks, "set teams' quantities", follower.Work)
+}
+
+func (s *Service) wireOverage() {
+	if s.stripe == nil {
+		return
+	}
+	s.whenDue(usageReports, "report usage to Stripe", overage.New(s.pool, s.stripe.Background()).SendDue)
+	s.whenDue(awaitedMeters, "add overage prices", s.newChanger().AddAwaitedMeters)
+}
+
+func (s *Service) newChanger() *subscriptions.Changer {
+	guard := checkout.New(checkout.Config{Pool: s.pool, Writer: s.writer, Stripe: s.stripe})
+	return subscriptions.New(subscriptions.Config{Pool: s.pool, Stripe: s.stripe, Checkout: guard})
 }
 
 func (s *Service) wireRetention() {

@@ -12,6 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/ops/status"
 	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/stripe/overage"
 	"github.com/pawl/pawl/internal/stripe/stripeaccount"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
@@ -45,7 +46,7 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 	s.writer = billing.New(billing.Config{Pool: s.pool, Sender: s.sender, CanFetch: s.config.StripeKey != "", Registry: s.registry})
 	s.status = status.NewReader(s.queries, s.stripeStream.Stream, s.tasksStream.Stream)
 	s.status.Unrecorded = s.losses
-	s.databaseMetrics.MustRegister(s.status, notify.Gauge(s.queries), stripesync.Gauges{Queries: s.queries})
+	s.databaseMetrics.MustRegister(s.status, notify.Gauge(s.queries), overage.Gauge(s.queries), stripesync.Gauges{Queries: s.queries})
 	s.reportFailingJobs()
 	return s.connectStripe()
 }

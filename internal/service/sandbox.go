@@ -9,6 +9,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/platform/router"
+	"github.com/pawl/pawl/internal/stripe/overage"
 )
 
 // The methods in this file are for the sandbox, which moves the clock and must know when Pawl has caught up.
@@ -31,6 +32,11 @@ func (s *Service) ApplyEvents(ctx context.Context, bodies [][]byte) error {
 // RunDue does now what the background jobs would do within a second, for all that has fallen due by the clock.
 func (s *Service) RunDue(ctx context.Context) error {
 	return s.writer.Sweep(ctx)
+}
+
+// SettleOverage adds the overage prices that are awaited, and sends every report. Unlike RunDue, it calls Stripe.
+func (s *Service) SettleOverage(ctx context.Context) error {
+	return errors.Join(s.newChanger().AddAwaitedMeters(ctx), overage.New(s.pool, s.stripe).FlushAll(ctx))
 }
 
 // AwaitApplied waits until all that is stored has been applied, and all that is due has been done.

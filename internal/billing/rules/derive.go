@@ -93,7 +93,7 @@ func Derive(policy *Policy, id string, facts *Subscription, invoices []*Invoice,
 	if len(l.items) > 0 {
 		l.readLines(all)
 		d.judgeItems(l)
-		d.Metered = Metered{RestartedAt: l.restartedAt(&d.State), Meters: l.meters(&d, all)}
+		d.Metered = Metered{RestartedAt: l.restartedAt(&d.State), Meters: l.meters(&d, all), Awaited: l.awaitsMeters(&d)}
 		d.Revenue = l.revenue(&d.State)
 		d.Findings = l.findings(d, claims)
 	}

@@ -34,13 +34,14 @@ const (
 	LimitMismatch     = "limit_mismatch"
 	BelowFloor        = "below_floor"
 	DerivedMismatch   = "derived_mismatch"
+	UsageMismatch     = "usage_mismatch"
 )
 
 // FindingKinds lists every kind of finding.
 var FindingKinds = []string{
 	DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling,
 	ActiveButUnpaid, RefundFailed, UnownedPurchase, DisputeOpen, InvoiceNotFinalized, UnmatchedPayment, NeedlessAddOn,
-	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch,
+	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch, UsageMismatch,
 }
 
 // FindingCommand returns the command that settles a kind of finding, or "" if the remedy is in Stripe or in the

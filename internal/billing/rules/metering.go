@@ -37,6 +37,39 @@ type Metered struct {
 	RestartedAt schema.Time `json:"restarted_at,omitzero"`
 	// Meters holds, by limit, those that can bill its plan's overage.
 	Meters map[string]Meter `json:"meters,omitempty"`
+	// Awaited says that Pawl is still to give the subscription its plan's overage prices.
+	Awaited bool `json:"awaited,omitzero"`
+}
+
+// MetersKey is a key in the metadata of a subscription that Pawl sold while some plan had overage. It names the
+// plan whose overage prices the subscription was last given. Pawl adds them to no other subscription unasked.
+const MetersKey = "pawl_overage"
+
+// Bills reports whether an item is an overage's metered price.
+func (p *Policy) Bills(overage Overage, item schema.Item) bool {
+	lookupKey := cmp.Or(p.LookupKeys[item.Price], item.LookupKey)
+	return item.Metered() && (overage.Price == item.Price || overage.Price == lookupKey)
+}
+
+// MissingOverage returns the plan with only the overage that none of the items bills.
+func (p *Policy) MissingOverage(plan Plan, items []schema.Item) Plan {
+	plan.Overage = maps.Clone(plan.Overage)
+	maps.DeleteFunc(plan.Overage, func(_ string, overage Overage) bool {
+		return slices.ContainsFunc(items, func(item schema.Item) bool { return p.Bills(overage, item) })
+	})
+	return plan
+}
+
+func (l *ledger) awaitsMeters(d *Derivation) bool {
+	if l.snapshot == nil || d.User == "" || !PaidOrOnTrial(d.Status) {
+		return false
+	}
+	givenFor := l.snapshot.Metadata[MetersKey]
+	if givenFor == "" || givenFor == d.Plan {
+		return false
+	}
+	plan, _ := l.policy.Catalog.Plan(d.Plan)
+	return len(l.policy.MissingOverage(plan, l.snapshot.Items).Overage) > 0
 }
 
 // IsZero reports whether it says nothing, and need not be stored.
@@ -78,10 +111,7 @@ func (l *ledger) meters(d *Derivation, items []*item) (meters map[string]Meter) 
 	}
 	plan, _ := l.policy.Catalog.Plan(d.Plan)
 	for limit, overage := range plan.Overage {
-		it, held := find(items, func(it *item) bool {
-			lookupKey := cmp.Or(l.policy.LookupKeys[it.Price], it.LookupKey)
-			return it.Metered() && (overage.Price == it.Price || overage.Price == lookupKey)
-		})
+		it, held := find(items, func(it *item) bool { return l.policy.Bills(overage, it.Item) })
 		if !held || slices.ContainsFunc(it.lines, func(bill *line) bool { return bill.owed() && bill.PeriodEnd > it.PeriodStart }) {
 			continue
 		}

@@ -95,14 +95,15 @@ func (s *Sandbox) control(ctx context.Context, c control, request Request) (resu
 	}
 	s.controlling.Lock()
 	defer s.controlling.Unlock()
-	if err := cmp.Or(s.settle(ctx), s.begin(ctx)); err != nil {
+	// Usage goes first, since the control may end its period.
+	if err := cmp.Or(s.settle(ctx), s.service.SettleOverage(ctx), s.begin(ctx)); err != nil {
 		return result, err
 	}
 	if result.Message, err = c.run(s, ctx, request); err != nil {
 		return result, err
 	}
 	s.unsaved.Store(true)
-	if err := s.settle(ctx); err != nil {
+	if err := cmp.Or(s.settle(ctx), s.service.SettleOverage(ctx)); err != nil {
 		return result, err
 	}
 	if err := s.service.AwaitNotices(ctx); err != nil {

@@ -63,6 +63,7 @@ func (r *Report) examineStripe(ctx context.Context, config Config, policy *rules
 	t.okIfSilent("It is for %s mode, and reads what Pawl needs.", stripeapi.ModeName(policy.Livemode))
 	r.examineAccount(ctx, stripe)
 	r.examineEndpoint(ctx, stripe, config.WebhookURL)
+	r.examineOverage(ctx, stripe, policy.Catalog)
 	r.examinePortal(ctx, stripe, r.examinePrices(ctx, stripe, policy.Catalog))
 }
 

@@ -80,6 +80,10 @@ func (j *Journal) recordRewind(ctx context.Context, last entry) error {
 				return err
 			}
 		}
+		// Stripe may have had a report that is open again, and would not take further uses under its id.
+		if err := tx.SealAllReports(ctx); err != nil {
+			return err
+		}
 		tx.AfterCommit(func() {
 			zerolog.Ctx(ctx).Error().Time("rewound_to", r.since).Msg("the database has gone back in time; `pawl status` says what to redo")
 			j.config.OnRewind()

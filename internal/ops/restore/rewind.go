@@ -34,6 +34,10 @@ func noteRewind(ctx context.Context, s *shadow.Shadow) error {
 	if _, err := s.Exec(ctx, restateChanged); err != nil {
 		return fmt.Errorf("note whose entitlements go back: %w", err)
 	}
+	// Stripe may have had a report that is open again, and would not take further uses under its id.
+	if err := db.New(s).SealAllReports(ctx); err != nil {
+		return fmt.Errorf("seal the usage reports: %w", err)
+	}
 	var since time.Time
 	if err := s.QueryRow(ctx, backupTime).Scan(&since); err != nil {
 		return fmt.Errorf("read the backup's time: %w", err)

@@ -26,6 +26,9 @@ type order struct {
 	plan   rules.Plan
 	price  prices.Price
 	extra  url.Values
+	// meters are the overage prices that the session sells, and metersOf the value of rules.MetersKey.
+	meters   []prices.Price
+	metersOf string
 	// purchase is the same for two orders that would cost the same.
 	purchase string
 }
@@ -54,6 +57,7 @@ func (g *Guard) newOrder(ctx context.Context, r Request) (order, error) {
 	if err != nil {
 		return order{}, err
 	}
+	g.chooseMeters(ctx, &o)
 	o.purchase = o.hashTerms()
 	return o, nil
 }
@@ -107,7 +111,11 @@ type lineItem struct {
 
 // lineItems returns all that the session sells, the ordered price first.
 func (o *order) lineItems() []lineItem {
-	return []lineItem{{price: o.price, quantity: o.seats()}}
+	items := []lineItem{{price: o.price, quantity: o.seats()}}
+	for _, meter := range o.meters {
+		items = append(items, lineItem{price: meter})
+	}
+	return items
 }
 
 // sessionParams returns the call that opens a session, for a customer or, with "", for a new one.
@@ -150,6 +158,7 @@ func (o *order) asSubscription(params url.Values, mayTrial bool) {
 	params.Set("mode", "subscription")
 	// Only in this mode can a monthly add-on later join a yearly plan.
 	setDefault(params, "subscription_data[billing_mode][type]", "flexible")
+	setDefault(params, "subscription_data[metadata]["+rules.MetersKey+"]", o.metersOf)
 	if mayTrial && o.trialDays() > 0 {
 		params.Set("subscription_data[trial_period_days]", strconv.Itoa(o.trialDays()))
 	} else {

@@ -4,7 +4,9 @@
 package duplicates
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -188,7 +190,7 @@ func (s *Resolver) Resolve(ctx context.Context, r *Resolution) error {
 		if err := s.checkKept(ctx, r.Keep); err != nil {
 			return err
 		}
-		if err := s.cancel(ctx, c.Subscription); err != nil {
+		if err := s.cancel(ctx, c.Subscription, r.Keep); err != nil {
 			return fmt.Errorf("cancel %s: %w", c.Subscription, err)
 		}
 		c.Done = true
@@ -211,17 +213,14 @@ func (s *Resolver) checkKept(ctx context.Context, id string) error {
 	return nil
 }
 
-func (s *Resolver) cancel(ctx context.Context, id string) error {
-	subscription, refusal := s.stripe.CancelSubscription(ctx, id)
-	if refusal != nil {
-		// It may have ended all the same: earlier, or by an attempt whose answer was lost.
-		var err error
-		subscription, err = s.stripe.Get(ctx, stripeapi.Subscription, id)
-		if err != nil || !hasEnded(subscription) {
-			return refusal
-		}
+func (s *Resolver) cancel(ctx context.Context, id, keep string) error {
+	refusal := s.end(ctx, id, keep)
+	// It may have ended in spite of a refusal: earlier, or by an attempt whose answer was lost.
+	subscription, err := s.stripe.Get(ctx, stripeapi.Subscription, id)
+	if err != nil || !hasEnded(subscription) {
+		return cmp.Or(refusal, err, errors.New("it has not ended in Stripe"))
 	}
-	_, err := s.syncer.Apply(ctx, store.SourceReconcile, subscription)
+	_, err = s.syncer.Apply(ctx, store.SourceReconcile, subscription)
 	return err
 }
 

@@ -40,7 +40,7 @@ var (
 	operations = []string{
 		"create_customer", "update_customer",
 		"get", "list", "create_checkout", "expire_checkout", "create_portal", "cancel_subscription", "create_refund",
-		"update_subscription", "update_schedule", "preview_invoice", "update_invoice",
+		"update_subscription", "update_schedule", "preview_invoice", "update_invoice", "report_usage",
 	}
 	results = []string{"ok", "refused", "rate_limited", "failed"}
 )

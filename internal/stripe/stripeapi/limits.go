@@ -14,6 +14,8 @@ const (
 	liveRate     = 100
 	testRate     = 25
 	endpointRate = 25
+	// In live mode meter events have a limit of their own, of 1,000. Pawl takes half.
+	meterEventRate = 500
 )
 
 // limits keep one process within Stripe's rate limits.
@@ -21,6 +23,8 @@ type limits struct {
 	account *rate.Limiter
 	// background is half of the account's limit, so that buyers always have the other half.
 	background *rate.Limiter
+	// meterEvents is nil in test mode, where they count like any other request.
+	meterEvents *rate.Limiter
 
 	endpointRate int
 	mu           sync.Mutex
@@ -33,10 +37,14 @@ func newLimits(config Config) *limits {
 		perSecond = liveRate
 	}
 	perSecond = cmp.Or(config.Rate, perSecond)
-	return &limits{
+	l := &limits{
 		account: atMost(perSecond), background: atMost((perSecond + 1) / 2),
 		endpointRate: cmp.Or(config.Rate, endpointRate), endpoints: map[string]*rate.Limiter{},
 	}
+	if config.Livemode {
+		l.meterEvents = atMost(cmp.Or(config.Rate, meterEventRate))
+	}
+	return l
 }
 
 // atMost returns a limiter whose burst and steady rate add up to perSecond, since one second can hold both.
@@ -46,6 +54,9 @@ func atMost(perSecond int) *rate.Limiter {
 }
 
 func (l *limits) wait(ctx context.Context, r request, background bool) error {
+	if r.path == meterEventsPath && l.meterEvents != nil {
+		return l.meterEvents.Wait(ctx)
+	}
 	if background {
 		if err := l.background.Wait(ctx); err != nil {
 			return err

@@ -62,6 +62,9 @@ func (r *reconciliation) findings(ctx context.Context) ([]Finding, error) {
 	for id, c := range r.driftedPurchases {
 		all = append(all, newFinding(id, c.finding()))
 	}
+	for _, f := range r.wrongUsage {
+		all = append(all, newFinding(f.Subscription, f))
+	}
 	var ids []string
 	for _, d := range r.wrongValues {
 		ids = append(ids, d.ID)

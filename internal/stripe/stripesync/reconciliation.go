@@ -12,6 +12,7 @@ import (
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
 	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/stripe/overage"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
@@ -24,7 +25,7 @@ const (
 	nextStamp = 2 * time.Second
 )
 
-// A reconciliation compares Stripe with the database, in five steps:
+// A reconciliation compares Stripe with the database, in six steps:
 //
 //  1. It lists Stripe's subscriptions, merges each into its stored facts in memory,
 //     and notes those that then give a different result from the stored row.
@@ -33,6 +34,7 @@ const (
 //  4. It waits, and compares again what differed. Both sides change during a run,
 //     so a difference may only be a webhook that is on its way.
 //  5. It derives each stored row again from its facts, to find edits by hand.
+//  6. It compares the overage that was counted with Stripe's meters and invoices.
 //
 // None of these changes an entitlement. That is left to mend, which runs only once all has been
 // read and the revocations are counted, so that a wrong key or a broken listing takes nobody's access.
@@ -49,13 +51,15 @@ type reconciliation struct {
 	driftedPurchases map[string]purchaseComparison
 	// wrongValues holds the stored values that their own facts contradict.
 	wrongValues []store.Difference
+	// wrongUsage holds the subscriptions whose overage Stripe has otherwise.
+	wrongUsage []rules.Finding
 }
 
 func (r *reconciliation) read(ctx context.Context) error {
 	r.shared = map[string]struct{}{}
 	r.drifted = map[string]Comparison{}
 	r.driftedPurchases = map[string]purchaseComparison{}
-	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.listPurchases, r.lookAgain, r.checkRows} {
+	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.listPurchases, r.lookAgain, r.checkRows, r.auditUsage} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -250,6 +254,11 @@ func (r *reconciliation) checkRows(ctx context.Context) error {
 	if err == nil && len(r.wrongValues) > maxDrift {
 		return fmt.Errorf("over %d stored values differ from their facts; run `pawl repair`", maxDrift)
 	}
+	return err
+}
+
+func (r *reconciliation) auditUsage(ctx context.Context) (err error) {
+	r.wrongUsage, err = overage.New(r.pool, r.stripe).Audit(ctx)
 	return err
 }
 

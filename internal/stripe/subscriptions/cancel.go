@@ -38,6 +38,7 @@ func (c *Changer) Cancel(ctx context.Context, target Target, now bool) error {
 }
 
 func (r *request) endNow(ctx context.Context, s *subscription, credit bool) error {
+	_ = r.reportUsage(ctx, s) // Canceling is never refused. The failure is logged, and reconciliation finds the last invoice short.
 	_, err := r.drive(ctx, s, func(s *subscription) call {
 		if rules.Final(s.Status) {
 			return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/stripe/checkout"
+	"github.com/pawl/pawl/internal/stripe/overage"
 	"github.com/pawl/pawl/internal/stripe/prices"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
@@ -32,6 +33,7 @@ type Changer struct {
 	checkout *checkout.Guard
 	stripe   *stripeapi.Client
 	prices   *prices.List
+	reporter *overage.Reporter
 }
 
 // New returns a Changer.
@@ -44,6 +46,7 @@ func New(config Config) *Changer {
 	}
 	if config.Stripe != nil {
 		c.stripe = config.Stripe.ForChanges()
+		c.reporter = overage.New(config.Pool, c.stripe)
 	}
 	return c
 }

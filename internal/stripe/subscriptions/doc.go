@@ -12,6 +12,7 @@
 //	paid.go     whether that would credit time that nobody paid for
 //
 // No change may unseat a member of the team (seats.go), and a quantity can follow their number (follow.go).
+// A plan's overage prices go with it, and usage is reported before they do (meters.go).
 //
 // Pawl changes only what it was asked to. Stripe replaces a schedule whole, so all that its phases hold
 // is read and sent back (terms.go, schedule.go), and what a cancellation cuts off is kept (cut.go).

@@ -93,11 +93,19 @@ func (r *itemRequest) edits(ctx context.Context, s *subscription, items []schema
 		return nil, nil
 	}
 	edits = replace(old, withQuantity(wanted, quantity))
-	if r.plan.AddOn || sameInterval(wanted, old) {
+	if r.plan.AddOn || wanted.Price == old.Price {
 		return edits, nil
 	}
-	followers, err := r.moveOthers(ctx, s, items, old, wanted)
-	return append(edits, followers...), err
+	if !sameInterval(wanted, old) {
+		followers, err := r.moveOthers(ctx, s, items, old, wanted)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, followers...)
+	}
+	oldPlan, _ := r.policy.Sold(old)
+	meters, err := r.meterEdits(ctx, s, items, oldPlan, r.plan, wanted)
+	return append(edits, meters...), err
 }
 
 // itemsWhere returns the items whose prices the plans file lists under a wanted plan or add-on.

@@ -162,6 +162,11 @@ func (r *itemRequest) text() string {
 }
 
 func (r *itemRequest) begin(ctx context.Context, s *subscription) (*order, error) {
+	if !r.Automatic && !r.AtPeriodEnd {
+		if err := r.reportUsage(ctx, s); err != nil {
+			return nil, err
+		}
+	}
 	next, err := r.prepare(ctx, s)
 	// A pending update may outlast a removal, after which its invoice is not the latest, and could not be found.
 	if err == nil && !r.AtPeriodEnd && slices.ContainsFunc(next.edits, edit.removes) {

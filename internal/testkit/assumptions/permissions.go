@@ -8,7 +8,9 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/pawl/pawl/internal/stripe/overage"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 )
 
@@ -95,6 +97,13 @@ func restrictedKey(t *trial) {
 	allowed("a fetch", err)
 	_, err = client.EventDestinations(t.ctx)
 	allowed("the list of event destinations", err)
+	m := t.meter()
+	_, err = overage.ReadMeter(t.ctx, client, m.price)
+	allowed("a meter", err)
+	allowed("a usage report", client.ReportUsage(t.ctx, url.Values{"event_name": {m.event}, "payload[stripe_customer_id]": {s.customer.id}, "payload[value]": {"1"}}))
+	minute := time.Unix(t.date, 0).Truncate(time.Minute)
+	_, err = client.MeterSummary(t.ctx, m.id, s.customer.id, minute, minute.Add(time.Minute))
+	allowed("a meter's summary", err)
 	_, err = client.CreateRefund(t.ctx, "", url.Values{"charge": {charge}})
 	allowed("a refund", err)
 }

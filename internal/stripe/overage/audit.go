@@ -1,0 +1,202 @@
+package overage
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pawl/pawl/internal/billing/rules"
+	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/platform/periodic"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
+)
+
+const (
+	auditPage     = 500
+	auditsAtOnce  = 8
+	maxMismatches = 10_000
+	// draftTime is how long Stripe keeps a renewal's invoice open for late usage.
+	draftTime = time.Hour
+	// invoicePatience is how long an invoice is awaited. A period's end may be an estimate that is three days early.
+	invoicePatience = 4 * 24 * time.Hour
+)
+
+// A period is one of a subscription's metered price.
+type period struct {
+	db.ListReportedPeriodsRow
+	subscription db.PageMeteredSubscriptionsRow
+	// until is its end or, if the cycle was restarted, the start of the next.
+	until time.Time
+}
+
+// Audit compares what was counted with each meter's summary and, once a period is over, with its invoices.
+// It returns a finding for each subscription that differs, up to 10,000. A period that ends in agreement is not read again.
+func (r *Reporter) Audit(ctx context.Context) (findings []rules.Finding, _ error) {
+	for after := ""; len(findings) < maxMismatches; {
+		page, err := r.queries.PageMeteredSubscriptions(ctx, after, auditPage)
+		if err != nil || len(page) == 0 {
+			return findings, err
+		}
+		after = page[len(page)-1].ID
+		details := make([]string, len(page))
+		audits, ctx := errgroup.WithContext(ctx)
+		audits.SetLimit(auditsAtOnce)
+		for i, subscription := range page {
+			audits.Go(func() error {
+				return periodic.Recover(ctx, func() (err error) {
+					details[i], err = r.auditSubscription(ctx, subscription)
+					return err
+				})
+			})
+		}
+		if err := audits.Wait(); err != nil {
+			return nil, fmt.Errorf("compare usage with Stripe's meters: %w", err)
+		}
+		for i, s := range page {
+			if details[i] != "" {
+				findings = append(findings, rules.Finding{Kind: rules.UsageMismatch, User: s.UserID, Subscription: s.ID, Detail: details[i]})
+			}
+		}
+	}
+	return findings, nil
+}
+
+// auditSubscription returns a sentence for each difference.
+func (r *Reporter) auditSubscription(ctx context.Context, s db.PageMeteredSubscriptionsRow) (string, error) {
+	periods, err := r.periods(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	var sentences []string
+	for _, p := range periods {
+		differences, err := r.auditPeriod(ctx, p)
+		if NeedsOperator(err) {
+			differences = []string{fmt.Sprintf("Pawl counted %d units, and cannot compare them: %v.", p.Quantity, err)}
+		} else if err != nil {
+			return "", err
+		}
+		if len(differences) > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s on %s, from %s:", p.PriceID, s.ID, p.PeriodStart.UTC().Format(time.DateOnly)))
+			sentences = append(sentences, differences...)
+		}
+	}
+	return strings.Join(sentences, " "), nil
+}
+
+// periods returns those that are still to be compared. The running one is among them even
+// if it has no report, since a restore may have lost them all, or somebody else may be reporting.
+func (r *Reporter) periods(ctx context.Context, s db.PageMeteredSubscriptionsRow) (periods []period, _ error) {
+	rows, err := r.queries.ListReportedPeriods(ctx, s.ID)
+	if err != nil {
+		return nil, err
+	}
+	var metered rules.Metered
+	if err := json.Unmarshal(s.Metered, &metered); err != nil {
+		return nil, fmt.Errorf("read the meters of %s: %w", s.ID, err)
+	}
+	for _, m := range metered.Meters {
+		running := db.ListReportedPeriodsRow{CustomerID: m.Customer, PriceID: m.Price, PeriodStart: *m.PeriodStart.UTC(), PeriodEnd: *m.PeriodEnd.UTC()}
+		reported := slices.ContainsFunc(rows, func(row db.ListReportedPeriodsRow) bool {
+			return row.PriceID == m.Price && row.PeriodStart.Equal(running.PeriodStart)
+		})
+		if !reported {
+			rows = append(rows, running)
+		}
+	}
+	for _, row := range rows {
+		p := period{ListReportedPeriodsRow: row, subscription: s, until: row.PeriodEnd}
+		for _, next := range rows {
+			cutsShort := next.PeriodStart.After(p.PeriodStart) && next.PeriodStart.Before(p.until)
+			if next.PriceID == p.PriceID && cutsShort {
+				p.until = next.PeriodStart
+			}
+		}
+		if !p.Audited {
+			periods = append(periods, p)
+		}
+	}
+	return periods, nil
+}
+
+func (r *Reporter) auditPeriod(ctx context.Context, p period) (differences []string, _ error) {
+	meter, err := r.meter(ctx, p.PriceID)
+	if err != nil {
+		return nil, err
+	}
+	t, err := r.tally(ctx, p.CustomerID, meter, p.PeriodStart, p.until)
+	if err != nil {
+		return nil, err
+	}
+	if t.held < t.least || t.held > t.most {
+		differences = append(differences, difference("Stripe's meter holds", t.held, t.counted))
+	}
+	over := rules.Final(p.subscription.Status) || p.subscription.Now.After(p.until.Add(draftTime))
+	if !over {
+		return differences, nil
+	}
+	billed, final, err := r.invoiced(ctx, p, meter)
+	if err != nil || !final {
+		return differences, err
+	}
+	if billed != p.Quantity {
+		differences = append(differences, difference("The invoices bill", billed, p.Quantity))
+	}
+	if len(differences) > 0 || t.held != t.counted {
+		return differences, nil
+	}
+	return nil, r.queries.MarkPeriodAudited(ctx, p.subscription.ID, p.PriceID, p.PeriodStart)
+}
+
+func difference(what string, inStripe, counted int64) string {
+	if inStripe < counted {
+		return fmt.Sprintf("%s %d units, %d fewer than the %d that Pawl counted.", what, inStripe, counted-inStripe, counted)
+	}
+	return fmt.Sprintf("%s %d units, %d more than the %d that Pawl counted.", what, inStripe, inStripe-counted, counted)
+}
+
+// invoiced returns how many units the period's invoices bill, and whether that can still change.
+// Where their lines show no units, it takes Pawl's count for theirs.
+func (r *Reporter) invoiced(ctx context.Context, p period, meter Meter) (units int64, final bool, _ error) {
+	hasLine := false
+	inUnits := !meter.packaged
+	filter := url.Values{"subscription": {p.subscription.ID}, "created[gte]": {strconv.FormatInt(p.PeriodStart.Unix(), 10)}}
+	for invoice, err := range r.stripe.ForChanges().List(ctx, stripeapi.Invoice, filter) {
+		if err != nil {
+			return 0, false, err
+		}
+		status := gjson.GetBytes(invoice.JSON, "status").Str
+		for _, line := range gjson.GetBytes(invoice.JSON, "lines.data").Array() {
+			start := line.Get("period.start").Int()
+			if status == "void" || start < p.PeriodStart.Unix() || start >= p.until.Unix() {
+				continue
+			}
+			priced := line.Get("pricing.price_details")
+			// Stripe would forget the usage of a meter that goes, so Pawl bills its amount as a one-off charge.
+			carriedOver := line.Get("parent.type").Str == "invoice_item_details" && priced.Get("product").Str == meter.product
+			switch {
+			case priced.Get("price").Str != p.PriceID && !carriedOver:
+				continue
+			case status == "draft":
+				return 0, false, nil
+			case priced.Get("price").Str == p.PriceID:
+				units += line.Get("quantity").Int()
+			default:
+				inUnits = false
+			}
+			hasLine = true
+		}
+	}
+	if hasLine && !inUnits {
+		return p.Quantity, true, nil
+	}
+	noneToCome := rules.Final(p.subscription.Status) || p.subscription.Now.After(p.until.Add(invoicePatience))
+	return units, hasLine || noneToCome, nil
+}
