@@ -72,6 +72,8 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	w.Stripe.AddPrice(stripesim.Price{LookupKey: "by_key", Product: "prod_whole", Amount: 100})
 	w.Stripe.AddPrice(stripesim.Price{ID: "price_by_use", Amount: 5, Meter: w.Stripe.AddMeter(stripesim.Meter{ID: "calls"}).ID})
 	w.Stripe.AddPrice(stripesim.Price{ID: "price_seat", Amount: 700})
+	w.Stripe.AddPrice(stripesim.Price{ID: "price_api", Amount: 9000, Interval: stripesim.Yearly})
+	w.Stripe.AddPrice(stripesim.Price{ID: "price_tokens", Amount: 1, Meter: "mtr_tokens"})
 	w.Server.Configure(stripesim.Settings{AccountID: "acct_1"})
 	if basil {
 		w.Server.IgnoreVersions()
@@ -81,8 +83,9 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	p := pawltest.Start(t, func(c *service.Config) {
 		c.DatabaseURL, c.StripeKey, c.StripeURL = w.Pool.Config().ConnString(), w.Stripe.APIKey(), proxy.URL
 		const team = "  team: {prices: [price_seat], per_unit: {seats: 1}, seats_follow_members: true}\n"
+		const api = "  api: {prices: [price_api], limits: {tokens: 0}, overage: {tokens: {price: price_tokens, max: 9}}}\n"
 		plans := strings.Replace(stripetest.FullPlans, "price_starter", "price_starter, by_key, prod_whole, price_by_use", 1)
-		c.Policy.Catalog = pawltest.Catalog(t, strings.Replace(plans, "  free:", team+"  free:", 1))
+		c.Policy.Catalog = pawltest.Catalog(t, strings.Replace(plans, "  free:", team+api+"  free:", 1))
 	})
 	registry := prometheus.NewRegistry()
 	client := stripesim.Must(stripeapi.New(stripeapi.Config{Key: w.Stripe.APIKey(), URL: proxy.URL, Rate: 1000, Registry: registry}))
@@ -112,6 +115,15 @@ func callEverything(t *testing.T, basil bool, recorded *recorder, calls map[stri
 	p.Must(http.MethodPost, "/v1/portal", `{"user_id": "ann", "return_url": "https://app.test/account"}`)
 
 	changeEverything(w, p)
+
+	// Overage on a yearly plan.
+	pay(checkOut("ida", `"plan": "api"`))
+	pawltest.Eventually(t, "the overage price", func() bool {
+		w.Deliver()
+		return w.Count("pawl.consume('ida', 'tokens', 3) WHERE allowed") == 1
+	})
+	w.Stripe.SetTime(time.Now())
+	p.Must(http.MethodPost, "/v1/users/ida/subscription/cancel", `{"at": "now"}`)
 
 	// The fetcher: thin events of every kind, cut lists, and a refund whose payment is unknown.
 	w.Stripe.SetFormat(stripesim.Format{Thin: true})
@@ -199,7 +211,7 @@ type stripeRequest struct {
 	params       url.Values
 }
 
-var objectID = regexp.MustCompile(`/(sub|upcoming|si|cs|in|inpay|ch|re|dp|du|cus|price|prod|by)_\w+`)
+var objectID = regexp.MustCompile(`/(sub|upcoming|si|cs|in|inpay|ch|re|dp|du|cus|price|prod|by|mtr)_\w+`)
 
 func (r stripeRequest) route() string {
 	return r.method + " " + objectID.ReplaceAllString(r.path, "/{id}")
