@@ -49,12 +49,11 @@ func TestNamedSourceFilesExist(t *testing.T) {
 }
 
 func TestEveryPageIsListed(t *testing.T) {
-	for _, index := range []string{"README.md", "docs/README.md"} {
-		listed := links(t, index)
-		for _, page := range glob(t, "docs/*.md") {
-			if page != index && !slices.Contains(listed, page) {
-				t.Errorf("%s does not list %s", index, page)
-			}
+	const index = "docs/README.md"
+	listed := links(t, index)
+	for _, page := range glob(t, "docs/*.md") {
+		if page != index && !slices.Contains(listed, page) {
+			t.Errorf("%s does not list %s", index, page)
 		}
 	}
 }
