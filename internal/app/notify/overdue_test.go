@@ -22,9 +22,9 @@ func TestAnEmailedInvoiceIsToldWhenItFallsDueWithNoEvent(t *testing.T) {
 	})
 	now := schema.Time(time.Now().Unix())
 	pawl.Deliver(renewal("ann", 0))
-	for id, days := range map[string]time.Duration{"in_long_ago": -4, "in_tomorrow": 1, "in_next_week": 7} {
+	for id, days := range map[string]int{"in_long_ago": -4, "in_tomorrow": 1, "in_next_week": 7} {
 		pawl.Deliver(scenario.Event("evt_"+id, "invoice.finalized", now, fmt.Sprintf(
-			`{"id":%q,"subscription":"sub_ann","customer":"cus_ann","status":"open","due_date":%d}`, id, now.Add(days*24*time.Hour))))
+			`{"id":%q,"subscription":"sub_ann","customer":"cus_ann","status":"open","due_date":%d}`, id, now.Add(time.Duration(days)*24*time.Hour))))
 	}
 	pawl.Settle()
 

@@ -173,7 +173,7 @@ func PaidBy(payment schema.InvoicePayment) Invoice {
 
 // Merge adds the facts that other holds.
 func (i *Invoice) Merge(other Invoice) {
-	if other.Bill.betterThan(i.Bill) {
+	if other.betterThan(i.Bill) {
 		i.Bill = other.Bill
 	}
 	i.FirstSeen = earliest(i.FirstSeen, other.FirstSeen)

@@ -227,7 +227,8 @@ func (c *Console) meant(ctx context.Context, value string) (string, error) {
 	if err := schema.CheckID(trimmed); trimmed != "" && err != nil {
 		return "", pageError{http.StatusBadRequest, fmt.Sprintf("A value %v.", err)}
 	}
-	if trimmed == value || schema.CheckID(value) != nil {
+	couldBeID := schema.CheckID(value) == nil
+	if trimmed == value || !couldBeID {
 		return trimmed, nil
 	}
 	meanings, err := c.queries.Identify(ctx, value)

@@ -8,15 +8,14 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/dev/stripesim"
-	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
 )
 
 // Each test here is a ticket that support answers by doing what the console says.
 
-func (d desk) search(t *testing.T, text string, shows ...string) pawltest.Answer {
+func (d desk) search(t *testing.T, text string, shows ...string) {
 	t.Helper()
-	return open(t, d.Pawl, "/console/search?q="+url.QueryEscape(text), http.StatusOK, shows...)
+	open(t, d.Pawl, "/console/search?q="+url.QueryEscape(text), http.StatusOK, shows...)
 }
 
 func TestAnEditAfterThePreviewIsPreviewedAgain(t *testing.T) {

@@ -131,8 +131,8 @@ func (t *trial) try(path string, fields ...string) answer {
 	return t.send(request{method: http.MethodPost, path: path, fields: fields})
 }
 
-func (t *trial) delete(path string, fields ...string) gjson.Result {
-	return t.must(t.send(request{method: http.MethodDelete, path: path, fields: fields}))
+func (t *trial) delete(path string, fields ...string) {
+	t.must(t.send(request{method: http.MethodDelete, path: path, fields: fields}))
 }
 
 func (t *trial) must(a answer) gjson.Result {
