@@ -153,6 +153,11 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.on(32).change(sim.Change{Price: "price_basic_year", Proration: sim.NoProration, Declined: true})
 			sim.Must(s.on(33).PayOutOfBand(s.latest().ID))
 		}, 55, "basic map[seats:1]"},
+		"a month and a year that overlap do not add up to more seats": {func(s teller) {
+			s.subscribe("price_basic_year")
+			s.on(1).change(sim.Change{Price: "price_basic_month", Proration: sim.NoProration})
+			s.on(2).change(sim.Change{Quantity: 2, Declined: true})
+		}, 25, "basic map[seats:1]"},
 		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})

@@ -160,6 +160,8 @@ func (t *tally) giveBack(credit *line) {
 
 // beginDebt notes what was held before a change that is owed. Its credit shows that best, since it includes what the merchant gave.
 func (t *tally) beginDebt(debt *line, change []*line) {
+	// What was paid for stays among the orders, since a coupon may have made it cost less than its credit shows.
+	t.asked = slices.Clone(t.held)
 	var keptAtOnce float64
 	for _, l := range change {
 		if l.Amount < 0 && l.mirror == nil {
@@ -171,7 +173,6 @@ func (t *tally) beginDebt(debt *line, change []*line) {
 		}
 	}
 	t.debt = debt
-	t.asked = nil
 	t.sum = mostCost(t.held)
 	// What was paid in the debt's own second may have come before it.
 	t.before = t.sum + max(keptAtOnce, 0)
@@ -207,9 +208,12 @@ func (t *tally) addToDebt(change []*line) {
 	}
 }
 
-func mostCost(orders []*line) (sum float64) {
+// mostCost returns the rate of the dearest period among some orders. Two that overlap do not add up to more seats.
+func mostCost(orders []*line) (most float64) {
+	byPeriod := map[schema.Time]float64{}
 	for _, l := range orders {
-		sum += l.mostCost()
+		byPeriod[l.PeriodEnd] += l.mostCost()
+		most = max(most, byPeriod[l.PeriodEnd])
 	}
-	return sum
+	return most
 }

@@ -3,7 +3,6 @@ package convergence
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -81,7 +80,10 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 		return false
 	}
 	// If a downgrade's bill is unpaid or refunded, the second law gives back what was paid for before it.
-	return !paid.reduces(slot, t) && !paid.reduces(slot, t.Add(-leeway))
+	return !slices.ContainsFunc(other.entries, func(e entry) bool {
+		notPaid := e.bill == other.bill || e.bill.money.wentWrong()
+		return notPaid && e.slot == slot && t.Before(e.End.Add(leeway)) && other.isDowngrade(e, t)
+	})
 }
 
 // ranksPlans reports whether a month's list price tells which of two plans is the dearer, at the prices that were billed for a moment.
@@ -94,20 +96,22 @@ func (l *ledger) ranksPlans(slot string, t time.Time) bool {
 	return l.hasPlainPrices(slot, t) && l.hasPlainPrices(slot, then) && !tiered && !mixed
 }
 
-// reduces reports whether the twin's bill has a change that credits a slot more than it charges, at a moment.
-// To pay it is to complete a downgrade, or to give back the rest of a year.
-func (tw twin) reduces(slot string, t time.Time) bool {
-	changes := map[time.Time]int64{}
-	for _, e := range tw.entriesAt(slot, t) {
-		switch {
-		case e.bill != tw.bill:
-		case e.isCharge():
-			changes[e.Start] += yearlyCost(e.Item)
-		default:
-			changes[e.Start] -= yearlyCost(e.Item)
+// isDowngrade reports whether an entry's change credits more than it charges, at its start or at a later moment.
+// The second is so when the rest of a year is given back.
+func (l *ledger) isDowngrade(of entry, later time.Time) bool {
+	return slices.ContainsFunc([]time.Time{of.Start, later.Add(-leeway), later}, func(t time.Time) bool {
+		var change int64
+		for _, e := range l.entriesAt(of.slot, t) {
+			switch {
+			case !e.sameChange(of):
+			case e.isCharge():
+				change += yearlyCost(e.Item)
+			default:
+				change -= yearlyCost(e.Item)
+			}
 		}
-	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(changes)), func(change int64) bool { return change < 0 })
+		return change < 0
+	})
 }
 
 // hasUnbilledCut reports whether the customer went to another plan or to fewer units in a change that no bill shows.
@@ -143,12 +147,15 @@ func mustBeEqual(a, b twin, slot string, t time.Time) bool {
 		}
 	}
 	// What is not paid for is given only while Stripe calls the subscription good, and any bill can end that.
+	// Once a bill for the same time has gone wrong, other bills decide whether it is given.
 	unpaidFor := a.holdsAGift(slot, t) || b.holdsAGift(slot, t) || a.hasUnbilledCut(slot)
-	return a.Status == b.Status || !unpaidFor
+	troubled := slices.ContainsFunc(a.entriesAt(slot, t), func(e entry) bool { return e.bill.money.wentWrong() })
+	return !unpaidFor || a.Status == b.Status && !troubled
 }
 
 func (l *ledger) holdsAGift(slot string, t time.Time) bool {
-	return l.purseAt(slot, t).gifts > 0 || l.purseAt(slot, t.Add(-leeway)).gifts > 0
+	partlyRefunded := slices.ContainsFunc(l.entriesAt(slot, t), func(e entry) bool { return e.bill.money == returning })
+	return partlyRefunded || l.purseAt(slot, t).gifts > 0 || l.purseAt(slot, t.Add(-leeway)).gifts > 0
 }
 
 func twinsOf(a, b Outcome) (first, second twin, ok bool) {
