@@ -158,6 +158,11 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.on(1).change(sim.Change{Price: "price_basic_month", Proration: sim.NoProration})
 			s.on(2).change(sim.Change{Quantity: 2, Declined: true})
 		}, 25, "basic map[seats:1]"},
+		"credit for an unpaid year buys no part of a month": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year", Quantity: 50}))
+			sim.Must(s.on(366).FailRenewal(told))
+			s.on(368).change(sim.Change{Price: "price_basic_month"})
+		}, 385, "free map[seats:0]"},
 		"a paid year that was never credited stays when the next is refunded": {func(s teller) {
 			s.subscribe("price_pro_year", "price_support_year")
 			s.on(9).change(sim.Change{Price: "price_pro_month", Proration: sim.NoProration})

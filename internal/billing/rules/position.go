@@ -181,7 +181,7 @@ func (t *tally) beginDebt(debt *line, change []*line) {
 
 // addToDebt applies a change on top of a debt. It pays only the difference between its charge and its credit.
 func (t *tally) addToDebt(change []*line) {
-	var kept bool
+	var kept, charged bool
 	var ordered, paid float64
 	moneyBefore := t.money()
 	for _, l := range change {
@@ -192,6 +192,7 @@ func (t *tally) addToDebt(change []*line) {
 			continue
 		}
 		kept = kept || !l.undone()
+		charged = charged || l.net > 0
 		paid += l.rate() + l.rounding()
 		switch {
 		case l.undone():
@@ -200,6 +201,10 @@ func (t *tally) addToDebt(change []*line) {
 		case l.net < 0 && l.leastCost() > moneyBefore:
 			t.credited = true
 		}
+	}
+	if !charged {
+		// A month has a higher rate than the unpaid year whose credit covers it, but no money came.
+		paid = min(paid, 0)
 	}
 	t.sum += paid
 	if kept {

@@ -226,10 +226,13 @@ func (b *bill) usesCredit() bool {
 	return b.CreditBefore > 0 || slices.ContainsFunc(b.Lines, func(line stripesim.Line) bool { return line.Amount < 0 })
 }
 
-// renewsAllOf reports whether a bill is a renewal of every item on another bill.
+// renewsAllOf reports whether a bill is a renewal of every item on another bill, up to that one's time.
 func (b *bill) renewsAllOf(other *bill) bool {
 	for _, line := range other.Lines {
-		if !slices.ContainsFunc(b.Lines, func(own stripesim.Line) bool { return !own.Proration && own.Item.ID == line.Item.ID }) {
+		renews := func(own stripesim.Line) bool {
+			return !own.Proration && own.Item.ID == line.Item.ID && !own.End.Before(line.Start)
+		}
+		if !slices.ContainsFunc(b.Lines, renews) {
 			return false
 		}
 	}

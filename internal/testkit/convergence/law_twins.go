@@ -154,7 +154,9 @@ func mustBeEqual(a, b twin, slot string, t time.Time) bool {
 }
 
 func (l *ledger) holdsAGift(slot string, t time.Time) bool {
-	partlyRefunded := slices.ContainsFunc(l.entriesAt(slot, t), func(e entry) bool { return e.bill.money == returning })
+	partlyRefunded := slices.ContainsFunc(l.entries, func(e entry) bool {
+		return e.slot == slot && e.bill.money == returning && t.Before(e.End.Add(leeway))
+	})
 	return partlyRefunded || l.purseAt(slot, t).gifts > 0 || l.purseAt(slot, t.Add(-leeway)).gifts > 0
 }
 
