@@ -16,6 +16,7 @@ import (
 
 type compareCommand struct {
 	Load        loadFlags `embed:""`
+	Loads       []string  `default:"renewal-day,updates" enum:"renewal-day,updates" help:"The second is one type of event, for subscribers with no invoice."`
 	Connections []int     `default:"64,256" help:"The numbers of connections to measure at."`
 	Rounds      int       `default:"3" help:"Turns for each contender. The median one is shown."`
 	Contenders  []string  `default:"pawl,plain,tuned,stripe-sync-engine" enum:"pawl,plain,tuned,stripe-sync-engine" help:"The last is installed from npm, where Node is present."`
@@ -43,16 +44,20 @@ func (c *compareCommand) Run(ctx context.Context) error {
 		fmt.Fprintln(os.Stderr, "Node is not installed, so", bench.SyncEngine, "is left out.")
 		c.Contenders = slices.DeleteFunc(c.Contenders, func(name string) bool { return name == bench.SyncEngine })
 	}
+	c.Rig.settings = c.Load.settings()
 	var result comparison
 	if err := c.Rig.withRig(ctx, func(r *rig.Rig) (err error) {
-		result, err = c.compare(ctx, &bench.Bench{Rig: r, Delay: c.Delay.Delay, Progress: progress})
+		result, err = c.compare(ctx, &bench.Bench{Rig: r, Delay: c.Delay.Delay, Statements: c.Load.Statements, Progress: progress})
 		return err
 	}); err != nil {
 		return err
 	}
 	show := printComparison
-	if c.Rig.JSON {
+	switch {
+	case c.Rig.JSON:
 		show = printJSON
+	case c.Load.Benchstat:
+		show = func(all comparison) error { return printBenchmarks(all.Turns...) }
 	}
 	if err := show(result); err != nil || c.SVG == "" {
 		return err
@@ -61,15 +66,18 @@ func (c *compareCommand) Run(ctx context.Context) error {
 }
 
 func (c *compareCommand) turns() (turns []bench.Turn) {
-	turn := bench.Turn{Subjects: c.Load.Subscriptions, Events: c.Load.Events, Duration: c.Load.Duration}
-	for _, turn.Connections = range c.Connections {
-		for _, turn.Contender = range c.Contenders {
+	for _, load := range c.Loads {
+		turn := c.Load.turn(load)
+		for _, turn.Connections = range c.Connections {
+			for _, turn.Contender = range c.Contenders {
+				turns = append(turns, turn)
+			}
+		}
+		if load == bench.Updates && slices.Contains(c.Contenders, bench.Pawl) {
+			turn.Contender = bench.Pawl
+			turn.Backlog = true
 			turns = append(turns, turn)
 		}
-	}
-	if slices.Contains(c.Contenders, bench.Pawl) {
-		turn.Contender, turn.Backlog = bench.Pawl, true
-		turns = append(turns, turn)
 	}
 	return turns
 }

@@ -117,9 +117,9 @@ func TestTheFsyncComesBeforeThe200(t *testing.T) {
 	defer pawl.Kill()
 
 	// Each event has a subscription of its own, whose id is in the request and in the stored subject.
-	renewals := workload.NewRenewals(events)
+	updates := workload.NewUpdates(events)
 	for _, load := range []drive.Load{{Count: 1, Connections: 1}, {First: 1, Count: events - 1, Connections: 100}} {
-		load.Address, load.Request = pawl.Public, renewals.Request
+		load.Address, load.Request = pawl.Public, updates.Request
 		_, err := drive.Run(t.Context(), load)
 		must(err)
 	}

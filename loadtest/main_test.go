@@ -51,10 +51,17 @@ func TestSmallRuns(t *testing.T) {
 		t.Parallel()
 		svg := filepath.Join(t.TempDir(), "chart.svg")
 		got := result[comparison](t, "compare", "--pawl", pawl, "--contenders=pawl,plain,tuned", "--rounds=1", "--connections=8",
-			"--subscriptions=50", "--events=200", "--users=40", "--svg", svg)
-		if len(got.Medians) != 4 || got.Medians[0].Events != 200 || got.WrongUsers[bench.Pawl].Users >= got.WrongUsers[bench.Plain].Users ||
+			"--subscribers=20", "--subscriptions=50", "--events=200", "--users=40", "--statements=3", "--svg", svg)
+		if len(got.Medians) != 7 || got.Medians[3].Events != 200 || got.WrongUsers[bench.Pawl].Users >= got.WrongUsers[bench.Plain].Users ||
 			got.WrongUsers[bench.Pawl].Unnoticed > 0 || got.WrongUsers[bench.Plain].Unnoticed == 0 || got.WrongUsers[bench.Tuned].Unnoticed == 0 {
 			t.Errorf("got %+v", got)
+		}
+		// Eighteen subscribers pay, in four events each, and two are declined, in five.
+		for _, day := range got.Medians[:3] {
+			measured := day.Cost.Allocations > 0 && day.Cost.WALBytes > 0 && len(day.Statements) == 3
+			if day.Events != 18*4+2*5 || !measured {
+				t.Errorf("the renewal day: %+v", day)
+			}
 		}
 		var drawn struct {
 			Bars []struct{} `xml:"rect"`

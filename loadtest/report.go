@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -32,23 +33,58 @@ func printMeasurement(f bench.Measurement) error {
 	if f.VisibleP99 > 0 {
 		fmt.Fprintf(table, "Visible\tp99 %.1f ms\n", f.VisibleP99)
 	}
+	if f.Notices > 0 {
+		fmt.Fprintf(table, "Notices\t%d; until the last arrived, %.0f events a second\n", f.Notices, f.Told)
+	}
 	fmt.Fprintf(table, "Peak memory\t%d MiB\n", f.PeakMiB)
+	if cost := f.Cost; cost != (bench.Cost{}) {
+		fmt.Fprintf(table, "Processor, an event\t%.0f µs in Pawl, %.0f µs in PostgreSQL\n", cost.Handler, cost.Postgres)
+		fmt.Fprintf(table, "Allocations, an event\t%.0f, of %.0f bytes in all\n", cost.Allocations, cost.AllocatedBytes)
+		fmt.Fprintf(table, "WAL, an event\t%.0f bytes\n", cost.WALBytes)
+	}
+	writeStatements(table, f)
 	return table.Flush()
+}
+
+func writeStatements(table io.Writer, f bench.Measurement) {
+	if len(f.Statements) > 0 {
+		fmt.Fprintf(table, "\nSTATEMENT (%s, %s)\tCALLS\tµS AN EVENT\tBYTES OF WAL AN EVENT\n", f.Contender, loadName(f))
+	}
+	for _, s := range f.Statements {
+		fmt.Fprintf(table, "%s\t%d\t%.1f\t%.0f\n", s.Name, s.Calls, s.Time, s.WALBytes)
+	}
+}
+
+// printBenchmarks writes Go's format for benchmarks, in which an operation is an event.
+func printBenchmarks(figures ...bench.Measurement) error {
+	var lines bytes.Buffer
+	for _, f := range figures {
+		fmt.Fprintf(&lines, "BenchmarkIngest/load=%s/connections=%d/backlog=%t/handler=%s %d %.0f events/s", f.Load, f.Connections, f.Backlog, f.Contender, f.Events, f.Applied)
+		cost := f.Cost
+		fmt.Fprintf(&lines, " %.0f handler-ns/op %.0f postgres-ns/op %.0f wal-B/op %.0f B/op %.1f allocs/op\n",
+			cost.Handler*1000, cost.Postgres*1000, cost.WALBytes, cost.AllocatedBytes, cost.Allocations)
+	}
+	_, err := lines.WriteTo(os.Stdout)
+	return err
 }
 
 func loadName(f bench.Measurement) string {
 	if f.Backlog {
-		return "draining a backlog"
+		return f.Load + ", draining a backlog"
 	}
-	return fmt.Sprintf("%d connections", f.Connections)
+	return fmt.Sprintf("%s, %d connections", f.Load, f.Connections)
 }
 
 func printComparison(c comparison) error {
 	table := newTable()
-	fmt.Fprintln(table, "LOAD\tHANDLER\tAPPLIED/S\tRANGE\tOVER PLAIN\tACK P50\tACK P99")
+	fmt.Fprintln(table, "LOAD\tHANDLER\tAPPLIED/S\tRANGE\tOVER PLAIN\tACK P50\tACK P99\tWITH NOTICES/S\tHANDLER\tPOSTGRESQL\tALLOCATIONS\tWAL")
 	for _, f := range c.Medians {
 		ratio := "-"
-		if i := slices.IndexFunc(c.Medians, func(p bench.Measurement) bool { return p.Contender == bench.Plain && p.Connections == f.Connections }); i >= 0 {
+		isPlain := func(p bench.Measurement) bool {
+			sameLoad := p.Load == f.Load && p.Connections == f.Connections
+			return sameLoad && p.Contender == bench.Plain
+		}
+		if i := slices.IndexFunc(c.Medians, isPlain); i >= 0 {
 			ratio = fmt.Sprintf("%.1f", f.Applied/c.Medians[i].Applied)
 		}
 		least, most := f.Applied, f.Applied
@@ -57,13 +93,25 @@ func printComparison(c comparison) error {
 				least, most = min(least, turn.Applied), max(most, turn.Applied)
 			}
 		}
-		fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f-%.0f\t%s\t%.1f ms\t%.1f ms\n", loadName(f), f.Contender, f.Applied, least, most, ratio, f.AckP50, f.AckP99)
+		fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f-%.0f\t%s\t%.1f ms\t%.1f ms\t", loadName(f), f.Contender, f.Applied, least, most, ratio, f.AckP50, f.AckP99)
+		fmt.Fprintf(table, "%s\t%.0f µs\t%.0f µs\t%s\t%.0f B\n", orDash(f.Told), f.Cost.Handler, f.Cost.Postgres, orDash(f.Cost.Allocations), f.Cost.WALBytes)
+	}
+	for _, f := range c.Medians {
+		writeStatements(table, f)
 	}
 	fmt.Fprintf(table, "\nHANDLER\tWRONG OF %d USERS\tUNNOTICED\n", c.Users)
 	for _, name := range slices.Sorted(maps.Keys(c.WrongUsers)) {
 		fmt.Fprintf(table, "%s\t%d\t%d\n", name, c.WrongUsers[name].Users, c.WrongUsers[name].Unnoticed)
 	}
 	return table.Flush()
+}
+
+// orDash writes a figure that not every contender has.
+func orDash(figure float64) string {
+	if figure == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.0f", figure)
 }
 
 // chart draws events applied a second as bars, grouped by load.

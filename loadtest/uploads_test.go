@@ -46,7 +46,7 @@ func TestAThousandStalledUploadsTakeLittleMemory(t *testing.T) {
 		})
 	}
 	must(senders.Wait())
-	_, err = drive.Run(t.Context(), drive.Load{Count: events, Connections: 1, Address: pawl.Public, Request: workload.NewRenewals(events).Request})
+	_, err = drive.Run(t.Context(), drive.Load{Count: events, Connections: 1, Address: pawl.Public, Request: workload.NewUpdates(events).Request})
 	must(err)
 	must(pawl.API.Settle(t.Context()))
 

@@ -117,6 +117,15 @@ func (s *Server) URL() string {
 // BinDir is the folder of the server's programs.
 func (s *Server) BinDir() string { return s.binDir }
 
+// PID is the id of the process whose children are all the server's others.
+func (s *Server) PID() (pid int, err error) {
+	err = s.whileRunning(func(p *process) error {
+		pid = p.pid
+		return nil
+	})
+	return pid, err
+}
+
 // Stop disconnects the clients, shuts down cleanly and unlocks the data. It
 // thaws a frozen server first, and does nothing after Stop or Crash.
 func (s *Server) Stop() error {

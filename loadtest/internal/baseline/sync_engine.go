@@ -16,6 +16,9 @@ var syncEngineScript []byte
 // SyncEngineStatesQuery is StatesQuery for the engine's tables. It keeps no record of events.
 const SyncEngineStatesQuery = `SELECT id, metadata->>'user_id', status::text, items->'data'->0->'price'->>'id', current_period_end FROM stripe.subscriptions`
 
+// SyncEngineInvoicesQuery is InvoicesQuery for the engine's tables.
+const SyncEngineInvoicesQuery = "SELECT count(*), count(*) FILTER (WHERE status = 'paid') FROM stripe.invoices"
+
 // InstallSyncEngine installs the engine from npm into a new folder, and returns the script that serves it.
 // The script's arguments are an address, a database URL and a signing secret.
 func InstallSyncEngine(ctx context.Context, dir string) (script string, err error) {

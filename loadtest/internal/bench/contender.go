@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/loadtest/internal/baseline"
 	"github.com/pawl/pawl/loadtest/internal/rig"
 	"github.com/pawl/pawl/loadtest/internal/workload"
@@ -45,6 +46,8 @@ type Bench struct {
 	PawlFlags []string
 	// Delay is added to each of a contender's round trips to PostgreSQL.
 	Delay time.Duration
+	// Statements is how many of the slowest statements a measurement lists. The Rig then needs [StatementSettings].
+	Statements int
 	// Progress is told of each phase, and returns what to call after each of its requests and at its end.
 	Progress func(phase string, requests int) (step, done func())
 
@@ -59,9 +62,26 @@ type contender struct {
 	// databaseURL leads to the database by way of any delay.
 	databaseURL string
 	// pawl is nil for the others.
-	pawl                     *rig.Pawl
-	statesQuery, eventsQuery string
+	pawl *rig.Pawl
+	// notifies is true for a Pawl that has a receiver of notices.
+	notifies bool
+	// metricsURL is empty for a handler that is not in Go.
+	metricsURL string
+	schema
 }
+
+// A schema says where a contender keeps things. One that keeps no record of events has no query for them.
+type schema struct {
+	statesQuery, eventsQuery, invoicesQuery string
+	// pastTables hold what is left of a paid invoice.
+	pastTables []string
+}
+
+var (
+	pawlSchema       = schema{pawlStatesQuery, pawlEventsQuery, pawlInvoicesQuery, []string{"pawl.invoices", "pawl.payments"}}
+	baselineSchema   = schema{baseline.StatesQuery, baseline.EventsQuery, baseline.InvoicesQuery, []string{"invoices"}}
+	syncEngineSchema = schema{baseline.SyncEngineStatesQuery, "", baseline.SyncEngineInvoicesQuery, []string{"stripe.invoices"}}
+)
 
 // with runs a contender for the length of use, and returns the most memory that it held.
 func (b *Bench) with(ctx context.Context, name string, use func(*contender) error) (peakBytes int64, err error) {
@@ -83,7 +103,10 @@ func (b *Bench) with(ctx context.Context, name string, use func(*contender) erro
 	if name != Pawl {
 		err = b.startBaseline(ctx, c)
 	} else if c.pawl, err = b.Rig.StartPawl(ctx, append([]string{"--database-url", c.databaseURL, "--data-dir", dataDir}, b.PawlFlags...)...); err == nil {
-		c.Process, c.address, c.statesQuery, c.eventsQuery = c.pawl.Process, c.pawl.Public, pawlStatesQuery, pawlEventsQuery
+		c.Process = c.pawl.Process
+		c.address = c.pawl.Public
+		c.metricsURL = c.pawl.API.APIURL + "/metrics"
+		c.schema = pawlSchema
 	}
 	if err != nil {
 		return 0, err
@@ -105,12 +128,15 @@ func (b *Bench) startBaseline(ctx context.Context, c *contender) (err error) {
 		if b.syncEngineScript == "" {
 			b.syncEngineScript, err = baseline.InstallSyncEngine(ctx, b.Rig.NewPath("node"))
 		}
-		cmd, c.statesQuery = exec.Command("node", b.syncEngineScript, c.address, c.databaseURL, rig.WebhookSecret), baseline.SyncEngineStatesQuery
+		cmd = exec.Command("node", b.syncEngineScript, c.address, c.databaseURL, rig.WebhookSecret)
+		c.schema = syncEngineSchema
 	} else {
 		// A process of its own, like the others.
 		var self string
 		self, err = os.Executable()
-		cmd, c.statesQuery, c.eventsQuery = exec.Command(self, "baseline", c.name, c.address, c.databaseURL), baseline.StatesQuery, baseline.EventsQuery
+		cmd = exec.Command(self, "baseline", c.name, c.address, c.databaseURL)
+		c.metricsURL = "http://" + c.address + "/metrics"
+		c.schema = baselineSchema
 	}
 	if err != nil {
 		return err
@@ -132,6 +158,21 @@ func (c *contender) settle(ctx context.Context) error {
 	return c.pawl.API.Settle(ctx)
 }
 
+// awaitNotices waits until none is left to send.
+func (c *contender) awaitNotices(ctx context.Context) error {
+	for c.notifies {
+		var left bool
+		err := c.database.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pawl.notice_queues)").Scan(&left)
+		if err == nil && !left {
+			break
+		}
+		if err := errors.Join(err, periodic.Sleep(ctx, 50*time.Millisecond)); err != nil {
+			return fmt.Errorf("wait for the notices: %w", err)
+		}
+	}
+	return nil
+}
+
 func (c *contender) states(ctx context.Context) (map[string]workload.State, error) {
 	rows, _ := c.database.Query(ctx, c.statesQuery) // ForEachRow reports the error.
 	var id string
@@ -144,11 +185,17 @@ func (c *contender) states(ctx context.Context) (map[string]workload.State, erro
 	return got, err
 }
 
-func (c *contender) audit(ctx context.Context, renewals *workload.Renewals, events int) error {
+func (c *contender) audit(ctx context.Context, updates *workload.Updates, events int) error {
+	return c.compare(ctx, updates.Truth(events), c.eventsQuery, events)
+}
+
+// compare checks the subscriptions, and that the query counts all events.
+func (c *contender) compare(ctx context.Context, truth map[string]workload.State, eventsQuery string, events int) error {
 	got, err := c.states(ctx)
-	wrong, once := workload.WrongUsers(renewals.Truth(events), got), events
-	if err == nil && c.eventsQuery != "" {
-		err = c.database.QueryRow(ctx, c.eventsQuery).Scan(&once)
+	wrong := workload.WrongUsers(truth, got)
+	once := events
+	if err == nil && eventsQuery != "" {
+		err = c.database.QueryRow(ctx, eventsQuery).Scan(&once)
 	}
 	if err == nil && (wrong > 0 || once != events) {
 		return fmt.Errorf("%d of %d acknowledged events were applied once, and %d users are not in their true state", once, events, wrong)

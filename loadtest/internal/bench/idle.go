@@ -50,8 +50,8 @@ func (b Bench) Idle(ctx context.Context, plan IdlePlan) (figures IdleFigures, _ 
 		b.PawlFlags = append(b.PawlFlags, "--sleep-when-idle")
 	}
 	_, err = b.with(ctx, Pawl, func(c *contender) error {
-		renewals := workload.NewRenewals(idleUsers)
-		load := drive.Load{Address: c.address, Request: renewals.Request, Connections: 1}
+		updates := workload.NewUpdates(idleUsers)
+		load := drive.Load{Address: c.address, Request: updates.Request, Connections: 1}
 		if err := cmp.Or(b.fill(ctx, c, &load, idleUsers), periodic.Sleep(ctx, plan.After)); err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (b Bench) Idle(ctx context.Context, plan IdlePlan) (figures IdleFigures, _ 
 			err = cmp.Or(periodic.Sleep(ctx, watchInterval), c.database.QueryRow(ctx, "SELECT count(*) FROM pawl.stripe_events").Scan(&events))
 		}
 		figures.NextEvent = time.Since(start).Seconds() * 1000
-		return cmp.Or(err, c.audit(ctx, renewals, idleUsers+1))
+		return cmp.Or(err, c.audit(ctx, updates, idleUsers+1))
 	})
 	return figures, err
 }

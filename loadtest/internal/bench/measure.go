@@ -21,15 +21,22 @@ const (
 	fillers     = 256
 )
 
+// The loads.
+const (
+	RenewalDay = "renewal-day"
+	Updates    = "updates"
+	Tasks      = "tasks"
+)
+
 // A Turn describes one timed load on one contender.
 type Turn struct {
 	Contender string
+	Load      string
 	// Subjects is the number of subscriptions or, with Tasks, of users.
 	Subjects int
-	Tasks    bool
 	// Stored events are applied before the clock starts; at least one for each subject.
 	Stored int
-	// The timed part ends after so many Events or after Duration.
+	// The timed part ends after so many Events or after Duration. A RenewalDay is always sent whole.
 	Events      int
 	Duration    time.Duration
 	Connections int
@@ -46,6 +53,7 @@ type Turn struct {
 // A Measurement is the result of a Turn that passed its audit.
 type Measurement struct {
 	Contender   string  `json:"contender"`
+	Load        string  `json:"load"`
 	Connections int     `json:"connections"`
 	Backlog     bool    `json:"backlog"`
 	Events      int     `json:"events"`
@@ -58,18 +66,35 @@ type Measurement struct {
 	// VisibleP99 runs from when an event was due to be sent until a reader saw its change. Only a fixed rate has it.
 	VisibleP99 float64 `json:"visible_p99_ms,omitzero"`
 	PeakMiB    int64   `json:"peak_mib"`
+	// Notices is how many the application got, and Told is Applied with the clock running until it had the last.
+	Notices int     `json:"notices,omitzero"`
+	Told    float64 `json:"told_per_second,omitzero"`
+	// Cost includes the notices. A turn with Restart has none.
+	Cost       Cost        `json:"cost,omitzero"`
+	Statements []Statement `json:"statements,omitempty"`
 }
 
 // Measure takes one turn.
 func (b *Bench) Measure(ctx context.Context, turn Turn) (Measurement, error) {
 	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
-	figure := Measurement{Contender: turn.Contender, Connections: turn.Connections, Backlog: turn.Backlog}
-	peak, err := b.with(ctx, turn.Contender, func(c *contender) error {
-		renewals := workload.NewRenewals(turn.Subjects)
-		load := drive.Load{Address: c.address, Request: renewals.Request, Connections: min(fillers, turn.Subjects), Count: turn.Subjects}
-		audit := func(events int) error { return c.audit(ctx, renewals, events) }
-		if turn.Tasks {
+	figure := Measurement{Contender: turn.Contender, Load: turn.Load, Connections: turn.Connections, Backlog: turn.Backlog}
+	measure := b.measureSeries
+	if turn.Load == RenewalDay {
+		measure = b.measureRenewalDay
+	}
+	peak, err := measure(ctx, turn, &figure)
+	figure.PeakMiB = peak >> 20
+	return figure, err
+}
+
+// measureSeries sends as much of an endless load as the turn allows.
+func (b *Bench) measureSeries(ctx context.Context, turn Turn, figure *Measurement) (peakBytes int64, err error) {
+	return b.with(ctx, turn.Contender, func(c *contender) error {
+		updates := workload.NewUpdates(turn.Subjects)
+		load := drive.Load{Address: c.address, Request: updates.Request, Connections: min(fillers, turn.Subjects), Count: turn.Subjects}
+		audit := func(events int) error { return c.audit(ctx, updates, events) }
+		if turn.Load == Tasks {
 			switches := workload.Switches{Users: turn.Subjects}
 			load.Address, load.Request = c.pawl.Private, switches.Request
 			audit = func(events int) error { return switches.Audit(ctx, c.database.Pool, events) }
@@ -78,9 +103,9 @@ func (b *Bench) Measure(ctx context.Context, turn Turn) (Measurement, error) {
 			return err
 		}
 
-		renewals.Pad(turn.Padding)
+		updates.Pad(turn.Padding)
 		load.Count, load.Duration, load.Connections, load.Rate = turn.Events, turn.Duration, turn.Connections, turn.Rate
-		if err := b.time(ctx, c, turn, load, &figure); err != nil {
+		if err := b.time(ctx, c, turn, load, figure); err != nil {
 			return err
 		}
 		if err := audit(load.First + figure.Events); err != nil {
@@ -88,8 +113,6 @@ func (b *Bench) Measure(ctx context.Context, turn Turn) (Measurement, error) {
 		}
 		return nil
 	})
-	figure.PeakMiB = peak >> 20
-	return figure, err
 }
 
 // fill sends so many of a load's requests, each count applied before the next, and moves the load past them.
@@ -103,6 +126,9 @@ func (b *Bench) fill(ctx context.Context, c *contender, load *drive.Load, counts
 		}
 		load.First += load.Count
 	}
+	if err := c.awaitNotices(ctx); err != nil {
+		return err
+	}
 	// No contender is to pay for what came before its turn.
 	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
 		if _, err := c.database.Exec(ctx, statement); err != nil {
@@ -113,6 +139,10 @@ func (b *Bench) fill(ctx context.Context, c *contender, load *drive.Load, counts
 }
 
 func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Load, figure *Measurement) (err error) {
+	stopMeter, err := b.startMeter(ctx, c)
+	if err != nil {
+		return err
+	}
 	var hold pgx.Tx
 	if turn.Backlog {
 		if hold, err = c.database.Begin(ctx); err != nil {
@@ -129,7 +159,8 @@ func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Lo
 	stopWatching := sync.OnceValue(func() error { close(ended); return watcher.Wait() })
 	defer stopWatching() //nolint:errcheck // It is checked below, unless the turn failed.
 	visible := drive.NewLatencies()
-	if turn.Rate > 0 && c.pawl != nil && !turn.Tasks && !turn.Backlog {
+	eachMakesAChange := c.pawl != nil && turn.Load == Updates
+	if eachMakesAChange && turn.Rate > 0 && !turn.Backlog {
 		watcher.Go(func() error { return watchChanges(ctx, c.database.Pool, load, ended, visible) })
 	}
 
@@ -153,11 +184,22 @@ func (b *Bench) time(ctx context.Context, c *contender, turn Turn, load drive.Lo
 	if err := c.settle(ctx); err != nil {
 		return err
 	}
-	figure.Events, figure.Refusals, figure.Applied = result.Sent, result.Refusals, float64(result.Sent)/time.Since(start).Seconds()
-	figure.AckP50, figure.AckP99 = result.Latency.Milliseconds(50), result.Latency.Milliseconds(99)
-	err = stopWatching()
+	figure.Events = result.Sent
+	figure.Refusals = result.Refusals
+	figure.Applied = float64(result.Sent) / time.Since(start).Seconds()
+	figure.AckP50 = result.Latency.Milliseconds(50)
+	figure.AckP99 = result.Latency.Milliseconds(99)
+	if err := cmp.Or(stopWatching(), c.awaitNotices(ctx)); err != nil {
+		return err
+	}
 	figure.VisibleP99 = visible.Milliseconds(99)
-	return err
+	if c.notifies {
+		figure.Told = float64(result.Sent) / time.Since(start).Seconds()
+	}
+	if turn.Restart { // The killed process took its counts with it.
+		return nil
+	}
+	return stopMeter(figure)
 }
 
 // restartHalfway has Pawl start in the middle of a backlog that NATS has not read

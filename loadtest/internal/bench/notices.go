@@ -2,17 +2,10 @@ package bench
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"math"
-	"net/http"
-	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/notices"
-	"github.com/pawl/pawl/internal/platform/periodic"
 	"github.com/pawl/pawl/internal/testkit/receiver"
 	"github.com/pawl/pawl/loadtest/internal/drive"
 	"github.com/pawl/pawl/loadtest/internal/workload"
@@ -50,10 +43,10 @@ type Ingest struct {
 type noticeRun struct {
 	*Bench
 	*contender
-	plan     NoticePlan
-	app      *receiver.Receiver
-	renewals *workload.Renewals
-	sent     int
+	plan    NoticePlan
+	app     *receiver.Receiver
+	updates *workload.Updates
+	sent    int
 	// untold is the last change from before there was a URL.
 	untold  int64
 	figures NoticeFigures
@@ -68,7 +61,7 @@ func (b *Bench) MeasureNotices(ctx context.Context, plan NoticePlan) (NoticeFigu
 		return NoticeFigures{}, err
 	}
 	defer app.Stop()
-	r := &noticeRun{Bench: b, plan: plan, app: app, renewals: workload.NewRenewals(plan.Subscriptions)}
+	r := &noticeRun{Bench: b, plan: plan, app: app, updates: workload.NewUpdates(plan.Subscriptions)}
 	_, err = b.with(ctx, Pawl, func(c *contender) error {
 		r.contender = c
 		for _, step := range []func(context.Context) error{r.withoutURL, r.receiverUp, r.receiverDown, r.receiverBack} {
@@ -76,7 +69,7 @@ func (b *Bench) MeasureNotices(ctx context.Context, plan NoticePlan) (NoticeFigu
 				return err
 			}
 		}
-		return c.audit(ctx, r.renewals, r.sent)
+		return c.audit(ctx, r.updates, r.sent)
 	})
 	return r.figures, err
 }
@@ -94,6 +87,7 @@ func (r *noticeRun) receiverUp(ctx context.Context) error {
 		return err
 	}
 	r.Process = r.pawl.Process
+	r.notifies = true
 	if err := r.database.QueryRow(ctx, "SELECT max(id) FROM pawl.changes").Scan(&r.untold); err != nil {
 		return err
 	}
@@ -154,7 +148,7 @@ func (r *noticeRun) receiverBack(ctx context.Context) error {
 }
 
 func (r *noticeRun) apply(ctx context.Context, phase string, events, rate int) error {
-	load := drive.Load{Address: r.address, Request: r.renewals.Request, Connections: r.plan.Connections, First: r.sent, Count: events, Rate: rate}
+	load := drive.Load{Address: r.address, Request: r.updates.Request, Connections: r.plan.Connections, First: r.sent, Count: events, Rate: rate}
 	if _, err := r.send(ctx, phase, load); err != nil {
 		return err
 	}
@@ -175,9 +169,13 @@ func (r *noticeRun) timeIngest(ctx context.Context, condition string) (err error
 		return err
 	}
 	figure.Applied = float64(r.plan.Events) / time.Since(began).Seconds()
-	figure.ResidentMiB, err = r.residentMiB(ctx)
+	resident, err := r.metrics(ctx, "process_resident_memory_bytes")
+	if err != nil {
+		return err
+	}
+	figure.ResidentMiB = int(resident[0]) >> 20
 	r.figures.Ingest = append(r.figures.Ingest, figure)
-	return err
+	return nil
 }
 
 func (r *noticeRun) waiting(ctx context.Context) (count int, err error) {
@@ -187,35 +185,8 @@ func (r *noticeRun) waiting(ctx context.Context) (count int, err error) {
 
 // auditNotices waits until none is left to send, and then checks what arrived.
 func (r *noticeRun) auditNotices(ctx context.Context) (receiver.Audit, error) {
-	for {
-		var left bool
-		err := r.database.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pawl.notice_queues)").Scan(&left)
-		if err == nil && !left {
-			return r.app.Audit(ctx, r.database.Pool, r.untold, math.MaxInt64)
-		}
-		if err := errors.Join(err, periodic.Sleep(ctx, 100*time.Millisecond)); err != nil {
-			return receiver.Audit{}, fmt.Errorf("wait for the notices: %w", err)
-		}
+	if err := r.awaitNotices(ctx); err != nil {
+		return receiver.Audit{}, err
 	}
-}
-
-var residentBytes = regexp.MustCompile(`\nprocess_resident_memory_bytes (\S+)`)
-
-func (r *noticeRun) residentMiB(ctx context.Context) (int, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.pawl.API.APIURL+"/metrics", nil)
-	if err != nil {
-		return 0, err
-	}
-	response, err := r.pawl.API.Client.Do(request)
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	match := residentBytes.FindSubmatch(text)
-	if match == nil {
-		return 0, errors.Join(err, errors.New("the metrics do not show Pawl's memory"))
-	}
-	bytes, err := strconv.ParseFloat(string(match[1]), 64)
-	return int(bytes) >> 20, err
+	return r.app.Audit(ctx, r.database.Pool, r.untold, math.MaxInt64)
 }

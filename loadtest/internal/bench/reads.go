@@ -49,8 +49,8 @@ func (b *Bench) Read(ctx context.Context, plan ReadPlan) (figures ReadFigures, e
 			return err
 		}
 		defer plain.Stop()
-		renewals := workload.NewRenewals(plan.Users)
-		load := drive.Load{Address: c.address, Request: renewals.Request, Connections: min(fillers, plan.Users)}
+		updates := workload.NewUpdates(plan.Users)
+		load := drive.Load{Address: c.address, Request: updates.Request, Connections: min(fillers, plan.Users)}
 		if err := b.fill(ctx, c, &load, plan.Users); err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (b *Bench) Read(ctx context.Context, plan ReadPlan) (figures ReadFigures, e
 		if figures.Policies, err = timePolicies(ctx, c, plan); err != nil {
 			return err
 		}
-		return c.audit(ctx, renewals, plan.Users)
+		return c.audit(ctx, updates, plan.Users)
 	})
 	return figures, err
 }

@@ -140,6 +140,9 @@ func (p *Process) Stop() {
 	}
 }
 
+// ProcessorTime returns what the running process has used so far.
+func (p *Process) ProcessorTime() (time.Duration, error) { return processorTime(p.cmd.Process.Pid) }
+
 // PeakBytes returns the most memory that the ended process ever held.
 func (p *Process) PeakBytes() int64 {
 	peak := p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss

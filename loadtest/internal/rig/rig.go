@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -73,6 +74,15 @@ func (r *Rig) SaveLogs(dir string) error {
 		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, name), text, 0o600))
 	}
 	return err
+}
+
+// PostgresProcessorTime returns what all of the server's processes have used so far.
+func (r *Rig) PostgresProcessorTime() (time.Duration, error) {
+	pid, err := r.Postgres.PID()
+	if err != nil {
+		return 0, err
+	}
+	return processorTime(pid)
 }
 
 // Close stops PostgreSQL and deletes the scratch folder.

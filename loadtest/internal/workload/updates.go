@@ -33,9 +33,9 @@ const (
 // epoch is far ahead, so that no deadline passes during a run, but short of 2038: stripe-sync-engine keeps times in 32 bits.
 var epoch = time.Date(2035, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// Renewals is an endless series of customer.subscription.updated events of 4.5 kB. They go round
+// Updates is an endless series of customer.subscription.updated events of 4.5 kB. They go round
 // the subscriptions, and each moves a period on by a day, so each changes an entitlement.
-type Renewals struct {
+type Updates struct {
 	Subscriptions int
 	padding       []byte
 	// The simulator writes one event. The rest are copies with the blanks filled in, which costs far less.
@@ -43,23 +43,20 @@ type Renewals struct {
 	blanks []func(body []byte, n int) []byte
 }
 
-// NewRenewals returns the series for so many subscriptions.
-func NewRenewals(subscriptions int) *Renewals {
-	// This is the one shape that stripe-go v76 reads, which the plain handler needs.
-	stripe := stripesim.New(stripesim.Config{Seed: 1, Start: epoch, Format: stripesim.Format{Shape: stripesim.BeforeBasil, FullSize: true}})
-	stripe.AddPrice(stripesim.Price{ID: renewalPrice, Product: "prod_pro", Amount: 2900})
-	first := stripesim.Must(stripe.Subscribe(stripesim.Order{Price: renewalPrice, Metadata: stripesim.Metadata{"user_id": "the_user"}}))
+// NewUpdates returns the series for so many subscriptions.
+func NewUpdates(subscriptions int) *Updates {
+	stripe, first := subscribe(epoch, "the_user")
 	renewed := stripesim.Must(stripe.EndPeriod(first.ID))
 	events := stripe.Events()
 	event := events[len(events)-1]
 	event.Created = epoch.Add(time.Second)
 
-	r := &Renewals{Subscriptions: subscriptions}
+	u := &Updates{Subscriptions: subscriptions}
 	id := func(prefix string, of func(n int) int) func([]byte, int) []byte {
 		return func(body []byte, n int) []byte { return appendID(body, prefix, of(n)) }
 	}
 	days := func(more int) func([]byte, int) []byte {
-		return func(body []byte, n int) []byte { return strconv.AppendInt(body, r.day(n, more), 10) }
+		return func(body []byte, n int) []byte { return strconv.AppendInt(body, u.day(n, more), 10) }
 	}
 	unix := func(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }
 	itself, subscription := func(n int) int { return n }, func(n int) int { return n % subscriptions }
@@ -71,11 +68,19 @@ func NewRenewals(subscriptions int) *Renewals {
 	payload, from := event.Payload(), 0
 	for _, word := range regexp.MustCompile(`\w+`).FindAllIndex(payload, -1) {
 		if blank := blanks[string(payload[word[0]:word[1]])]; blank != nil {
-			r.texts, r.blanks, from = append(r.texts, payload[from:word[0]]), append(r.blanks, blank), word[1]
+			u.texts, u.blanks, from = append(u.texts, payload[from:word[0]]), append(u.blanks, blank), word[1]
 		}
 	}
-	r.texts = append(r.texts, bytes.Clone(payload[from:]))
-	return r
+	u.texts = append(u.texts, bytes.Clone(payload[from:]))
+	return u
+}
+
+// subscribe returns a simulated account with one monthly subscription.
+func subscribe(start time.Time, user string) (*stripesim.Account, stripesim.Subscription) {
+	// This is the one shape that stripe-go v76 reads, which the plain handler needs.
+	stripe := stripesim.New(stripesim.Config{Seed: 1, Start: start, Format: stripesim.Format{Shape: stripesim.BeforeBasil, FullSize: true}})
+	stripe.AddPrice(stripesim.Price{ID: renewalPrice, Product: "prod_pro", Amount: 2900})
+	return stripe, stripesim.Must(stripe.Subscribe(stripesim.Order{Price: renewalPrice, Metadata: stripesim.Metadata{"user_id": user}}))
 }
 
 // appendID scatters ids, since ids in rising order would flatter every index.
@@ -101,37 +106,37 @@ func EventNumber(id string) (int, bool) {
 	return n, err == nil && EventID(n) == id
 }
 
-func (r *Renewals) day(n, more int) int64 {
-	return epoch.Unix() + int64(1+n/r.Subscriptions+more)*daySeconds
+func (u *Updates) day(n, more int) int64 {
+	return epoch.Unix() + int64(1+n/u.Subscriptions+more)*daySeconds
 }
 
 // Body appends event n to the scratch space.
-func (r *Renewals) Body(n int, body []byte) []byte {
-	for i, blank := range r.blanks {
-		body = blank(append(body, r.texts[i]...), n)
+func (u *Updates) Body(n int, body []byte) []byte {
+	for i, blank := range u.blanks {
+		body = blank(append(body, u.texts[i]...), n)
 	}
-	body = append(body, r.texts[len(r.blanks)]...)
-	if r.padding != nil {
-		body = fmt.Appendf(body[:bytes.LastIndexByte(body, '}')], `,"padding":"%s"}`, r.padding)
+	body = append(body, u.texts[len(u.blanks)]...)
+	if u.padding != nil {
+		body = fmt.Appendf(body[:bytes.LastIndexByte(body, '}')], `,"padding":"%s"}`, u.padding)
 	}
 	return body
 }
 
 // Pad makes the events from now on so many bytes longer, with text that does not compress.
-func (r *Renewals) Pad(size int) {
-	for len(r.padding) < size {
-		r.padding = append(r.padding, rand.Text()...)
+func (u *Updates) Pad(size int) {
+	for len(u.padding) < size {
+		u.padding = append(u.padding, rand.Text()...)
 	}
 }
 
 // Request returns the request that delivers event n.
-func (r *Renewals) Request(n int, scratch []byte) drive.Request { return Signed(r.Body(n, scratch)) }
+func (u *Updates) Request(n int, scratch []byte) drive.Request { return Signed(u.Body(n, scratch)) }
 
 // Truth returns, by subscription, the state after the first so many events.
-func (r *Renewals) Truth(events int) map[string]State {
+func (u *Updates) Truth(events int) map[string]State {
 	truth := map[string]State{}
-	for n := max(0, events-r.Subscriptions); n < events; n++ {
-		truth[string(appendID(nil, "sub_", n%r.Subscriptions))] = State{UserID(n % r.Subscriptions), "active", renewalPrice, r.day(n, 1)}
+	for n := max(0, events-u.Subscriptions); n < events; n++ {
+		truth[string(appendID(nil, "sub_", n%u.Subscriptions))] = State{UserID(n % u.Subscriptions), "active", renewalPrice, u.day(n, 1)}
 	}
 	return truth
 }
