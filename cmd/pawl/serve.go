@@ -18,14 +18,16 @@ import (
 )
 
 type serveCommand struct {
-	Listen        string `placeholder:"ADDRESS" help:"Public: the webhook, /healthz and /readyz. By default 127.0.0.1:8080, or :$$PORT."`
-	PrivateListen string `default:"127.0.0.1:8081" help:"Private: /v1, /metrics, the console, /healthz and /readyz."`
-	PublicAPI     bool   `name:"public-api" help:"Also serve /v1 on the public listener."`
-	CORSOrigin    list   `name:"cors-origin" placeholder:"ORIGIN,..." help:"Origins whose pages may call /v1, or *."`
-	Roles         string `default:"ingress,consumers,api" help:"What this process runs."`
+	Listen        string    `placeholder:"ADDRESS" help:"Public: the webhook, /healthz and /readyz. By default 127.0.0.1:8080, or :$$PORT."`
+	PrivateListen string    `default:"127.0.0.1:8081" help:"Private: /v1, /metrics, the console, /healthz and /readyz."`
+	PublicAPI     bool      `name:"public-api" help:"Also serve /v1 on the public listener."`
+	CORSOrigin    list      `name:"cors-origin" placeholder:"ORIGIN,..." help:"Origins whose pages may call /v1, or *."`
+	Roles         string    `default:"ingress,consumers,api" help:"What this process runs."`
+	DrainDelay    *duration `placeholder:"3s" help:"How long a stopping Pawl still serves while /readyz says 503. By default 3s with --nats-url, and otherwise 0."`
 
-	Database      databaseFlags `embed:""`
-	SleepWhenIdle bool          `help:"Let go of the database while nothing happens, so that it can scale to zero."`
+	Database            databaseFlags `embed:""`
+	DatabaseConnections uint16        `placeholder:"N" help:"The most connections to PostgreSQL. By default 8."`
+	SleepWhenIdle       bool          `help:"Let go of the database while nothing happens, so that it can scale to zero."`
 
 	NATS                 natsFlags `embed:"" group:"NATS"`
 	NATSReplicas         int       `name:"nats-replicas" group:"NATS" placeholder:"N" help:"Copies of each stream in a cluster. By default as it is, or 1."`
@@ -79,6 +81,8 @@ func (c *serveCommand) config(log zerolog.Logger) (config service.Config, err er
 		},
 		Retention: time.Duration(c.Retention), ReconcileEvery: time.Duration(c.ReconcileEvery), Version: version(), Log: log,
 	}
+	config.Connections = int32(c.DatabaseConnections)
+	config.DrainDelay = c.drainDelay()
 	if c.SleepWhenIdle {
 		config.SleepAfter = service.IdleTime
 	}
@@ -105,6 +109,17 @@ func (c *serveCommand) config(log zerolog.Logger) (config service.Config, err er
 	}
 	config.Policy, err = c.Policy.settings()
 	return config, err
+}
+
+// drainDelay is by default only for an instance that can have others, to which a proxy could turn.
+func (c *serveCommand) drainDelay() time.Duration {
+	switch {
+	case c.DrainDelay != nil:
+		return time.Duration(*c.DrainDelay)
+	case c.NATS.URL != "":
+		return 3 * time.Second
+	}
+	return 0
 }
 
 func parseRoles(text string) (roles service.Roles, err error) {

@@ -48,12 +48,13 @@ type Pools struct {
 	Main, Reads *pgxpool.Pool
 }
 
-// OpenPools is Open for a process that serves reads.
-func OpenPools(ctx context.Context, url string) (pools Pools, err error) {
+// OpenPools is Open for a process that serves reads. A size other than 0 is the number of connections in all.
+func OpenPools(ctx context.Context, url string, size int32) (pools Pools, err error) {
 	config, err := parse(url)
 	if err != nil {
 		return pools, err
 	}
+	config.MaxConns = cmp.Or(size, config.MaxConns)
 	reads := config.Copy()
 	reads.MaxConns = min(readConnections, config.MaxConns/2)
 	reads.MinConns = 0
@@ -100,12 +101,15 @@ func parse(url string) (*pgxpool.Config, error) {
 	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
 	config.ShouldPing = func(_ context.Context, conn pgxpool.ShouldPingParams) bool { return conn.IdleDuration > pingAfter }
 	configure(config.ConnConfig)
+	config.AfterConnect = prepare
+	if !strings.Contains(url, "default_query_exec_mode") {
+		watchForPooler(config)
+	}
 	return config, nil
 }
 
 func open(ctx context.Context, config *pgxpool.Config, hooks *tracer) (*pgxpool.Pool, error) {
 	config.ConnConfig.Tracer = hooks
-	config.AfterConnect = prepare
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)

@@ -10,7 +10,7 @@ import (
 // A read never fails on a demoted primary. It only gets old answers.
 func TestReadsLeaveAServerThatAWriteFoundReadOnly(t *testing.T) {
 	t.Parallel()
-	pools, err := db.OpenPools(t.Context(), pgtest.NewDatabase(t)+"&default_transaction_read_only=on")
+	pools, err := db.OpenPools(t.Context(), pgtest.NewDatabase(t)+"&default_transaction_read_only=on", 0)
 	if err != nil {
 		t.Fatal(err)
 	}

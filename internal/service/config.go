@@ -34,7 +34,12 @@ type Config struct {
 	CORSOrigins           []string
 	Auth                  auth.Config
 
+	// DrainDelay is how long a stopping Pawl goes on serving while /readyz says 503.
+	DrainDelay time.Duration
+
 	DatabaseURL string
+	// Connections, if set, bounds the connections to the database.
+	Connections int32
 	NATS        broker.Config
 	// A zero among these keeps what an existing stream has, and gives a new one the default.
 	Partitions, Replicas int

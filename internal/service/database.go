@@ -31,7 +31,7 @@ func (s *Service) openDatabase(ctx context.Context) (err error) {
 		s.registry.MustRegister(status.WithoutDatabase(s.stripeStream.Stream, s.tasksStream.Stream))
 		return nil
 	}
-	s.pools, err = db.OpenPools(context.WithoutCancel(ctx), s.config.DatabaseURL)
+	s.pools, err = db.OpenPools(context.WithoutCancel(ctx), s.config.DatabaseURL, s.config.Connections)
 	if err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}

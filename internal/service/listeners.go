@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -31,7 +32,8 @@ const (
 
 type listener struct {
 	net.Listener
-	mux *http.ServeMux
+	mux     *http.ServeMux
+	leaving *atomic.Bool
 }
 
 func (s *Service) openListeners(context.Context) (err error) {
@@ -70,7 +72,7 @@ func (s *Service) listen(flag, address string) (*listener, error) {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
 	s.onClose(func() { _ = socket.Close() }) // Serving closes it too.
-	l := &listener{socket, router.NewMux()}
+	l := &listener{Listener: socket, mux: router.NewMux(), leaving: &s.leaving}
 	l.mux.Handle("GET /healthz", probe(func(context.Context) error { return nil }))
 	l.mux.Handle("GET /readyz", probe(s.ready))
 	return l, nil
@@ -104,7 +106,7 @@ func (s *Service) ready(ctx context.Context) error {
 	needsStream := roles.Ingress || roles.Consumers
 	needsDatabase := !roles.Ingress && !s.asleep()
 	switch {
-	case s.serving.Err() != nil:
+	case s.leaving.Load():
 		return httpjson.Unavailable("Pawl is shutting down")
 	case needsStream && !s.stripeStream.Ready():
 		return httpjson.Unavailable("NATS does not answer")
@@ -128,9 +130,17 @@ func (l *listener) url() string {
 	return "http://" + address.String()
 }
 
+// ServeHTTP has clients give up their connections during the drain. One that the server closed could be carrying a request.
+func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if l.leaving.Load() {
+		w.Header().Set("Connection", "close")
+	}
+	l.mux.ServeHTTP(w, r)
+}
+
 func (l *listener) serve(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           l.mux,
+		Handler:           l,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
 		WriteTimeout:      writeTimeout,

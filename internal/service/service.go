@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
@@ -40,7 +41,9 @@ type Service struct {
 
 	// accepted is set once Open has found nothing to refuse.
 	accepted bool
-	// serving ends when the drain begins.
+	// leaving is set when the drain begins.
+	leaving atomic.Bool
+	// serving ends when the listeners close.
 	serving         context.Context
 	stopServing     context.CancelFunc
 	public, private *listener
@@ -119,8 +122,8 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	return s, nil
 }
 
-// Run serves until ctx ends, and then drains: requests under way are answered, the backlog
-// gets a few seconds to be applied, and the log says how many events are left.
+// Run serves until ctx ends, and then drains: proxies get time to turn away, requests under way are answered,
+// the backlog gets a few seconds to be applied, and the log says how many events are left.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.close()
 	ctx, fail := context.WithCancelCause(ctx)
@@ -157,6 +160,8 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	<-ctx.Done()
 	s.log.Info().Msg("draining")
+	s.leaving.Store(true)
+	time.Sleep(s.config.DrainDelay)
 	s.stopServing()
 	stopListeners()
 	ending := context.WithoutCancel(s.serving)

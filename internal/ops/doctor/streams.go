@@ -42,7 +42,7 @@ func (r *Report) examineServer(ctx context.Context, config broker.Config) {
 	t := r.section("nats")
 	server, err := broker.Open(config)
 	if err != nil {
-		t.add(Failed, "Check --nats-url and its credentials.", "%v", err)
+		t.add(Failed, "Check --nats-url, its credentials and the server's version.", "%v", err)
 		return
 	}
 	defer server.Close()

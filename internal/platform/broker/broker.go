@@ -78,7 +78,21 @@ func Open(config Config) (_ *Broker, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("--nats-url: connect: %w", err)
 	}
+	if err := checkVersion(b.Conn.ConnectedServerVersion()); err != nil {
+		return nil, err
+	}
 	return b, nil
+}
+
+// checkVersion refuses a server that would create a stream without its metadata and its partitions, and not say so.
+func checkVersion(version string) error {
+	var major, minor int
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor) // It is empty if the connection has just been lost.
+	tooOld := major == 1 || major == 2 && minor < 10
+	if tooOld {
+		return fmt.Errorf("--nats-url: the server is NATS %s, and Pawl needs 2.10 or later; upgrade it, or leave out --nats-url to embed one", version)
+	}
+	return nil
 }
 
 func (c Config) credentials() (options []nats.Option, err error) {

@@ -135,7 +135,7 @@ func (s *Stream) WriteErr() error {
 }
 
 // ErrForeign reports a stream that has Pawl's name but not its metadata.
-var ErrForeign = errors.New("it was not created by Pawl; delete it, or give Pawl a NATS account of its own")
+var ErrForeign = errors.New("it was not created by Pawl on NATS 2.10 or later; give Pawl a NATS account of its own, or remove the stream if it is empty")
 
 // Info looks at the stream.
 func (s *Stream) Info(ctx context.Context) (*Info, error) {

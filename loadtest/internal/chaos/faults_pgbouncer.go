@@ -14,15 +14,12 @@ import (
 	"github.com/pawl/pawl/loadtest/internal/rig"
 )
 
-// Before 1.21, PgBouncer does not keep track of prepared statements.
-const withoutPreparedStatements = "&default_query_exec_mode=cache_describe"
-
 func (t *trial) usePgBouncer(ctx context.Context) error {
 	address, err := rig.FreeAddress()
 	if err != nil {
 		return err
 	}
-	url := t.database.URLVia(address) + withoutPreparedStatements
+	url := t.database.URLVia(address)
 	bouncer, err := t.startPgBouncer(ctx, address, url)
 	if err != nil {
 		return err
