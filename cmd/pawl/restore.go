@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pawl/pawl/internal/ops/restore"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
@@ -26,12 +26,15 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	file, err := openSeekable(c.File)
-	if err != nil {
-		return err
+	file := os.Stdin
+	if c.File != "-" {
+		file, err = os.Open(c.File)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
 	}
-	defer file.Close()
-	report, err := restore.Restore(ctx, pool, file, c.Apply)
+	report, err := c.restore(ctx, pool, file)
 	if err != nil {
 		return fmt.Errorf("nothing was restored: %s", plain(err.Error()))
 	}
@@ -54,26 +57,13 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-// openSeekable opens a file. It copies a pipe to a temporary file, which has no name and so goes when it is closed.
-func openSeekable(name string) (input *os.File, err error) {
-	if input = os.Stdin; name != "-" {
-		if input, err = os.Open(name); err != nil {
-			return nil, err
-		}
-	}
-	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
-		return input, nil
-	}
-	defer input.Close()
-	file, err := os.CreateTemp("", "pawl-restore")
+func (c *restoreCommand) restore(ctx context.Context, pool *pgxpool.Pool, file *os.File) (restore.Report, error) {
+	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return restore.Report{}, err
 	}
-	if err = os.Remove(file.Name()); err == nil {
-		_, err = io.Copy(file, input)
+	if info.Mode().IsRegular() {
+		return restore.Restore(ctx, pool, file, c.Apply)
 	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
+	return restore.FromPipe(ctx, pool, file, c.Apply)
 }

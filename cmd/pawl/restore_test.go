@@ -50,6 +50,7 @@ func TestTheDocumentedBackupAndRestore(t *testing.T) {
 		shell := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", string(line[1]))
 		shell.Dir, shell.Env = dir, pawl.Environ()
 		shell.Env = append(shell.Env, "PATH="+dir+":"+os.Getenv("PATH"), "PAWL_DATABASE_URL="+p.Config.DatabaseURL, "PGOPTIONS=-c role=pawl_owner")
+		shell.Env = append(shell.Env, "TMPDIR="+filepath.Join(dir, "missing")) // As in a read-only container.
 		return finish(t, shell)
 	}
 

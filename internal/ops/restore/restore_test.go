@@ -109,6 +109,22 @@ func TestABadBackupChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAPipedBackupNeedsOneConnectionAndNoFolder(t *testing.T) {
+	t.Parallel()
+	backup := string(released.First.File(t, "database.sql"))
+	pool := dbtest.Open(t, dbtest.NewURL(t)+"&pool_max_conns=1")
+	want, err := restore.Restore(t.Context(), pool, strings.NewReader(backup), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The comment puts the end of the second mebibyte, and so of a chunk, among the users' rows.
+	comment := strings.Repeat("-", 2<<20-strings.Index(backup, "COPY pawl.users")-200) + "\n"
+	got, err := restore.FromPipe(t.Context(), pool, strings.NewReader(comment+backup), true)
+	if err != nil || got.Users != want.Users || got.Users == 0 {
+		t.Errorf("got %d users and %v, want %d", got.Users, err, want.Users)
+	}
+}
+
 func TestARefusedBackupDoesNotUpgradeTheDatabase(t *testing.T) {
 	t.Parallel()
 	pool := dbtest.Open(t, released.First.NewDatabase(t))
