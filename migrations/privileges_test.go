@@ -54,7 +54,7 @@ func TestAnUpgradeKeepsTheApplicationsPrivileges(t *testing.T) {
 		if _, err := pool.Exec(t.Context(), application); err != nil {
 			t.Fatal(err)
 		}
-		want := privileges()
+		want := append(privileges(), "authenticated EXECUTE pawl_api.has_feature(pawl_api.feature_name)")
 		if release == released.First {
 			want = append(want, "authenticated EXECUTE pawl_api.has_feature(text,text)")
 		} else {
