@@ -1,5 +1,6 @@
 SQLC_VERSION := v1.31.1
 LINT_VERSION := v2.12.2
+CADDY_VERSION := v2.11.2
 STRIPE_MOCK_VERSION := v0.203.0
 SQLC ?= go run github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -34,10 +35,10 @@ properties:
 	  go test ./internal/service -run 'Disordered|LockedOut' -seed=$$seed -steps=1000 || exit 1; \
 	done
 
-# Needs Chromium, Prometheus, PgBouncer, strace, pg_dump and Node. It installs stripe-mock into Go's bin folder, which must be on the PATH.
+# Needs Chromium, Prometheus, Caddy, PgBouncer, strace, pg_dump and Node. It installs stripe-mock into Go's bin folder, which must be on the PATH.
 tagged: client/typescript/node_modules
 	go test -tags browser ./internal/ops/console ./internal/dev/sandbox
-	go test -tags prometheus ./deploy
+	go test -tags prometheus,proxies ./deploy
 	go test -tags node -run 'TypeScript|Tutorial' ./internal/app/clienttest ./docs
 	go test -tags pgtools -run Documented ./cmd/pawl
 	command -v stripe-mock || go install github.com/stripe/stripe-mock@$(STRIPE_MOCK_VERSION)
@@ -47,7 +48,7 @@ tagged: client/typescript/node_modules
 
 # The Go client is a module of its own, which ./... does not reach. There, vet also refuses what is newer than its Go version.
 lint:
-	$(LINT) run --build-tags browser,prometheus,pgtools,faults,node,stripemock ./...
+	$(LINT) run --build-tags browser,prometheus,proxies,pgtools,faults,node,stripemock ./...
 	go vet ./...
 	cd client && $(LINT) run --build-tags story .
 	go -C client vet -tags story .

@@ -27,7 +27,7 @@ func newMetrics(registry prometheus.Registerer, kind schema.Stream) *metrics {
 		}, []string{"outcome"}),
 		latency: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "pawl_consumer_latency_seconds", Help: "Time from an event being stored to its effect committing.", ConstLabels: labels,
-			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 60, 600},
+			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 20, 30, 60, 90, 120, 180, 300, 450, 600, 1800, 3600},
 		}),
 		batchSize: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "pawl_consumer_batch_events", Help: "Events per committed batch.", ConstLabels: labels,

@@ -4,35 +4,20 @@
 #   docker compose up -d --build
 #
 # Every port is published on loopback only. Have the proxy that holds your
-# certificate send /webhooks/stripe to 8080 and 8090.
+# certificate send /webhooks/stripe to 8080 and 8090, as the Caddyfile does.
 
 name: pawl
 
 x-pawl: &pawl
-  image: pawl
-  restart: unless-stopped
-  read_only: true
-  cap_drop: [ALL]
-  # Longer than the drain. Docker's default of 10 seconds would cut it short.
-  stop_grace_period: 30s
+  extends: {file: compose.base.yaml, service: pawl}
   # Started, not healthy: Pawl takes webhooks while PostgreSQL is down.
   depends_on: [postgres, nats-1, nats-2, nats-3]
-  volumes: ["./plans.yaml:/etc/pawl/plans.yaml:ro"]
   environment:
     PAWL_DATABASE_URL: postgres://pawl:${POSTGRES_PASSWORD:?}@postgres:5432/pawl?sslmode=disable
     PAWL_NATS_URL: nats://nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
     PAWL_NATS_REPLICAS: "3"
     PAWL_NATS_USER: pawl
     PAWL_NATS_PASSWORD: ${NATS_PAWL_PASSWORD:?}
-    PAWL_STRIPE_WEBHOOK_SECRET: ${PAWL_STRIPE_WEBHOOK_SECRET:?}
-    PAWL_STRIPE_API_KEY: ${PAWL_STRIPE_API_KEY:-}
-    PAWL_STRIPE_MODE: ${PAWL_STRIPE_MODE:-}
-    PAWL_API_TOKEN: ${PAWL_API_TOKEN:?}
-    PAWL_ADMIN_TOKEN: ${PAWL_ADMIN_TOKEN:?}
-    PAWL_VIEWER_TOKEN: ${PAWL_VIEWER_TOKEN:-}
-    PAWL_NOTIFY_URL: ${PAWL_NOTIFY_URL:-}
-    PAWL_NOTIFY_SECRET: ${PAWL_NOTIFY_SECRET:-}
-    PAWL_PLANS: /etc/pawl/plans.yaml
 
 x-nats: &nats
   image: nats:2.15-alpine

@@ -3,7 +3,6 @@
 package deploy_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"net/http"
@@ -14,7 +13,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -34,20 +32,6 @@ func execute(t *testing.T, input, program string, args ...string) {
 	}
 }
 
-// serve runs a program until the test ends, and waits for it to answer at a URL.
-func serve(t *testing.T, ready, program string, args ...string) {
-	ctx, stop := context.WithCancel(context.Background())
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, pawltest.Patience
-	t.Cleanup(func() { stop(); _ = cmd.Wait() }) // Its error only says that it was stopped.
-	must(t, cmd.Start())
-	pawltest.Eventually(t, ready, func() bool {
-		response, err := http.Get(ready)
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-	})
-}
-
 func TestPromtoolAcceptsTheRules(t *testing.T) {
 	execute(t, "", "promtool", "check", "config", "prometheus/prometheus.yml")
 	for _, path := range alertTests {
@@ -59,7 +43,7 @@ func TestPrometheusScrapesTheDemo(t *testing.T) {
 	dir, addresses := t.TempDir(), freeAddresses(t, 2)
 	pawl, private, prometheus := filepath.Join(dir, "pawl"), addresses[0], "http://"+addresses[1]
 	execute(t, "", "go", "build", "-o", pawl, "../cmd/pawl")
-	serve(t, "http://"+private+"/readyz", pawl, "dev", "--demo", "--log-level=warn",
+	serve(t, answers("http://"+private+"/readyz"), pawl, "dev", "--demo", "--log-level=warn",
 		"--data-dir", dir, "--database-url", dbtest.NewURL(t), "--listen=127.0.0.1:0", "--private-listen", private)
 
 	// The shipped configuration, but faster and with the demo as its target.
@@ -69,7 +53,7 @@ func TestPrometheusScrapesTheDemo(t *testing.T) {
 	}
 	must(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(config), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte(read(t, "prometheus/alerts.yml")), 0o600))
-	serve(t, prometheus+"/-/ready", "prometheus", "--log.level=warn", "--web.listen-address", addresses[1],
+	serve(t, answers(prometheus+"/-/ready"), "prometheus", "--log.level=warn", "--web.listen-address", addresses[1],
 		"--config.file", filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path", filepath.Join(dir, "tsdb"))
 
 	client := pawltest.NewClient(t, "", "http://"+private)
@@ -93,16 +77,29 @@ func TestPrometheusScrapesTheDemo(t *testing.T) {
 	t.Logf("pawl reconcile: %v\n%s", err, output)
 
 	t.Run("every panel gets data", func(t *testing.T) {
-		asGrafanaWould := strings.NewReplacer("$job", "pawl", "$__rate_interval", "1m", "$__range", "3h")
-		for _, board := range []string{"pipeline", "billing", "tasks"} {
-			queries := gjson.Get(read(t, "grafana/dashboards/"+board+".json"), "panels.#.targets.#.expr|@flatten").Array()
+		for _, board := range boards {
+			queries := readPanels(t, board).Get("#.targets.#.expr|@flatten").Array()
 			if len(queries) == 0 {
 				t.Errorf("%s has no queries", board)
 			}
 			for _, query := range queries {
-				pawltest.Eventually(t, fmt.Sprintf("data for %s: %s", board, query.Str), func() bool { return hasData(t, asGrafanaWould.Replace(query.Str)) })
+				if strings.HasPrefix(query.Str, "max by (alertname)") { // No alert need fire in the demo.
+					continue
+				}
+				withZeros := strings.TrimSuffix(asGrafanaWould.Replace(query.Str), " > 0")
+				pawltest.Eventually(t, fmt.Sprintf("data for %s: %s", board, query.Str), func() bool { return hasData(t, withZeros) })
 			}
 			t.Logf("%s: %d queries", board, len(queries))
+		}
+	})
+
+	// A percentile is only as exact as its bucket is narrow.
+	t.Run("delays of minutes are told apart", func(t *testing.T) {
+		metrics := client.For(t).Get("/metrics").Body
+		for _, histogram := range []string{"pawl_consumer_latency_seconds", "pawl_notice_delay_seconds"} {
+			if !regexp.MustCompile(histogram + `_bucket.*le="120".*\n.*le="180".*\n.*le="300"`).MatchString(metrics) {
+				t.Errorf("%s has no buckets of 2, 3 and 5 minutes", histogram)
+			}
 		}
 	})
 

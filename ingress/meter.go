@@ -41,7 +41,7 @@ func newMeter(registry prometheus.Registerer, kind schema.Stream, refusals []str
 		}, []string{"result"}),
 		ackSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "pawl_ingress_ack_seconds", Help: "Time to store an event and answer, any wait for its effect included.", ConstLabels: labels,
-			Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5},
+			Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 20, 30},
 		}),
 		lastStored: with.NewGauge(prometheus.GaugeOpts{
 			Name: "pawl_ingress_last_stored_timestamp_seconds", Help: "When this process last stored an event, or 0.", ConstLabels: labels,

@@ -21,6 +21,11 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+      # The image has no Node, and Debian's is too old for the example.
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+          package-manager-cache: false
       # The checkout belongs to the runner's user, so git would refuse to read it as root.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run

@@ -1,38 +1,72 @@
 package main
 
-import "github.com/grafana/grafana-foundation-sdk/go/units"
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/units"
+)
 
 const (
 	ofStripe = `stream="stripe"`
 	ofTasks  = `stream="tasks"`
 )
 
+// health is the first row of every board.
+var health = []panel{
+	tile("Critical alerts", "Those that fire now. The Pipeline board names them.", units.Short, firing("critical"), 1),
+	tile("Warnings", "Those that fire now. The Pipeline board names them.", units.Short, firing("warning"), 1),
+	tile("Concerns", "What `pawl status` lists, each with its remedy.", units.Short, "sum("+concerns.expr+" > bool 0)", 1),
+	single("Instances", "Those that Prometheus reaches.", units.Short, line{expr: "sum(" + series("up") + ") or vector(0)"},
+		dashboard.Threshold{Color: "red"},
+		dashboard.Threshold{Color: "green", Value: new(1.0)}),
+}
+
 var pipeline = board{"Pipeline", "Are events coming in, and are they being applied?", [][]panel{
 	{
-		tile("Instances", "Those that Prometheus reaches.", units.Short, "sum("+series("up")+")"),
+		chart("Firing alerts", "Each has a runbook, and a tile on this board or on Billing.", units.Short, gauge(series("ALERTS", `alertstate="firing"`), "alertname")),
+		chart("Concerns by kind", "`pawl status` gives each one's remedy.", units.Short, nonzero(concerns)),
+	},
+	{
+		tile("Instances down", "Those that Prometheus does not reach.", units.Short, "sum(1 - "+series("up")+")", 1),
 		tile("Without PostgreSQL", "Instances that cannot reach the database.", units.Short, "sum(1 - "+series("pawl_database_up")+")", 1),
 		tile("Without NATS", "Instances that cannot reach the streams.", units.Short, "sum(1 - "+series("pawl_nats_up")+")", 1),
 		tile("Unowned partitions", "Nobody applies their events.", units.Short, "sum(1 - "+gauge(series("pawl_partition_owned"), "stream", "partition").expr+")", 1),
-		oldestWaiting(), deadLetters,
+		oldestWaiting(),
+		deadLetters,
 	},
 	{
-		chart("Stored", "Events taken in over HTTP, and now on disk.", units.OpsPerSecond, perSecond(series("pawl_ingress_requests_total", `result="stored"`), "stream")),
+		tile("Events turned away", "They got a 503 in the last 5 minutes.", units.Short,
+			"ceil("+within("5m", series("pawl_ingress_requests_total", `result=~"busy|stream_full|unavailable"`))+")", 1),
+		tile("Bad signatures", "Compared with the events stored in the last hour, on the worst instance.", units.PercentUnit,
+			"max("+webhooks(`result=~"(bad|stale|future)_signature"`)+" / clamp_min("+webhooks(`result="stored"`)+", 1))", 0.1),
+		tile("Fullest stream", "A full stream refuses events.", units.PercentUnit, "max("+streamSpace+")", 0.8),
+		concern("Cannot store", "NATS answers, but cannot write.", "cannot_store"),
+		tile("Gaps", "Times in the last hour that a stream was found to have lost messages.", units.Short, recentGaps(), 1),
+		tile("Rival streams", "Other streams that feed this database.", units.Short, "max("+series("pawl_stream_rivals")+")", 1),
+	},
+	{
+		concern("Events missing", "They were lost or ignored, and no catch-up has covered them.", "lost_events|wrong_mode"),
+		concern("Database went back", "A restore or a failover lost the newest writes.", "rewound"),
+		concern("Held up", "A lock or a trigger is in the way of some users.", "held_events|held_rows"),
+		concern("Failing jobs", "A background job keeps failing.", "job_failing"),
+	},
+	{
+		bars("Stored", "Events taken in over HTTP, and now on disk.", series("pawl_ingress_requests_total", `result="stored"`), "stream"),
 		refusals(),
 	},
 	{timeToAcknowledge(), timeToApply()},
 	{outcomes(), backlog()},
 	{
-		chart("Age of the backlog", "How long each partition's oldest event has waited.", units.Seconds, gauge(series("pawl_partition_backlog_age_seconds"), "stream", "partition")),
+		chart("Age of the backlog", "How long each partition's oldest event has waited.", units.Seconds, nonzero(gauge(series("pawl_partition_backlog_age_seconds"), "stream", "partition"))),
 		chart("Partitions held", "They should be spread evenly over the consumers.", units.Short, gauge(series("pawl_consumer_owned_partitions"), "instance", "stream")),
 		chart("Stream space", "Applied events are purged from 70%. A full stream refuses new ones.", units.PercentUnit,
-			gauge(series("pawl_stream_bytes")+" / "+series("pawl_stream_max_bytes"), "stream")),
+			gauge(streamSpace, "stream")),
 	},
 	{
 		chart("Events per batch", "Batches grow with the load.", units.Short, line{
 			"{{stream}}", perSecond(series("pawl_consumer_batch_events_sum"), "stream").expr + " / " + perSecond(series("pawl_consumer_batch_events_count"), "stream").expr,
 		}),
-		chart("Retried batches", "They failed through no fault of their events, mostly on PostgreSQL.", units.OpsPerSecond, perSecond(series("pawl_consumer_retries_total"), "stream")),
-		chart("API requests", "By HTTP status.", units.RequestsPerSecond, perSecond(series("pawl_api_requests_total"), "code")),
+		bars("Retried batches", "They failed through no fault of their events, mostly on PostgreSQL.", series("pawl_consumer_retries_total"), "stream"),
+		bars("API requests", "By HTTP status.", series("pawl_api_requests_total"), "code"),
 	},
 	{
 		chart("Processor", "In cores.", units.Short, perSecond(series("process_cpu_seconds_total"), "instance")),
@@ -42,45 +76,66 @@ var pipeline = board{"Pipeline", "Are events coming in, and are they being appli
 
 var billing = board{"Billing", "Does everyone who paid have access, and does anyone pay twice?", [][]panel{
 	{
-		tile("Since Stripe's last event", "Unknown before the first.", units.Seconds, since(series("pawl_stream_last_stored_timestamp_seconds", ofStripe)), 24*3600),
-		tile("Since the last reconciliation", "Unknown before the first.", units.Seconds, since(series("pawl_reconcile_last_success_timestamp_seconds")), 28*3600),
-		tile("Subscriptions without a user", "Someone pays and has no access.", units.Short, "max("+series("pawl_findings", `kind="unowned_subscription"`)+")", 1),
-		tile("Users who pay twice", "They have several live subscriptions.", units.Short, "max("+series("pawl_findings", `kind="duplicate_subscription"`)+")", 1),
-		oldestWaiting(ofStripe), deadLetters,
+		figure("Payers", "As the console counts them.", units.Short, "max("+series("pawl_payers")+")"),
+		figure("Trials", "As the console counts them.", units.Short, "max("+series("pawl_trials")+")"),
+		money("Monthly recurring revenue", "By currency.", "sum by (currency) ("+revenue.expr+")"),
+		money("In failing payments", "By currency.", gauge(series("pawl_failing_payments_amount"), "currency").expr),
 	},
 	{
-		tile("Changes", "Of an entitlement, in the time shown.", units.Short, inRange(series("pawl_billing_changes_total"))),
-		tile("Clamps", "Deadlines held at a protected floor, in the time shown.", units.Short, inRange(series("pawl_billing_clamps_total"))),
-		tile("Revocations", "Subscriptions whose payment went back, in the time shown.", units.Short, inRange(series("pawl_billing_revocations_total"))),
-		tile("Ties", "Snapshots that only the event id could order, in the time shown.", units.Short, inRange(series("pawl_billing_ties_total"))),
+		tile("Since Stripe's last event", "An endpoint that Stripe has disabled is silent.", units.Seconds,
+			"time() - max("+series("pawl_stream_last_stored_timestamp_seconds", ofStripe)+")", 24*3600),
+		tile("Since the last reconciliation", "Unknown without an API key, and until the first is overdue.", units.Seconds, sinceReconciliation(), 28*3600),
+		tile("Failed calls to Stripe", "In the last 15 minutes.", units.PercentUnit, share("pawl_stripe_api_requests_total", `result!="ok"`), 0.5),
+		tile("Failed checkouts", "In the last 15 minutes.", units.PercentUnit, share("pawl_checkout_requests_total", `result="failed"`), 0.2),
+	},
+	{
+		tile("Subscriptions without a user", "Someone pays and has no access.", units.Short, "max("+series("pawl_findings", `kind="unowned_subscription"`)+")", 1),
+		tile("Users who pay twice", "They have several live subscriptions.", units.Short, "max("+series("pawl_findings", `kind="duplicate_subscription"`)+")", 1),
+		tile("Other findings", "The console says what each is about.", units.Short,
+			"sum("+gauge(series("pawl_findings", `kind!~"unowned_subscription|duplicate_subscription"`), "kind").expr+")", 1),
+		concern("Notices undelivered", "They are late, or were given up.", "notices_waiting|notices_given_up"),
+		tile("Oldest unsent overage", "It must reach Stripe before its invoice.", units.Seconds, "max("+series("pawl_usage_report_age_seconds")+")", 15*60),
+		deadLetters,
+	},
+	{
+		chart("Payers and trials", "As the console counts them.", units.Short,
+			line{"payers", "max(" + series("pawl_payers") + ")"},
+			line{"trials", "max(" + series("pawl_trials") + ")"}),
+		chart("Revenue by plan", "Monthly recurring revenue, each in its own currency.", units.Short, revenue),
+	},
+	{
+		figure("Changes", "Of an entitlement, in the time shown.", units.Short, inRange(series("pawl_billing_changes_total"))),
+		figure("Clamps", "Deadlines held at a protected floor, in the time shown.", units.Short, inRange(series("pawl_billing_clamps_total"))),
+		figure("Revocations", "Subscriptions whose payment went back, in the time shown.", units.Short, inRange(series("pawl_billing_revocations_total"))),
+		figure("Ties", "Snapshots that only the event id could order, in the time shown.", units.Short, inRange(series("pawl_billing_ties_total"))),
 	},
 	{
 		outcomes(ofStripe),
-		chart("Changes of entitlement", "By the way they came in. Any from reconcile or catch_up mean missed webhooks.", units.OpsPerSecond,
-			perSecond(series("pawl_billing_changes_total"), "source")),
+		bars("Changes of entitlement", "By the way they came in. Any from reconcile or catch_up mean missed webhooks.",
+			series("pawl_billing_changes_total"), "source"),
 	},
 	{
-		chart("Open findings", "The console says what each is about.", units.Short, gauge(series("pawl_findings"), "kind")),
-		chart("Checkout requests", "Each one reused, or sent to the portal, might have been a second charge.", units.RequestsPerSecond,
-			perSecond(series("pawl_checkout_requests_total"), "result")),
+		chart("Open findings", "The console says what each is about.", units.Short, nonzero(gauge(series("pawl_findings"), "kind"))),
+		bars("Checkout requests", "Each one reused, or sent to the portal, might have been a second charge.",
+			series("pawl_checkout_requests_total"), "result"),
 	},
 	{
-		chart("Calls to Stripe", "Retries included.", units.RequestsPerSecond, perSecond(series("pawl_stripe_api_requests_total"), "result")),
-		chart("Fetches waiting", "Objects to be read from Stripe because events left a question open.", units.Short, gauge(series("pawl_fetches_pending"), "job")),
+		bars("Calls to Stripe", "Retries included.", series("pawl_stripe_api_requests_total"), "result"),
+		chart("Fetches waiting", "Objects to be read from Stripe because events left a question open.", units.Short, nonzero(gauge(series("pawl_fetches_pending"), "job"))),
 		timeToApply(ofStripe),
 	},
 }}
 
 var tasks = board{"Tasks", "What becomes of task events? Direct SQL calls are not counted.", [][]panel{
 	{
-		tile("Applied", "In the time shown.", units.Short, inRange(series("pawl_task_results_total", `action!="rejected"`))),
-		tile("Rejected", "By the rules, in the time shown.", units.Short, inRange(series("pawl_task_results_total", `action="rejected"`))),
-		tile("Repeats", "They got their first result again, in the time shown.", units.Short, inRange(series("pawl_consumer_events_total", ofTasks, `outcome="duplicate"`))),
+		figure("Applied", "In the time shown.", units.Short, inRange(series("pawl_task_results_total", `action!="rejected"`))),
+		figure("Rejected", "By the rules, in the time shown.", units.Short, inRange(series("pawl_task_results_total", `action="rejected"`))),
+		figure("Repeats", "They got their first result again, in the time shown.", units.Short, inRange(series("pawl_consumer_events_total", ofTasks, `outcome="duplicate"`))),
 		oldestWaiting(ofTasks),
 	},
 	{
-		chart("Results", "Repeats are left out.", units.OpsPerSecond, perSecond(series("pawl_task_results_total"), "action")),
-		chart("Rejections", "A rise in one code points to a fault in a producer.", units.OpsPerSecond, perSecond(series("pawl_task_results_total", `action="rejected"`), "code")),
+		bars("Results", "Repeats are left out.", series("pawl_task_results_total"), "action"),
+		bars("Rejections", "A rise in one code points to a fault in a producer.", series("pawl_task_results_total", `action="rejected"`), "code"),
 	},
 	{timeToAcknowledge(ofTasks), timeToApply(ofTasks)},
 	{refusals(ofTasks), backlog(ofTasks)},
@@ -88,8 +143,42 @@ var tasks = board{"Tasks", "What becomes of task events? Direct SQL calls are no
 
 var deadLetters = tile("Dead letters", "Events of either stream that could not be applied.", units.Short, "max("+series("pawl_dead_letters")+")", 1)
 
-// since gives nothing for a timestamp of 0, which means never.
-func since(timestamp string) string { return "time() - max(" + timestamp + " > 0)" }
+var (
+	concerns    = gauge(series("pawl_concerns"), "kind")
+	revenue     = gauge(series("pawl_monthly_recurring_revenue"), "plan", "currency")
+	streamSpace = series("pawl_stream_bytes") + " / (" + series("pawl_stream_max_bytes") + " > 0)"
+)
+
+func firing(severity string) string {
+	return "count(" + series("ALERTS", `alertstate="firing"`, `severity="`+severity+`"`) + ") or vector(0)"
+}
+
+func concern(title, about, kinds string) panel {
+	return tile(title, about, units.Short, "max("+series("pawl_concerns", `kind=~"`+kinds+`"`)+")", 1)
+}
+
+func money(title, about, byCurrency string) panel {
+	return single(title, about, units.Short, line{"{{currency}}", byCurrency + " or on () 0 * max(" + series("pawl_payers") + ")"}, dashboard.Threshold{Color: "text"})
+}
+
+// webhooks counts each instance's last hour.
+func webhooks(result string) string {
+	return "sum by (instance) (increase(" + series("pawl_ingress_requests_total", ofStripe, result) + "[1h]))"
+}
+
+// recentGaps counts all the gaps of a young process, since most are found before its first scrape.
+func recentGaps() string {
+	gaps := series("pawl_consumer_gaps_total")
+	young := "time() - " + series("process_start_time_seconds") + " < 3600"
+	return "ceil(sum(" + gaps + " and on (instance) " + young + " or increase(" + gaps + "[1h])))"
+}
+
+// sinceReconciliation counts from 0, which means never, only if Pawl has an API key and has run for long enough.
+func sinceReconciliation() string {
+	last := series("pawl_reconcile_last_success_timestamp_seconds")
+	due := last + " offset 28h and on () " + series("pawl_stripe_api_requests_total")
+	return "time() - max(" + last + " > 0 or " + last + " and on () " + due + ")"
+}
 
 // The panels below show both streams, or the one that is matched.
 
@@ -98,8 +187,8 @@ func oldestWaiting(stream ...string) panel {
 }
 
 func refusals(stream ...string) panel {
-	return chart("Refused", "By cause. Senders try again after busy, stream_full and unavailable.", units.OpsPerSecond,
-		perSecond(series("pawl_ingress_requests_total", append(stream, `result!="stored"`)...), "stream", "result"))
+	return bars("Refused", "By cause. Senders try again after busy, stream_full and unavailable.",
+		series("pawl_ingress_requests_total", append(stream, `result!="stored"`)...), "stream", "result")
 }
 
 func timeToAcknowledge(stream ...string) panel {
@@ -111,9 +200,9 @@ func timeToApply(stream ...string) panel {
 }
 
 func outcomes(stream ...string) panel {
-	return chart("Outcomes", "Stale and duplicate events are normal, and change nothing.", units.OpsPerSecond, perSecond(series("pawl_consumer_events_total", stream...), "stream", "outcome"))
+	return bars("Outcomes", "Stale and duplicate events are normal, and change nothing.", series("pawl_consumer_events_total", stream...), "stream", "outcome")
 }
 
 func backlog(stream ...string) panel {
-	return chart("Backlog", "Events stored and not yet applied, by partition.", units.Short, gauge(series("pawl_partition_backlog_events", stream...), "stream", "partition"))
+	return chart("Backlog", "Events stored and not yet applied, by partition.", units.Short, nonzero(gauge(series("pawl_partition_backlog_events", stream...), "stream", "partition")))
 }

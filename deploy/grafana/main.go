@@ -13,7 +13,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
-// A board is a dashboard. The panels of a row share its width equally.
+// A board is a dashboard, without the row that all begin with. The panels of a row share its width equally.
 type board struct {
 	name, about string
 	rows        [][]panel
@@ -32,13 +32,13 @@ func (b board) write() error {
 	//nolint:staticcheck // Its successor's format needs Grafana 12 or later, and this one loads everywhere.
 	builder := dashboard.NewDashboardBuilder("Pawl: "+b.name).
 		Uid("pawl-"+strings.ToLower(b.name)).Description(b.about).Tags([]string{"pawl"}).
-		Time("now-3h", "now").Refresh("30s").Timezone("utc").Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		Time("now-24h", "now").Refresh("30s").Timezone("utc").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("Pawl").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"pawl"}).KeepTime(true).IncludeVars(true)).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Prometheus").Type("prometheus")).
 		WithVariable(dashboard.NewQueryVariableBuilder("job").Label("Installation").Datasource(datasource).
-			Query(dashboard.StringOrMap{String: new("label_values(pawl_build_info, job)")}).Refresh(dashboard.VariableRefreshOnTimeRangeChanged))
+			Query(dashboard.StringOrMap{String: new(`label_values(up{job=~"pawl.*"}, job)`)}).Refresh(dashboard.VariableRefreshOnTimeRangeChanged))
 	var id uint32
-	for _, row := range b.rows {
+	for _, row := range append([][]panel{health}, b.rows...) {
 		for _, p := range row {
 			id++
 			builder.WithPanel(p(id, gridWidth/uint32(len(row))))

@@ -29,7 +29,7 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		}, []string{"outcome"}),
 		delay: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "pawl_notice_delay_seconds", Help: "Time from storing a notice until its receiver took it.",
-			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 10, 60, 600, 3600},
+			Buckets: []float64{.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 20, 30, 60, 90, 120, 180, 300, 450, 600, 1800, 3600},
 		}),
 	}
 	for _, outcome := range outcomeLabels {
