@@ -1,5 +1,9 @@
 -- name: EnsureSubscriptions :exec
-INSERT INTO pawl.subscriptions (id) SELECT unnest(@ids::text[]) ON CONFLICT DO NOTHING;
+-- Most of them exist, and ON CONFLICT alone would build and check a whole row for each before finding that out.
+INSERT INTO pawl.subscriptions (id)
+SELECT new.id FROM (SELECT unnest(@ids::text[]) AS id) new
+WHERE NOT EXISTS (SELECT FROM pawl.subscriptions known WHERE known.id = new.id)
+ON CONFLICT DO NOTHING;
 
 -- name: LockSubscriptions :many
 SELECT * FROM pawl.subscriptions WHERE id = ANY(@ids::text[]) ORDER BY id FOR UPDATE;

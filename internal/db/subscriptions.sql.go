@@ -8,9 +8,13 @@ import (
 )
 
 const ensureSubscriptions = `-- name: EnsureSubscriptions :exec
-INSERT INTO pawl.subscriptions (id) SELECT unnest($1::text[]) ON CONFLICT DO NOTHING
+INSERT INTO pawl.subscriptions (id)
+SELECT new.id FROM (SELECT unnest($1::text[]) AS id) new
+WHERE NOT EXISTS (SELECT FROM pawl.subscriptions known WHERE known.id = new.id)
+ON CONFLICT DO NOTHING
 `
 
+// Most of them exist, and ON CONFLICT alone would build and check a whole row for each before finding that out.
 func (q *Queries) EnsureSubscriptions(ctx context.Context, ids []string) error {
 	_, err := q.db.Exec(ctx, ensureSubscriptions, ids)
 	return err

@@ -1,5 +1,9 @@
 -- name: EnsureUsers :exec
-INSERT INTO pawl.users (id) SELECT unnest(@ids::text[]) ON CONFLICT DO NOTHING;
+-- Most of them exist, and ON CONFLICT alone would build and check a whole row for each before finding that out.
+INSERT INTO pawl.users (id)
+SELECT new.id FROM (SELECT unnest(@ids::text[]) AS id) new
+WHERE NOT EXISTS (SELECT FROM pawl.users known WHERE known.id = new.id)
+ON CONFLICT DO NOTHING;
 
 -- name: LockUsers :many
 -- All instances judge deadlines by the database's clock, as it stands after any wait for a lock.

@@ -9,9 +9,13 @@ import (
 )
 
 const ensureUsers = `-- name: EnsureUsers :exec
-INSERT INTO pawl.users (id) SELECT unnest($1::text[]) ON CONFLICT DO NOTHING
+INSERT INTO pawl.users (id)
+SELECT new.id FROM (SELECT unnest($1::text[]) AS id) new
+WHERE NOT EXISTS (SELECT FROM pawl.users known WHERE known.id = new.id)
+ON CONFLICT DO NOTHING
 `
 
+// Most of them exist, and ON CONFLICT alone would build and check a whole row for each before finding that out.
 func (q *Queries) EnsureUsers(ctx context.Context, ids []string) error {
 	_, err := q.db.Exec(ctx, ensureUsers, ids)
 	return err
