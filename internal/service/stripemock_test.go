@@ -200,6 +200,19 @@ func changeEverything(w *stripetest.World, p *pawltest.Pawl) {
 	stripesim.Must(w.Stripe.ReportUsage(stripesim.MeterEvent{EventName: "calls", Customer: gus.Customer, Value: 9}))
 	ask("gus", [3]string{"PUT", "items/pro"})
 
+	// A change that waits for its payment is asked for again. Then a cancellation stops the collection of an add-on's debt.
+	joe := start("joe", stripesim.Order{Price: "price_basic"})
+	addOn := start("joe", stripesim.Order{Price: "price_storage", Customer: joe.Customer})
+	w.Deliver()
+	stripesim.Must(w.Stripe.SetDeclining(joe.Customer, true))
+	for range 2 {
+		p.Call(http.MethodPut, "/v1/users/joe/subscription/items/pro", "").Expect(w, http.StatusPaymentRequired)
+	}
+	stripesim.Must(w.Stripe.FailRenewal(addOn.ID))
+	w.Stripe.SetQuirks(stripesim.CancelingStopsAllRetries)
+	ask("joe", cancelNow)
+	w.Stripe.SetQuirks()
+
 	// Seats that follow members: three are bought, and only the owner is there.
 	team := start("hal", stripesim.Order{Price: "price_seat", Quantity: 3})
 	w.Deliver()

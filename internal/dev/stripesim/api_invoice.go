@@ -77,6 +77,14 @@ func (a *Account) onInvoice(settle func(*call, *Invoice) error) func(*call) (any
 	})
 }
 
+func (a *Account) updateInvoice(c *call, invoice *Invoice) error {
+	advance := c.oneOf("auto_advance", "true", "false")
+	if advance != "" && c.err == nil {
+		a.setAutoAdvance(invoice, advance == "true")
+	}
+	return c.err
+}
+
 func (a *Account) payInvoice(c *call, invoice *Invoice) error {
 	if err := a.checkNotCheckouts(invoice); err != nil {
 		return err

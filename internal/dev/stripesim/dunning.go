@@ -123,12 +123,24 @@ func (a *Account) missDueDate(invoice *Invoice) {
 // stopRetries leaves a subscription's open invoices open, but Stripe no longer tries to collect them.
 func (a *Account) stopRetries(s *Subscription) {
 	for _, id := range s.Invoices {
-		if invoice := a.invoices.get(id); !invoice.NextAttempt.IsZero() {
-			before := *invoice
-			invoice.NextAttempt = time.Time{}
-			a.emitChange("invoice.updated", before, *invoice)
-		}
+		a.setAutoAdvance(a.invoices.get(id), false)
 	}
+}
+
+// setAutoAdvance holds an invoice's planned retry back, or plans it again.
+func (a *Account) setAutoAdvance(invoice *Invoice, on bool) {
+	before := *invoice
+	switch {
+	case on && !invoice.HeldAttempt.IsZero():
+		invoice.NextAttempt = invoice.HeldAttempt
+		invoice.HeldAttempt = time.Time{}
+	case !on && !invoice.NextAttempt.IsZero():
+		invoice.HeldAttempt = invoice.NextAttempt
+		invoice.NextAttempt = time.Time{}
+	default:
+		return
+	}
+	a.emitChange("invoice.updated", before, *invoice)
 }
 
 // decidingInvoice returns the invoice from which Stripe takes a subscription's status: the newest that is not void.

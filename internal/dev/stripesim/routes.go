@@ -51,6 +51,7 @@ const (
 	CreateSchedule     Route = "POST /v1/subscription_schedules"
 	GetSchedule        Route = "GET /v1/subscription_schedules/{id}"
 	CancelSchedule     Route = "POST /v1/subscription_schedules/{id}/cancel"
+	UpdateInvoice      Route = "POST /v1/invoices/{id}"
 	PayInvoice         Route = "POST /v1/invoices/{id}/pay"
 	VoidInvoice        Route = "POST /v1/invoices/{id}/void"
 	MarkUncollectible  Route = "POST /v1/invoices/{id}/mark_uncollectible"
@@ -157,6 +158,7 @@ func (a *Account) operations() map[Route]operation {
 		CreateSchedule:     {"subscription_schedule", "from_subscription", a.createSchedule},
 		GetSchedule:        get("subscription_schedule", &a.schedules, (*Schedule).wire),
 		CancelSchedule:     {"subscription_schedule", "invoice_now prorate", a.cancelSchedule},
+		UpdateInvoice:      {"invoice", "auto_advance", a.onInvoice(a.updateInvoice)},
 		PayInvoice:         {"invoice", "paid_out_of_band", a.onInvoice(a.payInvoice)},
 		VoidInvoice:        {"invoice", "", a.onInvoice(a.writeOffAs(InvoiceVoid))},
 		MarkUncollectible:  {"invoice", "", a.onInvoice(a.writeOffAs(InvoiceUncollectible))},

@@ -235,3 +235,19 @@ func TestARefundThatFailedIsMadeAgain(t *testing.T) {
 	w.Check(resolve(w.Ctx, w, again))
 	stripetest.Equal(t, "given back", w.Stripe.Charge(w.LatestCharge("sub_first")).AmountRefunded, 500)
 }
+
+func TestAnAddOnsDebtIsStillCollected(t *testing.T) {
+	t.Parallel()
+	w := stripetest.New(t)
+	w.SellEverything()
+	w.Stripe.SetQuirks(stripesim.CancelingStopsAllRetries)
+	customer := w.Subscribe("kept", "ann", "price_pro").Customer
+	for id, price := range map[string]string{"sub_twice": "price_basic", "sub_storage": "price_storage"} {
+		stripesim.Must(w.Stripe.Subscribe(stripesim.Order{ID: id, Price: price, Customer: customer, Metadata: stripesim.Metadata{"user_id": "ann"}}))
+	}
+	debt := stripesim.Must(w.Stripe.FailRenewal("sub_storage")).LatestInvoice
+	w.Deliver()
+	w.Check(resolve(w.Ctx, w, duplicates.Options{User: "ann", Keep: "sub_kept"}))
+	stripetest.Equal(t, "the duplicate has ended", w.Stripe.Subscription("sub_twice").Ended(), true)
+	stripetest.Equal(t, "a planned retry", !w.Stripe.Invoice(debt).NextAttempt.IsZero(), true)
+}

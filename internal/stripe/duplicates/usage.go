@@ -2,6 +2,7 @@ package duplicates
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -23,9 +24,11 @@ func (s *Resolver) end(ctx context.Context, id, keep string) error {
 		return err
 	}
 	duplicate := event.Subscription
-	if duplicate == nil || !slices.ContainsFunc(duplicate.Items, schema.Item.Metered) {
-		_, err := s.stripe.CancelSubscription(ctx, id)
-		return err
+	if duplicate == nil {
+		return errors.New("what came from Stripe is not a subscription")
+	}
+	if !slices.ContainsFunc(duplicate.Items, schema.Item.Metered) {
+		return s.stripe.CancelSubscription(ctx, duplicate)
 	}
 	if err := overage.New(s.pool, s.stripe).Flush(ctx, duplicate.Customer); err != nil {
 		return err
@@ -37,8 +40,7 @@ func (s *Resolver) end(ctx context.Context, id, keep string) error {
 	sameCustomer := gjson.GetBytes(kept.JSON, "customer").Str == duplicate.Customer
 	sameMeter := slices.ContainsFunc(metersOf(fetched), func(meter string) bool { return slices.Contains(metersOf(kept), meter) })
 	if sameCustomer && sameMeter {
-		_, err := s.stripe.CancelSubscription(ctx, id)
-		return err
+		return s.stripe.CancelSubscription(ctx, duplicate)
 	}
 	return s.stripe.EndSubscription(ctx, duplicate, false)
 }

@@ -3,7 +3,6 @@ package stripeapi
 import (
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"strconv"
 
@@ -21,18 +20,6 @@ func (c *Client) UpdateSubscription(ctx context.Context, id, idempotencyKey stri
 func (c *Client) ResumeSubscription(ctx context.Context, id, idempotencyKey string) error {
 	params := url.Values{"billing_cycle_anchor": {"now"}}
 	_, err := c.post(ctx, "update_subscription", Subscription.path(id)+"/resume", idempotencyKey, params)
-	return err
-}
-
-// EndSubscription ends a subscription now, through its schedule if it has one. A last invoice bills its usage
-// and its waiting prorations. With credit, that invoice also gives the unused time to the customer's balance.
-func (c *Client) EndSubscription(ctx context.Context, s *schema.Subscription, credit bool) error {
-	params := url.Values{"invoice_now": {"true"}, "prorate": {strconv.FormatBool(credit)}}
-	if s.Schedule != "" {
-		_, err := c.post(ctx, "cancel_subscription", SubscriptionSchedule.path(s.Schedule)+"/cancel", "", params)
-		return err
-	}
-	_, err := c.do(ctx, request{operation: "cancel_subscription", method: http.MethodDelete, path: Subscription.path(s.ID), params: params})
 	return err
 }
 

@@ -57,12 +57,6 @@ func (c *Client) CreateRefund(ctx context.Context, idempotencyKey string, params
 	return c.post(ctx, "create_refund", paths[Refund], idempotencyKey, params)
 }
 
-// CancelSubscription ends a subscription now, with no proration and no final
-// invoice. One that has ended already is [NotFound].
-func (c *Client) CancelSubscription(ctx context.Context, id string) (schema.Fetched, error) {
-	return c.do(ctx, request{operation: "cancel_subscription", method: http.MethodDelete, path: Subscription.path(id)})
-}
-
 // post makes up a key if none is given, so that its own retries are safe.
 func (c *Client) post(ctx context.Context, operation, path, key string, params url.Values) (schema.Fetched, error) {
 	return c.do(ctx, request{

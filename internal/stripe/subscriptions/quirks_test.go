@@ -64,7 +64,7 @@ func TestPawlIsSafeIfStripeBehavesTheOtherWay(t *testing.T) {
 			s.put("pro", `{"quantity": 2}`).Expect(s, 200)
 			s.post("cancel", "").Expect(s, 200)
 		},
-		"a debt that is no longer collected still ends with its grace": func(s *shop) {
+		"another subscription's debt is still collected": func(s *shop) {
 			s.Stripe.SetQuirks(sim.CancelingStopsAllRetries)
 			plan := s.subscribe(sim.Order{Price: "price_pro"})
 			s.subscribe(sim.Order{Price: "price_storage_year", Customer: plan.Customer})
@@ -73,10 +73,17 @@ func TestPawlIsSafeIfStripeBehavesTheOtherWay(t *testing.T) {
 			s.Deliver()
 			graceEnd := *s.Entitlement(s.user).AccessUntil
 			s.Stripe.Advance(time.Hour)
+			s.Server.LoseReply(sim.CancelSubscription, 1)
 			s.put("storage", `{"quantity": 0, "bill": "none"}`).Expect(s, 200)
 			s.Deliver()
-			stripetest.Equal(s, "a planned retry", !s.latestInvoice().NextAttempt.IsZero(), false)
+			stripetest.Equal(s, "a planned retry", !s.latestInvoice().NextAttempt.IsZero(), true)
 			stripetest.Equal(s, "the end of access", s.Entitlement(s.user).AccessUntil.Equal(graceEnd), true)
+
+			// The debt of a subscription that is canceled itself stays out of collection.
+			s.post("cancel", `{"at": "now"}`).Expect(s, 200)
+			s.subscribe(sim.Order{Price: "price_basic", Customer: plan.Customer})
+			s.post("cancel", `{"at": "now"}`).Expect(s, 200)
+			stripetest.Equal(s, "a planned retry once it has ended", !s.latestInvoice().NextAttempt.IsZero(), false)
 		},
 		"a Checkout whose invoice was paid is not offered again": func(s *shop) {
 			s.Stripe.SetQuirks(sim.CheckoutInvoicesArePayable)

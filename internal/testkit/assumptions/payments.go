@@ -14,6 +14,7 @@ var paymentChecks = []Check{
 	{"voiding-discards-update", "Voiding the invoice of a pending update discards the update.", voidingDiscardsUpdate},
 	{"paying-applies-update", "Paying the invoice of a pending update applies the update.", payingAppliesUpdate},
 	{"cancellation-spares-others", "Canceling one subscription leaves the customer's other invoices in collection.", cancellationSparesOthers},
+	{"collection-resumes", "An open invoice shows auto_advance, and turning that back on plans a retry again.", collectionResumes},
 	{"decline-changes-nothing", "With error_if_incomplete, a declined change leaves the items and a cancellation as they were.", declineChangesNothing},
 	{"decline-leaves-debt", "With allow_incomplete, a declined change is made with its metadata, is past due, and keeps a cancellation.", declineLeavesDebt},
 	{"decline-keeps-trial", "With pending_if_incomplete, a trial goes on if the payment for ending it is declined.", declineKeepsTrial},
@@ -95,6 +96,17 @@ func cancellationSparesOthers(t *trial) {
 	t.given("a planned retry of the failed renewal", retries(), true)
 	t.delete(other.path())
 	t.want("a planned retry of the other subscription's invoice", retries(), true)
+}
+
+func collectionResumes(t *trial) {
+	s := t.customer().subscribe(t.monthly(1000))
+	s.use(decliningCard)
+	s.renew()
+	failed := s.invoice()
+	t.want("auto_advance of the failed renewal", failed.Get("auto_advance").Bool(), true)
+	t.post(invoicePath(failed), "auto_advance=false")
+	t.post(invoicePath(failed), "auto_advance=true")
+	t.want("a planned retry", s.invoice().Get("next_payment_attempt").Int() != 0, true)
 }
 
 func declineChangesNothing(t *trial) {
