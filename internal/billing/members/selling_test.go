@@ -28,6 +28,7 @@ const forSale = `
 default_plan: free
 plans:
   flow:  {prices: [flow], per_unit: {seats: 1}, seats_follow_members: true}
+  lite:  {prices: [lite], per_unit: {seats: 1}, seats_follow_members: true}
   fixed: {prices: [fixed], per_unit: {seats: 1}}
   duo:   {prices: [duo], limits: {seats: 2}}
   free:  {limits: {seats: 3}}
@@ -36,7 +37,7 @@ add_ons:
 `
 
 func addPrices(account *sim.Account) {
-	for _, name := range []string{"flow", "fixed", "duo", "extra"} {
+	for _, name := range []string{"flow", "lite", "fixed", "duo", "extra"} {
 		account.AddPrice(sim.Price{ID: "price_" + name, LookupKey: name, Amount: 1000})
 	}
 }
@@ -295,6 +296,16 @@ func TestGrowthUndoesNothing(t *testing.T) {
 		stripetest.Equal(a, "the price after the renewal", renewed.Items[0].Price.ID, "price_fixed")
 		a.wantBilled(3, "2 1 1 3")
 	})
+}
+
+func TestAScheduledPlanIsNotBilledForThoseWhoHaveLeft(t *testing.T) {
+	a := newTeam(t, forSale)
+	a.buy("price_flow", 10)
+	a.change("lite", `{"at": "period_end"}`).Expect(t, http.StatusOK)
+	a.leave(7)
+	a.follow()
+	stripetest.Equal(t, "the price after the renewal", sim.Must(a.Stripe.Renew(a.id)).Items[0].Price.ID, "price_lite")
+	a.wantBilled(3, "10 3")
 }
 
 func TestGrowthIsBilledOnceWhateverFails(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pawl/pawl/internal/billing/members"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/schema"
@@ -161,8 +162,7 @@ func (r *itemRequest) scheduleAfter(ctx context.Context, s *subscription, now ph
 	next := s.schedule.clone()
 	next.phases[0].Items = now.Items
 	if r.Automatic {
-		r.carryQuantity(next)
-		return next, nil
+		return next, r.carryQuantity(ctx, next)
 	}
 	for i := 1; i < len(next.phases); i++ {
 		p, err := r.carry(ctx, s, now, next.phases[i])
@@ -178,15 +178,26 @@ func (r *itemRequest) scheduleAfter(ctx context.Context, s *subscription, now ph
 	return next, nil
 }
 
-// carryQuantity gives the later phases the new quantity of the same plan, and leaves their prices alone.
-func (r *itemRequest) carryQuantity(c *schedule) {
+// carryQuantity gives the later phases the quantity that the team needs, and leaves their prices alone.
+// That holds for any plan whose seats follow members, or its first period would be billed for those who have left.
+func (r *itemRequest) carryQuantity(ctx context.Context, c *schedule) (err error) {
 	for i := 1; i < len(c.phases); i++ {
-		for _, item := range r.held(c.phases[i].items()) {
-			if !item.Metered() && r.Quantity != nil {
-				c.phases[i] = c.phases[i].edited([]edit{{from: item, to: withQuantity(item, *r.Quantity)}})
+		for _, item := range c.phases[i].items() {
+			plan, _ := r.policy.Sold(item)
+			if item.Metered() || !plan.SeatsFollowMembers {
+				continue
 			}
+			quantity := *r.Quantity
+			if plan.Name != r.plan.Name {
+				quantity, err = members.Quantity(ctx, r.queries, r.policy, r.user, plan)
+			}
+			if err != nil {
+				return err
+			}
+			c.phases[i] = c.phases[i].edited([]edit{{from: item, to: withQuantity(item, quantity)}})
 		}
 	}
+	return nil
 }
 
 // carry returns a later phase with the request's plan or add-on as an earlier one has it.
