@@ -65,11 +65,13 @@ type Holding struct {
 // A BilledItem is a Holding with what it costs.
 type BilledItem struct {
 	Holding
-	UnitAmount    *int64     `json:"unit_amount"`
-	Amount        *int64     `json:"amount"`
-	Interval      string     `json:"interval"`
-	IntervalCount *int64     `json:"interval_count"`
-	PeriodEnd     *time.Time `json:"period_end"`
+	UnitAmount *int64 `json:"unit_amount"`
+	// UnitAmounts holds that amount in each currency that the price is known to have.
+	UnitAmounts   map[string]int64 `json:"unit_amounts"`
+	Amount        *int64           `json:"amount"`
+	Interval      string           `json:"interval"`
+	IntervalCount *int64           `json:"interval_count"`
+	PeriodEnd     *time.Time       `json:"period_end"`
 }
 
 // A ScheduledChange is the next phase of a subscription schedule.

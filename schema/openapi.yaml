@@ -298,7 +298,7 @@ paths:
       operationId: getBilling
       tags: [Billing]
       summary: What a billing page shows
-      description: It makes no call to Stripe. An unknown user has no subscription.
+      description: It needs no API key, and works while Stripe is down. An unknown user has no subscription.
       security: *tokenOrJWT
       parameters: [$ref: "#/components/parameters/id"]
       responses:
@@ -1272,14 +1272,15 @@ components:
 
     BilledItem:
       type: object
-      required: [plan, title, add_on, price_id, quantity, unit_amount, amount, interval, interval_count, period_end]
+      required: [plan, title, add_on, price_id, quantity, unit_amount, unit_amounts, amount, interval, interval_count, period_end]
       properties:
         plan: {type: [string, "null"], description: The plan or add-on. Null if the plans file does not list the price.}
         title: {type: [string, "null"]}
         add_on: {type: boolean}
         price_id: {type: string}
         quantity: {type: [integer, "null"], description: Null for a metered price.}
-        unit_amount: {type: [integer, "null"], description: "Null for tiers, packages, and a currency other than the price's default."}
+        unit_amount: {type: [integer, "null"], description: "Null for tiers and packages. In a currency other than the price's default, it takes an API key."}
+        unit_amounts: {type: object, additionalProperties: {type: integer}, description: That amount in each currency that the price is known to have.}
         amount: {type: [integer, "null"], description: "What a period costs at list prices, if that is known."}
         interval: {type: [string, "null"]}
         interval_count: {type: [integer, "null"]}

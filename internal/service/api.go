@@ -63,7 +63,7 @@ func (s *Service) wireAPI(context.Context) error {
 	s.addDatabaseRoutes(api.TaskRoutes(s.queries)...)
 	s.addDatabaseRoutes(api.ErasureRoute(s.queries))
 	s.addDatabaseRoutes(api.StatusRoute(s.status))
-	s.addDatabaseRoutes(billingpage.Routes(s.pool)...)
+	s.addDatabaseRoutes(billingpage.Routes(s.pool, s.stripe)...)
 
 	sums := revenue.NewReader(s.queries)
 	s.databaseMetrics.MustRegister(sums)

@@ -230,7 +230,7 @@ export interface paths {
         };
         /**
          * What a billing page shows
-         * @description It makes no call to Stripe. An unknown user has no subscription.
+         * @description It needs no API key, and works while Stripe is down. An unknown user has no subscription.
          */
         get: operations["getBilling"];
         put?: never;
@@ -1063,8 +1063,12 @@ export interface components {
             price_id: string;
             /** @description Null for a metered price. */
             quantity: number | null;
-            /** @description Null for tiers, packages, and a currency other than the price's default. */
+            /** @description Null for tiers and packages. In a currency other than the price's default, it takes an API key. */
             unit_amount: number | null;
+            /** @description That amount in each currency that the price is known to have. */
+            unit_amounts: {
+                [key: string]: number;
+            };
             /** @description What a period costs at list prices, if that is known. */
             amount: number | null;
             interval: string | null;

@@ -43,11 +43,11 @@ func (v view) nextInvoiceAt() schema.Time {
 	if change := v.scheduledChange(); change != nil {
 		at = min(at, schema.TimeOf(&change.At))
 	}
-	if !v.runsPast(at) {
+	if !v.RunsPast(at) {
 		if !v.hasOpenCharges() {
 			return 0
 		}
-		at = v.end()
+		at = v.SetToEndAt()
 	}
 	if v.pausedAt(at) {
 		return 0
@@ -156,13 +156,13 @@ func (v view) mayChangeBy(at schema.Time) bool {
 	if v.Snapshot.Schedule == "" {
 		return false
 	}
-	phases := v.schedule().Phases
+	phases := v.RunningSchedule().Phases
 	return len(phases) == 0 || slices.ContainsFunc(phases, func(phase schema.Phase) bool { return phase.Start > v.Snapshot.At && phase.Start <= at })
 }
 
 // endsWithinPeriodFrom reports whether the subscription ends before a period that begins then is over, so that Stripe prorates it.
 func (v view) endsWithinPeriodFrom(at schema.Time) bool {
-	end := v.end()
+	end := v.SetToEndAt()
 	return end != 0 && slices.ContainsFunc(v.renewingAt(at), func(item schema.Item) bool {
 		return end.UTC().Before(afterInterval(*at.UTC(), item))
 	})

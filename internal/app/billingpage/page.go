@@ -1,5 +1,5 @@
 // Package billingpage answers GET /v1/users/{id}/billing and /invoices: what an
-// application's billing page shows. It reads the stored facts and never calls Stripe.
+// application's billing page shows. It reads the stored facts, and asks Stripe only for prices.
 package billingpage
 
 import (
@@ -68,7 +68,9 @@ type Holding struct {
 type Item struct {
 	Holding
 	UnitAmount *int64 `json:"unit_amount"`
-	Amount     *int64 `json:"amount"`
+	// UnitAmounts holds that amount in each currency that the price is known to have.
+	UnitAmounts map[string]int64 `json:"unit_amounts"`
+	Amount      *int64           `json:"amount"`
 	Interval
 	PeriodEnd *time.Time `json:"period_end"`
 }

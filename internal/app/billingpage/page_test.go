@@ -252,3 +252,29 @@ func TestThePage(t *testing.T) {
 		pawl.Call(http.MethodGet, "/v1/users/quarterly/billing", "", "Authorization", pawl.Bearer("tiered")).Expect(t, 403)
 	})
 }
+
+func TestATrialInEurosIsPricedInEuros(t *testing.T) {
+	t.Parallel()
+	account := sim.New(sim.Config{Start: time.Now().Add(-time.Hour)})
+	account.AddPrice(sim.Price{ID: "price_team", Amount: 1000, Currencies: map[string]int64{"eur": 900}})
+	account.AddPrice(sim.Price{ID: "price_basic", Amount: 500})
+	stripe := sim.Must(sim.Listen(account))
+	t.Cleanup(stripe.Close)
+	pawl := pawltest.Start(t, func(config *service.Config) {
+		config.Policy.Catalog = pawltest.Catalog(t, plans)
+		config.StripeKey = account.APIKey()
+		config.StripeURL = stripe.URL
+	})
+	c := customer{t, account, pawl.For(t), "ann"}
+	c.subscribe(sim.Order{Price: "price_team", Quantity: 2, Currency: "eur", TrialDays: 7})
+	c.deliver()
+	pawltest.Eventually(t, "the price is read", func() bool { return pawl.Get("/v1/users/ann/billing").Get("subscription.amount").Int() == 1800 })
+	c.expect("subscription.items.0.unit_amount", "900", "subscription.items.0.unit_amounts.usd", "1000",
+		"subscription.items.0.unit_amounts.eur", "900", "subscription.next_payment.amount", "1800")
+
+	// The page outlasts Stripe.
+	stripe.Unavailable(sim.AnyRoute, sim.Always)
+	c.user = "bob"
+	c.subscribe(sim.Order{Price: "price_basic"})
+	c.expect("subscription.items.0.unit_amounts", `{"usd":500}`)
+}

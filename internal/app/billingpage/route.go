@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/rs/zerolog"
 
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
@@ -16,6 +18,8 @@ import (
 	"github.com/pawl/pawl/internal/platform/auth"
 	"github.com/pawl/pawl/internal/platform/httpjson"
 	"github.com/pawl/pawl/internal/platform/router"
+	"github.com/pawl/pawl/internal/stripe/prices"
+	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
 
@@ -28,14 +32,22 @@ const (
 // maxBalanceInvoices bounds the invoices that a customer's balance is read from. Only the newest can bear on it.
 const maxBalanceInvoices = 50
 
+// pricePatience is how long a page waits for prices that are not cached. After that it shows what events have told.
+const pricePatience = time.Second
+
 type api struct {
 	pool     *pgxpool.Pool
 	policies policy.Cache
+	// prices is nil without an API key.
+	prices *prices.List
 }
 
-// Routes returns those of the billing page and its invoices. A user may read their own with a JWT.
-func Routes(pool *pgxpool.Pool) []router.Route {
+// Routes returns those of the billing page and its invoices. A user may read their own with a JWT. The client may be nil.
+func Routes(pool *pgxpool.Pool, stripe *stripeapi.Client) []router.Route {
 	a := &api{pool: pool}
+	if stripe != nil {
+		a.prices = prices.NewList(stripe)
+	}
 	return []router.Route{
 		{Pattern: "GET /v1/users/{id}/billing", Role: auth.User, Handler: a.getPage},
 		{Pattern: "GET /v1/users/{id}/invoices", Role: auth.User, Handler: a.listInvoices},
@@ -47,19 +59,64 @@ func (a *api) getPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var page Page
+	var found draft
 	err = db.InTx(r.Context(), a.pool, func(tx *db.Tx) error {
 		current, err := a.policies.Share(r.Context(), tx)
 		if err != nil {
 			return err
 		}
-		page, err = Read(r.Context(), tx.Queries, current, user)
+		found, err = readDraft(r.Context(), tx.Queries, current, user)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return httpjson.JSON(w, http.StatusOK, page)
+	return httpjson.JSON(w, http.StatusOK, found.page(a.unitAmounts(r.Context(), found.views)))
+}
+
+// unitAmounts returns those of the subscriptions' prices, by price and currency. No event shows a price's other currencies.
+func (a *api) unitAmounts(ctx context.Context, views []view) map[string]map[string]int64 {
+	if a.prices == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, pricePatience)
+	defer cancel()
+	byPrice := map[string]map[string]int64{}
+	for _, v := range views {
+		for _, item := range cmp.Or(v.Snapshot, &rules.Snapshot{}).Items {
+			amounts, err := a.prices.UnitAmounts(ctx, item.Price)
+			if err != nil {
+				zerolog.Ctx(ctx).Debug().Err(err).Str("price_id", item.Price).Msg("the billing page goes without a price's other currencies")
+			}
+			byPrice[item.Price] = amounts
+		}
+	}
+	return byPrice
+}
+
+// A draft is all that a page needs from the database. Stripe is asked for prices afterwards, with no connection held.
+type draft struct {
+	Page
+	views []view
+	// current is the id of the user's current subscription, if they have one.
+	current string
+}
+
+func (d draft) page(unitAmounts map[string]map[string]int64) Page {
+	page := d.Page
+	for _, v := range d.views {
+		v.unitAmounts = unitAmounts
+		shown := v.subscription()
+		if i := slices.IndexFunc(page.UnpaidInvoices, func(u UnpaidInvoice) bool { return u.SubscriptionID == v.ID }); i >= 0 {
+			shown.FailedPayment = &page.UnpaidInvoices[i].FailedPayment
+		}
+		if v.ID == d.current {
+			page.Subscription = shown
+		} else {
+			page.OtherSubscriptions = append(page.OtherSubscriptions, shown)
+		}
+	}
+	return page
 }
 
 // A reader reads what the views of one user's subscriptions need.
@@ -70,11 +127,16 @@ type reader struct {
 	ownCustomers []string
 }
 
-// Read returns a user's page.
+// Read returns a user's page from the stored facts alone.
 func Read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string) (Page, error) {
+	found, err := readDraft(ctx, q, policy, user)
+	return found.page(nil), err
+}
+
+func readDraft(ctx context.Context, q *db.Queries, policy *rules.Policy, user string) (draft, error) {
 	e, err := store.Entitlement(ctx, q, user)
 	if err != nil {
-		return Page{}, err
+		return draft{}, err
 	}
 	page := Page{UserID: user, Plan: e.Plan, HasAccess: e.HasAccess, AccessUntil: e.AccessUntil, Reason: e.Reason}
 	if e.Plan != nil {
@@ -84,45 +146,40 @@ func Read(ctx context.Context, q *db.Queries, policy *rules.Policy, user string)
 
 	rows, err := q.ListSubscriptionsOfUsers(ctx, []string{user}, []string{})
 	if err != nil {
-		return Page{}, fmt.Errorf("read subscriptions: %w", err)
+		return draft{}, fmt.Errorf("read subscriptions: %w", err)
 	}
 	now, err := q.GetAccessClock(ctx)
 	if err != nil {
-		return Page{}, fmt.Errorf("read the clock: %w", err)
+		return draft{}, fmt.Errorf("read the clock: %w", err)
 	}
 	r := reader{queries: q, policy: policy, now: schema.TimeOf(&now)}
 	r.ownCustomers, err = ownCustomers(ctx, q, user)
 	if err != nil {
-		return Page{}, err
+		return draft{}, err
 	}
 	page.UnpaidInvoices, err = r.unpaidInvoices(ctx, rows)
 	if err != nil {
-		return Page{}, err
+		return draft{}, err
 	}
 	slices.SortFunc(rows, func(a, b db.PawlSubscription) int {
 		return cmp.Or(cmp.Compare(schema.TimeOf(b.Since), schema.TimeOf(a.Since)), cmp.Compare(a.ID, b.ID))
 	})
+	found := draft{Page: page, current: *cmp.Or(e.SubscriptionID, new(""))}
+	others := 0
 	for _, row := range rows {
-		current := e.SubscriptionID != nil && *e.SubscriptionID == row.ID
-		listed := store.Ongoing(row) && len(page.OtherSubscriptions) < maxOtherSubscriptions
-		if !current && !listed {
-			continue
+		if row.ID != found.current {
+			if !store.Ongoing(row) || others == maxOtherSubscriptions {
+				continue
+			}
+			others++
 		}
 		v, err := r.view(ctx, row)
 		if err != nil {
-			return Page{}, err
+			return draft{}, err
 		}
-		shown := v.subscription()
-		if i := slices.IndexFunc(page.UnpaidInvoices, func(u UnpaidInvoice) bool { return u.SubscriptionID == row.ID }); i >= 0 {
-			shown.FailedPayment = &page.UnpaidInvoices[i].FailedPayment
-		}
-		if current {
-			page.Subscription = shown
-		} else {
-			page.OtherSubscriptions = append(page.OtherSubscriptions, shown)
-		}
+		found.views = append(found.views, v)
 	}
-	return page, nil
+	return found, nil
 }
 
 func ownCustomers(ctx context.Context, q *db.Queries, user string) ([]string, error) {

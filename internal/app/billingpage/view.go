@@ -19,6 +19,8 @@ type view struct {
 	policy       *rules.Policy
 	now          schema.Time
 	ownsCustomer bool
+	// unitAmounts holds, by price and currency, what Stripe's API says that a unit costs.
+	unitAmounts map[string]map[string]int64
 }
 
 // A payer is what is known of the subscription's customer.
@@ -65,8 +67,8 @@ func (v view) subscription() *Subscription {
 		s.EndsAt = cmp.Or(v.Snapshot.EndedAt, v.Snapshot.At).UTC()
 		return s
 	}
-	s.EndsAt = v.end().UTC()
-	renews := rules.Billing(v.Status) && v.runsPast(renewal) && !v.pausedAt(renewal)
+	s.EndsAt = v.SetToEndAt().UTC()
+	renews := rules.Billing(v.Status) && v.RunsPast(renewal) && !v.pausedAt(renewal)
 	if renews {
 		s.RenewsAt = renewal.UTC()
 	}
@@ -93,11 +95,6 @@ func (v view) renewingAt(at schema.Time) []schema.Item {
 func (v view) periodStart(item schema.Item) schema.Time {
 	return cmp.Or(item.PeriodStart, v.Snapshot.PeriodStart)
 }
-
-// end returns when the subscription is set to end, or none.
-func (v view) end() schema.Time { return cmp.Or(v.CancelAt, v.schedule().CancelAt) }
-
-func (v view) runsPast(at schema.Time) bool { return v.end() == 0 || at < v.end() }
 
 // pausedAt reports whether Stripe will not collect an invoice that it makes then.
 func (v view) pausedAt(at schema.Time) bool {
@@ -141,11 +138,23 @@ func (v view) holdings(items []schema.Item) (all []Holding) {
 
 func (v view) item(item schema.Item) Item {
 	shown := Item{Holding: v.holding(item), Interval: intervalOf(item), PeriodEnd: v.Snapshot.PeriodEndOf(item).UTC()}
-	if item.PerUnit {
-		shown.UnitAmount = &item.UnitAmount
+	shown.UnitAmounts = map[string]int64{}
+	maps.Copy(shown.UnitAmounts, v.unitAmounts[item.Price])
+	if amount, known := v.unitAmount(item); known {
+		shown.UnitAmount = &amount
+		shown.UnitAmounts[v.Snapshot.Currency] = amount
 	}
 	shown.Amount = v.listAmount(item)
 	return shown
+}
+
+// unitAmount returns what a unit of an item costs in the subscription's currency. An event shows only that in the price's default one.
+func (v view) unitAmount(item schema.Item) (amount int64, known bool) {
+	if item.PerUnit {
+		return item.UnitAmount, true
+	}
+	amount, known = v.unitAmounts[item.Price][v.Snapshot.Currency]
+	return amount, known
 }
 
 // listAmount returns what a period of an item costs, if that is known. A subscription's events do not give it for
@@ -154,8 +163,8 @@ func (v view) listAmount(item schema.Item) *int64 {
 	if item.Metered() {
 		return nil
 	}
-	if item.PerUnit {
-		return new(item.UnitAmount * item.Quantity)
+	if amount, known := v.unitAmount(item); known {
+		return new(amount * item.Quantity)
 	}
 	lines, billedAt := v.periodLines(item)
 	changed := slices.ContainsFunc(v.Facts.ItemChanges, func(at schema.Time) bool { return at > billedAt })
@@ -214,30 +223,12 @@ func (v view) listAmountAt(renewal schema.Time) (sum *int64) {
 	return sum
 }
 
-// schedule returns the schedule that now manages the subscription, or the zero value.
-func (v view) schedule() schema.Schedule {
-	if known := v.Facts.Schedule; known != nil && known.ID == v.Snapshot.Schedule {
-		return known.Schedule
-	}
-	return schema.Schedule{}
-}
-
 func (v view) scheduledChange() *ScheduledChange {
-	for _, phase := range v.schedule().Phases {
-		toCome := phase.Start > v.now && v.runsPast(phase.Start)
-		changesItems := len(phase.Items) > 0 && !sameTerms(phase.Items, v.Snapshot.Items)
-		if toCome && changesItems {
-			return &ScheduledChange{At: *phase.Start.UTC(), Items: v.holdings(phase.Items)}
-		}
+	phase := v.NextChange(v.now)
+	if phase == nil {
+		return nil
 	}
-	return nil
-}
-
-// sameTerms reports whether two lists have the same prices in the same quantities.
-func sameTerms(a, b []schema.Item) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(one schema.Item) bool {
-		return !slices.ContainsFunc(b, func(other schema.Item) bool { return one.Price == other.Price && one.Quantity == other.Quantity })
-	})
+	return &ScheduledChange{At: *phase.Start.UTC(), Items: v.holdings(phase.Items)}
 }
 
 func (v view) pendingChange() *PendingChange {

@@ -69,6 +69,23 @@ func (l *List) follow(catalog rules.Catalog) {
 	}
 }
 
+// UnitAmounts returns what one unit of a price costs, by currency. Tiers and packages have no such amount.
+func (l *List) UnitAmounts(ctx context.Context, id string) (map[string]int64, error) {
+	found, err := l.get(ctx, id)
+	amounts := map[string]int64{}
+	for _, price := range found {
+		if price.ID != id || price.packaged {
+			continue
+		}
+		for currency, amount := range price.UnitAmounts {
+			if amount != nil {
+				amounts[currency] = *amount
+			}
+		}
+	}
+	return amounts, err
+}
+
 // get keeps an earlier answer in use while Stripe gives none.
 func (l *List) get(ctx context.Context, name string) ([]Price, error) {
 	known := l.known(name)

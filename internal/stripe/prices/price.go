@@ -25,6 +25,8 @@ type Price struct {
 	OneTime       bool   `json:"one_time"`
 
 	archived bool
+	// packaged says that its amounts are those of a package of units.
+	packaged bool
 }
 
 // Sells reports whether the price can be used to buy a plan: it is active and, unless the plan has one_time, recurring.
@@ -57,13 +59,14 @@ func (p Price) Item() schema.Item {
 
 func readPrice(fetched schema.Fetched) (Price, error) {
 	wire, err := stripeapi.Read[struct {
-		ID         string `json:"id"`
-		LookupKey  string `json:"lookup_key"`
-		Product    string `json:"product"`
-		Currency   string `json:"currency"`
-		UnitAmount *int64 `json:"unit_amount"`
-		Active     *bool  `json:"active"`
-		Type       string `json:"type"`
+		ID         string    `json:"id"`
+		LookupKey  string    `json:"lookup_key"`
+		Product    string    `json:"product"`
+		Currency   string    `json:"currency"`
+		UnitAmount *int64    `json:"unit_amount"`
+		Active     *bool     `json:"active"`
+		Type       string    `json:"type"`
+		Package    *struct{} `json:"transform_quantity"`
 		Recurring  struct {
 			Interval      string `json:"interval"`
 			IntervalCount int64  `json:"interval_count"`
@@ -92,5 +95,6 @@ func readPrice(fetched schema.Fetched) (Price, error) {
 		Metered:       wire.Recurring.UsageType == "metered",
 		OneTime:       wire.Type == "one_time",
 		archived:      wire.Active != nil && !*wire.Active,
+		packaged:      wire.Package != nil,
 	}, nil
 }
