@@ -162,6 +162,40 @@ func (c *Console) planDiscount(ctx context.Context, values url.Values) (plan, er
 	return p, nil
 }
 
+func (c *Console) endTrialForm(_ context.Context, values url.Values) (form, error) {
+	return form{
+		Title: "End a trial",
+		Back:  pageOf(values.Get("id")),
+		Help:  "Begins the first paid period now. If its payment fails, the trial goes on.",
+	}, nil
+}
+
+func (c *Console) planEndOfTrial(ctx context.Context, values url.Values) (plan, error) {
+	s, err := c.ownedSubscription(ctx, values.Get("id"))
+	if err != nil {
+		return plan{}, err
+	}
+	if s.Status != rules.StatusTrialing {
+		return plan{}, errors.New("the subscription is not on trial")
+	}
+	preview, err := c.config.Stripe.Changer.PreviewEndTrial(ctx, s.target())
+	if err != nil {
+		return plan{}, err
+	}
+	p := plan{
+		Actions: s.action("end-trial", "End the trial of "+s.ID),
+		run: func(ctx context.Context, _ string) (string, error) {
+			return "", c.config.Stripe.Changer.EndTrial(ctx, s.target())
+		},
+	}
+	p.say("They have %s.", describeTerms(s.policy.Catalog, s.Terms))
+	p.say("Stripe charges them %s now.", explain.Money(preview.AmountDue, preview.Currency))
+	if preview.Resumes {
+		p.warn("They have canceled, and this undoes that: the subscription will renew.")
+	}
+	return p, nil
+}
+
 func cancelButton(subscription string) *button {
 	return &button{"Cancel the subscription", actionURL("cancel", "id", subscription)}
 }

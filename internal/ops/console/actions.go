@@ -39,6 +39,7 @@ var actions = map[string]action{
 	"fetch":             {(*Console).fetchForm, (*Console).planFetch},
 	"resolve-duplicate": {(*Console).duplicateForm, (*Console).planResolution},
 	"discount":          {(*Console).discountForm, (*Console).planDiscount},
+	"end-trial":         {(*Console).endTrialForm, (*Console).planEndOfTrial},
 	"cancel":            {(*Console).cancelForm, (*Console).planCancellation},
 	"retry":             {(*Console).retryForm, (*Console).planRetry},
 	"discard":           {(*Console).discardForm, (*Console).planDiscard},
@@ -46,7 +47,7 @@ var actions = map[string]action{
 }
 
 func callsStripe(action string) bool {
-	return slices.Contains([]string{"fetch", "resolve-duplicate", "discount", "cancel"}, action)
+	return slices.Contains([]string{"fetch", "resolve-duplicate", "discount", "end-trial", "cancel"}, action)
 }
 
 type form struct {

@@ -119,6 +119,26 @@ func TestAFreeMonthIsFree(t *testing.T) {
 	}
 }
 
+func TestATrialEndsEarlyAndADowngradeShows(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.catchUp()
+	stripesim.Must(d.stripe.Subscribe(stripesim.Order{ID: "sub_ann", Price: "price_pro", TrialDays: 14, Metadata: stripesim.Metadata{"user_id": "ann"}}))
+	d.deliver()
+	d.stripe.Advance(time.Minute)
+	d.search(t, "ann", "/console/actions/end-trial?id=sub_ann")
+	form := preview(t, d.Pawl, "end-trial?id=sub_ann", "Stripe charges them 29.00 USD")
+	for range 2 {
+		shows(t, form.submit(), http.StatusOK, "Done:")
+	}
+	stripetest.Equal(t, "charges", len(d.stripe.Charges()), 1)
+
+	d.stripe.Advance(time.Minute)
+	stripesim.Must(d.stripe.ScheduleChange("sub_ann", stripesim.Change{Price: "price_basic", Quantity: 2}))
+	d.deliver()
+	d.search(t, "ann", "to 2 × Basic")
+}
+
 func TestWhoeverIsToldToBuyCanBuy(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)

@@ -35,6 +35,8 @@ type Subscription struct {
 	rules.Revenue
 	// Current says that the entitlement describes this one.
 	Current bool `json:"current"`
+	// Scheduled is nil unless its items are set to change.
+	Scheduled *ScheduledChange `json:"scheduled_change,omitzero"`
 	// Why has a sentence for each of its grants, and for what ends them.
 	Why []string `json:"why"`
 
@@ -46,6 +48,12 @@ type Subscription struct {
 
 // Billed reports whether Stripe goes on making invoices for it.
 func (s Subscription) Billed() bool { return rules.Billing(s.Status) }
+
+// A ScheduledChange is what a subscription will have from a time on. An item reads as "5 × Team".
+type ScheduledChange struct {
+	At    *time.Time `json:"at"`
+	Items []string   `json:"items"`
+}
 
 // A derivation is a stored subscription with the rules' verdict on it.
 type derivation struct {
@@ -81,6 +89,7 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		if protection := stored.Facts.Protection; protection != nil {
 			s.ProtectedFrom = protection.Start.UTC()
 		}
+		s.Scheduled = d.scheduledChange(schema.TimeOf(&in.At))
 		s.owes = d.owes(schema.TimeOf(&in.At))
 		s.ending = d.ending(s.owes)
 		for _, item := range d.Items {
@@ -100,6 +109,24 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (d derivation) scheduledChange(now schema.Time) *ScheduledChange {
+	derived := store.Derived{Derivation: d.Derivation, Facts: d.stored.Facts}
+	phase := derived.NextChange(now)
+	if phase == nil || rules.Final(d.Status) {
+		return nil
+	}
+	change := &ScheduledChange{At: phase.Start.UTC()}
+	for _, item := range phase.Items {
+		plan, _ := d.policy.Sold(item)
+		name := cmp.Or(plan.Title, plan.Name, item.Price)
+		if item.Quantity > 1 {
+			name = fmt.Sprintf("%d × %s", item.Quantity, name)
+		}
+		change.Items = append(change.Items, name)
+	}
+	return change
 }
 
 func (d derivation) owes(now schema.Time) bool {
