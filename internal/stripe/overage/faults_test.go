@@ -93,6 +93,22 @@ func TestNeverTwiceAndNeverSilentlyShort(t *testing.T) {
 			stripetest.Equal(s, "the reports' age", s.reportAge(), 0)
 			s.wantMismatch("holds 0 units, 30 fewer than the 30")
 		},
+		"a price that cannot be billed and a deleted customer hold up nobody else": func(s *shop) {
+			s.subscribe("ann")
+			s.subscribe("bob", onTeam)
+			gone := s.subscribe("cy").Customer
+			s.use("ann", 110)
+			s.use("bob", 1020)
+			s.use("cy", 130)
+			s.Stripe.SetPrice(sim.Price{ID: "price_team_tokens", Meter: s.Stripe.AddMeter(sim.Meter{Inactive: true}).ID})
+			sim.Must(s.Stripe.DeleteCustomer(gone))
+			s.sendAfter(day)
+			s.wantEvents("sub_ann", "[10]")
+			stripetest.Equal(s, "reports that wait", s.Count("pawl.usage_reports WHERE sent_at IS NULL AND problem LIKE '%deactivated'"), 1)
+			stripetest.Equal(s, "reports that are given up", s.Count("pawl.usage_reports WHERE abandoned"), 1)
+			s.wantMismatch("counted 20 units, and cannot compare them")
+			s.wantMismatch("counted 30 units, and cannot compare them")
+		},
 		"a call that hangs and a transaction that lasts hold up nobody else": func(s *shop) {
 			for _, user := range []string{"ann", "bob", "cy"} {
 				s.subscribe(user)
