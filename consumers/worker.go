@@ -43,6 +43,8 @@ type worker struct {
 	// cursor is the last message that this worker saw committed. The fence checks it against the stored one.
 	cursor    stream.Cursor
 	batchSize int
+	// holes are the places of erased messages. They lie ahead of the cursor only after the database has gone back.
+	holes stream.Holes
 	// emptyUntil is where the stream ended at the last poll, if that poll found no message for this partition.
 	emptyUntil stream.Cursor
 	// shortEnd is where the stream was last seen to end short of the cursor, and shortSince since when.
@@ -131,6 +133,10 @@ func (w *worker) resume(ctx context.Context) (_ *stream.Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// Events matter more than a false alarm, so they do not wait for the log of erasures.
+	if w.holes, err = w.config.Stream.Holes(ctx, info, w.cursor); err != nil {
+		w.log.Warn().Err(err).Msg("could not learn which messages were erased, so they may be reported as lost")
+	}
 	reader, err := w.config.Stream.Read(ctx, info, int(w.partition), w.cursor)
 	if err != nil {
 		return nil, err
@@ -160,7 +166,7 @@ func (w *worker) checkCursor(ctx context.Context) error {
 		err := w.skipLoss(ctx, stream.Cursor{}, 0, info, "the stream has lost its newest messages, and is read again from its start")
 		return cmp.Or(err, errRewound)
 	}
-	if first := int64(info.State.FirstSeq); w.cursor.Sequence+1 < first {
+	if first := w.holes.Start(info); w.cursor.Sequence+1 < first {
 		// A message that is gone has no stamp to compare, so the old stamp will do.
 		return w.skipLoss(ctx, stream.Cursor{Sequence: first - 1, Stamp: w.cursor.Stamp}, w.cursor.Stamp, info,
 			"the stream no longer holds the messages that follow those applied")
@@ -241,8 +247,9 @@ func (w *worker) storedCursor(ctx context.Context) (stream.Cursor, error) {
 // move is the fence. It updates the stored cursor only if that is still the one that this worker last
 // saw, and the update locks the row until the transaction ends. Of two workers that read the same
 // messages, the second therefore changes no row, gets errFenced, and rolls its batch back.
-// messages is how many the worker has taken from the stream on the way; see Runner.audit.
+// messages is how many the worker has taken from the stream on the way. Erased ones count as taken; see Runner.audit.
 func (w *worker) move(ctx context.Context, q *db.Queries, to stream.Cursor, messages int) error {
+	messages += w.holes.Count(w.partition, w.cursor, to)
 	moved, err := q.MoveCursor(ctx, db.MoveCursorParams{
 		StreamID: w.streamID, Partition: w.partition, Messages: int64(messages),
 		FromSequence: w.cursor.Sequence, FromStamp: w.cursor.Stamp, ToSequence: to.Sequence, ToStamp: to.Stamp,

@@ -12,9 +12,10 @@ INSERT INTO pawl.erasures (user_id, scope) VALUES (@user_id, @scope);
 SELECT * FROM pawl.erasures WHERE id = @id;
 
 -- name: ClaimErasure :many
+-- Those that someone waits for come first, and those that have met an obstacle take turns last.
 UPDATE pawl.erasures SET leased_until = now() + make_interval(secs => @seconds::integer)
 WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.leased_until < now()
-            ORDER BY e.scope = 'events', e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
+            ORDER BY CASE WHEN e.obstacle <> '' THEN 3 WHEN e.scope = 'events' THEN 2 ELSE 1 END, e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
 RETURNING *;
 
 -- name: DropCoveredErasures :exec

@@ -20,10 +20,11 @@ func (q *Queries) AdvanceErasureCursor(ctx context.Context, next int64, streamID
 const claimErasure = `-- name: ClaimErasure :many
 UPDATE pawl.erasures SET leased_until = now() + make_interval(secs => $1::integer)
 WHERE id = (SELECT e.id FROM pawl.erasures e WHERE e.finished_at IS NULL AND e.leased_until < now()
-            ORDER BY e.scope = 'events', e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
+            ORDER BY CASE WHEN e.obstacle <> '' THEN 3 WHEN e.scope = 'events' THEN 2 ELSE 1 END, e.leased_until, e.id LIMIT 1 FOR UPDATE SKIP LOCKED)
 RETURNING id, user_id, requested_at, leased_until, finished_at, obstacle, removed, scope
 `
 
+// Those that someone waits for come first, and those that have met an obstacle take turns last.
 func (q *Queries) ClaimErasure(ctx context.Context, seconds int32) ([]PawlErasure, error) {
 	rows, err := q.db.Query(ctx, claimErasure, seconds)
 	if err != nil {

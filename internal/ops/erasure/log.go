@@ -19,12 +19,16 @@ import (
 	"github.com/pawl/pawl/internal/platform/stream"
 )
 
-// The log is a stream that keeps the newest record of each erased user, for good. A database that has gone
+// The log is a stream that keeps the newest record of each erased user. A database that has gone
 // back learns from it whom to erase again, and what the events said that it can no longer replay.
 const (
-	logName     = "PAWL_ERASURES"
-	logPrefix   = "pawl.erasures."
+	logName     = stream.ErasureLog
+	logPrefix   = stream.ErasureLogPrefix
 	logSubjects = logPrefix + ">"
+	// recordSubjects name a user and a part. The log's other messages are the streams' lists of holes.
+	recordSubjects = logPrefix + "*.*"
+	// maxLogBytes is kept by dropping the oldest records, so that a full log holds up no erasure. Only an older backup needs them.
+	maxLogBytes = 1 << 30
 	logID       = "pawl.id"
 	logTimeout  = 5 * time.Second
 	// subjectsPerRecord keeps a record well within the 1 MiB of a message. A long history takes several.
@@ -59,6 +63,8 @@ func (e Eraser) openLog(ctx context.Context) (jetstream.Stream, error) {
 		Storage:           jetstream.FileStorage,
 		Replicas:          events.Config.Replicas,
 		MaxMsgsPerSubject: 1,
+		MaxBytes:          maxLogBytes,
+		Discard:           jetstream.DiscardOld,
 	})
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return e.JetStream.Stream(ctx, logName)
@@ -128,7 +134,10 @@ func (e Eraser) FollowLog(ctx context.Context) error {
 	}
 
 	for position < end {
-		message, err := log.GetMsg(ctx, uint64(position+1), jetstream.WithGetMsgSubject(logSubjects))
+		message, err := log.GetMsg(ctx, uint64(position+1), jetstream.WithGetMsgSubject(recordSubjects))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return q.AdvanceErasureCursor(ctx, end, id, position)
+		}
 		if err != nil {
 			return fmt.Errorf("read %s: %w", logName, err)
 		}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/service"
+	"github.com/pawl/pawl/internal/testkit/dbtest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/scenario"
 )
@@ -96,5 +98,56 @@ func TestAnErasureSurvivesAFailover(t *testing.T) {
 	kept := strings.Join(marks(t, p, "sub_new"), " ")
 	if !p.Entitlement("bob").HasAccess || !strings.Contains(kept, "stripe_events") || !strings.Contains(kept, "work_entries") {
 		t.Errorf("Bob has %+v, and his new data is in %s", p.Entitlement("bob"), kept)
+	}
+	expectNoGap(t, p)
+}
+
+func expectNoGap(t *testing.T, p *pawltest.Pawl) {
+	t.Helper()
+	pawltest.Eventually(t, "the streams to be audited", func() bool {
+		return p.Ask("SELECT bool_and(coalesce(audited_sequence = sequence, false)) FROM pawl.streams JOIN pawl.cursors ON stream_id = id") == "true"
+	})
+	if gaps := p.Ask("SELECT coalesce(string_agg(detail, '; '), '') FROM pawl.losses WHERE kind = 'lost_events'"); gaps != "" {
+		t.Errorf("erased messages are reported as lost: %s", gaps)
+	}
+}
+
+func TestErasedMessagesAreNoGap(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t)
+	expectNoGap(t, p)
+	promote := standby(t, p)
+	// Ann's events are the streams' first, and Cy's lie between those of others.
+	for _, name := range []string{"ann", "bob", "cy", "dee"} {
+		p.Deliver(subscription(name, "canceled"))
+		p.Must(http.MethodPost, "/v1/tasks/events", `{"id":"r1","type":"task.switch","user_id":"`+name+`","day":"2026-10-01","task":"Mail"}`)
+	}
+	p.Settle()
+	for _, name := range []string{"ann", "cy"} {
+		if progress, err := request(t, p, name)(pawltest.Patience); err != nil || progress.Removed.StreamMessages != 2 {
+			t.Fatalf("got %+v, %v", progress, err)
+		}
+	}
+
+	promote()
+	pawltest.Eventually(t, "the replay", func() bool {
+		return p.Ask("SELECT EXISTS (SELECT FROM pawl.users WHERE id = 'dee') AND EXISTS (SELECT FROM pawl.work_days WHERE user_id = 'dee')") == "true"
+	})
+	expectNoGap(t, p)
+}
+
+func TestARequestThatIsStuckHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	pool := dbtest.New(t)
+	_, err := pool.Exec(t.Context(), `INSERT INTO pawl.erasures (user_id, scope, obstacle)
+		VALUES ('stuck', 'all', 'an event is held'), ('late_event', 'events', ''), ('asked', 'all', '')`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"asked", "late_event", "stuck"} {
+		claimed, err := db.New(pool).ClaimErasure(t.Context(), 60)
+		if err != nil || len(claimed) != 1 || claimed[0].UserID != want {
+			t.Fatalf("got %+v, %v; want %s", claimed, err, want)
+		}
 	}
 }
