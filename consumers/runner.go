@@ -136,7 +136,7 @@ func (r *Runner) runOnce(running context.Context) error {
 		return err
 	}
 	// The owner of the first partition looks after the stream as a whole.
-	return errors.Join(r.replaceOthers(ctx, info, false), r.audit(ctx, info), r.purge(ctx, info))
+	return errors.Join(r.config.Stream.ShortenDuplicateWindow(ctx, info), r.replaceOthers(ctx, info, false), r.audit(ctx, info), r.purge(ctx, info))
 }
 
 // lease returns the partitions of this instance's share that it holds.

@@ -33,6 +33,10 @@ const (
 // requestTimeout bounds each call to JetStream.
 const requestTimeout = 3 * time.Second
 
+// duplicateWindow is the shortest that NATS allows. It compares a producer's Nats-Msg-Id across all keys, and would drop
+// another user's event that has the same. The consumers drop repeats themselves.
+const duplicateWindow = 100 * time.Millisecond
+
 const (
 	metadataID         = "pawl.id"
 	metadataPartitions = "pawl.partitions"
@@ -192,7 +196,7 @@ func (s *Stream) create(ctx context.Context) (*Info, error) {
 		Storage: jetstream.FileStorage, Replicas: cmp.Or(s.config.Replicas, 1),
 		// A full stream refuses new messages. It never drops old ones, which may be unapplied.
 		Retention: jetstream.LimitsPolicy, Discard: jetstream.DiscardNew, MaxBytes: cmp.Or(s.config.MaxBytes, DefaultMaxBytes),
-		AllowAtomicPublish: s.hasAtomicBatches(),
+		AllowAtomicPublish: s.hasAtomicBatches(), Duplicates: duplicateWindow,
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
 	defer cancel()
@@ -246,6 +250,19 @@ func (s *Stream) resize(ctx context.Context, info *Info, maxBytes int64, replica
 		return nil, fmt.Errorf("update stream %s: %w", want.Name, err)
 	}
 	return s.Ensure(ctx)
+}
+
+// ShortenDuplicateWindow gives a stream the window that a new one gets. It is apart from Configure, because an ingress may not update a stream.
+func (s *Stream) ShortenDuplicateWindow(ctx context.Context, info *Info) error {
+	if info.Config.Duplicates <= duplicateWindow {
+		return nil
+	}
+	want := info.Config
+	want.Duplicates = duplicateWindow
+	if _, err := s.js.UpdateStream(ctx, want); err != nil {
+		return fmt.Errorf("update stream %s: %w", want.Name, err)
+	}
+	return nil
 }
 
 // ErrTooFullToShrink reports a size limit below what a stream holds.
