@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/billing/notices"
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
@@ -213,4 +215,21 @@ func TestNoticesOfFindingsAndOfNewURLs(t *testing.T) {
 	f.advanceTo(7)
 	f.expect("b trial.ending, c trial.ending", "SELECT string_agg(right(url, 1) || ' ' || type, ', ' ORDER BY url) FROM pawl.notices WHERE state = 'waiting'")
 	f.expect("1", "SELECT count(DISTINCT id) FROM pawl.notices WHERE state = 'waiting'")
+}
+
+func TestEachOpeningOfAFindingHasItsOwnID(t *testing.T) {
+	live := notifying(t)
+	replayed := newFixture(t)
+	replayed.setURLs("http://app.test/a")
+	const ids = "SELECT string_agg(id, ' ' ORDER BY number) FROM pawl.notices WHERE type = 'finding.opened'"
+	for _, f := range []fixture{live, replayed} {
+		f.set(policy.Settings{Catalog: f.catalog("plans: {pro: {prices: [price_pro]}}")})
+		for day, price := range []string{"price_unlisted", "price_unlisted", "price_pro", "price_unlisted"} {
+			f.apply(scenario.Snapshot{User: "ann", Price: price, At: scenario.Day(day), End: scenario.Day(30)}.Event(fmt.Sprint("evt_", day)))
+			_, err := db.New(f.pool).PruneNoticeMarks(t.Context(), time.Now().Add(time.Hour), 100)
+			f.check(err)
+		}
+		f.expect("2 ids, 1 detail", "SELECT format('%s ids, %s detail', count(DISTINCT id), count(DISTINCT data::text)) FROM pawl.notices WHERE type = 'finding.opened'")
+	}
+	replayed.expect(live.ask(ids), ids)
 }

@@ -9,17 +9,20 @@ WITH given AS (
 ), stored AS (
     INSERT INTO pawl.notices (id, url, user_id, type, data)
     SELECT g.id, u.url, g.user_id, g.type, g.data FROM given g, pawl.notice_urls u
-    WHERE (g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m))
-      -- A finding that opens again has the id that it had before. If that notice still waits, a sender may be about to lock it.
-      AND (g.type <> 'finding.opened' OR NOT EXISTS (SELECT FROM pawl.notices n WHERE (n.id, n.url) = (g.id, u.url) AND n.place IS NOT NULL))
+    WHERE g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m)
     ORDER BY g.position
-    ON CONFLICT (id, url) DO UPDATE
-    SET number = excluded.number, occurred_at = excluded.occurred_at, stored_at = excluded.stored_at, state = 'waiting', attempts = 0
+    ON CONFLICT DO NOTHING
     RETURNING url, user_id
 )
 -- The update changes nothing. It locks the queue, so that a sender cannot remove it as empty before this commits.
 INSERT INTO pawl.notice_queues (url, user_id) SELECT DISTINCT url, user_id FROM stored ORDER BY url, user_id
 ON CONFLICT (url, user_id) DO UPDATE SET claim = '' WHERE false;
+
+-- name: CountNumberedMarks :many
+-- For each user and stem, in their order, how many of the user's marks are that stem, a space and a number.
+SELECT (SELECT count(*) FROM pawl.notice_marks m WHERE m.user_id = g.user_id AND m.mark > g.stem || ' ' AND m.mark < g.stem || ' :')::bigint AS marks
+FROM (SELECT unnest(@user_ids::text[]) AS user_id, unnest(@stems::text[]) AS stem, generate_subscripts(@stems::text[], 1) AS position) g
+ORDER BY g.position;
 
 -- name: ListOpenFindingKinds :many
 SELECT subject, kind FROM pawl.findings WHERE subject = ANY(@subjects::text[]);
@@ -80,5 +83,7 @@ DELETE FROM pawl.notices WHERE ctid = ANY(ARRAY(
     LIMIT @max_rows::integer FOR UPDATE SKIP LOCKED));
 
 -- name: PruneNoticeMarks :execrows
+-- Those of findings stay, because they number the next opening.
 DELETE FROM pawl.notice_marks WHERE ctid = ANY(ARRAY(
-    SELECT old.ctid FROM pawl.notice_marks old WHERE old.stored_at < @before::timestamptz LIMIT @max_rows::integer FOR UPDATE SKIP LOCKED));
+    SELECT old.ctid FROM pawl.notice_marks old WHERE old.stored_at < @before::timestamptz AND NOT starts_with(old.mark, 'finding.opened ')
+    LIMIT @max_rows::integer FOR UPDATE SKIP LOCKED));

@@ -19,6 +19,33 @@ func (q *Queries) CountNotices(ctx context.Context, state string) (int64, error)
 	return count, err
 }
 
+const countNumberedMarks = `-- name: CountNumberedMarks :many
+SELECT (SELECT count(*) FROM pawl.notice_marks m WHERE m.user_id = g.user_id AND m.mark > g.stem || ' ' AND m.mark < g.stem || ' :')::bigint AS marks
+FROM (SELECT unnest($1::text[]) AS user_id, unnest($2::text[]) AS stem, generate_subscripts($2::text[], 1) AS position) g
+ORDER BY g.position
+`
+
+// For each user and stem, in their order, how many of the user's marks are that stem, a space and a number.
+func (q *Queries) CountNumberedMarks(ctx context.Context, userIds []string, stems []string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, countNumberedMarks, userIds, stems)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var marks int64
+		if err := rows.Scan(&marks); err != nil {
+			return nil, err
+		}
+		items = append(items, marks)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const deleteNoticesOfRemovedURLs = `-- name: DeleteNoticesOfRemovedURLs :exec
 DELETE FROM pawl.notices n WHERE n.id = ANY($1::text[]) AND n.state <> 'delivered' AND n.url NOT IN (SELECT u.url FROM pawl.notice_urls u)
 `
@@ -258,9 +285,11 @@ func (q *Queries) PruneDeliveredNotices(ctx context.Context, before time.Time, m
 
 const pruneNoticeMarks = `-- name: PruneNoticeMarks :execrows
 DELETE FROM pawl.notice_marks WHERE ctid = ANY(ARRAY(
-    SELECT old.ctid FROM pawl.notice_marks old WHERE old.stored_at < $1::timestamptz LIMIT $2::integer FOR UPDATE SKIP LOCKED))
+    SELECT old.ctid FROM pawl.notice_marks old WHERE old.stored_at < $1::timestamptz AND NOT starts_with(old.mark, 'finding.opened ')
+    LIMIT $2::integer FOR UPDATE SKIP LOCKED))
 `
 
+// Those of findings stay, because they number the next opening.
 func (q *Queries) PruneNoticeMarks(ctx context.Context, before time.Time, maxRows int32) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneNoticeMarks, before, maxRows)
 	if err != nil {
@@ -311,12 +340,9 @@ WITH given AS (
 ), stored AS (
     INSERT INTO pawl.notices (id, url, user_id, type, data)
     SELECT g.id, u.url, g.user_id, g.type, g.data FROM given g, pawl.notice_urls u
-    WHERE (g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m))
-      -- A finding that opens again has the id that it had before. If that notice still waits, a sender may be about to lock it.
-      AND (g.type <> 'finding.opened' OR NOT EXISTS (SELECT FROM pawl.notices n WHERE (n.id, n.url) = (g.id, u.url) AND n.place IS NOT NULL))
+    WHERE g.mark = '' OR (g.user_id, g.mark) IN (SELECT m.user_id, m.mark FROM marked m)
     ORDER BY g.position
-    ON CONFLICT (id, url) DO UPDATE
-    SET number = excluded.number, occurred_at = excluded.occurred_at, stored_at = excluded.stored_at, state = 'waiting', attempts = 0
+    ON CONFLICT DO NOTHING
     RETURNING url, user_id
 )
 INSERT INTO pawl.notice_queues (url, user_id) SELECT DISTINCT url, user_id FROM stored ORDER BY url, user_id

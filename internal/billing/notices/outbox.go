@@ -42,9 +42,11 @@ type Outbox struct {
 
 // add queues a notice that its user is told only once. The occasion tells it from their others of that type.
 func add[Data any](o *Outbox, kind Type, user, occasion string, data Data) {
-	mark := string(kind) + " " + occasion
+	mark := markOf(kind, occasion)
 	enqueue(o, "msg_"+digest(user, mark), kind, user, mark, data)
 }
+
+func markOf(kind Type, occasion string) string { return string(kind) + " " + occasion }
 
 // digest makes a notice's id from its cause. So when a database that went back meets
 // the cause again, the application gets an id that it knows, and sends no second email.
@@ -122,12 +124,30 @@ func (o *Outbox) Findings(ctx context.Context, tx *db.Tx, p db.ReplaceFindingsPa
 	for _, row := range rows {
 		open[row] = true
 	}
+	var opened []findingData
+	var users, causes []string
 	for i, subject := range p.FindingSubjects {
 		if !open[db.ListOpenFindingKindsRow{Subject: subject, Kind: p.Kinds[i]}] {
-			data := findingData{rules.OrNil(p.UserIds[i]), p.Kinds[i], rules.OrNil(p.SubscriptionIds[i]), p.Details[i]}
-			id := "msg_" + digest(p.UserIds[i], subject, p.SubscriptionIds[i], data.Kind, data.Detail)
-			enqueue(o, id, FindingOpened, p.UserIds[i], "", data)
+			opened = append(opened, findingData{rules.OrNil(p.UserIds[i]), p.Kinds[i], rules.OrNil(p.SubscriptionIds[i]), p.Details[i]})
+			users = append(users, p.UserIds[i])
+			causes = append(causes, digest(subject, p.SubscriptionIds[i], p.Kinds[i], p.Details[i]))
 		}
+	}
+	if len(opened) == 0 {
+		return nil
+	}
+	// A finding may close and open again in the same words, so its openings are numbered.
+	// The count goes back with the database, and a replayed opening gets the number that it had.
+	stems := make([]string, len(causes))
+	for i, cause := range causes {
+		stems[i] = markOf(FindingOpened, cause)
+	}
+	earlier, err := tx.CountNumberedMarks(ctx, users, stems)
+	if err != nil {
+		return fmt.Errorf("count the findings' earlier openings: %w", err)
+	}
+	for i, data := range opened {
+		add(o, FindingOpened, users[i], fmt.Sprintf("%s %d", causes[i], earlier[i]+1), data)
 	}
 	return nil
 }
