@@ -33,7 +33,10 @@ func (c *devCommand) Run(ctx context.Context) error {
 	}
 	simulated := c.Simulate || c.Demo
 	config.Policy.Tentative = config.Policy.Livemode == nil || simulated
-	config.Policy.AllowDroppedPlans = config.Policy.AllowDroppedPlans || c.Demo // Its payers are made up.
+	if c.Demo { // Its payers are made up.
+		config.Policy.AllowDroppedPlans = true
+		config.Policy.AllowOwnerChange = true
+	}
 	config.Policy.Livemode = cmp.Or(config.Policy.Livemode, new(false))
 	shown, err := folder.generateSecrets(&config)
 	if err != nil {

@@ -23,6 +23,7 @@ type policyFlags struct {
 
 	AllowModeChange   bool `help:"Change --stripe-mode although the database holds subscriptions or purchases."`
 	AllowDroppedPlans bool `help:"Take --plans although it leaves out a price or a plan that users hold."`
+	AllowOwnerChange  bool `help:"Take --user-keys although users would lose subscriptions or purchases by it."`
 }
 
 func (f policyFlags) settings() (policy.Settings, error) {
@@ -33,6 +34,7 @@ func (f policyFlags) settings() (policy.Settings, error) {
 		UserKeys:          f.UserKeys,
 		AllowModeChange:   f.AllowModeChange,
 		AllowDroppedPlans: f.AllowDroppedPlans,
+		AllowOwnerChange:  f.AllowOwnerChange,
 	}
 	if slices.Contains(f.UserKeys, "") {
 		return settings, errors.New("--user-keys has an empty entry")

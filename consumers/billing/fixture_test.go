@@ -66,7 +66,9 @@ func (f fixture) catalog(plans string) *rules.Catalog {
 // set changes the policy, however drastically, and works the change through.
 func (f fixture) set(settings policy.Settings) {
 	f.t.Helper()
-	settings.AllowModeChange, settings.AllowDroppedPlans = true, true
+	settings.AllowModeChange = true
+	settings.AllowDroppedPlans = true
+	settings.AllowOwnerChange = true
 	_, _, err := policy.Store(f.t.Context(), f.pool, settings)
 	f.check(err)
 	f.check(f.Recompute(f.t.Context()))

@@ -102,3 +102,71 @@ func (q *Queries) ListPricesInUse(ctx context.Context) ([]ListPricesInUseRow, er
 	}
 	return items, nil
 }
+
+const pagePurchasesInUse = `-- name: PagePurchasesInUse :many
+SELECT p.id, p.facts, coalesce(c.facts, '{}')::json AS customer FROM pawl.purchases p LEFT JOIN pawl.customers c ON c.id = p.customer_id
+WHERE p.id > $1 AND EXISTS (
+    SELECT FROM pawl.users u, json_array_elements(u.grants) held
+    WHERE u.id = p.user_id AND held ->> 'source' = 'purchase' AND to_timestamp((held ->> 'access_until')::bigint) > pawl.now())
+ORDER BY p.id LIMIT $2
+`
+
+type PagePurchasesInUseRow struct {
+	ID       string
+	Facts    []byte
+	Customer []byte
+}
+
+// Those whose owner still has something by a purchase.
+func (q *Queries) PagePurchasesInUse(ctx context.Context, afterID string, pageSize int32) ([]PagePurchasesInUseRow, error) {
+	rows, err := q.db.Query(ctx, pagePurchasesInUse, afterID, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PagePurchasesInUseRow
+	for rows.Next() {
+		var i PagePurchasesInUseRow
+		if err := rows.Scan(&i.ID, &i.Facts, &i.Customer); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pageSubscriptionsInUse = `-- name: PageSubscriptionsInUse :many
+SELECT s.id, s.facts, coalesce(c.facts, '{}')::json AS customer FROM pawl.subscriptions s LEFT JOIN pawl.customers c ON c.id = s.customer_id
+WHERE s.id > $1 AND s.user_id <> '' AND (s.live OR s.access_until > pawl.now())
+ORDER BY s.id LIMIT $2
+`
+
+type PageSubscriptionsInUseRow struct {
+	ID       string
+	Facts    []byte
+	Customer []byte
+}
+
+// Those that have an owner, and are live or still give access.
+func (q *Queries) PageSubscriptionsInUse(ctx context.Context, afterID string, pageSize int32) ([]PageSubscriptionsInUseRow, error) {
+	rows, err := q.db.Query(ctx, pageSubscriptionsInUse, afterID, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PageSubscriptionsInUseRow
+	for rows.Next() {
+		var i PageSubscriptionsInUseRow
+		if err := rows.Scan(&i.ID, &i.Facts, &i.Customer); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -21,13 +21,13 @@ func (r Refusal) Error() string { return string(r) }
 // ErrLive is the refusal of tentative settings.
 const ErrLive Refusal = "the database holds live subscriptions or users, or follows a live Stripe account: check --database-url and PAWL_DATABASE_URL"
 
-// maxNamed is how many dropped prices and plans a refusal lists.
+// maxNamed is how many things a refusal lists.
 const maxNamed = 10
 
 // guard returns a Refusal if the change of policy looks like a slip. It reads every subscription,
 // so it runs before the policy is locked.
 func (s Settings) guard(ctx context.Context, q *db.Queries, was, is *rules.Policy) error {
-	return errors.Join(s.guardMode(ctx, q, was, is), s.guardPlans(ctx, q, was, is))
+	return errors.Join(s.guardMode(ctx, q, was, is), s.guardPlans(ctx, q, was, is), s.guardOwners(ctx, q, was, is))
 }
 
 func (s Settings) guardMode(ctx context.Context, q *db.Queries, was, is *rules.Policy) error {
@@ -89,11 +89,15 @@ func (s Settings) guardPlans(ctx context.Context, q *db.Queries, was, is *rules.
 	if len(dropped) == 0 {
 		return nil
 	}
-	if len(dropped) > maxNamed {
-		dropped = append(dropped[:maxNamed], fmt.Sprintf("and %d more", len(dropped)-maxNamed))
-	}
 	return Refusal(fmt.Sprintf("--plans no longer lists what users hold: %s; see whom that changes with `pawl migrate --dry-run --plans FILE`, "+
-		"and add --allow-dropped-plans if it is meant", strings.Join(dropped, ", ")))
+		"and add --allow-dropped-plans if it is meant", nameSome(dropped)))
+}
+
+func nameSome(names []string) string {
+	if len(names) <= maxNamed {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s, and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
 }
 
 // shorter reports whether one length of a one-time purchase is less than another.

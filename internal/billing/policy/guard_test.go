@@ -48,6 +48,12 @@ plans:
 		refusal  string
 	}{
 		{policy.Settings{Livemode: new(true), AllowDroppedPlans: true}, "--allow-mode-change"},
+		{policy.Settings{UserKeys: []string{"client_reference_id", "userid"}}, `pay for: sub_A from "u1";`},
+		{policy.Settings{UserKeys: []string{"user_id"}}, `pay for: cs_1 from "u3";`},
+		{policy.Settings{UserKeys: []string{"org_id", "user_id", "client_reference_id"}}, ""},
+		{policy.Settings{UserKeys: []string{"user_id", "client_reference_id"}}, ""},
+		{policy.Settings{UserKeys: []string{"org_id"}, AllowOwnerChange: true}, ""},
+		{policy.Settings{UserKeys: []string{"client_reference_id", "user_id"}}, ""},
 		{edited("price_pro", "typo"), `the price "price_pro" of pro (subscriptions: 1)`},
 		{edited(", one_time: forever", ""), "life with one_time (purchases: 1)"},
 		{edited("forever", "365d"), "life with as long a one_time (purchases: 1)"},

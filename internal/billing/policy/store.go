@@ -30,8 +30,8 @@ type Settings struct {
 	// Tentative marks settings that nobody chose for this database. They must not
 	// take one out of live mode, where paying customers' events would then be ignored.
 	Tentative bool
-	// These two say that a change which Store would refuse is meant.
-	AllowModeChange, AllowDroppedPlans bool
+	// These say that a change which Store would refuse is meant.
+	AllowModeChange, AllowDroppedPlans, AllowOwnerChange bool
 }
 
 // Load returns the stored policy.

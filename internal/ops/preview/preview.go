@@ -50,6 +50,7 @@ func Run(ctx context.Context, pool *pgxpool.Pool, settings policy.Settings) (rep
 		report.Refusal = err.Error()
 		settings.AllowModeChange = true
 		settings.AllowDroppedPlans = true
+		settings.AllowOwnerChange = true
 		_, _, err = policy.Store(ctx, s.Tx, settings)
 	}
 	if err != nil || !used {
