@@ -5,8 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/testkit/scenario"
 	"github.com/pawl/pawl/schema"
 )
@@ -52,6 +54,18 @@ func TestAnEventDoesNotReadOldInvoices(t *testing.T) {
 	f.apply(ann.pays(12, 13)...)
 	if got := f.entitlement("ann").AccessUntil; !got.Equal(*scenario.Day(30*13 + 1).UTC()) {
 		t.Errorf("access lasts until %v", got)
+	}
+
+	// Nor does a change of plan.
+	queries := db.New(f.pool)
+	stored, err := policy.Load(t.Context(), f.pool)
+	f.check(err)
+	row, err := queries.GetSubscription(t.Context(), "sub_ann_0")
+	f.check(err)
+	derived, err := store.DeriveRecent(t.Context(), queries, stored, row)
+	f.check(err)
+	if derived.Until != scenario.Day(30*13+1) || len(derived.Invoices) != 2 {
+		t.Errorf("access lasts until %v, by %d invoices", derived.Until, len(derived.Invoices))
 	}
 }
 

@@ -18,6 +18,13 @@ SELECT i.id, i.subscription_id, i.facts
 FROM (SELECT unnest(@subscription_ids::text[]) AS id, unnest(@needs_from::bigint[]) AS needs_from) s
 JOIN pawl.invoices i ON i.subscription_id = s.id AND i.horizon >= s.needs_from;
 
+-- name: ListRecentInvoices :many
+-- Of the subscriptions' invoices, those that the rules last needed, and those with the given ids. One may come twice.
+SELECT i.id, i.facts FROM pawl.subscriptions s JOIN pawl.invoices i ON i.subscription_id = s.id AND i.horizon >= s.needs_from
+WHERE s.id = ANY(@subscription_ids::text[])
+UNION ALL
+SELECT n.id, n.facts FROM pawl.invoices n WHERE n.id = ANY(@ids::text[]);
+
 -- name: PageInvoiceIDs :many
 SELECT id FROM pawl.invoices WHERE id > @after_id ORDER BY id LIMIT @page_size;
 

@@ -122,6 +122,39 @@ func (q *Queries) ListNeededInvoices(ctx context.Context, subscriptionIds []stri
 	return items, nil
 }
 
+const listRecentInvoices = `-- name: ListRecentInvoices :many
+SELECT i.id, i.facts FROM pawl.subscriptions s JOIN pawl.invoices i ON i.subscription_id = s.id AND i.horizon >= s.needs_from
+WHERE s.id = ANY($1::text[])
+UNION ALL
+SELECT n.id, n.facts FROM pawl.invoices n WHERE n.id = ANY($2::text[])
+`
+
+type ListRecentInvoicesRow struct {
+	ID    string
+	Facts []byte
+}
+
+// Of the subscriptions' invoices, those that the rules last needed, and those with the given ids. One may come twice.
+func (q *Queries) ListRecentInvoices(ctx context.Context, subscriptionIds []string, ids []string) ([]ListRecentInvoicesRow, error) {
+	rows, err := q.db.Query(ctx, listRecentInvoices, subscriptionIds, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListRecentInvoicesRow
+	for rows.Next() {
+		var i ListRecentInvoicesRow
+		if err := rows.Scan(&i.ID, &i.Facts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockInvoices = `-- name: LockInvoices :many
 SELECT id, facts, horizon, currency, cash_at, paid, returned, owed FROM pawl.invoices WHERE id = ANY($1::text[]) ORDER BY id FOR UPDATE
 `

@@ -40,7 +40,7 @@ func (r reader) unpaidInvoices(ctx context.Context, rows []db.PawlSubscription) 
 			continue
 		}
 		if derived[row.ID] == nil {
-			derived[row.ID], err = store.Derive(ctx, r.queries, r.policy, row)
+			derived[row.ID], err = store.DeriveRecent(ctx, r.queries, r.policy, row)
 			if err != nil {
 				return nil, err
 			}

@@ -159,7 +159,7 @@ func offersLink(ctx context.Context, q *db.Queries, policy *rules.Policy, s *rul
 	if err != nil {
 		return false, fmt.Errorf("read the subscription: %w", err)
 	}
-	derived, err := store.Derive(ctx, q, policy, row)
+	derived, err := store.DeriveRecent(ctx, q, policy, row)
 	if err != nil {
 		return false, err
 	}

@@ -21,11 +21,27 @@ type Derived struct {
 
 // Derive reads the facts behind a subscription's row and derives its state again, with the reasons that the row lacks.
 func Derive(ctx context.Context, q *db.Queries, policy *rules.Policy, row db.PawlSubscription) (*Derived, error) {
+	return deriveFrom(ctx, q, policy, row, 0)
+}
+
+// DeriveRecent is Derive at a cost that does not grow with the subscription's age. Its Invoices are only
+// those that the rules need, which include the unsettled ones and all that reach into the running period.
+func DeriveRecent(ctx context.Context, q *db.Queries, policy *rules.Policy, row db.PawlSubscription) (*Derived, error) {
+	for from := schema.Time(row.NeedsFrom); ; {
+		d, err := deriveFrom(ctx, q, policy, row, from)
+		if err != nil || d.NeedsFrom >= from {
+			return d, err
+		}
+		from = d.NeedsFrom
+	}
+}
+
+func deriveFrom(ctx context.Context, q *db.Queries, policy *rules.Policy, row db.PawlSubscription, from schema.Time) (*Derived, error) {
 	facts, err := Facts[rules.Subscription](row.ID, row.Facts)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := q.ListInvoicesOfSubscriptions(ctx, []string{row.ID})
+	rows, err := q.ListNeededInvoices(ctx, []string{row.ID}, []int64{int64(from)})
 	if err != nil {
 		return nil, fmt.Errorf("read invoices: %w", err)
 	}

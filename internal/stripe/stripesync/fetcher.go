@@ -130,7 +130,7 @@ func (r reader) readRequested(ctx context.Context, requests []db.PawlFetch) ([]s
 	case event.Invoice != nil && r.allInvoices:
 		// Known alone, an old invoice would pass for the latest, and its refund would revoke.
 		var others []fetchedInvoice
-		others, err = r.listInvoices(ctx, event.Invoice.Subscription, 0, nil, "")
+		others, err = r.listInvoices(ctx, event.Invoice.Subscription, 0, "")
 		related = invoiceObjects(others)
 	case event.Purchase != nil:
 		object, err = r.withItems(ctx, object, &rules.Purchase{})

@@ -74,6 +74,22 @@ func TestFetcherSettlesATie(t *testing.T) {
 	stripetest.Equal(t, "reads of it", w.Server.Calls(stripesim.GetSubscription), 1)
 }
 
+func TestAFetchDoesNotReadOldInvoices(t *testing.T) {
+	t.Parallel()
+	w := stripetest.New(t)
+	w.Subscribe("a", "ann", "price_basic")
+	for range 6 {
+		stripesim.Must(w.Stripe.Renew("sub_a"))
+	}
+	w.Deliver()
+	w.Exec("UPDATE pawl.invoices SET facts = '[]' WHERE id IN (SELECT id FROM pawl.invoices ORDER BY horizon LIMIT 4)")
+	w.Stripe.SetFormat(stripesim.Format{Thin: true})
+	stripesim.Must(w.Stripe.CancelAtPeriodEnd("sub_a"))
+	w.Deliver()
+	fetchAll(w)
+	stripetest.Equal(t, "cancellations", w.Count("pawl.subscriptions WHERE cancel_at IS NOT NULL"), 1)
+}
+
 func TestFetcherCompletesCutLists(t *testing.T) {
 	t.Parallel()
 	w := stripetest.New(t)

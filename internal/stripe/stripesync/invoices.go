@@ -10,6 +10,7 @@ import (
 
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/billing/store"
+	"github.com/pawl/pawl/internal/db"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/schema"
 )
@@ -31,6 +32,8 @@ type fetchedInvoice struct {
 	// returns holds those of its payments on which money went back.
 	returns     []fetchedReturns
 	creditNotes []schema.Fetched
+	// stored is nil if Pawl does not know the invoice.
+	stored *rules.Invoice
 }
 
 func invoiceObjects(invoices []fetchedInvoice) (objects []schema.Fetched) {
@@ -58,17 +61,15 @@ func (f fetchedInvoice) facts() rules.Invoice {
 	return facts
 }
 
-// addsTo reports whether the stored facts, which may be nil, lack something that matters even if access is the same.
-func (f fetchedInvoice) addsTo(stored *rules.Invoice) bool {
+// fillsGaps reports whether the stored facts lack something that matters even if access is the same.
+func (f fetchedInvoice) fillsGaps() bool {
 	if f.event.Invoice == nil {
 		return false
 	}
 	if slices.ContainsFunc(f.returns, func(r fetchedReturns) bool { return r.undone }) {
 		return true
 	}
-	if stored == nil {
-		stored = &rules.Invoice{Bill: rules.Bill{Version: rules.FactsVersion}}
-	}
+	stored := cmp.Or(f.stored, &rules.Invoice{Bill: rules.Bill{Version: rules.FactsVersion}})
 	fetched := f.facts()
 	return stored.Version < rules.FactsVersion || concernsOf(stored) != concernsOf(&fetched)
 }
@@ -129,7 +130,7 @@ func (r reader) needsEarlierInvoices(s *schema.Subscription, latest *schema.Invo
 
 // listInvoices returns a subscription's recent invoices, and more until they reach back to since, if that is set.
 // It leaves out one that the caller has.
-func (r reader) listInvoices(ctx context.Context, subscription string, since schema.Time, stored invoicesByID, except string) (invoices []fetchedInvoice, _ error) {
+func (r reader) listInvoices(ctx context.Context, subscription string, since schema.Time, except string) (invoices []fetchedInvoice, _ error) {
 	filter := url.Values{"subscription": {subscription}, "limit": {strconv.Itoa(invoicesPerCall)}}
 	for len(invoices) < maxInvoices {
 		page, err := expanding(func(expand []string) ([]schema.Fetched, error) {
@@ -139,11 +140,15 @@ func (r reader) listInvoices(ctx context.Context, subscription string, since sch
 		if err != nil && !stripeapi.NotServed(err) {
 			return nil, err
 		}
+		stored, err := r.recentInvoices(ctx, []string{subscription}, idsOf(page))
+		if err != nil {
+			return nil, err
+		}
 		for _, object := range page {
 			if object.ID() == except {
 				continue
 			}
-			invoice, err := r.readInvoice(ctx, object, stored)
+			invoice, err := r.readInvoice(ctx, object, stored[subscription])
 			if err != nil {
 				return nil, err
 			}
@@ -169,7 +174,8 @@ func (r reader) readInvoice(ctx context.Context, object schema.Fetched, stored i
 	if err != nil || event.Invoice == nil {
 		return invoice, err
 	}
-	known := cmp.Or(stored[event.Invoice.ID], &rules.Invoice{})
+	invoice.stored = stored[event.Invoice.ID]
+	known := cmp.Or(invoice.stored, &rules.Invoice{})
 	back := known.Reversal(r.policy)
 	for _, payment := range event.Invoice.Payments {
 		returns, err := r.readReturns(ctx, payment, charge, back.Refunded() && len(known.CreditNotes) == 0)
@@ -192,22 +198,46 @@ func (r reader) readInvoice(ctx context.Context, object schema.Fetched, stored i
 
 type invoicesByID map[string]*rules.Invoice
 
-// storedInvoices returns the facts of each subscription's invoices. Every subscription gets a map.
+// storedInvoices returns the facts of all of each subscription's invoices. Every subscription gets a map.
 func (s *Syncer) storedInvoices(ctx context.Context, subscriptions []string) (map[string]invoicesByID, error) {
 	rows, err := s.queries.ListInvoicesOfSubscriptions(ctx, storable(subscriptions))
 	if err != nil {
 		return nil, fmt.Errorf("read invoices: %w", err)
 	}
+	return bySubscription(subscriptions, rows)
+}
+
+// recentInvoices is storedInvoices for those that are unsettled or bear on the running period, and those with the given ids.
+func (s *Syncer) recentInvoices(ctx context.Context, subscriptions, ids []string) (map[string]invoicesByID, error) {
+	rows, err := s.queries.ListRecentInvoices(ctx, storable(subscriptions), storable(ids))
+	if err != nil {
+		return nil, fmt.Errorf("read invoices: %w", err)
+	}
+	return bySubscription(subscriptions, rows)
+}
+
+func bySubscription[Row db.ListInvoicesOfSubscriptionsRow | db.ListRecentInvoicesRow](subscriptions []string, rows []Row) (map[string]invoicesByID, error) {
 	invoices := make(map[string]invoicesByID, len(subscriptions))
 	for _, id := range subscriptions {
 		invoices[id] = invoicesByID{}
 	}
-	for _, row := range rows {
+	for _, either := range rows {
+		row := db.ListRecentInvoicesRow(either)
 		invoice, err := store.Facts[rules.Invoice](row.ID, row.Facts)
 		if err != nil {
 			return nil, err
 		}
-		invoices[invoice.Subscription][row.ID] = invoice
+		if own := invoices[invoice.Subscription]; own != nil {
+			own[row.ID] = invoice
+		}
 	}
 	return invoices, nil
+}
+
+func idsOf(objects []schema.Fetched) []string {
+	ids := make([]string, len(objects))
+	for i, object := range objects {
+		ids[i] = object.ID()
+	}
+	return ids
 }

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
@@ -124,11 +126,12 @@ func (r reader) getSubscription(ctx context.Context, id string) (FetchedSubscrip
 
 // readSubscriptions takes apart subscriptions whose customer and latest invoice are expanded, and fetches what else they need.
 func (r reader) readSubscriptions(ctx context.Context, page []schema.Fetched) ([]FetchedSubscription, error) {
-	ids := make([]string, len(page))
+	ids := idsOf(page)
+	latest := make([]string, len(page))
 	for i, object := range page {
-		ids[i] = object.ID()
+		latest[i] = gjson.GetBytes(object.JSON, "latest_invoice.id").Str
 	}
-	stored, err := r.storedInvoices(ctx, ids)
+	stored, err := r.recentInvoices(ctx, ids, latest)
 	read := make([]FetchedSubscription, len(page))
 	for i := 0; err == nil && i < len(page); i++ {
 		read[i], err = r.readSubscription(ctx, page[i], stored[ids[i]])
@@ -161,12 +164,12 @@ func (r reader) readSubscription(ctx context.Context, object schema.Fetched, sto
 	f.LatestInvoice = invoice.event.Invoice
 	readable := f.unreadable == nil && f.LatestInvoice != nil
 	if readable && r.needsEarlierInvoices(f.event.Subscription, f.LatestInvoice, stored) {
-		earlier, err := r.listInvoices(ctx, f.ID, f.event.Subscription.EarliestPeriodStart(), stored, latest.ID())
+		earlier, err := r.listInvoices(ctx, f.ID, f.event.Subscription.EarliestPeriodStart(), latest.ID())
 		if err != nil {
 			return f, err
 		}
 		f.invoices = append(f.invoices, earlier...)
 	}
-	f.fillsGaps = slices.ContainsFunc(f.invoices, func(i fetchedInvoice) bool { return i.addsTo(stored[i.object.ID()]) })
+	f.fillsGaps = slices.ContainsFunc(f.invoices, fetchedInvoice.fillsGaps)
 	return f, nil
 }

@@ -191,7 +191,7 @@ func (r *request) stored(ctx context.Context) (*store.Derived, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the subscription: %w", err)
 	}
-	return store.Derive(ctx, r.queries, r.policy, row)
+	return store.DeriveRecent(ctx, r.queries, r.policy, row)
 }
 
 // A call is a request to Stripe that charges nothing, and that does no harm if it is made twice.
