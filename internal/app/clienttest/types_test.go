@@ -31,6 +31,8 @@ func TestTheTypesHaveTheAPIsFields(t *testing.T) {
 	answer := func(route string) *openapi3.Schema {
 		return operation(route).Responses.Status(200).Value.Content.Get("application/json").Schema.Value
 	}
+	// The client reads what a member is shown into an Entitlement too.
+	maps.Copy(named("Entitlement").Properties, named("Access").Properties)
 	for name, schema := range map[string]*openapi3.Schema{
 		"Billing":        named("Billing"),
 		"Preview":        named("Preview"),
