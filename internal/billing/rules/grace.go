@@ -18,12 +18,7 @@ func (l *ledger) grace(it *item, now position) (lent []award) {
 			lent = append(lent, held.until(end, ReasonGrace))
 		}
 	}
-	started := map[schema.Time]bool{}
-	for _, debt := range it.lines {
-		if !debt.owed() || started[debt.PeriodEnd] {
-			continue
-		}
-		started[debt.PeriodEnd] = true
+	for _, debt := range it.debts() {
 		if debt.fate == fateUnpaid {
 			lend(l.heldBefore(it, debt), l.graceEnd(debt.invoice))
 		}
@@ -37,6 +32,18 @@ func (l *ledger) grace(it *item, now position) (lent []award) {
 		lend(l.heldBefore(it, unknown), l.pastDueGraceEnd())
 	}
 	return lent
+}
+
+// debts returns the first line of each period that is owed.
+func (it *item) debts() (debts []*line) {
+	inDebt := map[schema.Time]bool{}
+	for _, l := range it.lines {
+		if l.owed() && !inDebt[l.PeriodEnd] {
+			inDebt[l.PeriodEnd] = true
+			debts = append(debts, l)
+		}
+	}
+	return debts
 }
 
 // heldBefore returns what the user had of an item just before the time that a line bills.

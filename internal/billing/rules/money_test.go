@@ -140,6 +140,18 @@ func TestAccessIsWhatTheMoneyPaysFor(t *testing.T) {
 	}
 }
 
+func TestPayingForASeatDoesNotLowerAFloor(t *testing.T) {
+	t.Parallel()
+	for _, outcome := range []string{"payment_failed", "paid"} {
+		told := story{period("payment_failed", 1, seats(3)), change(10, outcome, 2, seats(3), seats(4)), is(10, "unpaid", seats(4))}
+		f := gather(t, told.events()...)
+		f.Subscription.Protection = &rules.Protection{Start: day(0), Days: 400}
+		if got, want := outline(f.derive(accessPolicy(t, ""))), "3 team to 400 (protected)"; got != want {
+			t.Errorf("after %s: got %q, want %q", outcome, got, want)
+		}
+	}
+}
+
 func TestAnInvoiceThatWasSent(t *testing.T) {
 	t.Parallel()
 	pro := year("pro", 1)

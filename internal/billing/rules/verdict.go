@@ -176,16 +176,21 @@ func (j *judgment) protect(present span, now schema.Time) {
 	if floor == 0 || j.Holds.AddOn != j.items[0].holds.AddOn {
 		return
 	}
-	held := j.Holds
+	var held []award
 	if present.debt != nil && !j.shows(present) {
-		// In debt it holds what was paid for, and not an upgrade that was declined.
-		paid := cmp.Or(present.paid, j.lastPaidSpan(j.it, now).paid)
-		// The item may have been an add-on when it was paid for. Holding that would give no access.
-		if paid.exists() && paid.AddOn == held.AddOn {
-			held = paid.Grant
+		// In debt it holds the best of what was paid for and what was held before, and not an upgrade that was declined.
+		held = []award{present.paid, j.lastPaidSpan(j.it, now).paid}
+		for _, debt := range j.it.debts() {
+			held = append(held, j.heldBefore(j.it, debt))
 		}
+		// The item may have been an add-on when it was paid for. Holding that would give no access.
+		held = slices.DeleteFunc(held, func(a award) bool { return !a.exists() || a.AddOn != j.Holds.AddOn })
 	}
-	j.give(award{Grant: held}.until(floor, ReasonProtected), 0, CauseProtection, EndingProtection)
+	best := award{Grant: j.Holds}
+	if len(held) > 0 {
+		best = slices.MaxFunc(held, func(a, b award) int { return cmp.Compare(a.worth, b.worth) })
+	}
+	j.give(best.until(floor, ReasonProtected), 0, CauseProtection, EndingProtection)
 }
 
 // revoke cuts every grant, also a protection's, at the moment when the item's money went back. That never lengthens one.

@@ -118,7 +118,7 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		}
 		cash += e.cash() + e.oneTimeDiscount()
 		if e.bill.money.wentWrong() {
-			p.gifts += e.oneTimeDiscount()
+			p.gifts += e.lostDiscount(entries[len(entries)-1])
 		}
 		if i+1 < len(entries) && e.sameChange(entries[i+1]) {
 			continue
@@ -143,6 +143,14 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		p.gifts += max(yearlyCost(shown)-billedFor, 0)
 	}
 	return p
+}
+
+// lostDiscount returns what the seller took off an order, and no longer takes off the last one. The order keeps that price.
+func (e entry) lostDiscount(last entry) int64 {
+	if e.isCharge() && e.Coupon.ID != "" && e.Coupon.ID != last.Coupon.ID {
+		return max(yearlyCost(e.Item)-e.cash(), e.oneTimeDiscount())
+	}
+	return e.oneTimeDiscount()
 }
 
 func mixIntervals(entries []entry) bool {
