@@ -91,6 +91,8 @@ CREATE TABLE pawl.usage_reports (
     customer_id text COLLATE "C" NOT NULL,
     subscription_id text COLLATE "C" NOT NULL,
     price_id text COLLATE "C" NOT NULL,
+    -- A price that leaves a subscription and comes back is another item, whose usage Stripe counts from 0.
+    item_id text COLLATE "C" NOT NULL DEFAULT '',
     -- The metered item's period. Its start identifies it. Its end is an estimate if the use came before the renewal's event.
     period_start timestamptz NOT NULL,
     period_end timestamptz NOT NULL,
@@ -102,7 +104,7 @@ CREATE TABLE pawl.usage_reports (
     sealed_at timestamptz,
     sent_at timestamptz
 ) WITH (fillfactor = 70);
-CREATE UNIQUE INDEX usage_reports_open ON pawl.usage_reports (user_id, name, subscription_id, price_id, period_start) WHERE sealed_at IS NULL;
+CREATE UNIQUE INDEX usage_reports_open ON pawl.usage_reports (user_id, name, subscription_id, price_id, item_id, period_start) WHERE sealed_at IS NULL;
 CREATE INDEX usage_reports_by_user ON pawl.usage_reports (user_id, name, first_used_at);
 CREATE INDEX usage_reports_by_period ON pawl.usage_reports (subscription_id, price_id, period_start);
 CREATE INDEX usage_reports_sent ON pawl.usage_reports (period_end) WHERE sent_at IS NOT NULL;
@@ -224,9 +226,9 @@ CREATE FUNCTION pawl.add_to_report(r pawl.usage_reports) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO pawl.usage_reports AS open
-        (user_id, name, customer_id, subscription_id, price_id, period_start, period_end, quantity, first_used_at, last_used_at)
-    VALUES (r.user_id, r.name, r.customer_id, r.subscription_id, r.price_id, r.period_start, r.period_end, r.quantity, pawl.now(), pawl.now())
-    ON CONFLICT (user_id, name, subscription_id, price_id, period_start) WHERE sealed_at IS NULL DO UPDATE
+        (user_id, name, customer_id, subscription_id, price_id, item_id, period_start, period_end, quantity, first_used_at, last_used_at)
+    VALUES (r.user_id, r.name, r.customer_id, r.subscription_id, r.price_id, r.item_id, r.period_start, r.period_end, r.quantity, pawl.now(), pawl.now())
+    ON CONFLICT (user_id, name, subscription_id, price_id, item_id, period_start) WHERE sealed_at IS NULL DO UPDATE
     SET quantity = open.quantity + excluded.quantity, period_end = excluded.period_end,
         last_used_at = greatest(open.last_used_at, excluded.last_used_at)
     RETURNING open.id INTO r.id;
@@ -247,6 +249,7 @@ BEGIN
     r.customer_id := p_meter ->> 'customer';
     r.subscription_id := p_meter ->> 'subscription';
     r.price_id := p_meter ->> 'price';
+    r.item_id := coalesce(p_meter ->> 'item', '');
     r.period_start := to_timestamp((p_meter -> 'period_start')::bigint);
     r.period_end := to_timestamp((p_meter -> 'period_end')::bigint);
     r.quantity := p_units;
@@ -398,8 +401,8 @@ BEGIN
         -- Nearly always the count's last report is still open, and this costs far less than an upsert. Only the id can use an index.
         UPDATE pawl.usage_reports r SET quantity = r.quantity + billed, last_used_at = greatest(r.last_used_at, pawl.now())
         WHERE r.id = c.report_id AND coalesce(r.sealed_at, 'infinity') = 'infinity'
-          AND (r.subscription_id, r.price_id, r.period_start, r.period_end)
-              IS NOT DISTINCT FROM (report.subscription_id, report.price_id, report.period_start, report.period_end);
+          AND (r.subscription_id, r.price_id, r.item_id, r.period_start, r.period_end)
+              IS NOT DISTINCT FROM (report.subscription_id, report.price_id, report.item_id, report.period_start, report.period_end);
         IF NOT FOUND THEN
             PERFORM pawl.add_to_report(report);
         END IF;

@@ -17,7 +17,7 @@ CREATE INDEX usage_reports_by_customer ON pawl.usage_reports (customer_id, great
 CREATE INDEX usage_reports_waiting ON pawl.usage_reports (customer_id) WHERE sent_at IS NULL;
 
 -- The report that takes up to so many units off the meter that a count was last billed to.
--- It takes no more than that period was billed, and nothing once the period is over.
+-- It takes no more than that item was billed in the period, and nothing once the period is over.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION pawl.overage_credit(p_user_id text, p_name text, p_units bigint) RETURNS pawl.usage_reports
 LANGUAGE plpgsql STABLE AS $$
@@ -26,7 +26,7 @@ DECLARE
 BEGIN
     SELECT * INTO r FROM pawl.usage_reports u WHERE u.user_id = p_user_id AND u.name = p_name ORDER BY u.first_used_at DESC LIMIT 1;
     SELECT -least(p_units, coalesce(sum(u.quantity), 0)) INTO r.quantity FROM pawl.usage_reports u
-    WHERE (u.subscription_id, u.price_id, u.period_start) = (r.subscription_id, r.price_id, r.period_start)
+    WHERE (u.subscription_id, u.price_id, u.item_id, u.period_start) = (r.subscription_id, r.price_id, r.item_id, r.period_start)
       AND r.period_end > pawl.now() AND NOT u.free_tier;
     RETURN r;
 END $$;

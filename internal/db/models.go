@@ -213,6 +213,7 @@ type PawlUsageReport struct {
 	CustomerID     string
 	SubscriptionID string
 	PriceID        string
+	ItemID         string
 	PeriodStart    time.Time
 	PeriodEnd      time.Time
 	Quantity       int64

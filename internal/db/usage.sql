@@ -51,6 +51,8 @@ DELETE FROM pawl.usage_windows WHERE ctid = ANY(ARRAY(
     ORDER BY old.resets_at LIMIT @max_rows::integer FOR UPDATE SKIP LOCKED));
 
 -- name: PruneUsageReports :execrows
+-- A period that has not been found in agreement stays a year longer, or its finding would close with nothing settled.
 DELETE FROM pawl.usage_reports WHERE ctid = ANY(ARRAY(
     SELECT old.ctid FROM pawl.usage_reports old WHERE old.sent_at IS NOT NULL AND old.period_end < @before::timestamptz
+      AND (old.audited OR old.period_end + interval '1 year' < @before::timestamptz)
     ORDER BY old.period_end LIMIT @max_rows::integer FOR UPDATE SKIP LOCKED));

@@ -114,9 +114,11 @@ func (q *Queries) PruneUsageCounts(ctx context.Context, before time.Time, maxRow
 const pruneUsageReports = `-- name: PruneUsageReports :execrows
 DELETE FROM pawl.usage_reports WHERE ctid = ANY(ARRAY(
     SELECT old.ctid FROM pawl.usage_reports old WHERE old.sent_at IS NOT NULL AND old.period_end < $1::timestamptz
+      AND (old.audited OR old.period_end + interval '1 year' < $1::timestamptz)
     ORDER BY old.period_end LIMIT $2::integer FOR UPDATE SKIP LOCKED))
 `
 
+// A period that has not been found in agreement stays a year longer, or its finding would close with nothing settled.
 func (q *Queries) PruneUsageReports(ctx context.Context, before time.Time, maxRows int32) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneUsageReports, before, maxRows)
 	if err != nil {

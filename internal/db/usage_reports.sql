@@ -28,8 +28,8 @@ ORDER BY r.first_used_at, r.free_tier DESC, r.id LIMIT @max_rows::integer;
 
 -- name: AddFreeTierReport :exec
 INSERT INTO pawl.usage_reports
-    (id, user_id, name, customer_id, subscription_id, price_id, period_start, period_end, quantity, first_used_at, last_used_at, sealed_at, free_tier)
-SELECT @id::uuid, '', r.name, r.customer_id, r.subscription_id, r.price_id, r.period_start, r.period_end, @quantity::bigint,
+    (id, user_id, name, customer_id, subscription_id, price_id, item_id, period_start, period_end, quantity, first_used_at, last_used_at, sealed_at, free_tier)
+SELECT @id::uuid, '', r.name, r.customer_id, r.subscription_id, r.price_id, r.item_id, r.period_start, r.period_end, @quantity::bigint,
        r.first_used_at, r.first_used_at, pawl.now(), true
 FROM pawl.usage_reports r WHERE r.id = @first_excess::uuid
 ON CONFLICT (id) DO NOTHING;
@@ -66,9 +66,14 @@ ORDER BY s.id LIMIT @page_size::integer;
 
 -- name: ListReportedPeriods :many
 SELECT customer_id, price_id, period_start, max(period_end)::timestamptz AS period_end, sum(quantity)::bigint AS quantity,
-       bool_and(audited)::boolean AS audited
+       coalesce(sum(quantity) FILTER (WHERE free_tier), 0)::bigint AS free_units, bool_and(audited)::boolean AS audited
 FROM pawl.usage_reports WHERE subscription_id = @subscription_id
 GROUP BY customer_id, price_id, period_start ORDER BY price_id, period_start;
+
+-- name: SumReportsSentBy :one
+SELECT coalesce(sum(quantity), 0)::bigint FROM pawl.usage_reports
+WHERE subscription_id = @subscription_id AND price_id = @price_id AND period_start = @period_start
+  AND sent_at <= @sent_by::timestamptz AND NOT abandoned;
 
 -- name: MarkPeriodAudited :exec
 UPDATE pawl.usage_reports SET audited = true

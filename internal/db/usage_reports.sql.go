@@ -10,8 +10,8 @@ import (
 
 const addFreeTierReport = `-- name: AddFreeTierReport :exec
 INSERT INTO pawl.usage_reports
-    (id, user_id, name, customer_id, subscription_id, price_id, period_start, period_end, quantity, first_used_at, last_used_at, sealed_at, free_tier)
-SELECT $1::uuid, '', r.name, r.customer_id, r.subscription_id, r.price_id, r.period_start, r.period_end, $2::bigint,
+    (id, user_id, name, customer_id, subscription_id, price_id, item_id, period_start, period_end, quantity, first_used_at, last_used_at, sealed_at, free_tier)
+SELECT $1::uuid, '', r.name, r.customer_id, r.subscription_id, r.price_id, r.item_id, r.period_start, r.period_end, $2::bigint,
        r.first_used_at, r.first_used_at, pawl.now(), true
 FROM pawl.usage_reports r WHERE r.id = $3::uuid
 ON CONFLICT (id) DO NOTHING
@@ -107,7 +107,7 @@ func (q *Queries) GetOldestReportAge(ctx context.Context) (float64, error) {
 }
 
 const getReport = `-- name: GetReport :one
-SELECT id, user_id, name, customer_id, subscription_id, price_id, period_start, period_end, quantity, first_used_at, last_used_at, sealed_at, sent_at, due_at, failures, problem, free_tier, abandoned, audited FROM pawl.usage_reports WHERE id = $1
+SELECT id, user_id, name, customer_id, subscription_id, price_id, item_id, period_start, period_end, quantity, first_used_at, last_used_at, sealed_at, sent_at, due_at, failures, problem, free_tier, abandoned, audited FROM pawl.usage_reports WHERE id = $1
 `
 
 func (q *Queries) GetReport(ctx context.Context, id string) (PawlUsageReport, error) {
@@ -120,6 +120,7 @@ func (q *Queries) GetReport(ctx context.Context, id string) (PawlUsageReport, er
 		&i.CustomerID,
 		&i.SubscriptionID,
 		&i.PriceID,
+		&i.ItemID,
 		&i.PeriodStart,
 		&i.PeriodEnd,
 		&i.Quantity,
@@ -163,7 +164,7 @@ func (q *Queries) ListCustomersWithUnsentReports(ctx context.Context) ([]string,
 
 const listReportedPeriods = `-- name: ListReportedPeriods :many
 SELECT customer_id, price_id, period_start, max(period_end)::timestamptz AS period_end, sum(quantity)::bigint AS quantity,
-       bool_and(audited)::boolean AS audited
+       coalesce(sum(quantity) FILTER (WHERE free_tier), 0)::bigint AS free_units, bool_and(audited)::boolean AS audited
 FROM pawl.usage_reports WHERE subscription_id = $1
 GROUP BY customer_id, price_id, period_start ORDER BY price_id, period_start
 `
@@ -174,6 +175,7 @@ type ListReportedPeriodsRow struct {
 	PeriodStart time.Time
 	PeriodEnd   time.Time
 	Quantity    int64
+	FreeUnits   int64
 	Audited     bool
 }
 
@@ -192,6 +194,7 @@ func (q *Queries) ListReportedPeriods(ctx context.Context, subscriptionID string
 			&i.PeriodStart,
 			&i.PeriodEnd,
 			&i.Quantity,
+			&i.FreeUnits,
 			&i.Audited,
 		); err != nil {
 			return nil, err
@@ -205,7 +208,7 @@ func (q *Queries) ListReportedPeriods(ctx context.Context, subscriptionID string
 }
 
 const listUnsentReports = `-- name: ListUnsentReports :many
-SELECT r.id, r.user_id, r.name, r.customer_id, r.subscription_id, r.price_id, r.period_start, r.period_end, r.quantity, r.first_used_at, r.last_used_at, r.sealed_at, r.sent_at, r.due_at, r.failures, r.problem, r.free_tier, r.abandoned, r.audited, pawl.now()::timestamptz AS now FROM pawl.usage_reports r
+SELECT r.id, r.user_id, r.name, r.customer_id, r.subscription_id, r.price_id, r.item_id, r.period_start, r.period_end, r.quantity, r.first_used_at, r.last_used_at, r.sealed_at, r.sent_at, r.due_at, r.failures, r.problem, r.free_tier, r.abandoned, r.audited, pawl.now()::timestamptz AS now FROM pawl.usage_reports r
 WHERE r.customer_id = $1 AND r.sent_at IS NULL AND r.sealed_at IS NOT NULL
 ORDER BY r.first_used_at, r.free_tier DESC, r.id LIMIT $2::integer
 `
@@ -231,6 +234,7 @@ func (q *Queries) ListUnsentReports(ctx context.Context, customerID string, maxR
 			&i.PawlUsageReport.CustomerID,
 			&i.PawlUsageReport.SubscriptionID,
 			&i.PawlUsageReport.PriceID,
+			&i.PawlUsageReport.ItemID,
 			&i.PawlUsageReport.PeriodStart,
 			&i.PawlUsageReport.PeriodEnd,
 			&i.PawlUsageReport.Quantity,
@@ -420,4 +424,29 @@ func (q *Queries) SumReports(ctx context.Context, arg SumReportsParams) ([]SumRe
 		return nil, err
 	}
 	return items, nil
+}
+
+const sumReportsSentBy = `-- name: SumReportsSentBy :one
+SELECT coalesce(sum(quantity), 0)::bigint FROM pawl.usage_reports
+WHERE subscription_id = $1 AND price_id = $2 AND period_start = $3
+  AND sent_at <= $4::timestamptz AND NOT abandoned
+`
+
+type SumReportsSentByParams struct {
+	SubscriptionID string
+	PriceID        string
+	PeriodStart    time.Time
+	SentBy         time.Time
+}
+
+func (q *Queries) SumReportsSentBy(ctx context.Context, arg SumReportsSentByParams) (int64, error) {
+	row := q.db.QueryRow(ctx, sumReportsSentBy,
+		arg.SubscriptionID,
+		arg.PriceID,
+		arg.PeriodStart,
+		arg.SentBy,
+	)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
 }

@@ -23,6 +23,7 @@ type Meter struct {
 	Customer     string `json:"customer"`
 	Subscription string `json:"subscription"`
 	Price        string `json:"price"`
+	Item         string `json:"item,omitzero"`
 	// Max is how many units past the limit use may go.
 	Max         int64       `json:"max"`
 	PeriodStart schema.Time `json:"period_start"`
@@ -122,6 +123,7 @@ func (l *ledger) meters(d *Derivation, items []*item) (meters map[string]Meter) 
 			Customer:     d.Customer,
 			Subscription: d.ID,
 			Price:        it.Price,
+			Item:         it.Item.ID,
 			Max:          int64(overage.Max),
 			PeriodStart:  it.PeriodStart,
 			PeriodEnd:    it.PeriodEnd,

@@ -55,7 +55,7 @@ func TestWhatIsKept(t *testing.T) {
 		s.Exec(`UPDATE pawl.usage_requests SET recorded_at = now() - CASE id WHEN 'old' THEN interval '36 days' ELSE interval '34 days' END;
 			UPDATE pawl.usage_windows SET resets_at = now() - CASE used WHEN 7 THEN interval '14 months' ELSE interval '12 months' END;
 			UPDATE pawl.usage_counts SET resets_at = now() - interval '12 months' WHERE name = 'monthly';
-			UPDATE pawl.usage_reports SET period_end = now() - interval '36 days', sent_at = CASE quantity WHEN 30 THEN now() END`)
+			UPDATE pawl.usage_reports SET audited = true, period_end = now() - interval '36 days', sent_at = CASE quantity WHEN 30 THEN now() END`)
 		s.check(retention.New(q, time.Hour, nil).Prune(s.t.Context()))
 		s.expectSQL("credits monthly projects report:1 window:130 young", left)
 	})

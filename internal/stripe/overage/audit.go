@@ -27,6 +27,8 @@ const (
 	draftTime = time.Hour
 	// invoicePatience is how long an invoice is awaited. A period's end may be an estimate that is three days early.
 	invoicePatience = 4 * 24 * time.Hour
+	// clockMargin is how far Pawl's clock may be ahead of Stripe's.
+	clockMargin = time.Minute
 )
 
 // A period is one of a subscription's metered price.
@@ -146,8 +148,11 @@ func (r *Reporter) auditPeriod(ctx context.Context, p period) (differences []str
 	if err != nil || !final {
 		return differences, err
 	}
-	if billed != p.Quantity {
-		differences = append(differences, difference("The invoices bill", billed, p.Quantity))
+	switch {
+	case billed.units != p.Quantity:
+		differences = append(differences, difference("The invoices bill", billed.units, p.Quantity))
+	case billed.free != p.FreeUnits:
+		differences = append(differences, difference("The invoices' free tiers hold", billed.free, p.FreeUnits))
 	}
 	if len(differences) > 0 || t.held != t.counted {
 		return differences, nil
@@ -162,15 +167,29 @@ func difference(what string, inStripe, counted int64) string {
 	return fmt.Sprintf("%s %d units, %d more than the %d that Pawl counted.", what, inStripe, inStripe-counted, counted)
 }
 
-// invoiced returns how many units the period's invoices bill, and whether that can still change.
-// Where their lines show no units, it takes Pawl's count for theirs.
-func (r *Reporter) invoiced(ctx context.Context, p period, meter Meter) (units int64, final bool, _ error) {
+// A bill is how many units a period's invoices show, and how many of those are in a free tier.
+type bill struct{ units, free int64 }
+
+// billOf adds up the stretches in which a period was billed. Stripe gives each the free tier anew.
+func billOf(unitsByStart map[int64]int64, meter Meter) (b bill) {
+	for _, units := range unitsByStart {
+		b.units += units
+		b.free += min(units, meter.FreeUnits)
+	}
+	return b
+}
+
+// invoiced returns what the period's invoices bill, and whether that can still change.
+// Where their lines show no units, it takes for theirs what Pawl had sent when their amounts were fixed.
+func (r *Reporter) invoiced(ctx context.Context, p period, meter Meter) (_ bill, final bool, _ error) {
+	unitsByStart := map[int64]int64{}
+	var fixedAt int64
 	hasLine := false
 	inUnits := !meter.packaged
 	filter := url.Values{"subscription": {p.subscription.ID}, "created[gte]": {strconv.FormatInt(p.PeriodStart.Unix(), 10)}}
 	for invoice, err := range r.stripe.ForChanges().List(ctx, stripeapi.Invoice, filter) {
 		if err != nil {
-			return 0, false, err
+			return bill{}, false, err
 		}
 		status := gjson.GetBytes(invoice.JSON, "status").Str
 		for _, line := range gjson.GetBytes(invoice.JSON, "lines.data").Array() {
@@ -185,18 +204,26 @@ func (r *Reporter) invoiced(ctx context.Context, p period, meter Meter) (units i
 			case priced.Get("price").Str != p.PriceID && !carriedOver:
 				continue
 			case status == "draft":
-				return 0, false, nil
+				return bill{}, false, nil
 			case priced.Get("price").Str == p.PriceID:
-				units += line.Get("quantity").Int()
+				unitsByStart[start] += line.Get("quantity").Int()
+				fixedAt = max(fixedAt, gjson.GetBytes(invoice.JSON, "status_transitions.finalized_at").Int())
 			default:
 				inUnits = false
+				fixedAt = max(fixedAt, start)
 			}
 			hasLine = true
 		}
 	}
 	if hasLine && !inUnits {
-		return p.Quantity, true, nil
+		units, err := r.queries.SumReportsSentBy(ctx, db.SumReportsSentByParams{
+			SubscriptionID: p.subscription.ID,
+			PriceID:        p.PriceID,
+			PeriodStart:    p.PeriodStart,
+			SentBy:         time.Unix(fixedAt, 0).Add(clockMargin),
+		})
+		return bill{units: units, free: p.FreeUnits}, true, err
 	}
 	noneToCome := rules.Final(p.subscription.Status) || p.subscription.Now.After(p.until.Add(invoicePatience))
-	return units, hasLine || noneToCome, nil
+	return billOf(unitsByStart, meter), hasLine || noneToCome, nil
 }

@@ -63,8 +63,9 @@ func TestNeverTwiceAndNeverSilentlyShort(t *testing.T) {
 			stripetest.Equal(s, "the reports' age", s.reportAge(), 0)
 			s.wantMismatchNow("")
 		},
-		"a restore reopens a report":              func(s *shop) { s.reopen(time.Hour) },
-		"a restore reopens one that is forgotten": func(s *shop) { s.reopen(2 * day) },
+		"a restore reopens a report":              func(s *shop) { s.reopen(s.backUp, time.Hour) },
+		"a failover reopens a report":             func(s *shop) { s.reopen(s.stallStandby, time.Hour) },
+		"a restore reopens one that is forgotten": func(s *shop) { s.reopen(s.backUp, 2*day) },
 		"a restore loses all reports, with the free tier's": func(s *shop) {
 			s.subscribe("ann", onTeam)
 			s.use("ann", 1000)
@@ -79,12 +80,25 @@ func TestNeverTwiceAndNeverSilentlyShort(t *testing.T) {
 			s.wantEvents("sub_ann", "[1000 40 3]")
 			s.wantMismatch("holds 1043 units, 40 more than the 1003")
 		},
-		"a report comes after its invoice": func(s *shop) {
+		"a report comes after its invoice, and retention does not hide that": func(s *shop) {
 			s.subscribe("ann")
 			s.use("ann", 130)
 			s.renew("sub_ann")
 			s.sendAfter(0)
+			sim.Must(db.New(s.Pool).PruneUsageReports(s.Ctx, s.Stripe.Now(), 100))
 			s.wantMismatch("The invoices bill 0 units, 30 fewer than the 30")
+		},
+		"a use slips in while a change carries the usage over as an amount": func(s *shop) {
+			s.subscribe("ann", func(o *sim.Order) { o.Flexible = false })
+			s.use("ann", 130)
+			change := func() error {
+				s.change("team", `{}`)
+				return nil
+			}
+			s.Check(s.During(sim.UpdateSubscription, change, func() { s.Exec("SELECT pawl.consume('ann', 'tokens', 4)") }))
+			s.sendAfter(5 * time.Minute)
+			s.renew("sub_ann")
+			s.wantMismatch("The invoices bill 30 units, 4 fewer than the 34")
 		},
 		"a report is too old for Stripe": func(s *shop) {
 			s.subscribe("ann")
@@ -131,15 +145,14 @@ func TestNeverTwiceAndNeverSilentlyShort(t *testing.T) {
 }
 
 // reopen has a report grow and go to Stripe after a backup, which is restored after a while.
-func (s *shop) reopen(after time.Duration) {
+func (s *shop) reopen(backUp func() (goBack func()), after time.Duration) {
 	s.subscribe("ann")
 	s.use("ann", 110)
-	restore := s.backUp()
+	restore := backUp()
 	s.use("ann", 5)
 	s.sendAfter(5 * time.Minute)
 	s.pass(after)
 	restore()
-	s.Check(db.New(s.Pool).SealAllReports(s.Ctx))
 	s.use("ann", 2)
 	s.sendAfter(5 * time.Minute)
 	s.wantEvents("sub_ann", "[15 2]")

@@ -1,9 +1,11 @@
 package overage_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -12,9 +14,12 @@ import (
 	"github.com/pawl/pawl/internal/billing/policy"
 	"github.com/pawl/pawl/internal/billing/rules"
 	sim "github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/ops/journal"
+	"github.com/pawl/pawl/internal/ops/restore"
 	"github.com/pawl/pawl/internal/stripe/overage"
 	"github.com/pawl/pawl/internal/stripe/stripeapi"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
+	"github.com/pawl/pawl/internal/testkit/natstest"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
 )
@@ -172,11 +177,30 @@ func (s *shop) wantMismatchNow(want string) {
 	}
 }
 
-// backUp returns a function that takes the counts and reports back to this moment, as a restore does.
-func (s *shop) backUp() (restore func()) {
-	s.Exec("CREATE TABLE counts AS TABLE pawl.usage_counts; CREATE TABLE reports AS TABLE pawl.usage_reports")
+// backUp dumps the database, and returns a function that does what `pawl restore` does with the dump.
+func (s *shop) backUp() (goBack func()) {
+	url, _, _ := strings.Cut(s.Pool.Config().ConnString(), "&pool_max_conns") // Only pgx knows that parameter.
+	dump, err := exec.CommandContext(s.Ctx, "pg_dump", "--dbname", url).Output()
+	s.Check(err)
 	return func() {
-		s.Exec(`DELETE FROM pawl.usage_counts; INSERT INTO pawl.usage_counts TABLE counts;
-			DELETE FROM pawl.usage_reports; INSERT INTO pawl.usage_reports TABLE reports`)
+		_, err := restore.Restore(s.Ctx, s.Pool, bytes.NewReader(dump), true)
+		s.Check(err)
+	}
+}
+
+// stallStandby returns a function that takes the usage back to this moment, as a failover does. Only the journal can tell.
+func (s *shop) stallStandby() (goBack func()) {
+	keeper := sim.Must(journal.New(journal.Config{Conn: natstest.Start(s).Connect(), Replicas: 1, Pool: s.Pool, OnRewind: func() {}}))
+	s.Check(keeper.Mark(s.Ctx))
+	tables := []string{"usage_counts", "usage_reports", "journal_marks"}
+	for _, table := range tables {
+		s.Exec(fmt.Sprintf("CREATE TABLE public.%[1]s AS TABLE pawl.%[1]s", table))
+	}
+	return func() {
+		s.Check(keeper.Mark(s.Ctx))
+		for _, table := range tables {
+			s.Exec(fmt.Sprintf("DELETE FROM pawl.%[1]s; INSERT INTO pawl.%[1]s TABLE public.%[1]s", table))
+		}
+		s.Check(keeper.Keep(s.Ctx))
 	}
 }

@@ -49,6 +49,22 @@ func TestUsageIsBilled(t *testing.T) {
 			s.wantBilled("sub_ann", 70)
 			s.wantMismatch("")
 		},
+		"nor when its plan comes back, in flexible mode": func(s *shop) { s.leaveAndReturn(true) },
+		"nor when its plan comes back, in classic mode":  func(s *shop) { s.leaveAndReturn(false) },
+		"a swap in the Dashboard and back gives it again, and that is told": func(s *shop) {
+			item := s.subscribe("ann", onTeam).Items[1].ID
+			s.use("ann", 1030)
+			s.sendAfter(5 * time.Minute)
+			for _, price := range []string{"price_tokens", "price_team_tokens"} {
+				sim.Must(s.Stripe.ChangePlan("sub_ann", sim.Change{Item: item, Price: price}))
+				s.pass(time.Minute)
+			}
+			s.use("ann", 5)
+			s.sendAfter(5 * time.Minute)
+			s.renew("sub_ann")
+			s.wantBilled("sub_ann", 30)
+			s.wantMismatch("free tiers hold 1005 units, 5 more than the 1000")
+		},
 		"before a cancellation": func(s *shop) {
 			s.subscribe("ann")
 			s.use("ann", 130)
@@ -84,6 +100,20 @@ func TestUsageIsBilled(t *testing.T) {
 			s.wantBilled("sub_again", 60)
 		},
 	})
+}
+
+// leaveAndReturn has overage on team, before and after a spell on pro within the same period.
+func (s *shop) leaveAndReturn(flexible bool) {
+	s.subscribe("ann", onTeam, func(o *sim.Order) { o.Flexible = flexible })
+	s.use("ann", 1030)
+	s.change("pro", `{}`)
+	s.change("team", `{}`)
+	s.use("ann", 5)
+	s.sendAfter(5 * time.Minute)
+	s.renew("sub_ann")
+	s.wantEvents("sub_ann", "[1000 30 1000 5]")
+	s.wantBilled("sub_ann", 35)
+	s.wantMismatch("")
 }
 
 func (s *shop) keep(id string) {

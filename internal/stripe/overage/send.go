@@ -110,10 +110,10 @@ func (r *Reporter) send(ctx context.Context, p *report) (err error) {
 	return r.deliver(ctx, *p)
 }
 
-// fillFreeTier sends the price's free units, once in a period. The plan's limit has been the allowance, and Stripe would give it again.
+// fillFreeTier sends the price's free units, once for each item and period. The plan's limit has been the allowance, and Stripe would give it again.
 func (r *Reporter) fillFreeTier(ctx context.Context, excess report) (err error) {
 	// A database that went back comes to the same id.
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", excess.SubscriptionID, excess.PriceID, excess.PeriodStart.Unix()))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %d", excess.SubscriptionID, excess.PriceID, excess.ItemID, excess.PeriodStart.Unix()))
 	id := pgtype.UUID{Bytes: [16]byte(digest[:16]), Valid: true}.String()
 	if err := r.queries.AddFreeTierReport(ctx, id, excess.meter.FreeUnits, excess.ID); err != nil {
 		return fmt.Errorf("store the free tier's report: %w", err)
