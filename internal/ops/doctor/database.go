@@ -48,7 +48,11 @@ func (r *Report) examineDatabase(ctx context.Context, url string) *rules.Policy 
 		stored, err = policy.Load(ctx, pool)
 	}
 	if err != nil {
-		t.add(Failed, "Run `pawl migrate` with the newest Pawl, as the user who owns the schema pawl.", "%v", err)
+		fix := "Run `pawl migrate` with the newest Pawl, as the user who owns the schema pawl."
+		if db.IsUnavailable(err) {
+			fix = "Check that PostgreSQL, and any pooler before it, is up, and run `pawl doctor` again."
+		}
+		t.add(Failed, fix, "%v", err)
 		return nil
 	}
 	const day = 24 * 3600
