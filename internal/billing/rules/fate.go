@@ -94,13 +94,13 @@ func (l *ledger) unpaidSince(invoice *Invoice) schema.Time {
 	return since
 }
 
-// anyFailing reports whether an invoice that failed, or was paid late, was open at a given time. That explains a past_due.
+// anyFailing reports whether an invoice that failed, or was paid late, was unpaid at a given time. That explains a past_due.
 func (l *ledger) anyFailing(at schema.Time) bool {
 	return slices.ContainsFunc(l.invoices, func(invoice *Invoice) bool {
 		if invoice.paid() {
 			return invoice.created() <= at && at < invoice.PaidAt
 		}
-		open := invoice.WrittenOffAt == 0 || at <= invoice.WrittenOffAt
-		return open && invoice.created() <= at && invoice.lastFailure() != 0
+		// Writing it off does not end a past_due while a newer invoice is open.
+		return invoice.created() <= at && invoice.lastFailure() != 0
 	})
 }

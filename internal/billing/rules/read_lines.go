@@ -182,7 +182,7 @@ func (it *item) addUnbilled() {
 		if i > 0 && l.PeriodStart > it.lines[i-1].PeriodStart {
 			billedBefore = billedTo
 		}
-		if l.Amount >= 0 || l.mirror != nil || l.PeriodEnd <= billedBefore {
+		if l.Amount >= 0 || l.mirror != nil || l.PeriodStart < billedBefore {
 			billedTo = max(billedTo, l.PeriodEnd)
 			continue
 		}

@@ -180,8 +180,12 @@ func (j *judgment) protect(present span, now schema.Time) {
 	if present.debt != nil && !j.shows(present) {
 		// In debt it holds the best of what was paid for and what was held before, and not an upgrade that was declined.
 		held = []award{present.paid, j.lastPaidSpan(j.it, now).paid}
-		for _, debt := range j.it.debts() {
-			held = append(held, j.heldBefore(j.it, debt))
+		for i, debt := range j.it.debts() {
+			before := j.heldBefore(j.it, debt)
+			if i == 0 && !before.exists() {
+				before = j.awardByRank(j.it, orderOf(debt))
+			}
+			held = append(held, before)
 		}
 		// The item may have been an add-on when it was paid for. Holding that would give no access.
 		held = slices.DeleteFunc(held, func(a award) bool { return !a.exists() || a.AddOn != j.Holds.AddOn })
