@@ -79,7 +79,7 @@ func TestTheManualsSQLWorksUnderSupabasesRoles(t *testing.T) {
 	config.Database = "app"
 	conn, err := pgx.ConnectConfig(t.Context(), config)
 	must(t, err)
-	defer conn.Close(t.Context()) //nolint:errcheck // The server is stopped next.
+	defer conn.Close(t.Context())
 	_, err = conn.Exec(t.Context(), hostSetUp)
 	must(t, err)
 

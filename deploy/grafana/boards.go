@@ -76,8 +76,8 @@ var pipeline = board{"Pipeline", "Are events coming in, and are they being appli
 
 var billing = board{"Billing", "Does everyone who paid have access, and does anyone pay twice?", [][]panel{
 	{
-		figure("Payers", "As the console counts them.", units.Short, "max("+series("pawl_payers")+")"),
-		figure("Trials", "As the console counts them.", units.Short, "max("+series("pawl_trials")+")"),
+		figure("Payers", "As the console counts them.", "max("+series("pawl_payers")+")"),
+		figure("Trials", "As the console counts them.", "max("+series("pawl_trials")+")"),
 		money("Monthly recurring revenue", "By currency.", "sum by (currency) ("+revenue.expr+")"),
 		money("In failing payments", "By currency.", gauge(series("pawl_failing_payments_amount"), "currency").expr),
 	},
@@ -104,10 +104,10 @@ var billing = board{"Billing", "Does everyone who paid have access, and does any
 		chart("Revenue by plan", "Monthly recurring revenue, each in its own currency.", units.Short, revenue),
 	},
 	{
-		figure("Changes", "Of an entitlement, in the time shown.", units.Short, inRange(series("pawl_billing_changes_total"))),
-		figure("Clamps", "Deadlines held at a protected floor, in the time shown.", units.Short, inRange(series("pawl_billing_clamps_total"))),
-		figure("Revocations", "Subscriptions whose payment went back, in the time shown.", units.Short, inRange(series("pawl_billing_revocations_total"))),
-		figure("Ties", "Snapshots that only the event id could order, in the time shown.", units.Short, inRange(series("pawl_billing_ties_total"))),
+		figure("Changes", "Of an entitlement, in the time shown.", inRange(series("pawl_billing_changes_total"))),
+		figure("Clamps", "Deadlines held at a protected floor, in the time shown.", inRange(series("pawl_billing_clamps_total"))),
+		figure("Revocations", "Subscriptions whose payment went back, in the time shown.", inRange(series("pawl_billing_revocations_total"))),
+		figure("Ties", "Snapshots that only the event id could order, in the time shown.", inRange(series("pawl_billing_ties_total"))),
 	},
 	{
 		outcomes(ofStripe),
@@ -128,9 +128,9 @@ var billing = board{"Billing", "Does everyone who paid have access, and does any
 
 var tasks = board{"Tasks", "What becomes of task events? Direct SQL calls are not counted.", [][]panel{
 	{
-		figure("Applied", "In the time shown.", units.Short, inRange(series("pawl_task_results_total", `action!="rejected"`))),
-		figure("Rejected", "By the rules, in the time shown.", units.Short, inRange(series("pawl_task_results_total", `action="rejected"`))),
-		figure("Repeats", "They got their first result again, in the time shown.", units.Short, inRange(series("pawl_consumer_events_total", ofTasks, `outcome="duplicate"`))),
+		figure("Applied", "In the time shown.", inRange(series("pawl_task_results_total", `action!="rejected"`))),
+		figure("Rejected", "By the rules, in the time shown.", inRange(series("pawl_task_results_total", `action="rejected"`))),
+		figure("Repeats", "They got their first result again, in the time shown.", inRange(series("pawl_consumer_events_total", ofTasks, `outcome="duplicate"`))),
 		oldestWaiting(ofTasks),
 	},
 	{

@@ -22,8 +22,8 @@ type panel func(id, width uint32) cog.Builder[dashboard.Panel]
 type line struct{ legend, expr string }
 
 // figure shows a value that is neither good nor bad.
-func figure(title, about, unit, expr string) panel {
-	return single(title, about, unit, line{expr: expr}, dashboard.Threshold{Color: "text"})
+func figure(title, about, expr string) panel {
+	return single(title, about, units.Short, line{expr: expr}, dashboard.Threshold{Color: "text"})
 }
 
 // tile shows a value that turns red at alarm. Grafana gives a missing value the first colour, so that is not green.

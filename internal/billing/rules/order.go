@@ -45,15 +45,21 @@ func (l *ledger) awardFor(it *item, money float64, orders []*line) award {
 	if known && cost <= money {
 		return award{it.holds, cost}
 	}
-	best := bestOrder(money, orders)
-	if best.line == nil {
+	choices := affordable(money, orders)
+	if len(choices) == 0 {
 		return award{}
 	}
+	best := choices[0]
+	for _, other := range choices {
+		// Two amounts that differ only by rounding are equal, and the earlier choice stays.
+		if other.worth-2*other.rounding() > best.worth {
+			best = other
+		}
+	}
 	given := asAward(it, best)
-	// After a coupon, an order can cost less than another and yet give more.
-	for _, whole := range orders {
-		other := asAward(it, orderOf(whole))
-		if whole.leastCost() <= money && l.policy.Catalog.asGood(other.Grant, given.Grant) {
+	// After a coupon, or at a yearly price, an order can cost less than another and yet give more.
+	for _, choice := range choices {
+		if other := asAward(it, choice); l.policy.Catalog.asGood(other.Grant, given.Grant) {
 			given.Grant = other.Grant
 		}
 	}
@@ -93,27 +99,22 @@ func (it *item) cost(orders []*line) (cost float64, known bool) {
 
 func (it *item) hasPrice(l *line) bool { return l.Price == it.Price || l.Price == "" || it.Price == "" }
 
-// bestOrder returns the most valuable of the orders that money pays for, or whole units of one at its price's
-// dearest rate. Of equals a whole one goes first, and then the newest.
-func bestOrder(money float64, orders []*line) (best order) {
+// affordable returns the orders that money pays for, and then the most whole units of each other one,
+// at its price's dearest rate. Both have the newest first.
+func affordable(money float64, orders []*line) []order {
 	dearest := dearestUnits(orders)
-	for _, l := range slices.Backward(orders) {
-		better := best.line == nil || l.leastCost() > best.worth
-		if better && l.leastCost() <= money {
-			best = orderOf(l)
-		}
-	}
+	var whole, parts []order
 	for _, l := range slices.Backward(orders) {
 		each := dearest[l.Price]
-		if each <= 0 || l.leastCost() <= money {
-			continue
-		}
-		units := min(math.Floor(money/each), float64(l.Quantity))
-		if units*each > best.worth {
-			best = order{l, int64(units), units*each + l.rounding()}
+		switch {
+		case l.leastCost() <= money:
+			whole = append(whole, orderOf(l))
+		case each > 0 && each <= money && l.Quantity > 0:
+			units := min(math.Floor(money/each), float64(l.Quantity))
+			parts = append(parts, order{l, int64(units), units*each + 2*l.rounding()})
 		}
 	}
-	return best
+	return append(whole, parts...)
 }
 
 // awardOf returns an order as an award. Of the item's own plan it never has more units than the item.

@@ -43,6 +43,25 @@ func TestLawsHoldInRandomHistories(t *testing.T) {
 	}
 }
 
+// Each of these once broke a law, and takes too many actions for the other tests to meet it.
+func TestLawsHoldInHistoriesThatOnceFailed(t *testing.T) {
+	t.Parallel()
+	for _, told := range []string{
+		"coupon many-seats:open replace-item:declined add-coupon more-seats:paid",
+		"flexible-monthly yearly-add-on:declined renew:open write-off replace-item-billed-later oldest-open-bill:void",
+		"flexible-monthly other-interval-unprorated:paid more-seats:open tiered-plan:declined oldest-payment:chargeback",
+		"yearly-with-add-on pending-plan:paid many-seats-billed-later oldest-payment:chargeback add-on:paid other-interval:paid oldest-payment:credit-note",
+	} {
+		h, err := convergence.ParseHistory(told)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, b := range convergence.Try(newModel(t), h).Breaches {
+			t.Errorf("after %q: %v", b.History, b.Err)
+		}
+	}
+}
+
 func TestLawsHoldInCustomersLives(t *testing.T) {
 	t.Parallel()
 	report := convergence.RunModel(newModel(t), convergence.Config{Seed: *seed, Users: *steps / 25}, *steps)

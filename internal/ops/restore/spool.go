@@ -27,7 +27,7 @@ func FromPipe(ctx context.Context, pool *pgxpool.Pool, pipe io.Reader, apply boo
 	}
 	// The restore needs a connection too, and the pool may have only one.
 	conn := pooled.Hijack()
-	defer conn.Close(ctx) //nolint:errcheck // Nothing was to be kept.
+	defer conn.Close(ctx)
 	kept := &spool{ctx: ctx, conn: conn, number: -1}
 	if err := kept.fill(pipe); err != nil {
 		return Report{}, fmt.Errorf("keep the backup in a temporary table: %w", err)

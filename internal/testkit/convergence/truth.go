@@ -129,6 +129,14 @@ func (t Truth) planOwed(at time.Time) int64 {
 	return least
 }
 
+func (t Truth) subscriptionsOnly() Truth {
+	t.readings = slices.Clone(t.readings)
+	for i, r := range t.readings {
+		t.readings[i] = reading{ledgers: r.ledgers}
+	}
+	return t
+}
+
 // checkDeadline holds access_until to the plans that were given, since applications compare it with their own clocks.
 func checkDeadline(got Answers) error {
 	until := got.Entitlement.AccessUntil
