@@ -41,6 +41,8 @@ type Bill struct {
 	Currency     string              `json:"currency,omitzero"`
 	// PaidOtherwise is what was paid outside Stripe or, if nothing was due, from the customer's balance.
 	PaidOtherwise int64 `json:"paid_otherwise,omitzero"`
+	// PaidOutside tells the first of those from the second.
+	PaidOutside bool `json:"paid_outside,omitzero"`
 	// Draft marks an open invoice that cannot be paid yet, and NotFinalized a draft that Stripe failed to finalize.
 	Draft        bool `json:"draft,omitzero"`
 	NotFinalized bool `json:"not_finalized,omitzero"`
@@ -152,6 +154,7 @@ func billOf(event *schema.StripeEvent) Bill {
 		PDFURL:        in.PDFURL,
 	}
 	if in.State == schema.InvoicePaid {
+		bill.PaidOutside = in.AmountDue > in.AmountPaid
 		return bill
 	}
 	bill.AmountDue = in.AmountDue

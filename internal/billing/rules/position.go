@@ -45,6 +45,8 @@ func (l *ledger) positionAt(it *item, moment schema.Time) position {
 	switch {
 	case refunded < 0 || slices.ContainsFunc(lines, (*line).isPayment):
 		found.paid = l.awardFor(it, t.money(), slices.Concat(t.held, t.asked))
+	case slices.ContainsFunc(lines, (*line).isComing):
+		// Stripe's word counts until that money comes, but nothing is paid for yet.
 	case lines[refunded].PeriodEnd == it.PeriodEnd && it.hasPrice(lines[refunded]):
 		found.debt = cmp.Or(found.debt, lines[refunded])
 	}
@@ -128,8 +130,7 @@ func (t *tally) note(change []*line) {
 func paidAfresh(change []*line) bool {
 	credits := slices.ContainsFunc(change, func(l *line) bool { return l.Amount < 0 && l.mirror == nil })
 	return !credits && slices.ContainsFunc(change, func(l *line) bool {
-		// An invoice that asked for money and took none was paid outside Stripe.
-		withMoney := l.invoice.AmountPaid > 0 || l.invoice.AmountDue > 0
+		withMoney := l.invoice.AmountPaid > 0 || l.invoice.PaidOutside
 		return l.fate == fateKept && withMoney && !l.Proration && !l.undone()
 	})
 }

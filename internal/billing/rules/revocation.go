@@ -14,7 +14,7 @@ func (it *item) forgiveRefunds() {
 	}
 	var payments []*line
 	for _, l := range it.lines {
-		if l.isPayment() {
+		if l.isPayment() || l.isComing() {
 			payments = append(payments, l)
 		}
 	}
@@ -34,13 +34,16 @@ func (it *item) forgiveRefunds() {
 	}
 }
 
-// isPayment reports whether money came for a line, or is on its way.
+// isPayment reports whether money came for a line. A change that costs nothing is no payment,
+// but a period is, even from the customer's balance.
 func (l *line) isPayment() bool {
-	// A change that costs nothing is no payment, but a period is, even from the customer's balance.
-	kept := l.fate == fateKept && (l.net > 0 || !l.Proration)
-	// A new period is as Stripe shows it while its money is on the way.
-	coming := l.fate == fateNone && !l.Proration && l.invoice.State == schema.InvoiceOpen
-	return l.Amount > 0 && (kept || coming)
+	return l.Amount > 0 && l.fate == fateKept && (l.net > 0 || !l.Proration)
+}
+
+// isComing reports whether a line is for a new period whose money is on its way.
+func (l *line) isComing() bool {
+	awaited := l.fate == fateNone && l.invoice.State == schema.InvoiceOpen
+	return awaited && l.Amount > 0 && !l.Proration
 }
 
 func (it *item) sharesTime(refunded, payment *line) bool {

@@ -48,6 +48,8 @@ func TestLawsHoldInHistoriesThatOnceFailed(t *testing.T) {
 	t.Parallel()
 	for _, told := range []string{
 		"coupon many-seats:open replace-item:declined add-coupon more-seats:paid",
+		"coupon renew-with-3ds other-interval-unprorated:declined pending-plan:paid pending-plan:paid pay-out-of-band other-plan-unprorated other-plan:paid",
+		"emailed oldest-payment:credit-note replace-item:paid other-interval-unprorated:declined add-on:paid oldest-payment:chargeback",
 		"flexible-monthly yearly-add-on:declined renew:open write-off replace-item-billed-later oldest-open-bill:void",
 		"flexible-monthly other-interval-unprorated:paid more-seats:open tiered-plan:declined oldest-payment:chargeback",
 		"yearly-with-add-on pending-plan:paid many-seats-billed-later oldest-payment:chargeback add-on:paid other-interval:paid oldest-payment:credit-note",

@@ -36,13 +36,14 @@ func (l *ledger) affordable(slot string, t time.Time) choice {
 		return l.everOrdered(slot)
 	}
 	budget := l.budget(slot, t)
+	most := l.affordableWithCoupon(slot, t)
 	for _, end := range l.ends {
 		// Access outlasts a period by the leeway, so that a renewal can arrive.
 		if !end.After(t) && t.Before(end.Add(leeway)) {
 			budget = max(budget, l.budget(slot, end.Add(-time.Second)))
+			most = append(most, l.affordableWithCoupon(slot, end.Add(-time.Second))...)
 		}
 	}
-	var most choice
 	for _, o := range l.orders {
 		if o.slot != slot || o.Quantity == 0 {
 			continue
@@ -52,6 +53,25 @@ func (l *ledger) affordable(slot string, t time.Time) choice {
 		h.quantity = min(o.Quantity, budget*o.Quantity/yearlyCost(o.Item))
 		if h.quantity > 0 && !slices.Contains(most, h) {
 			most = append(most, h)
+		}
+	}
+	return most
+}
+
+// affordableWithCoupon returns the orders that cash and gifts cover at the lower price which the seller asked for them.
+func (l *ledger) affordableWithCoupon(slot string, t time.Time) choice {
+	entries := l.entriesAt(slot, t)
+	budget := l.purseAt(slot, t).gifts
+	for _, e := range entries {
+		if e.bill.money == kept {
+			budget += e.cash()
+		}
+	}
+	var most choice
+	for _, e := range entries {
+		// Cash is rounded to cents and then scaled to a year, so it is compared to the nearest percent.
+		if e.isCharge() && e.Coupon.ID != "" && 99*e.cash() <= 100*budget {
+			most = append(most, holdingOf(e.Item))
 		}
 	}
 	return most
@@ -118,7 +138,7 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		}
 		cash += e.cash() + e.oneTimeDiscount()
 		if e.bill.money.wentWrong() {
-			p.gifts += e.lostDiscount(entries[len(entries)-1])
+			p.gifts += e.oneTimeDiscount()
 		}
 		if i+1 < len(entries) && e.sameChange(entries[i+1]) {
 			continue
@@ -143,14 +163,6 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		p.gifts += max(yearlyCost(shown)-billedFor, 0)
 	}
 	return p
-}
-
-// lostDiscount returns what the seller took off an order, and no longer takes off the last one. The order keeps that price.
-func (e entry) lostDiscount(last entry) int64 {
-	if e.isCharge() && e.Coupon.ID != "" && e.Coupon.ID != last.Coupon.ID {
-		return max(yearlyCost(e.Item)-e.cash(), e.oneTimeDiscount())
-	}
-	return e.oneTimeDiscount()
 }
 
 func mixIntervals(entries []entry) bool {

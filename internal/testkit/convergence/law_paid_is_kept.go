@@ -97,7 +97,7 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 	for i, e := range entries {
 		cost := yearlyCost(e.Item)
 		// A whole period that is paid in cash, with no credit towards it, owes nothing to earlier bills.
-		if !e.Proration && e.bill.money == kept && !e.bill.usesCredit() {
+		if !e.Proration && e.bill.money == kept && e.bill.AmountDue > 0 && !e.bill.usesCredit() {
 			spoiled = false
 			cash = 0
 		}

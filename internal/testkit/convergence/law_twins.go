@@ -78,6 +78,9 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 	case paid.hasUnbilledCut(slot):
 		// No bill says what the customer gave up, so whoever is in debt keeps what they paid for before.
 		return false
+	case slices.ContainsFunc(paid.bills, func(b *bill) bool { return b.money == unpaid && b.FromBalance() > 0 }):
+		// What was paid has gone, by way of the balance, into a bill that is unpaid as a whole.
+		return false
 	}
 	// If a downgrade's bill is unpaid or refunded, the second law gives back what was paid for before it.
 	return !slices.ContainsFunc(other.entries, func(e entry) bool {
@@ -100,17 +103,19 @@ func (l *ledger) ranksPlans(slot string, t time.Time) bool {
 // The second is so when the rest of a year is given back.
 func (l *ledger) isDowngrade(of entry, later time.Time) bool {
 	return slices.ContainsFunc([]time.Time{of.Start, later.Add(-leeway), later}, func(t time.Time) bool {
-		var change int64
+		var listed, cash int64
 		for _, e := range l.entriesAt(of.slot, t) {
-			switch {
-			case !e.sameChange(of):
-			case e.isCharge():
-				change += yearlyCost(e.Item)
-			default:
-				change -= yearlyCost(e.Item)
+			if !e.sameChange(of) {
+				continue
+			}
+			cash += e.cash()
+			if e.isCharge() {
+				listed += yearlyCost(e.Item)
+			} else {
+				listed -= yearlyCost(e.Item)
 			}
 		}
-		return change < 0
+		return listed < 0 || cash < 0
 	})
 }
 
