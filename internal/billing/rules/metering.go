@@ -123,7 +123,7 @@ func (l *ledger) meters(d *Derivation, items []*item) (meters map[string]Meter) 
 			Customer:     d.Customer,
 			Subscription: d.ID,
 			Price:        it.Price,
-			Item:         it.Item.ID,
+			Item:         it.ID,
 			Max:          int64(overage.Max),
 			PeriodStart:  it.PeriodStart,
 			PeriodEnd:    it.PeriodEnd,
