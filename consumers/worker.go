@@ -111,7 +111,7 @@ func pace(events int) time.Duration {
 	const (
 		perEvent = 2500 * time.Microsecond
 		shortest = 50 * time.Millisecond
-		longest  = 200 * time.Millisecond
+		longest  = 400 * time.Millisecond
 	)
 	if events <= 1 {
 		return 0

@@ -22,6 +22,7 @@ type StripeEvent struct {
 	Context string
 	// Ignored says why no rule concerns the event.
 	Ignored string
+	Links   Links
 
 	Subscription *Subscription
 	// Previous is the subscription with the event's previous_attributes put back.
@@ -97,6 +98,7 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 		return StripeEvent{}, fmt.Errorf("the event's id %w", err)
 	}
 	event := StripeEvent{ID: env.id, Type: label(env.eventType), Livemode: env.livemode, Account: label(env.account), Context: label(env.context)}
+	event.Links = env.links()
 	timeErr := unmarshal(env.created, &event.Created)
 
 	kind := objectKind(env.eventType)
@@ -115,44 +117,44 @@ func DecodeStripeEvent(body []byte) (StripeEvent, error) {
 		}
 		event.Related = &RelatedObject{Kind: kind, ID: env.relatedID}
 		return event, nil
-	case env.object.Kind() != '{':
+	case env.object.raw.Kind() != '{':
 		return event, errors.New("the event has no data.object")
 	}
 
 	whole := event
-	if err := whole.decodeObject(kind, env); err != nil {
+	if err := whole.decodeObject(kind, env.object.raw, env.previous.raw); err != nil {
 		return event, fmt.Errorf("%s: %w", kind, err)
 	}
 	return whole, nil
 }
 
-func (e *StripeEvent) decodeObject(kind string, env envelope) (err error) {
+func (e *StripeEvent) decodeObject(kind string, object, previous jsontext.Value) (err error) {
 	switch kind {
 	case "subscription":
-		e.Subscription, e.Previous, err = decodeSubscription(env.object, env.previous)
+		e.Subscription, e.Previous, err = decodeSubscription(object, previous)
 	case "subscription_schedule":
-		e.Schedule, err = decodeSchedule(env.object)
+		e.Schedule, err = decodeSchedule(object)
 		e.ignoreIf(e.Schedule == nil, "the schedule manages no subscription")
 	case "invoice":
-		e.Invoice, e.Ignored, err = decodeInvoice(env.object, e.Type)
+		e.Invoice, e.Ignored, err = decodeInvoice(object, e.Type)
 	case "invoice_payment":
-		e.InvoicePayment, err = decodeInvoicePayment(env.object)
+		e.InvoicePayment, err = decodeInvoicePayment(object)
 		e.ignoreIf(e.InvoicePayment == nil, "the payment did not pass through Stripe")
 	case "credit_note":
-		e.CreditNote, err = decodeCreditNote(env.object)
+		e.CreditNote, err = decodeCreditNote(object)
 		e.ignoreIf(e.CreditNote == nil, "the credit note sends no money back outside Stripe")
 	case "checkout.session":
-		e.Checkout, e.Purchase, err = decodeCheckout(env.object, e.Type)
+		e.Checkout, e.Purchase, err = decodeCheckout(object, e.Type)
 		e.ignoreIf(e.Checkout == nil && e.Purchase == nil, "the session's mode is not subscription, and it is no payment for a plan")
 	case "charge":
-		e.Charge, err = decodeCharge(env.object)
+		e.Charge, err = decodeCharge(object)
 	case "refund":
-		e.Refund, err = decodeRefund(env.object)
+		e.Refund, err = decodeRefund(object)
 		e.ignoreIf(e.Refund == nil, "the refund names no charge")
 	case "dispute":
-		e.Dispute, err = decodeDispute(env.object)
+		e.Dispute, err = decodeDispute(object)
 	case "customer":
-		e.Customer, err = decodeCustomer(env.object, e.Type)
+		e.Customer, err = decodeCustomer(object, e.Type)
 	}
 	return err
 }

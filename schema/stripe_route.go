@@ -1,10 +1,6 @@
 package schema
 
-import (
-	"errors"
-
-	"github.com/tidwall/gjson"
-)
+import "errors"
 
 // A StripeRoute is what the ingress needs to know about an event.
 type StripeRoute struct {
@@ -22,21 +18,17 @@ func RouteStripeEvent(body []byte) (StripeRoute, error) {
 	if err != nil {
 		return StripeRoute{}, err
 	}
-	paths := []string{"subscription", "parent.subscription_details.subscription", "customer", "id"}
+	fields := []string{"subscription", "parent", "customer", "id"}
 	if objectKind(env.eventType) == "subscription" {
-		paths = []string{"id", "customer"}
+		fields = []string{"id", "customer"}
 	}
 	route := StripeRoute{ID: env.id, Type: env.eventType}
 	fits := func(key string) bool {
 		route.Key = key
 		return key != "" && len(key) <= MaxKeyBytes
 	}
-	for _, path := range paths {
-		value := gjson.GetBytes(env.object, path)
-		if value.IsObject() {
-			value = value.Get("id")
-		}
-		if fits(value.Str) {
+	for _, field := range fields {
+		if fits(env.object.id(field)) {
 			return route, nil
 		}
 	}

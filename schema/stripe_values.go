@@ -127,8 +127,12 @@ func (m *wireMetadata) UnmarshalJSON(raw []byte) error {
 	entries := gjson.ParseBytes(raw)
 	if !entries.IsObject() { // PHP writes an empty map as []
 		*m = nil
-		return nil
 	}
+	m.add(entries)
+	return nil
+}
+
+func (m *wireMetadata) add(entries gjson.Result) {
 	entries.ForEach(func(key, value gjson.Result) bool {
 		text := value.Str
 		if value.Type == gjson.Number {
@@ -146,7 +150,6 @@ func (m *wireMetadata) UnmarshalJSON(raw []byte) error {
 		(*m)[key.Str] = text
 		return true
 	})
-	return nil
 }
 
 // list is an embedded list: an object with data or, in the oldest versions, an array.

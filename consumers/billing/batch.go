@@ -110,7 +110,7 @@ func (b *batch) derive(ctx context.Context) error {
 func (b *batch) save(ctx context.Context) error {
 	return inOrder(ctx,
 		b.saveCustomers, b.saveSubscriptions, b.savePurchases, b.saveUsers,
-		b.saveFindings, b.saveWorkspaces, b.saveChanges, b.saveNotices)
+		b.saveFindings, b.saveWorkspaces, b.askSeatChecks, b.saveChanges, b.saveNotices)
 }
 
 func (b *batch) mergeContacts(ctx context.Context) error { return b.contacts.Save(ctx, b.tx) }

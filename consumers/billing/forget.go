@@ -24,7 +24,7 @@ func tie(ctx context.Context, tx *db.Tx, policy *rules.Policy, events map[string
 	var all []string
 	stored := map[string]string{}
 	for id, e := range events {
-		ties := contacts.Ties(e.message.Body, policy)
+		ties := contacts.Ties(e.Links, policy)
 		all = append(all, ties...)
 		// Most events are found by their subscription's row, which spares the index.
 		if !e.taken() || !strings.HasPrefix(e.about(), "sub_") {

@@ -106,12 +106,15 @@ func (b *batch) tellPayments(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var tellable []notices.Payment
 	for _, payment := range append(payments, b.payments...) {
 		if s := owners[payment.Subscription]; s != nil {
-			if err := b.outbox.Payment(ctx, b.tx.Queries, b.policy, &s.State, payment, now); err != nil {
-				return err
-			}
+			payment.State = &s.State
+			tellable = append(tellable, payment)
 		}
+	}
+	if err := b.outbox.Payments(ctx, b.tx.Queries, b.policy, tellable, now); err != nil {
+		return err
 	}
 	// Whatever billed these customers before Pawl has sent their receipts.
 	if b.source == store.SourceImport {

@@ -23,14 +23,22 @@ func (w *Writer) MakeWorkspace(ctx context.Context, user string) error {
 // workspaces returns the users whose workspace is to be written, and the limits of each.
 func (b *batch) workspaces() (owners []string, limits []map[string]float64) {
 	for _, e := range b.locked.users {
-		// A user who has never had anything needs no workspace, unless they own a team.
-		needsOne := e.version > 0 || e.facts.OwnsTeam
-		if e.visible() || e.recheck && needsOne {
+		if e.concernsWorkspace() {
 			owners = append(owners, e.id)
-			limits = append(limits, e.is.Entitlement(e.id, e.version).Limits)
+			limits = append(limits, e.is.Phases[0].Limits)
 		}
 	}
 	return owners, limits
+}
+
+func (e *entitlement) concernsWorkspace() bool {
+	if e.recheck {
+		// A user who has never had anything needs no workspace, unless they own a team.
+		return e.version > 0 || e.facts.OwnsTeam
+	}
+	// A renewal moves only dates, and a workspace has none.
+	onlyDates := e.stored.Version > 0 && e.is.Phases[0].Same(e.was.Phases[0])
+	return e.visible() && !onlyDates
 }
 
 // saveWorkspaces gives each user a workspace with the limits in effect, and makes them its admin.
@@ -48,10 +56,7 @@ func (b *batch) saveWorkspaces(ctx context.Context) (err error) {
 	if err := b.tx.Shared.UpsertWorkspaces(ctx, owners, encoded); err != nil {
 		return err
 	}
-	if err := b.tx.Shared.UpsertWorkspaceAdmins(ctx, owners); err != nil {
-		return err
-	}
-	return b.askSeatChecks(ctx)
+	return b.tx.Shared.UpsertWorkspaceAdmins(ctx, owners)
 }
 
 // askSeatChecks has the quantity compared with the team's size after any change to a subscription whose seats follow its members.

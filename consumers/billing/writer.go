@@ -103,7 +103,8 @@ func (b *batch) reportWrongMode(ctx context.Context) error {
 // Reject records, within tx, that a message failed on its own.
 func (w *Writer) Reject(ctx context.Context, tx *db.Tx, message schema.Message, cause string) (schema.Receipt, error) {
 	e := &event{message: message}
-	// Only the routing fields are read, because the decoder may be what failed.
+	// Only the links and the routing fields are read, because the decoder may be what failed.
+	e.Links = schema.ReadLinks(message.Body)
 	if route, err := schema.RouteStripeEvent(message.Body); err == nil && schema.CheckID(route.ID) == nil {
 		e.ID = route.ID
 		e.Type = db.Text(route.Type, schema.MaxKeyBytes)

@@ -7,10 +7,41 @@ import (
 	"context"
 )
 
-const ensureCustomers = `-- name: EnsureCustomers :exec
-INSERT INTO pawl.customers (id) SELECT unnest($1::text[]) ON CONFLICT DO NOTHING
+const areOwnCustomers = `-- name: AreOwnCustomers :many
+SELECT pawl.is_own_customer(g.user_id, g.customer_id)::boolean AS own
+FROM (SELECT unnest($1::text[]) AS user_id, unnest($2::text[]) AS customer_id, generate_subscripts($1::text[], 1) AS position) g
+ORDER BY g.position
 `
 
+// For each user and customer, in their order, whether the customer is that user's own.
+func (q *Queries) AreOwnCustomers(ctx context.Context, userIds []string, customerIds []string) ([]bool, error) {
+	rows, err := q.db.Query(ctx, areOwnCustomers, userIds, customerIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []bool
+	for rows.Next() {
+		var own bool
+		if err := rows.Scan(&own); err != nil {
+			return nil, err
+		}
+		items = append(items, own)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const ensureCustomers = `-- name: EnsureCustomers :exec
+INSERT INTO pawl.customers (id)
+SELECT new.id FROM (SELECT unnest($1::text[]) AS id) new
+WHERE NOT EXISTS (SELECT FROM pawl.customers known WHERE known.id = new.id)
+ON CONFLICT DO NOTHING
+`
+
+// Most of them exist, and ON CONFLICT alone would build and check a whole row for each before finding that out.
 func (q *Queries) EnsureCustomers(ctx context.Context, ids []string) error {
 	_, err := q.db.Exec(ctx, ensureCustomers, ids)
 	return err

@@ -1,19 +1,16 @@
 -- name: ClaimNoticeQueues :many
 -- Claims, for each URL, up to so many due queues that are failing or are not.
--- Here and below, the ANY conditions repeat the join. Without them, a plan that was made while
--- the table was nearly empty, as it usually is, would compare every row with every key once a receiver is down.
-WITH due AS MATERIALIZED (
-    SELECT picked.url, picked.user_id
+-- Here and below, rows are changed by their ctid. A join by key is planned while the table is nearly
+-- empty, as it usually is, and then compares every row with every key.
+UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => @lease_seconds::float8), claim = @claim
+WHERE q.ctid = ANY(ARRAY(
+    SELECT picked.address
     FROM (SELECT unnest(@urls::text[]) AS url, unnest(@failing::boolean[]) AS failing, unnest(@counts::integer[]) AS most) wanted
     JOIN pawl.notice_urls u ON u.url = wanted.url
     CROSS JOIN LATERAL (
-        SELECT open.url, open.user_id FROM pawl.notice_queues open
+        SELECT open.ctid AS address FROM pawl.notice_queues open
         WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at > '-infinity' AND open.due_at <= now()
-        ORDER BY open.due_at LIMIT wanted.most FOR UPDATE SKIP LOCKED) picked
-)
-UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => @lease_seconds::float8), claim = @claim
-FROM due WHERE (q.url, q.user_id) = (due.url, due.user_id)
-  AND q.url = ANY(@urls::text[]) AND q.user_id = ANY(ARRAY(SELECT d.user_id FROM due d))
+        ORDER BY open.due_at LIMIT wanted.most FOR UPDATE SKIP LOCKED) picked))
 RETURNING q.url, q.user_id, q.failing;
 
 -- name: ListFirstNotices :many
@@ -29,24 +26,26 @@ SELECT FROM (SELECT unnest(@urls::text[]) AS url, unnest(@user_ids::text[]) AS u
     LATERAL (SELECT FROM pawl.notice_queues q WHERE q.url = wanted.url AND q.user_id = wanted.user_id FOR UPDATE) locked;
 
 -- name: RecordNoticeAttempts :exec
+WITH tried AS MATERIALIZED (
+    SELECT given.state, given.error, (SELECT k.ctid FROM pawl.notices k WHERE k.id = given.id AND k.url = given.url)::tid AS address
+    FROM (SELECT unnest(@ids::text[]) AS id, unnest(@urls::text[]) AS url, unnest(@states::text[]) AS state, unnest(@errors::text[]) AS error) given
+)
 UPDATE pawl.notices n SET state = tried.state, attempts = n.attempts + 1, attempted_at = now(), last_error = tried.error
-FROM (SELECT unnest(@ids::text[]) AS id, unnest(@urls::text[]) AS url, unnest(@states::text[]) AS state, unnest(@errors::text[]) AS error) tried
-WHERE (n.id, n.url) = (tried.id, tried.url) AND n.id = ANY(@ids::text[]) AND (n.state = 'waiting' OR tried.state = 'delivered');
+FROM tried WHERE n.ctid = tried.address AND (n.state = 'waiting' OR tried.state = 'delivered');
 
 -- name: ReleaseNoticeQueues :exec
 -- Removes the queues that are empty, and says when the others are due. One that another sender has claimed since is left to it.
 WITH released AS MATERIALIZED (
-    SELECT given.url, given.user_id, given.claim, given.wait_seconds,
+    SELECT given.wait_seconds,
+           (SELECT k.ctid FROM pawl.notice_queues k WHERE k.url = given.url AND k.user_id = given.user_id AND k.claim = given.claim)::tid AS address,
            (SELECT min(n.place) FROM pawl.notices n WHERE n.user_id = given.user_id AND n.url = given.url) IS NULL AS empty
     FROM (SELECT unnest(@urls::text[]) AS url, unnest(@user_ids::text[]) AS user_id, unnest(@claims::text[]) AS claim,
                  unnest(@wait_seconds::float8[]) AS wait_seconds) given
 ), emptied AS (
-    DELETE FROM pawl.notice_queues q USING released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND r.empty
-      AND q.url = ANY(@urls::text[]) AND q.user_id = ANY(@user_ids::text[])
+    DELETE FROM pawl.notice_queues q USING released r WHERE q.ctid = r.address AND r.empty
 )
 UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => r.wait_seconds), claim = '', failing = r.wait_seconds > 0
-FROM released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND NOT r.empty
-  AND q.url = ANY(@urls::text[]) AND q.user_id = ANY(@user_ids::text[]);
+FROM released r WHERE q.ctid = r.address AND NOT r.empty;
 
 -- name: HastenNoticeQueues :exec
 INSERT INTO pawl.notice_queues AS q (url, user_id)

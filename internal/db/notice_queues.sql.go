@@ -9,18 +9,15 @@ import (
 )
 
 const claimNoticeQueues = `-- name: ClaimNoticeQueues :many
-WITH due AS MATERIALIZED (
-    SELECT picked.url, picked.user_id
+UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => $1::float8), claim = $2
+WHERE q.ctid = ANY(ARRAY(
+    SELECT picked.address
     FROM (SELECT unnest($3::text[]) AS url, unnest($4::boolean[]) AS failing, unnest($5::integer[]) AS most) wanted
     JOIN pawl.notice_urls u ON u.url = wanted.url
     CROSS JOIN LATERAL (
-        SELECT open.url, open.user_id FROM pawl.notice_queues open
+        SELECT open.ctid AS address FROM pawl.notice_queues open
         WHERE open.url = wanted.url AND open.failing = wanted.failing AND open.due_at > '-infinity' AND open.due_at <= now()
-        ORDER BY open.due_at LIMIT wanted.most FOR UPDATE SKIP LOCKED) picked
-)
-UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => $1::float8), claim = $2
-FROM due WHERE (q.url, q.user_id) = (due.url, due.user_id)
-  AND q.url = ANY($3::text[]) AND q.user_id = ANY(ARRAY(SELECT d.user_id FROM due d))
+        ORDER BY open.due_at LIMIT wanted.most FOR UPDATE SKIP LOCKED) picked))
 RETURNING q.url, q.user_id, q.failing
 `
 
@@ -39,8 +36,8 @@ type ClaimNoticeQueuesRow struct {
 }
 
 // Claims, for each URL, up to so many due queues that are failing or are not.
-// Here and below, the ANY conditions repeat the join. Without them, a plan that was made while
-// the table was nearly empty, as it usually is, would compare every row with every key once a receiver is down.
+// Here and below, rows are changed by their ctid. A join by key is planned while the table is nearly
+// empty, as it usually is, and then compares every row with every key.
 func (q *Queries) ClaimNoticeQueues(ctx context.Context, arg ClaimNoticeQueuesParams) ([]ClaimNoticeQueuesRow, error) {
 	rows, err := q.db.Query(ctx, claimNoticeQueues,
 		arg.LeaseSeconds,
@@ -150,9 +147,12 @@ func (q *Queries) LockNoticeQueues(ctx context.Context, urls []string, userIds [
 }
 
 const recordNoticeAttempts = `-- name: RecordNoticeAttempts :exec
+WITH tried AS MATERIALIZED (
+    SELECT given.state, given.error, (SELECT k.ctid FROM pawl.notices k WHERE k.id = given.id AND k.url = given.url)::tid AS address
+    FROM (SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS url, unnest($3::text[]) AS state, unnest($4::text[]) AS error) given
+)
 UPDATE pawl.notices n SET state = tried.state, attempts = n.attempts + 1, attempted_at = now(), last_error = tried.error
-FROM (SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS url, unnest($3::text[]) AS state, unnest($4::text[]) AS error) tried
-WHERE (n.id, n.url) = (tried.id, tried.url) AND n.id = ANY($1::text[]) AND (n.state = 'waiting' OR tried.state = 'delivered')
+FROM tried WHERE n.ctid = tried.address AND (n.state = 'waiting' OR tried.state = 'delivered')
 `
 
 type RecordNoticeAttemptsParams struct {
@@ -174,17 +174,16 @@ func (q *Queries) RecordNoticeAttempts(ctx context.Context, arg RecordNoticeAtte
 
 const releaseNoticeQueues = `-- name: ReleaseNoticeQueues :exec
 WITH released AS MATERIALIZED (
-    SELECT given.url, given.user_id, given.claim, given.wait_seconds,
+    SELECT given.wait_seconds,
+           (SELECT k.ctid FROM pawl.notice_queues k WHERE k.url = given.url AND k.user_id = given.user_id AND k.claim = given.claim)::tid AS address,
            (SELECT min(n.place) FROM pawl.notices n WHERE n.user_id = given.user_id AND n.url = given.url) IS NULL AS empty
     FROM (SELECT unnest($1::text[]) AS url, unnest($2::text[]) AS user_id, unnest($3::text[]) AS claim,
                  unnest($4::float8[]) AS wait_seconds) given
 ), emptied AS (
-    DELETE FROM pawl.notice_queues q USING released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND r.empty
-      AND q.url = ANY($1::text[]) AND q.user_id = ANY($2::text[])
+    DELETE FROM pawl.notice_queues q USING released r WHERE q.ctid = r.address AND r.empty
 )
 UPDATE pawl.notice_queues q SET due_at = now() + make_interval(secs => r.wait_seconds), claim = '', failing = r.wait_seconds > 0
-FROM released r WHERE (q.url, q.user_id, q.claim) = (r.url, r.user_id, r.claim) AND NOT r.empty
-  AND q.url = ANY($1::text[]) AND q.user_id = ANY($2::text[])
+FROM released r WHERE q.ctid = r.address AND NOT r.empty
 `
 
 type ReleaseNoticeQueuesParams struct {

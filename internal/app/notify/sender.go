@@ -33,6 +33,11 @@ const (
 	// lease is how long a claim lasts. The request has ended well before.
 	lease = requestTimeout + 5*time.Second
 
+	// A round costs as much as dozens of notices. So while busyFrom requests or more are under way, the next
+	// round waits up to gatherTime for them, and records them together.
+	busyFrom   = 16
+	gatherTime = 10 * time.Millisecond
+
 	// failurePause follows a round in which every attempt failed, so that a receiver that is down costs little.
 	failurePause = 100 * time.Millisecond
 	// At a shutdown, the requests under way get drainTime to finish, and recording their outcomes gets as long.
@@ -144,8 +149,23 @@ func (s *Sender) awaitWork(ctx context.Context) error {
 }
 
 func (s *Sender) collect() {
+	if s.underWay >= busyFrom {
+		s.gather()
+	}
 	for len(s.finished) > 0 {
 		s.receive(<-s.finished)
+	}
+}
+
+func (s *Sender) gather() {
+	enough := time.After(gatherTime)
+	for s.underWay > 0 {
+		select {
+		case outcome := <-s.finished:
+			s.receive(outcome)
+		case <-enough:
+			return
+		}
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/schema"
 )
@@ -24,59 +22,18 @@ func IsUserTie(tie string) bool { return strings.HasPrefix(tie, userPrefix) }
 // session names ann and a payment intent, and a charge, which holds her email, names only that payment intent.
 //
 // No tie has a space. With a nil policy, only a client_reference_id names a user.
-func Ties(body []byte, policy *rules.Policy) []string {
-	var found ties
-	gjson.GetBytes(body, "data").ForEach(func(name, object gjson.Result) bool {
-		// A detached payment method has its customer only among its previous attributes.
-		if name.Str == "object" || name.Str == "previous_attributes" {
-			found.read(object, policy, name.Str == "object")
+func Ties(links schema.Links, policy *rules.Policy) (ties []string) {
+	for _, id := range links.IDs {
+		if !strings.ContainsAny(id, " :") && !slices.Contains(ties, id) {
+			ties = append(ties, id)
 		}
-		return true
-	})
-	return found
-}
-
-type ties []string
-
-func (t *ties) read(object gjson.Result, policy *rules.Policy, current bool) {
-	named := schema.Metadata{}
-	object.ForEach(func(field, value gjson.Result) bool {
-		switch field.Str {
-		case "id", "customer", "subscription", "invoice", "payment_intent", "setup_intent", "charge", "latest_charge", "payment_method":
-			t.addID(value)
-		case "parent":
-			t.addID(value.Get("subscription_details.subscription"))
-		case "payment":
-			t.addID(value.Get("payment_intent"))
-		case schema.ClientReferenceID:
-			named[field.Str] = value.Str
-		case "metadata":
-			for key, text := range value.Map() {
-				named[key] = text.String()
-			}
-		}
-		return true
-	})
-	user := named[schema.ClientReferenceID]
+	}
+	user := links.Names[schema.ClientReferenceID]
 	if policy != nil {
-		user = policy.User(named)
+		user = policy.User(links.Names)
 	}
-	if current && schema.CheckID(user) == nil {
-		t.add(UserTie(user))
+	if schema.CheckID(user) == nil {
+		ties = append(ties, UserTie(user))
 	}
-}
-
-func (t *ties) addID(value gjson.Result) {
-	if value.IsObject() {
-		value = value.Get("id")
-	}
-	if schema.CheckID(value.Str) == nil && !strings.ContainsAny(value.Str, " :") {
-		t.add(value.Str)
-	}
-}
-
-func (t *ties) add(tie string) {
-	if !slices.Contains(*t, tie) {
-		*t = append(*t, tie)
-	}
+	return ties
 }

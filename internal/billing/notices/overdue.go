@@ -56,7 +56,7 @@ func tellOverdue(ctx context.Context, tx *db.Tx, current *rules.Policy, rows []d
 		states[row.ID] = store.State(row)
 	}
 
-	var outbox Outbox
+	var payments []Payment
 	for _, row := range rows {
 		invoice, err := store.Facts[rules.Invoice](row.ID, row.Facts)
 		if err != nil {
@@ -66,9 +66,13 @@ func tellOverdue(ctx context.Context, tx *db.Tx, current *rules.Policy, rows []d
 		if !CanTell(&s) || !invoice.Overdue(now) {
 			continue
 		}
-		if err := outbox.Payment(ctx, tx.Queries, current, &s, newPayment(PaymentFailed, row.ID, invoice, invoice.DueAt), now); err != nil {
-			return err
-		}
+		payment := newPayment(PaymentFailed, row.ID, invoice, invoice.DueAt)
+		payment.State = &s
+		payments = append(payments, payment)
+	}
+	var outbox Outbox
+	if err := outbox.Payments(ctx, tx.Queries, current, payments, now); err != nil {
+		return err
 	}
 	return outbox.Store(ctx, tx)
 }

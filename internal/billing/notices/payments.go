@@ -20,9 +20,11 @@ const recent = 72 * time.Hour
 // A Payment is a failed attempt to pay an invoice, its due date passing, or the payment that ends its debt.
 type Payment struct {
 	Subscription string
-	kind         Type
-	at           schema.Time
-	data         paymentData
+	// State is that subscription's. The caller sets it before the payment is told.
+	State *rules.State
+	kind  Type
+	at    schema.Time
+	data  paymentData
 }
 
 type paymentData struct {
@@ -51,7 +53,7 @@ func newPayment(kind Type, id string, invoice *rules.Invoice, at schema.Time) Pa
 		data.NextAttemptAt = invoice.NextAttempt().UTC()
 		data.PayURL = rules.OrNil(invoice.PayURL)
 	}
-	return Payment{invoice.Subscription, kind, at, data}
+	return Payment{Subscription: invoice.Subscription, kind: kind, at: at, data: data}
 }
 
 // PaymentOf returns what an invoice event has to tell, given whether the invoice was in debt
@@ -119,37 +121,43 @@ func Earlier(ctx context.Context, q *db.Queries, subscriptions []string, now sch
 	return payments, transfers, nil
 }
 
-// Payment tells a subscription's user of a payment, once, unless it is long past.
-func (o *Outbox) Payment(ctx context.Context, q *db.Queries, policy *rules.Policy, s *rules.State, p Payment, now schema.Time) error {
-	if p.at.Add(recent) < now {
+// Payments tells the subscriptions' users of payments, once, unless they are long past.
+func (o *Outbox) Payments(ctx context.Context, q *db.Queries, policy *rules.Policy, payments []Payment, now schema.Time) error {
+	payments = slices.DeleteFunc(payments, func(p Payment) bool { return p.at.Add(recent) < now })
+	if len(payments) == 0 {
 		return nil
 	}
-	if p.data.PayURL != nil {
-		offered, err := offersLink(ctx, q, policy, s, p.data.InvoiceID, now)
-		if err != nil {
-			return err
+	var users, customers []string
+	for _, p := range payments {
+		users = append(users, p.State.User)
+		customers = append(customers, p.State.Customer)
+	}
+	own, err := q.AreOwnCustomers(ctx, users, customers)
+	if err != nil {
+		return fmt.Errorf("read the customers' owners: %w", err)
+	}
+	for i, p := range payments {
+		s := p.State
+		// Stripe's page for an invoice shows the customer's name, address and card, so only the customer's owner gets it.
+		offered := p.data.PayURL != nil && own[i]
+		if offered {
+			if offered, err = worthPaying(ctx, q, policy, s, p.data.InvoiceID, now); err != nil {
+				return err
+			}
 		}
 		if !offered {
 			p.data.PayURL = nil
 		}
+		p.data.UserID = s.User
+		add(o, p.kind, s.User, p.data.InvoiceID+" "+p.at.String(), p.data)
 	}
-	p.data.UserID = s.User
-	add(o, p.kind, s.User, p.data.InvoiceID+" "+p.at.String(), p.data)
 	return nil
 }
 
-// offersLink reports whether a subscription's user is to be told where to pay one of its invoices.
-func offersLink(ctx context.Context, q *db.Queries, policy *rules.Policy, s *rules.State, invoice string, now schema.Time) (bool, error) {
+// worthPaying reports whether paying one of a subscription's invoices would give its user something.
+func worthPaying(ctx context.Context, q *db.Queries, policy *rules.Policy, s *rules.State, invoice string, now schema.Time) (bool, error) {
 	// A buyer whose card is declined at sign-up tries another in Checkout, and must not pay twice.
 	if !rules.Begun(s.Status) {
-		return false, nil
-	}
-	// Stripe's page for an invoice shows the customer's name, address and card, so only the customer's owner gets it.
-	own, err := q.ListOwnCustomerIDs(ctx, s.User, s.Customer, 1)
-	if err != nil {
-		return false, fmt.Errorf("read the customer's owner: %w", err)
-	}
-	if !slices.Contains(own, s.Customer) {
 		return false, nil
 	}
 	if !rules.Final(s.Status) {

@@ -185,7 +185,7 @@ func tieOlderEvents(ctx context.Context, q *db.Queries, stored *rules.Policy) er
 		for _, event := range events {
 			body, _ := s2.Decode(nil, event.Payload) // One that cannot be read leads nowhere.
 			ids = append(ids, event.ID)
-			ties = append(ties, strings.Join(contacts.Ties(body, stored), " "))
+			ties = append(ties, strings.Join(contacts.Ties(schema.ReadLinks(body), stored), " "))
 		}
 		if err := q.TieEvents(ctx, ids, ties); err != nil {
 			return err
