@@ -62,3 +62,13 @@ SELECT current_setting('server_version')::text AS version, current_setting('serv
 
 -- name: ListPurchasesByID :many
 SELECT * FROM pawl.purchases WHERE id = ANY(@ids::text[]);
+
+-- name: ListSubscriptionEnds :many
+-- The customers' subscriptions that have begun, each with the time at which it was canceled, or 0.
+SELECT id, user_id, customer_id, kind,
+       (CASE WHEN status = 'canceled' THEN coalesce((facts -> 'snapshots' -> 0 ->> 'ended_at')::bigint, 0) ELSE 0 END)::bigint AS ended_at
+FROM pawl.subscriptions WHERE customer_id = ANY(@customer_ids::text[]) AND status NOT IN ('', 'incomplete', 'incomplete_expired')
+ORDER BY id;
+
+-- name: HasCanceledSubscription :one
+SELECT EXISTS (SELECT FROM pawl.subscriptions WHERE status = 'canceled')::boolean;

@@ -139,6 +139,17 @@ func (q *Queries) GetSyncGauges(ctx context.Context) (GetSyncGaugesRow, error) {
 	return i, err
 }
 
+const hasCanceledSubscription = `-- name: HasCanceledSubscription :one
+SELECT EXISTS (SELECT FROM pawl.subscriptions WHERE status = 'canceled')::boolean
+`
+
+func (q *Queries) HasCanceledSubscription(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, hasCanceledSubscription)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const holdReconciliation = `-- name: HoldReconciliation :exec
 UPDATE pawl.reconciliation SET running_until = now() + make_interval(secs => $1::float8) WHERE singleton
 `
@@ -220,6 +231,48 @@ func (q *Queries) ListPurchasesByID(ctx context.Context, ids []string) ([]PawlPu
 			&i.CashAt,
 			&i.Paid,
 			&i.Returned,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listSubscriptionEnds = `-- name: ListSubscriptionEnds :many
+SELECT id, user_id, customer_id, kind,
+       (CASE WHEN status = 'canceled' THEN coalesce((facts -> 'snapshots' -> 0 ->> 'ended_at')::bigint, 0) ELSE 0 END)::bigint AS ended_at
+FROM pawl.subscriptions WHERE customer_id = ANY($1::text[]) AND status NOT IN ('', 'incomplete', 'incomplete_expired')
+ORDER BY id
+`
+
+type ListSubscriptionEndsRow struct {
+	ID         string
+	UserID     string
+	CustomerID string
+	Kind       string
+	EndedAt    int64
+}
+
+// The customers' subscriptions that have begun, each with the time at which it was canceled, or 0.
+func (q *Queries) ListSubscriptionEnds(ctx context.Context, customerIds []string) ([]ListSubscriptionEndsRow, error) {
+	rows, err := q.db.Query(ctx, listSubscriptionEnds, customerIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListSubscriptionEndsRow
+	for rows.Next() {
+		var i ListSubscriptionEndsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.CustomerID,
+			&i.Kind,
+			&i.EndedAt,
 		); err != nil {
 			return nil, err
 		}

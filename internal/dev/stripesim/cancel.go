@@ -99,6 +99,11 @@ func (a *Account) endWithInvoice(s *Subscription, at time.Time, reason string, c
 	}
 	invoice := a.draft(s, reason, lines)
 	a.end(s, at, CancellationRequested)
+	if a.has(LastInvoicesAreHeld) {
+		invoice.CollectAt = a.now().Add(lateUsageWait)
+		return
+	}
+	invoice.Held = false
 	collect(invoice)
 }
 

@@ -120,16 +120,17 @@ func (a *Account) missDueDate(invoice *Invoice) {
 	}
 }
 
-// stopRetries leaves a subscription's open invoices open, but Stripe no longer tries to collect them.
+// stopRetries leaves a subscription's open and draft invoices as they are, but Stripe no longer tries to collect them.
 func (a *Account) stopRetries(s *Subscription) {
 	for _, id := range s.Invoices {
 		a.setAutoAdvance(a.invoices.get(id), false)
 	}
 }
 
-// setAutoAdvance holds an invoice's planned retry back, or plans it again.
+// setAutoAdvance holds an invoice's planned retry or finalization back, or plans it again.
 func (a *Account) setAutoAdvance(invoice *Invoice, on bool) {
 	before := *invoice
+	invoice.Held = !on && invoice.Unsettled()
 	switch {
 	case on && !invoice.HeldAttempt.IsZero():
 		invoice.NextAttempt = invoice.HeldAttempt

@@ -42,6 +42,7 @@ type Invoice struct {
 	DaysUntilDue   int       // Set if it is emailed.
 	DueAt          time.Time // Set when an emailed one is finalized.
 	Overdue        bool
+	Held           bool      // Automatic collection is off.
 	HeldAttempt    time.Time // The retry that was planned when automatic collection was turned off.
 	CollectAt      time.Time // When Stripe will finalize a draft by itself.
 	Unfinalizable  bool      // The last try to finalize it failed.

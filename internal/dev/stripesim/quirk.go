@@ -15,6 +15,7 @@ const (
 	CheckoutInvoicesArePayable              // The invoice that a declined card left, while its session is open.
 	IntervalsRestart                        // Another interval moves the anchor in flexible mode too.
 	AuthenticationCounts                    // An attempt that stops at 3-D Secure is counted.
+	LastInvoicesAreHeld                     // The invoice that a cancellation makes stays a draft, with automatic collection off.
 )
 
 // SetQuirks replaces the account's quirks. At first it has none.

@@ -97,7 +97,7 @@ func (a *Account) nextDue(s *Subscription) (at time.Time, do func()) {
 func (a *Account) nextDueOf(invoice *Invoice, s *Subscription) (time.Time, func()) {
 	givesUp := a.dunning.Overdue > 0 && a.dunning.Then != PastDue && s.Status == PastDue
 	switch {
-	case invoice.Status == InvoiceDraft && !invoice.Unfinalizable:
+	case invoice.Status == InvoiceDraft && !invoice.Unfinalizable && !invoice.Held:
 		return invoice.CollectAt, func() { a.charge(invoice) }
 	case invoice.Status != InvoiceOpen:
 	case !invoice.Emailed():

@@ -201,7 +201,7 @@ func (i Invoice) wire(v view) any {
 		Collection: collectionMethod(i.DaysUntilDue), DueDate: stampOf(i.DueAt), Discounts: i.Discount.ids(), TotalDiscounts: i.wireDiscount(i.discounted()),
 		EndingBalance: when(i.Status != InvoiceDraft, new(min(i.Total-i.CreditBefore, 0))), NotedAfterPay: i.NotedAfterPay, NotedBeforePay: i.NotedBeforePay,
 		Unfinalizable: when(i.Unfinalizable, &wireFinalizationError{"customer_tax_location_invalid", "invalid_request_error"}),
-		AutoAdvance:   i.Unsettled() && i.HeldAttempt.IsZero(),
+		AutoAdvance:   i.Unsettled() && !i.Held && i.HeldAttempt.IsZero(),
 		Rest:          v.rest(restOfInvoice),
 	}
 	if v.shape == BeforeBasil {

@@ -166,14 +166,19 @@ func (s *shop) wantMismatch(want string) {
 
 func (s *shop) wantMismatchNow(want string) {
 	s.Helper()
+	s.wantFinding(rules.UsageMismatch, want)
+}
+
+func (s *shop) wantFinding(kind, want string) {
+	s.Helper()
 	var got string
 	for _, f := range sim.Must(s.Reconcile(s.Ctx, stripesync.ReconcileOptions{})).Findings {
-		if f.Kind == rules.UsageMismatch {
+		if f.Kind == kind {
 			got += f.Detail
 		}
 	}
 	if !strings.Contains(got, want) || want == "" && got != "" {
-		s.Errorf("usage_mismatch says %q, want %q", got, want)
+		s.Errorf("%s says %q, want %q", kind, got, want)
 	}
 }
 

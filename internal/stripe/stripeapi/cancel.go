@@ -2,9 +2,9 @@ package stripeapi
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -21,7 +21,7 @@ const recollectTimeout = 10 * time.Second
 // and its waiting prorations. With credit, that invoice also gives the unused time to the customer's balance.
 func (c *Client) EndSubscription(ctx context.Context, s *schema.Subscription, credit bool) error {
 	params := url.Values{"invoice_now": {"true"}, "prorate": {strconv.FormatBool(credit)}}
-	return c.sparingOthers(ctx, s, func() error {
+	return c.keepingCollection(ctx, s, func() error {
 		if s.Schedule == "" {
 			return c.deleteSubscription(ctx, s.ID, params)
 		}
@@ -33,7 +33,7 @@ func (c *Client) EndSubscription(ctx context.Context, s *schema.Subscription, cr
 // CancelSubscription ends a subscription now, with no proration and no final
 // invoice. One that has ended already is [NotFound].
 func (c *Client) CancelSubscription(ctx context.Context, s *schema.Subscription) error {
-	return c.sparingOthers(ctx, s, func() error { return c.deleteSubscription(ctx, s.ID, nil) })
+	return c.keepingCollection(ctx, s, func() error { return c.deleteSubscription(ctx, s.ID, nil) })
 }
 
 func (c *Client) deleteSubscription(ctx context.Context, id string, params url.Values) error {
@@ -41,53 +41,67 @@ func (c *Client) deleteSubscription(ctx context.Context, id string, params url.V
 	return err
 }
 
-// sparingOthers cancels a subscription, and keeps the customer's other invoices in collection. Stripe's reference says that
-// a cancellation turns that off for all of them. It is turned back on only where it was on, since the merchant may have held one.
-func (c *Client) sparingOthers(ctx context.Context, s *schema.Subscription, cancel func() error) error {
-	collected, err := c.otherOpenInvoices(ctx, s, true)
-	if err != nil && Status(err) != http.StatusForbidden { // A key that may not read invoices can still cancel.
-		return err
-	}
+// keepingCollection cancels a subscription, and keeps its last invoice and the customer's other ones in collection, which
+// Stripe says that a cancellation turns off. Reconciliation reports what a failure or a crash leaves off.
+func (c *Client) keepingCollection(ctx context.Context, s *schema.Subscription, cancel func() error) error {
+	before, err := c.collection(ctx, s.Customer)
 	// After a failure too, since only the reply may have been lost.
 	failure := cancel()
-	if len(collected) == 0 {
-		return failure
+	if err == nil {
+		err = c.recollect(ctx, s, before)
 	}
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), recollectTimeout)
-	defer stop()
-	if err := c.recollect(ctx, s, collected); err != nil {
-		zerolog.Ctx(ctx).Error().Err(err).Strs("invoice_ids", collected).
-			Msg("a cancellation may have stopped the collection of other invoices; turn it on in Stripe's Dashboard")
+	if err != nil {
+		zerolog.Ctx(ctx).Warn().Err(err).Str("subscription_id", s.ID).
+			Msg("a cancellation may have stopped the collection of invoices; reconciliation will name them")
 	}
 	return failure
 }
 
-// recollect turns automatic collection on for those of some invoices that are open without it.
-func (c *Client) recollect(ctx context.Context, s *schema.Subscription, ids []string) error {
-	stopped, err := c.otherOpenInvoices(ctx, s, false)
+// An invoiceState is what a cancellation may change of an invoice.
+type invoiceState struct {
+	subscription string
+	unpaid       bool
+	collected    bool
+}
+
+// collection returns the states of a customer's newest 100 invoices, by id.
+func (c *Client) collection(ctx context.Context, customer string) (map[string]invoiceState, error) {
+	page, err := c.FirstPage(ctx, Invoice, url.Values{"customer": {customer}})
+	states := map[string]invoiceState{}
+	for _, invoice := range page {
+		status := gjson.GetBytes(invoice.JSON, "status").Str
+		state := invoiceState{
+			unpaid:    status == "open" || status == "draft",
+			collected: gjson.GetBytes(invoice.JSON, "auto_advance").Bool(),
+		}
+		if event, _ := invoice.Decode(); event.Invoice != nil {
+			state.subscription = event.Invoice.Subscription
+		}
+		states[invoice.ID()] = state
+	}
+	return states, err
+}
+
+// recollect turns collection on for the last invoice, and for others only where it was on, since the merchant may have held one.
+func (c *Client) recollect(ctx context.Context, s *schema.Subscription, before map[string]invoiceState) error {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), recollectTimeout)
+	defer stop()
+	after, err := c.collection(ctx, s.Customer)
 	if err != nil {
 		return err
 	}
-	for _, id := range stopped {
-		if !slices.Contains(ids, id) {
-			continue
+	var failures []error
+	for id, now := range after {
+		was, existed := before[id]
+		wanted := was.collected
+		if now.subscription == s.ID {
+			wanted = !existed && s.PauseBehavior == ""
 		}
-		if _, err := c.post(ctx, "update_invoice", Invoice.path(id), "", url.Values{"auto_advance": {"true"}}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// otherOpenInvoices looks at the customer's newest 100, and returns those of anything but the subscription that Stripe collects, or does not.
-func (c *Client) otherOpenInvoices(ctx context.Context, s *schema.Subscription, collected bool) (ids []string, _ error) {
-	open, err := c.FirstPage(ctx, Invoice, url.Values{"customer": {s.Customer}, "status": {"open"}})
-	for _, invoice := range open {
-		event, _ := invoice.Decode()
-		own := event.Invoice != nil && event.Invoice.Subscription == s.ID
-		if !own && gjson.GetBytes(invoice.JSON, "auto_advance").Bool() == collected {
-			ids = append(ids, invoice.ID())
+		stopped := now.unpaid && !now.collected
+		if wanted && stopped {
+			_, err := c.post(ctx, "update_invoice", Invoice.path(id), "", url.Values{"auto_advance": {"true"}})
+			failures = append(failures, err)
 		}
 	}
-	return ids, err
+	return errors.Join(failures...)
 }

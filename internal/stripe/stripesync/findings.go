@@ -62,7 +62,7 @@ func (r *reconciliation) findings(ctx context.Context) ([]Finding, error) {
 	for id, c := range r.driftedPurchases {
 		all = append(all, newFinding(id, c.finding()))
 	}
-	for _, f := range r.wrongUsage {
+	for _, f := range slices.Concat(r.wrongUsage, r.uncollected) {
 		all = append(all, newFinding(f.Subscription, f))
 	}
 	var ids []string

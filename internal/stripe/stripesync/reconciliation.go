@@ -25,7 +25,7 @@ const (
 	nextStamp = 2 * time.Second
 )
 
-// A reconciliation compares Stripe with the database, in six steps:
+// A reconciliation compares Stripe with the database, in seven steps:
 //
 //  1. It lists Stripe's subscriptions, merges each into its stored facts in memory,
 //     and notes those that then give a different result from the stored row.
@@ -35,6 +35,7 @@ const (
 //     so a difference may only be a webhook that is on its way.
 //  5. It derives each stored row again from its facts, to find edits by hand.
 //  6. It compares the overage that was counted with Stripe's meters and invoices.
+//  7. It looks for invoices that Stripe stopped collecting when a subscription ended.
 //
 // None of these changes an entitlement. That is left to mend, which runs only once all has been
 // read and the revocations are counted, so that a wrong key or a broken listing takes nobody's access.
@@ -53,13 +54,16 @@ type reconciliation struct {
 	wrongValues []store.Difference
 	// wrongUsage holds the subscriptions whose overage Stripe has otherwise.
 	wrongUsage []rules.Finding
+	// uncollected holds those with an invoice that Stripe has stopped collecting.
+	uncollected []rules.Finding
 }
 
 func (r *reconciliation) read(ctx context.Context) error {
 	r.shared = map[string]struct{}{}
 	r.drifted = map[string]Comparison{}
 	r.driftedPurchases = map[string]purchaseComparison{}
-	for _, step := range []func(context.Context) error{r.list, r.lookUpUnlisted, r.listPurchases, r.lookAgain, r.checkRows, r.auditUsage} {
+	steps := []func(context.Context) error{r.list, r.lookUpUnlisted, r.listPurchases, r.lookAgain, r.checkRows, r.auditUsage, r.checkCollection}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
