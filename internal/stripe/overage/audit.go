@@ -2,11 +2,13 @@ package overage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -23,6 +25,8 @@ const (
 	auditPage     = 500
 	auditsAtOnce  = 8
 	maxMismatches = 10_000
+	// maxUnanswered is how many subscriptions Stripe may fail to answer for. More than that is an outage.
+	maxUnanswered = 20
 	// draftTime is how long Stripe keeps a renewal's invoice open for late usage.
 	draftTime = time.Hour
 	// invoicePatience is how long an invoice is awaited. A period's end may be an estimate that is three days early.
@@ -42,6 +46,7 @@ type period struct {
 // Audit compares what was counted with each meter's summary and, once a period is over, with its invoices.
 // It returns a finding for each subscription that differs, up to 10,000. A period that ends in agreement is not read again.
 func (r *Reporter) Audit(ctx context.Context) (findings []rules.Finding, _ error) {
+	var unanswered atomic.Int64
 	for after := ""; len(findings) < maxMismatches; {
 		page, err := r.queries.PageMeteredSubscriptions(ctx, after, auditPage)
 		if err != nil || len(page) == 0 {
@@ -54,7 +59,7 @@ func (r *Reporter) Audit(ctx context.Context) (findings []rules.Finding, _ error
 		for i, subscription := range page {
 			audits.Go(func() error {
 				return periodic.Recover(ctx, func() (err error) {
-					details[i], err = r.auditSubscription(ctx, subscription)
+					details[i], err = r.auditSubscription(ctx, subscription, &unanswered)
 					return err
 				})
 			})
@@ -71,8 +76,8 @@ func (r *Reporter) Audit(ctx context.Context) (findings []rules.Finding, _ error
 	return findings, nil
 }
 
-// auditSubscription returns a sentence for each difference.
-func (r *Reporter) auditSubscription(ctx context.Context, s db.PageMeteredSubscriptionsRow) (string, error) {
+// auditSubscription returns a sentence for each difference. One customer's failure at Stripe is such a sentence, and stops no other's audit.
+func (r *Reporter) auditSubscription(ctx context.Context, s db.PageMeteredSubscriptionsRow, unanswered *atomic.Int64) (string, error) {
 	periods, err := r.periods(ctx, s)
 	if err != nil {
 		return "", err
@@ -80,7 +85,12 @@ func (r *Reporter) auditSubscription(ctx context.Context, s db.PageMeteredSubscr
 	var sentences []string
 	for _, p := range periods {
 		differences, err := r.auditPeriod(ctx, p)
-		if NeedsOperator(err) {
+		_, fromStripe := errors.AsType[*stripeapi.Error](err)
+		noAnswer := fromStripe && !NeedsOperator(err) && ctx.Err() == nil
+		if noAnswer && unanswered.Add(1) > maxUnanswered {
+			return "", err
+		}
+		if noAnswer || NeedsOperator(err) {
 			differences = []string{fmt.Sprintf("Pawl counted %d units, and cannot compare them: %v.", p.Quantity, err)}
 		} else if err != nil {
 			return "", err
@@ -88,6 +98,9 @@ func (r *Reporter) auditSubscription(ctx context.Context, s db.PageMeteredSubscr
 		if len(differences) > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s on %s, from %s:", p.PriceID, s.ID, p.PeriodStart.UTC().Format(time.DateOnly)))
 			sentences = append(sentences, differences...)
+		}
+		if noAnswer {
+			break
 		}
 	}
 	return strings.Join(sentences, " "), nil

@@ -1,6 +1,9 @@
 package overage_test
 
 import (
+	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -122,6 +125,42 @@ func TestNeverTwiceAndNeverSilentlyShort(t *testing.T) {
 			stripetest.Equal(s, "reports that are given up", s.Count("pawl.usage_reports WHERE abandoned"), 1)
 			s.wantMismatch("counted 20 units, and cannot compare them")
 			s.wantMismatch("counted 30 units, and cannot compare them")
+		},
+		"an invoice's usage is beyond the lines that come with it": func(s *shop) {
+			s.subscribe("ann")
+			s.use("ann", 130)
+			s.sendAfter(5 * time.Minute)
+			s.renew("sub_ann")
+			s.Server.CutLists(1)
+			s.wantMismatch("")
+			stripetest.Equal(s, "reports that are read again", s.Count("pawl.usage_reports WHERE NOT audited"), 0)
+		},
+		"Stripe keeps failing for one customer, and the others are compared": func(s *shop) {
+			s.subscribe("ann")
+			s.subscribe("bob")
+			s.use("ann", 130)
+			s.call(http.MethodPost, "/v1/users/ann/subscription/cancel", `{"at": "now"}`).Expect(s, 200)
+			s.use("bob", 107)
+			s.pass(time.Hour)
+			// Only Ann's period is over, so only her invoices are asked for.
+			s.Server.Fail(sim.ListInvoices, sim.Always)
+			findings := sim.Must(s.reporter.Audit(s.Ctx))
+			if len(findings) != 2 {
+				s.Fatalf("want a finding for each, got %v", findings)
+			}
+			stripetest.Equal(s, findings[0].Detail, strings.Contains(findings[0].Detail, "counted 30 units, and cannot compare them"), true)
+			stripetest.Equal(s, findings[1].Detail, strings.Contains(findings[1].Detail, "holds 0 units, 7 fewer"), true)
+			s.Server.Heal()
+			s.sendAfter(0)
+			s.wantMismatch("")
+		},
+		"an outage is no finding for each customer": func(s *shop) {
+			for i := range 21 {
+				s.subscribe(fmt.Sprint("user", i))
+			}
+			s.Server.Fail(sim.ListMeterSummaries, sim.Always)
+			_, err := s.reporter.Audit(s.Ctx)
+			s.WantError(err, "with 500")
 		},
 		"a call that hangs and a transaction that lasts hold up nobody else": func(s *shop) {
 			for _, user := range []string{"ann", "bob", "cy"} {
