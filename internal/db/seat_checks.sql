@@ -31,3 +31,9 @@ DELETE FROM pawl.seat_checks WHERE id = @id;
 
 -- name: BillsByMembers :one
 SELECT pawl.bills_by_members(@owner_id::text)::boolean;
+
+-- name: HasScheduleOnOwnCustomer :one
+SELECT EXISTS (
+    SELECT FROM pawl.entitlements e JOIN pawl.subscriptions s ON s.id = e.subscription_id
+    WHERE e.user_id = @owner_id::text AND s.status IN ('active', 'trialing', 'past_due')
+      AND s.facts -> 'snapshots' -> 0 ->> 'schedule' IS NOT NULL AND pawl.is_own_customer(e.user_id, s.customer_id))::boolean;

@@ -89,6 +89,20 @@ func (q *Queries) EndSeatCheck(ctx context.Context, id string) error {
 	return err
 }
 
+const hasScheduleOnOwnCustomer = `-- name: HasScheduleOnOwnCustomer :one
+SELECT EXISTS (
+    SELECT FROM pawl.entitlements e JOIN pawl.subscriptions s ON s.id = e.subscription_id
+    WHERE e.user_id = $1::text AND s.status IN ('active', 'trialing', 'past_due')
+      AND s.facts -> 'snapshots' -> 0 ->> 'schedule' IS NOT NULL AND pawl.is_own_customer(e.user_id, s.customer_id))::boolean
+`
+
+func (q *Queries) HasScheduleOnOwnCustomer(ctx context.Context, ownerID string) (bool, error) {
+	row := q.db.QueryRow(ctx, hasScheduleOnOwnCustomer, ownerID)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const postponeSeatCheck = `-- name: PostponeSeatCheck :exec
 UPDATE pawl.seat_checks
 SET state = 'waiting', due_at = pawl.now() + make_interval(secs => $1::float8), failures = $2, problem = $3, refused = $4

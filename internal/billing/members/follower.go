@@ -34,7 +34,7 @@ var ErrRefused = errors.New("the quantity cannot be set")
 // Any number of them may share a database.
 type Follower struct {
 	Queries *db.Queries
-	// SetQuantity does that for one team. If it returns a wait, it is to be called again after that.
+	// SetQuantity does that for one team, if it has such a subscription. If it returns a wait, it is to be called again after that.
 	SetQuantity func(ctx context.Context, owner string) (wait time.Duration, err error)
 }
 
@@ -68,11 +68,8 @@ func (f Follower) Work(ctx context.Context) error {
 func (f Follower) run(ctx context.Context, check db.ClaimSeatChecksRow) {
 	log := zerolog.Ctx(ctx).With().Str("user_id", check.OwnerID).Logger()
 	var wait time.Duration
-	failure := periodic.Recover(ctx, func() error {
-		follows, err := f.Queries.BillsByMembers(ctx, check.OwnerID)
-		if follows {
-			wait, err = f.SetQuantity(ctx, check.OwnerID)
-		}
+	failure := periodic.Recover(ctx, func() (err error) {
+		wait, err = f.SetQuantity(ctx, check.OwnerID)
 		return err
 	})
 	if ctx.Err() != nil {

@@ -1,6 +1,7 @@
 package members
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -58,7 +59,7 @@ type Outlook struct {
 
 // Foresee returns the outlook if a subscription had these items. Its id is empty for a new one.
 func Foresee(ctx context.Context, q *db.Queries, policy *rules.Policy, owner, subscription string, items []schema.Item) (Outlook, error) {
-	grants, err := runningGrants(ctx, q, owner)
+	grants, err := RunningGrants(ctx, q, owner)
 	if err != nil {
 		return Outlook{}, err
 	}
@@ -112,7 +113,7 @@ func Quantity(ctx context.Context, q *db.Queries, policy *rules.Policy, owner st
 	if err != nil {
 		return 0, err
 	}
-	grants, err := runningGrants(ctx, q, owner)
+	grants, err := RunningGrants(ctx, q, owner)
 	if err != nil {
 		return 0, err
 	}
@@ -120,6 +121,22 @@ func Quantity(ctx context.Context, q *db.Queries, policy *rules.Policy, owner st
 	withOne := phaseOf(policy, append(addOns, grantOf(plan, 1))).Limits[seatsLimit]
 	lacking := max(float64(team.used())-withOne, 0)
 	return 1 + int64(math.Ceil(lacking/plan.PerUnit[seatsLimit])), nil
+}
+
+// Follows reports whether a plan's seats would follow the team's members. They do not if a grant sets the team's own seats.
+func Follows(ctx context.Context, q *db.Queries, owner string, plan rules.Plan) (bool, error) {
+	if !plan.SeatsFollowMembers {
+		return false, nil
+	}
+	grants, err := RunningGrants(ctx, q, owner)
+	setsSeats := func(g rules.Grant) bool {
+		if g.Own == nil {
+			return false
+		}
+		_, has := g.Own.Limits[seatsLimit]
+		return has && cmp.Or(g.Own.WhilePlan, plan.Name) == plan.Name
+	}
+	return !slices.ContainsFunc(grants, setsSeats), err
 }
 
 // QuantityFor returns the quantity of an order: the one that it names or, for a team
@@ -140,16 +157,16 @@ func QuantityFor(ctx context.Context, q *db.Queries, policy *rules.Policy, owner
 	return &needed, err
 }
 
-// runningGrants returns those that the owner has now, as if they never ended.
-func runningGrants(ctx context.Context, q *db.Queries, owner string) (running []rules.Grant, _ error) {
+// RunningGrants returns those that a user has now, as if they never ended.
+func RunningGrants(ctx context.Context, q *db.Queries, owner string) (running []rules.Grant, _ error) {
 	rows, err := q.ListGrantsOfTeam(ctx, owner)
 	if err != nil {
-		return nil, fmt.Errorf("read the team's grants: %w", err)
+		return nil, fmt.Errorf("read grants: %w", err)
 	}
 	for _, row := range rows {
 		var grants []rules.Grant
 		if err := json.Unmarshal(row.Grants, &grants); err != nil {
-			return nil, fmt.Errorf("decode the team's grants: %w", err)
+			return nil, fmt.Errorf("decode grants: %w", err)
 		}
 		for _, g := range grants {
 			if g.RunsAt(schema.TimeOf(&row.Now)) {

@@ -308,6 +308,48 @@ func TestAScheduledPlanIsNotBilledForThoseWhoHaveLeft(t *testing.T) {
 	a.wantBilled(3, "10 3")
 }
 
+func TestAScheduledPlanBeginsWithTheTeamsSize(t *testing.T) {
+	t.Parallel()
+	for name, story := range map[string]struct {
+		from, to    string
+		join, leave int
+		quantity    int64
+	}{
+		"from another that follows":    {from: "price_flow", to: "lite", quantity: 5},
+		"on the same plan":             {from: "price_flow", to: "flow", quantity: 5},
+		"from fixed seats":             {from: "price_fixed", to: "flow", quantity: 5},
+		"after members have left":      {from: "price_fixed", to: "flow", leave: 3, quantity: 2},
+		"after others have come again": {from: "price_fixed", to: "flow", leave: 3, join: 2, quantity: 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newTeam(t, forSale)
+			a.buy(story.from, 5)
+			a.follow()
+			a.change(story.to, `{"quantity": 9, "at": "period_end"}`).Expect(t, http.StatusOK)
+			if story.leave > 0 {
+				a.leave(story.leave)
+				a.follow()
+				a.join(story.join)
+				a.follow()
+				stripetest.Equal(t, "the fixed seats", a.Stripe.Subscription(a.id).Items[0].Quantity, 5)
+			}
+			stripetest.Equal(t, "the price after the renewal", sim.Must(a.Stripe.Renew(a.id)).Items[0].Price.ID, "price_"+story.to)
+			a.wantBilled(story.quantity, fmt.Sprint("5 ", story.quantity))
+		})
+	}
+}
+
+func TestAScheduledPlanLeavesOutAnAddOnsSeats(t *testing.T) {
+	a := newTeam(t, forSale)
+	a.buy("price_fixed", 5)
+	a.follow()
+	a.change("flow", `{"at": "period_end"}`).Expect(t, http.StatusOK)
+	a.follow()
+	a.change("extra", `{"quantity": 2}`).Expect(t, http.StatusOK)
+	a.follow()
+	stripetest.Equal(t, "the plan's quantity", sim.Must(a.Stripe.Renew(a.id)).Items[0].Quantity, 3)
+}
+
 func TestGrowthIsBilledOnceWhateverFails(t *testing.T) {
 	a := newTeam(t, forSale)
 	a.buy("price_flow", 2)

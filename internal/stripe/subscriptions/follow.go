@@ -36,8 +36,21 @@ const (
 
 var errChangeWaits = errors.New("another change waits for its payment, and would be discarded")
 
-// FollowMembers sets the quantity of a team's plan by its size. It is the SetQuantity of a members.Follower.
+// FollowMembers sets the quantity of a team's plan by its size, and that of a plan that it is
+// scheduled to move to. It is the SetQuantity of a members.Follower.
 func (c *Changer) FollowMembers(ctx context.Context, owner string) (wait time.Duration, _ error) {
+	billed, err := c.queries.BillsByMembers(ctx, owner)
+	if err != nil {
+		return 0, err
+	}
+	scheduled, err := c.queries.HasScheduleOnOwnCustomer(ctx, owner)
+	if err != nil {
+		return 0, err
+	}
+	mayMend := scheduled && c.stripe != nil
+	if !billed && !mayMend {
+		return 0, nil
+	}
 	if c.stripe == nil {
 		return 0, fmt.Errorf("%w: Pawl has no Stripe API key", members.ErrRefused)
 	}
@@ -48,11 +61,11 @@ func (c *Changer) FollowMembers(ctx context.Context, owner string) (wait time.Du
 		return 0, asRefusal(err)
 	}
 	inStep, err := r.isInStep(ctx)
-	if err != nil || inStep {
+	if err != nil || inStep && !scheduled {
 		return 0, err
 	}
 	for range maxSteps {
-		step := &following{request: r}
+		step := &following{request: r, billed: billed}
 		if err := r.pursue(ctx, step); err != nil {
 			return 0, asRefusal(err)
 		}
@@ -97,6 +110,8 @@ func asRefusal(err error) error {
 // subscription as the slot shows it, so it never brings back one that the user has just left.
 type following struct {
 	*request
+	// billed says that the present quantity is Pawl's to set. Otherwise only the schedule's later phases are.
+	billed bool
 	// sent is the quantity of the update that was sent, which an earlier process may have stored.
 	sent int64
 	// wait is set if growth is being gathered.
@@ -105,11 +120,11 @@ type following struct {
 
 func (*following) text() string { return "follow members" }
 
-// seatItem returns the subscription's plan item, and a request that leaves it as it is. That is nil unless its seats follow members.
+// seatItem returns the subscription's plan item, and a request that leaves it as it is. That is nil if the plans file lacks its price.
 func (g *following) seatItem(s *subscription) (schema.Item, *itemRequest) {
 	item := g.mainOf(s, s.Items)
-	plan, _ := g.policy.Sold(item)
-	if !plan.SeatsFollowMembers {
+	plan, listed := g.policy.Sold(item)
+	if !listed {
 		return item, nil
 	}
 	same := Item{Name: plan.Name, Price: item.Price, Quantity: new(item.Quantity), Bill: BillNone, Automatic: true}
@@ -120,6 +135,9 @@ func (g *following) begin(ctx context.Context, s *subscription) (*order, error) 
 	item, change := g.seatItem(s)
 	if change == nil {
 		return nil, nil
+	}
+	if !g.billed || !change.plan.SeatsFollowMembers {
+		return g.mendSchedule(ctx, s, change)
 	}
 	if item.Metered() {
 		return nil, fmt.Errorf("%w: the price %s is metered", members.ErrRefused, item.Price)
@@ -159,7 +177,7 @@ func (g *following) begin(ctx context.Context, s *subscription) (*order, error) 
 	return next, nil
 }
 
-// mendSchedule returns an order if a later phase would bring back another quantity, as after a crash between the two calls.
+// mendSchedule returns an order if a later phase has another quantity than the team needs, as after a crash between the two calls.
 func (g *following) mendSchedule(ctx context.Context, s *subscription, same *itemRequest) (*order, error) {
 	if s.schedule == nil {
 		return nil, nil

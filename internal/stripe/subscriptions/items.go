@@ -112,7 +112,15 @@ func (c *Changer) newItemRequest(ctx context.Context, user string, item Item) (*
 	case item.AtPeriodEnd && item.Bill != "":
 		return nil, httpjson.Invalid("bill", "does not apply to a change at the period's end, which leaves no difference to bill")
 	}
-	r.Quantity, err = members.QuantityFor(ctx, c.queries, r.policy, user, plan, item.Quantity)
+	follows, err := members.Follows(ctx, c.queries, user, plan)
+	if err != nil {
+		return nil, err
+	}
+	// Any other quantity would be billed for a whole period, and corrected seconds later with no credit.
+	if follows && item.AtPeriodEnd {
+		r.Quantity = nil
+	}
+	r.Quantity, err = members.QuantityFor(ctx, c.queries, r.policy, user, plan, r.Quantity)
 	return r, err
 }
 
@@ -225,7 +233,19 @@ func (r *itemRequest) finish(ctx context.Context, s *subscription, made order) e
 	if made.resumes {
 		next.cutAt = 0
 	}
-	return r.rewriteSchedule(ctx, next)
+	return r.reschedule(ctx, next)
+}
+
+// reschedule also has the later phases' seats checked: an add-on may have changed how many a team needs, or a member may have left meanwhile.
+func (r *itemRequest) reschedule(ctx context.Context, next *schedule) error {
+	if err := r.rewriteSchedule(ctx, next); err != nil {
+		return err
+	}
+	anyFollows := slices.ContainsFunc(r.policy.Catalog.Plans, func(p rules.Plan) bool { return p.SeatsFollowMembers })
+	if r.Automatic || !anyFollows {
+		return nil
+	}
+	return r.queries.AskSeatChecks(ctx, []string{r.user})
 }
 
 func (r *itemRequest) scheduleLater(ctx context.Context, s *subscription) error {
@@ -242,7 +262,7 @@ func (r *itemRequest) scheduleLater(ctx context.Context, s *subscription) error 
 	if err != nil || sameChanges(next, s.schedule) {
 		return err
 	}
-	return r.rewriteSchedule(ctx, next)
+	return r.reschedule(ctx, next)
 }
 
 // withdraw voids the invoice of a change that waits for payment, so that it cannot be paid on top of a later decision.

@@ -180,11 +180,15 @@ func (r *itemRequest) scheduleAfter(ctx context.Context, s *subscription, now ph
 
 // carryQuantity gives the later phases the quantity that the team needs, and leaves their prices alone.
 // That holds for any plan whose seats follow members, or its first period would be billed for those who have left.
-func (r *itemRequest) carryQuantity(ctx context.Context, c *schedule) (err error) {
+func (r *itemRequest) carryQuantity(ctx context.Context, c *schedule) error {
 	for i := 1; i < len(c.phases); i++ {
 		for _, item := range c.phases[i].items() {
 			plan, _ := r.policy.Sold(item)
-			if item.Metered() || !plan.SeatsFollowMembers {
+			follows, err := members.Follows(ctx, r.queries, r.user, plan)
+			if err != nil {
+				return err
+			}
+			if item.Metered() || !follows {
 				continue
 			}
 			quantity := *r.Quantity
