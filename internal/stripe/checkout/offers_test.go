@@ -96,6 +96,23 @@ func TestWhatIsOnOffer(t *testing.T) {
 			s.deliver()
 			want(t, "findings once it is canceled", s.needless(), "0")
 		},
+		"own terms decide what an add-on adds": func(t *testing.T, s *shopUser) {
+			grant := func(terms string) {
+				s.Must(http.MethodPut, "/v1/users/"+url.PathEscape(s.user)+"/grants/deal", `{"until": null, `+terms+`}`)
+			}
+			plan := s.buy(s.user, pro).Subscription
+			grant(`"features": {"sso": true}, "limits": {"credits": "unlimited"}`)
+			wantProblem(t, s.click(s.user, sso), http.StatusConflict, "adds_nothing")
+			wantProblem(t, s.click(s.user, pack), http.StatusConflict, "adds_nothing")
+			wantProblem(t, s.Call(http.MethodPut, "/v1/users/"+url.PathEscape(s.user)+"/subscription/items/sso", ""), http.StatusConflict, "adds_nothing")
+
+			s.stripe.Advance(time.Second)
+			stripesim.Must(s.stripe.ChangePlan(plan, stripesim.Change{Price: "price_team"}))
+			s.deliver()
+			grant(`"features": {"sso": false}`)
+			s.buy(s.user, sso)
+			want(t, "findings once it gives what their terms took away", s.needless(), "0")
+		},
 		"credit packs add up": func(t *testing.T, s *shopUser) {
 			credits := func() float64 { return s.Entitlement(s.user).Limits["credits"] }
 			first := s.buy(s.user, pack+`, "quantity": 3`)
