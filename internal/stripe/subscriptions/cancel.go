@@ -1,8 +1,10 @@
 package subscriptions
 
 import (
+	"cmp"
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/rs/zerolog"
@@ -11,8 +13,8 @@ import (
 	"github.com/pawl/pawl/schema"
 )
 
-// termKey is a key in the metadata of a subscription that had a later end date when it was canceled.
-// Its value is that date and the cancellation's, such as "1830297600 1801440000".
+// termKey is a key in the metadata of a subscription that was canceled through Pawl. Its value is the
+// merchant's end date, or 0 if there was none, and then the cancellation's: "1830297600 1801440000".
 const termKey = "pawl_term"
 
 // Cancel ends a subscription now, or when its plan's period ends. It refunds nothing.
@@ -74,9 +76,11 @@ func (s *subscription) cancelParams() url.Values {
 		// cancel_at_period_end takes the earliest period, and would cut a paid year short at a monthly add-on's end.
 		params = url.Values{"cancel_at": {unix(end)}}
 	}
-	if s.CancelAt != 0 {
-		params.Set("metadata["+termKey+"]", unix(s.CancelAt)+" "+unix(end))
+	var term schema.Time
+	if s.hasTerm() {
+		term = s.CancelAt
 	}
+	params.Set("metadata["+termKey+"]", unix(term)+" "+unix(end))
 	return params
 }
 
@@ -86,13 +90,57 @@ func (s *subscription) resumeParams() url.Values {
 	switch {
 	case s.CancelAtPeriodEnd:
 		return url.Values{"cancel_at_period_end": {"false"}}
-	case s.CancelAt == 0 || unix(s.CancelAt) == term:
+	case s.CancelAt == 0 || s.hasTerm():
 		return nil
-	case unix(s.CancelAt) == canceledFor:
+	case unix(s.CancelAt) == canceledFor && term != "0":
 		return url.Values{"cancel_at": {term}}
 	}
 	return url.Values{"cancel_at": {""}}
 }
+
+// hasTerm reports whether the subscription's cancel_at is the merchant's own end date: one that neither Pawl nor the portal set.
+func (s *subscription) hasTerm() bool {
+	bare := s.CancelAt != 0 && !s.CancelAtPeriodEnd
+	if !bare || s.schedule != nil {
+		return false
+	}
+	term, canceledFor, _ := strings.Cut(s.Metadata[termKey], " ")
+	switch unix(s.CancelAt) {
+	case term:
+		return true
+	case canceledFor:
+		return false
+	}
+	return !s.canceledAsInPortal()
+}
+
+// canceledAsInPortal reports whether cancel_at was set during a period, to the end of that period. The portal does
+// that in flexible mode. A term also ends with its last period, but was set before that began, or with the subscription.
+func (s *subscription) canceledAsInPortal() bool {
+	return s.flexible && slices.ContainsFunc(s.Items, func(item schema.Item) bool {
+		start := cmp.Or(item.PeriodStart, s.PeriodStart)
+		// A test clock stands still.
+		during := s.canceledAt > start || s.testClock && s.canceledAt == start
+		return during && s.CancelAt == s.PeriodEndOf(item) && !s.cutsShort(item, start)
+	})
+}
+
+// cutsShort reports whether an item's period was billed beyond cancel_at. Stripe moves the period's end to such a date, which hides that.
+func (s *subscription) cutsShort(item schema.Item, start schema.Time) bool {
+	billsBeyond := func(l schema.Line) bool {
+		ofThisPeriod := l.Price == item.Price && l.PeriodStart >= start
+		return ofThisPeriod && l.Amount > 0 && l.PeriodEnd > s.CancelAt
+	}
+	for _, invoice := range s.stored.Invoices {
+		if slices.ContainsFunc(invoice.Lines, billsBeyond) {
+			return true
+		}
+	}
+	return false
+}
+
+// canceled reports whether the subscription ends with its plan's period, unless that is the merchant's end date.
+func (s *subscription) canceled() bool { return s.endsBy(s.planEnd()) && !s.hasTerm() }
 
 // endsAt returns when the subscription is set to end, or zero. A schedule shows that on it only in its last phase.
 func (s *subscription) endsAt() schema.Time {

@@ -62,6 +62,54 @@ func TestCancelAndResume(t *testing.T) {
 	})
 }
 
+func TestAMerchantsEndDateIsKept(t *testing.T) {
+	inBothModes(t, map[string]func(*shop){
+		"in each of its periods": func(s *shop) {
+			s.subscribe(sim.Order{Price: "price_basic"})
+			s.halfway()
+			term := sim.Must(s.Stripe.CancelAt(s.id, s.secondPeriodEnd())).CancelAt
+			s.Stripe.Advance(time.Minute)
+			s.post("resume", "").Expect(s, 200, "cancel_at", stamp(term))
+			s.put("storage", later).Expect(s, 409, "code", `"has_schedule"`)
+			s.renew()
+			stripetest.Equal(s, "the end of the last period", s.inStripe().PeriodEnd, term)
+			s.post("cancel", "").Expect(s, 200)
+			s.post("resume", "").Expect(s, 409, "code", `"has_schedule"`)
+			s.putAsPreviewed("pro", `"quantity": 1`).Expect(s, 200, "resumes", "false")
+			stripetest.Equal(s, "cancel_at in Stripe", s.inStripe().CancelAt, term)
+		},
+		"for a single period": func(s *shop) {
+			started := sim.Must(s.Stripe.Subscribe(sim.Order{Price: "price_pro_year", Flexible: s.flexible, Metadata: sim.Metadata{"user_id": s.user}}))
+			s.id = sim.Must(s.Stripe.CancelAt(started.ID, started.PeriodEnd)).ID
+			s.Deliver()
+			s.halfway()
+			s.post("resume", "").Expect(s, 409, "code", `"has_schedule"`)
+			stripetest.Equal(s, "cancel_at in Stripe", s.inStripe().CancelAt, started.PeriodEnd)
+		},
+		"but not a cancellation in the portal": func(s *shop) {
+			started := s.subscribe(sim.Order{Price: "price_pro"})
+			s.halfway()
+			if s.flexible {
+				sim.Must(s.Stripe.CancelAt(s.id, started.PeriodEnd))
+			} else {
+				sim.Must(s.Stripe.CancelAtPeriodEnd(s.id))
+			}
+			s.Stripe.Advance(time.Minute)
+			resumes(s)
+		},
+	})
+}
+
+// secondPeriodEnd is for a monthly plan. A day that a month lacks falls on its last.
+func (s *shop) secondPeriodEnd() time.Time {
+	start := s.inStripe().PeriodStart
+	end := start.AddDate(0, 2, 0)
+	if end.Day() != start.Day() {
+		return end.AddDate(0, 0, -end.Day())
+	}
+	return end
+}
+
 func TestWhatIsCanceled(t *testing.T) {
 	run(t, sim.Basil, map[string]func(*shop){
 		"each answer is current, also within one second": func(s *shop) {

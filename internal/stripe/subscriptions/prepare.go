@@ -97,6 +97,9 @@ func (r *itemRequest) prepareLater(ctx context.Context, s *subscription, next ch
 		_, err := r.checkSeats(ctx, nil)
 		return next, err
 	}
+	if s.hasTerm() {
+		return change{}, errTermEnds
+	}
 	if s.endsAt() != 0 {
 		return change{}, errSetToCancel
 	}
@@ -124,7 +127,7 @@ func (r *itemRequest) prepareTakingBack(ctx context.Context, s *subscription) (n
 	next.takesBack = withdraws || next.dropsSchedule
 	// An add-on with a subscription of its own is removed at the period's end by canceling that.
 	keepsAll := len(r.held(s.Items)) == len(s.Items) && r.plan.AddOn
-	next.resumes = keepsAll && s.endsBy(s.planEnd()) && !merchants
+	next.resumes = keepsAll && s.canceled() && !merchants
 	if !next.takesBack && !next.resumes {
 		return next, nil
 	}

@@ -56,7 +56,7 @@ func (r *itemRequest) price(ctx context.Context, s *subscription, next change) (
 	if err := s.prorate(next.update, r.Bill, r.ProrationDate); err != nil {
 		return next, err
 	}
-	mayResume := r.Bill == BillNow && !r.Automatic && s.endsBy(s.planEnd())
+	mayResume := r.Bill == BillNow && !r.Automatic && s.canceled()
 	if mayResume && !next.endsAll {
 		next, err = r.resumeIfPaid(ctx, s, next, restarts)
 	}

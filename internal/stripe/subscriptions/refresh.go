@@ -37,8 +37,10 @@ type subscription struct {
 	// The rest decides no access, and so is not in a snapshot.
 	flexible  bool
 	testClock bool
-	discounts []gjson.Result
-	terms     terms
+	// canceledAt is when its cancel_at was set.
+	canceledAt schema.Time
+	discounts  []gjson.Result
+	terms      terms
 	// These two are by the id of the item.
 	itemTerms    map[string]terms
 	taxBehaviors map[string]string
@@ -54,6 +56,7 @@ func (s *subscription) readRest(fetched, schedule schema.Fetched) (err error) {
 	s.readAt = schema.Time(fetched.At.Unix())
 	s.flexible = wire.Get("billing_mode.type").Str == "flexible"
 	s.testClock = idOf(wire.Get("test_clock")) != ""
+	s.canceledAt = schema.Time(wire.Get("canceled_at").Int())
 	s.discounts = wire.Get("discounts").Array()
 	s.terms = reader.read(wire, "discounts")
 	s.itemTerms = map[string]terms{}

@@ -55,7 +55,7 @@ func (g endingTrial) prepare(ctx context.Context, s *subscription) (next change,
 		return next, err
 	}
 	next.update = url.Values{"trial_end": {"now"}}
-	if s.endsBy(s.planEnd()) {
+	if s.canceled() {
 		return g.resumeIfPaid(ctx, s, next, true)
 	}
 	next.quote, err = g.quote(ctx, s, next.update, nil)
