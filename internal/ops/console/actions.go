@@ -41,13 +41,16 @@ var actions = map[string]action{
 	"discount":          {(*Console).discountForm, (*Console).planDiscount},
 	"end-trial":         {(*Console).endTrialForm, (*Console).planEndOfTrial},
 	"cancel":            {(*Console).cancelForm, (*Console).planCancellation},
+	"cancel-later":      {(*Console).cancelLaterForm, (*Console).planLaterCancellation},
+	"resume":            {(*Console).resumeForm, (*Console).planResumption},
+	"change":            {(*Console).changeForm, (*Console).planChange},
 	"retry":             {(*Console).retryForm, (*Console).planRetry},
 	"discard":           {(*Console).discardForm, (*Console).planDiscard},
 	"resend":            {(*Console).resendForm, (*Console).planResend},
 }
 
 func callsStripe(action string) bool {
-	return slices.Contains([]string{"fetch", "resolve-duplicate", "discount", "end-trial", "cancel"}, action)
+	return slices.Contains([]string{"fetch", "resolve-duplicate", "discount", "end-trial", "cancel", "cancel-later", "resume", "change"}, action)
 }
 
 type form struct {
