@@ -21,7 +21,7 @@ type readCommand struct {
 }
 
 func (c *readCommand) Run(ctx context.Context) error {
-	load := loadFlags{Events: 1, Duration: c.Duration, Subscriptions: 1}
+	load := loadFlags{Events: 1, Duration: c.Duration, Subscriptions: 1, Subscribers: 1}
 	if err := cmp.Or(load.check(c.Connections...), c.Delay.check(),
 		within("--users", c.Users, 1, maxEvents), within("--rounds", c.Rounds, 1, 25), within("--policy-rows", c.PolicyRows, 1, maxEvents)); err != nil {
 		return err

@@ -35,13 +35,14 @@ const (
 	BelowFloor        = "below_floor"
 	DerivedMismatch   = "derived_mismatch"
 	UsageMismatch     = "usage_mismatch"
+	CollectionStopped = "collection_stopped"
 )
 
 // FindingKinds lists every kind of finding.
 var FindingKinds = []string{
 	DuplicateSubscription, UnknownPrice, UnownedSubscription, OwnershipMismatch, RevokedButBilling,
 	ActiveButUnpaid, RefundFailed, UnownedPurchase, DisputeOpen, InvoiceNotFinalized, UnmatchedPayment, NeedlessAddOn,
-	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch, UsageMismatch,
+	LiveOnlyInStripe, LiveOnlyHere, PlanMismatch, SubscriptionDrift, LimitMismatch, BelowFloor, DerivedMismatch, UsageMismatch, CollectionStopped,
 }
 
 // FindingCommand returns the command that settles a kind of finding, or "" if the remedy is in Stripe or in the

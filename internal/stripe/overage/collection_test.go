@@ -37,10 +37,10 @@ func (s *shop) lastInvoice() sim.Invoice {
 func (s *shop) wantUncollected() {
 	s.Helper()
 	s.letStripeRun(2 * time.Hour)
-	s.wantFinding(stripesync.CollectionStopped, "not collecting the invoice "+s.lastInvoice().ID+" of sub_ann")
+	s.wantFinding(rules.CollectionStopped, "not collecting the invoice "+s.lastInvoice().ID+" of sub_ann")
 	sim.Must(s.Stripe.PayInvoice(s.lastInvoice().ID))
 	s.pass(time.Minute)
-	s.wantFinding(stripesync.CollectionStopped, "")
+	s.wantFinding(rules.CollectionStopped, "")
 }
 
 func TestBilledUsageIsCollectedOrTold(t *testing.T) {
@@ -49,7 +49,7 @@ func TestBilledUsageIsCollectedOrTold(t *testing.T) {
 			s.Stripe.SetQuirks(sim.LastInvoicesAreHeld)
 			s.oweUsage()
 			s.cancelNow()
-			s.wantFinding(stripesync.CollectionStopped, "")
+			s.wantFinding(rules.CollectionStopped, "")
 			s.letStripeRun(2 * time.Hour)
 			stripetest.Equal(s, "the cents collected", s.Stripe.CashKept(s.lastInvoice().ID), 60)
 		},
@@ -80,7 +80,7 @@ func TestBilledUsageIsCollectedOrTold(t *testing.T) {
 		"a cancellation elsewhere while the renewal is a draft": func(s *shop) {
 			s.Stripe.SetTime(s.oweUsage().PeriodEnd)
 			s.letStripeRun(time.Minute)
-			s.wantFinding(stripesync.CollectionStopped, "")
+			s.wantFinding(rules.CollectionStopped, "")
 			sim.Must(s.Stripe.Cancel("sub_ann"))
 			s.wantUncollected()
 		},
@@ -89,7 +89,7 @@ func TestBilledUsageIsCollectedOrTold(t *testing.T) {
 			s.oweUsage()
 			s.cancelNow()
 			sim.Must(s.Stripe.RequireAction(s.lastInvoice().ID))
-			s.wantFinding(stripesync.CollectionStopped, "")
+			s.wantFinding(rules.CollectionStopped, "")
 			s.pass(14 * day)
 			s.wantUncollected()
 		},
@@ -99,7 +99,7 @@ func TestBilledUsageIsCollectedOrTold(t *testing.T) {
 			s.pass(time.Hour)
 			s.cancelNow()
 			stripetest.Equal(s, "its collection is off", s.Stripe.Invoice(renewal).Held, true)
-			s.wantFinding(stripesync.CollectionStopped, "")
+			s.wantFinding(rules.CollectionStopped, "")
 		},
 		"another subscription's end stops the retries": func(s *shop) {
 			s.Stripe.SetQuirks(sim.CancelingStopsAllRetries)
@@ -108,7 +108,7 @@ func TestBilledUsageIsCollectedOrTold(t *testing.T) {
 			s.Stripe.SetTime(started.PeriodEnd)
 			sim.Must(s.Stripe.FailRenewal("sub_ann"))
 			s.pass(time.Hour)
-			s.wantFinding(stripesync.CollectionStopped, "")
+			s.wantFinding(rules.CollectionStopped, "")
 			sim.Must(s.Stripe.Cancel(other.ID))
 			s.wantUncollected()
 		},

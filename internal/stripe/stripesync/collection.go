@@ -19,9 +19,6 @@ import (
 // When a subscription ends, Stripe stops collecting its open and draft invoices and, by its API reference, the customer's
 // others too. Afterwards nothing tells that from a hold by the merchant, so reconciliation charges nobody, and only reports.
 
-// CollectionStopped is the kind of finding for an invoice that the end of a subscription has left uncollected.
-const CollectionStopped = "collection_stopped"
-
 const (
 	// oldestUnpaid is longer than Stripe retries an invoice. It keeps an adopted account's old debts out of the findings.
 	oldestUnpaid = 90 * 24 * time.Hour
@@ -92,7 +89,7 @@ func (r *reconciliation) noteUncollected(ctx context.Context, page []schema.Fetc
 			continue
 		}
 		detail := fmt.Sprintf("%s has ended, and Stripe is not collecting the invoice %s of %s. Collect it in Stripe, or write it off.", cause, invoice.ID, own.ID)
-		r.uncollected = append(r.uncollected, rules.Finding{Kind: CollectionStopped, User: own.UserID, Subscription: own.ID, Detail: detail})
+		r.uncollected = append(r.uncollected, rules.Finding{Kind: rules.CollectionStopped, User: own.UserID, Subscription: own.ID, Detail: detail})
 	}
 	return nil
 }
