@@ -132,6 +132,16 @@ func TestEveryAlertTurnsTheFirstRowAndATileOfItsOwnRed(t *testing.T) {
 	}
 }
 
+// Grafana's unit "short" counts in thousands, so without decimals a revenue of 1,499 would read 1 K.
+func TestNoFigureIsRoundedToThousands(t *testing.T) {
+	for _, board := range boards {
+		rounded := readPanels(t, board).Get(`#(fieldConfig.defaults.unit=="short")#|#(fieldConfig.defaults.decimals==0)#.title`)
+		if rounded.Raw != "[]" {
+			t.Errorf("%s: %s", board, rounded.Raw)
+		}
+	}
+}
+
 func TestTheFirstRowAndASingleSale(t *testing.T) {
 	var file stagings
 	must(t, yaml.Unmarshal([]byte(`

@@ -12,10 +12,10 @@ const (
 
 // health is the first row of every board.
 var health = []panel{
-	tile("Critical alerts", "Those that fire now. The Pipeline board names them.", units.Short, firing("critical"), 1),
-	tile("Warnings", "Those that fire now. The Pipeline board names them.", units.Short, firing("warning"), 1),
-	tile("Concerns", "What `pawl status` lists, each with its remedy.", units.Short, "sum("+concerns.expr+" > bool 0)", 1),
-	single("Instances", "Those that Prometheus reaches.", units.Short, line{expr: "sum(" + series("up") + ") or vector(0)"},
+	tile("Critical alerts", "Those that fire now. The Pipeline board names them.", whole, firing("critical"), 1),
+	tile("Warnings", "Those that fire now. The Pipeline board names them.", whole, firing("warning"), 1),
+	tile("Concerns", "What `pawl status` lists, each with its remedy.", whole, "sum("+concerns.expr+" > bool 0)", 1),
+	single("Instances", "Those that Prometheus reaches.", whole, line{expr: "sum(" + series("up") + ") or vector(0)"},
 		dashboard.Threshold{Color: "red"},
 		dashboard.Threshold{Color: "green", Value: new(1.0)}),
 }
@@ -26,22 +26,22 @@ var pipeline = board{"Pipeline", "Are events coming in, and are they being appli
 		chart("Concerns by kind", "`pawl status` gives each one's remedy.", units.Short, nonzero(concerns)),
 	},
 	{
-		tile("Instances down", "Those that Prometheus does not reach.", units.Short, "sum(1 - "+series("up")+")", 1),
-		tile("Without PostgreSQL", "Instances that cannot reach the database.", units.Short, "sum(1 - "+series("pawl_database_up")+")", 1),
-		tile("Without NATS", "Instances that cannot reach the streams.", units.Short, "sum(1 - "+series("pawl_nats_up")+")", 1),
-		tile("Unowned partitions", "Nobody applies their events.", units.Short, "sum(1 - "+gauge(series("pawl_partition_owned"), "stream", "partition").expr+")", 1),
+		tile("Instances down", "Those that Prometheus does not reach.", whole, "sum(1 - "+series("up")+")", 1),
+		tile("Without PostgreSQL", "Instances that cannot reach the database.", whole, "sum(1 - "+series("pawl_database_up")+")", 1),
+		tile("Without NATS", "Instances that cannot reach the streams.", whole, "sum(1 - "+series("pawl_nats_up")+")", 1),
+		tile("Unowned partitions", "Nobody applies their events.", whole, "sum(1 - "+gauge(series("pawl_partition_owned"), "stream", "partition").expr+")", 1),
 		oldestWaiting(),
 		deadLetters,
 	},
 	{
-		tile("Events turned away", "They got a 503 in the last 5 minutes.", units.Short,
+		tile("Events turned away", "They got a 503 in the last 5 minutes.", whole,
 			"ceil("+within("5m", series("pawl_ingress_requests_total", `result=~"busy|stream_full|unavailable"`))+")", 1),
 		tile("Bad signatures", "Compared with the events stored in the last hour, on the worst instance.", units.PercentUnit,
 			"max("+webhooks(`result=~"(bad|stale|future)_signature"`)+" / clamp_min("+webhooks(`result="stored"`)+", 1))", 0.1),
 		tile("Fullest stream", "A full stream refuses events.", units.PercentUnit, "max("+streamSpace+")", 0.8),
 		concern("Cannot store", "NATS answers, but cannot write.", "cannot_store"),
-		tile("Gaps", "Times in the last hour that a stream was found to have lost messages.", units.Short, recentGaps(), 1),
-		tile("Rival streams", "Other streams that feed this database.", units.Short, "max("+series("pawl_stream_rivals")+")", 1),
+		tile("Gaps", "Times in the last hour that a stream was found to have lost messages.", whole, recentGaps(), 1),
+		tile("Rival streams", "Other streams that feed this database.", whole, "max("+series("pawl_stream_rivals")+")", 1),
 	},
 	{
 		concern("Events missing", "They were lost or ignored, and no catch-up has covered them.", "lost_events|wrong_mode"),
@@ -89,9 +89,9 @@ var billing = board{"Billing", "Does everyone who paid have access, and does any
 		tile("Failed checkouts", "In the last 15 minutes.", units.PercentUnit, share("pawl_checkout_requests_total", `result="failed"`), 0.2),
 	},
 	{
-		tile("Subscriptions without a user", "Someone pays and has no access.", units.Short, "max("+series("pawl_findings", `kind="unowned_subscription"`)+")", 1),
-		tile("Users who pay twice", "They have several live subscriptions.", units.Short, "max("+series("pawl_findings", `kind="duplicate_subscription"`)+")", 1),
-		tile("Other findings", "The console says what each is about.", units.Short,
+		tile("Subscriptions without a user", "Someone pays and has no access.", whole, "max("+series("pawl_findings", `kind="unowned_subscription"`)+")", 1),
+		tile("Users who pay twice", "They have several live subscriptions.", whole, "max("+series("pawl_findings", `kind="duplicate_subscription"`)+")", 1),
+		tile("Other findings", "The console says what each is about.", whole,
 			"sum("+gauge(series("pawl_findings", `kind!~"unowned_subscription|duplicate_subscription"`), "kind").expr+")", 1),
 		concern("Notices undelivered", "They are late, or were given up.", "notices_waiting|notices_given_up"),
 		tile("Oldest unsent overage", "It must reach Stripe before its invoice.", units.Seconds, "max("+series("pawl_usage_report_age_seconds")+")", 15*60),
@@ -141,7 +141,7 @@ var tasks = board{"Tasks", "What becomes of task events? Direct SQL calls are no
 	{refusals(ofTasks), backlog(ofTasks)},
 }}
 
-var deadLetters = tile("Dead letters", "Events of either stream that could not be applied.", units.Short, "max("+series("pawl_dead_letters")+")", 1)
+var deadLetters = tile("Dead letters", "Events of either stream that could not be applied.", whole, "max("+series("pawl_dead_letters")+")", 1)
 
 var (
 	concerns    = gauge(series("pawl_concerns"), "kind")
@@ -154,11 +154,11 @@ func firing(severity string) string {
 }
 
 func concern(title, about, kinds string) panel {
-	return tile(title, about, units.Short, "max("+series("pawl_concerns", `kind=~"`+kinds+`"`)+")", 1)
+	return tile(title, about, whole, "max("+series("pawl_concerns", `kind=~"`+kinds+`"`)+")", 1)
 }
 
 func money(title, about, byCurrency string) panel {
-	return single(title, about, units.Short, line{"{{currency}}", byCurrency + " or on () 0 * max(" + series("pawl_payers") + ")"}, dashboard.Threshold{Color: "text"})
+	return single(title, about, whole, line{"{{currency}}", byCurrency + " or on () 0 * max(" + series("pawl_payers") + ")"}, dashboard.Threshold{Color: "text"})
 }
 
 // webhooks counts each instance's last hour.

@@ -21,9 +21,12 @@ type panel func(id, width uint32) cog.Builder[dashboard.Panel]
 // A line is a query, and the name that its series get in a legend.
 type line struct{ legend, expr string }
 
+// whole is the unit of what is shown without decimals. It writes 1,499 in full, where units.Short would write 1 K.
+const whole = units.LocaleFormat
+
 // figure shows a value that is neither good nor bad.
 func figure(title, about, expr string) panel {
-	return single(title, about, units.Short, line{expr: expr}, dashboard.Threshold{Color: "text"})
+	return single(title, about, whole, line{expr: expr}, dashboard.Threshold{Color: "text"})
 }
 
 // tile shows a value that turns red at alarm. Grafana gives a missing value the first colour, so that is not green.
@@ -73,7 +76,7 @@ func bars(title, about, counter string, by ...string) panel {
 	exact := fmt.Sprintf("%s - %s offset $__interval >= 0", counter, counter)
 	counts := fmt.Sprintf("round(sum by (%s) (%s or increase(%s[$__interval])))", strings.Join(by, ", "), exact, counter)
 	return func(id, width uint32) cog.Builder[dashboard.Panel] {
-		return overTime(title, about, units.Short, nonzero(line{legendOf(by), counts})).Id(id).Span(width).Interval("5m").Decimals(0).
+		return overTime(title, about, whole, nonzero(line{legendOf(by), counts})).Id(id).Span(width).Interval("5m").Decimals(0).
 			DrawStyle(common.GraphDrawStyleBars).FillOpacity(80).ShowPoints(common.VisibilityModeNever).
 			Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 	}
