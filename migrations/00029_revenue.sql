@@ -52,13 +52,15 @@ ALTER TABLE pawl.users
         WHEN reason = 'revoked' THEN 'revoked'
         WHEN access_until IS NOT NULL OR status = 'canceled' THEN 'ended'
         ELSE 'none' END) STORED,
-    -- When their trial or their access ends. It is null for a subscription that renews, so a renewal writes no index entry.
-    ADD COLUMN list_ends_at timestamptz GENERATED ALWAYS AS (CASE
+    -- When their trial or their access ends. It is null for a subscription that renews, so a renewal writes no index entry,
+    -- and for access with no end. A subscription may renew several times before the date of its cancellation.
+    ADD COLUMN list_ends_at timestamptz GENERATED ALWAYS AS (nullif(CASE
         WHEN phases -> 0 ->> 'has_access' IS DISTINCT FROM 'true' THEN NULL
         WHEN status = 'trialing' THEN least(trial_end, access_until)
         WHEN status = '' AND reason = 'payment' THEN NULL
         WHEN status = 'active' AND reason <> 'grace' AND cancel_at IS NULL THEN NULL
-        ELSE access_until END) STORED;
+        WHEN status = 'active' AND reason <> 'grace' THEN greatest(cancel_at, access_until)
+        ELSE access_until END, '9999-01-01Z')) STORED;
 CREATE INDEX users_by_list ON pawl.users (list_plan, list_state, id);
 CREATE INDEX users_by_end ON pawl.users (list_ends_at, id) WHERE list_ends_at IS NOT NULL;
 

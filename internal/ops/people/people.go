@@ -22,7 +22,7 @@ type Person struct {
 	Plan, Customer string
 	State          State
 	AccessUntil    *time.Time
-	// EndsAt is when their trial or their access ends. It is nil while a subscription renews.
+	// EndsAt is when their trial or their access ends. It is nil if no end is in sight.
 	EndsAt *time.Time
 	Money  []Money
 }

@@ -127,7 +127,7 @@ func TestUsersAreListedByPlanAndState(t *testing.T) {
 
 	var file strings.Builder
 	const want = "\uFEFFuser_id,email,name,plan,state,access_until,customer_id,ends_at,currency,monthly_revenue,failing_amount\n" +
-		`b,'+b@one.example,"'=1+1,""x""",basic,active,2026-11-02T00:00:00Z,cus_b,,,,` + "\nj,,,basic,granted,9999-01-01T00:00:00Z,,9999-01-01T00:00:00Z,,,\n"
+		`b,'+b@one.example,"'=1+1,""x""",basic,active,2026-11-02T00:00:00Z,cus_b,,,,` + "\nj,,,basic,granted,9999-01-01T00:00:00Z,,,,,\n"
 	if err := people.WriteCSV(t.Context(), q, people.Filter{Plan: "basic"}, &file); err != nil || file.String() != want {
 		t.Errorf("the file is %q, with %v", file.String(), err)
 	}

@@ -53,6 +53,7 @@ func trade(w *stripetest.World) {
 	stripesim.Must(account.CloseDispute(stripesim.Must(account.OpenDispute(w.LatestCharge("disputed"))).ID, stripesim.DisputeLost))
 	stripesim.Must(account.CloseDispute(stripesim.Must(account.OpenDispute(w.LatestCharge("plain"))).ID, stripesim.DisputeWon))
 	stripesim.Must(account.CancelAtPeriodEnd("leaving"))
+	stripesim.Must(account.CancelAt("tenoff", account.Now().AddDate(0, 6, 0)))
 	stripesim.Must(account.Cancel("gone"))
 	stripesim.Must(account.PauseCollection("paused", true))
 	stripesim.Must(account.ChangePlan("growing", stripesim.Change{Quantity: 6, Proration: stripesim.InvoiceNow}))
@@ -119,6 +120,8 @@ func TestTheFiguresMatchStripesBooks(t *testing.T) {
 			order = append(order, person.ID)
 		}
 		stripetest.Equal(w, "ending soon", strings.Join(order, " "), "u_failing u_trying u_leaving")
+		later := stripesim.Must(people.Users(w.Ctx, q, "u_tenoff"))[0]
+		stripetest.Equal(w, "the end of one who renews until then", later.EndsAt.Format(time.DateOnly), "2090-08-12")
 
 		// The columns follow from the facts, as an upgrade and a repair find them.
 		w.Exec("UPDATE pawl.invoices SET paid = 0, owed = 0; UPDATE pawl.subscriptions SET currency = ''")
