@@ -266,7 +266,8 @@ func (c *Console) planGrant(ctx context.Context, values url.Values) (plan, error
 	if report.Ended > 0 {
 		p.Warnings = append(p.Warnings, "That end has already passed, so the grant gives nothing.")
 	}
-	if err != nil || values.Has("lift") {
+	givesAPlan := !values.Has("lift") && !values.Has("own")
+	if err != nil || !givesAPlan {
 		return p, err
 	}
 	return c.warnOfBills(ctx, p, user, "")

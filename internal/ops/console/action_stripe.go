@@ -7,7 +7,6 @@ import (
 	"net/url"
 
 	"github.com/pawl/pawl/internal/billing/policy"
-	"github.com/pawl/pawl/internal/billing/rules"
 	"github.com/pawl/pawl/internal/ops/audit"
 	"github.com/pawl/pawl/internal/ops/explain"
 	"github.com/pawl/pawl/internal/ops/override"
@@ -53,7 +52,11 @@ func (c *Console) duplicateForm(ctx context.Context, values url.Values) (form, e
 	rows, err := c.queries.FindSubscriptions(ctx, values.Get("user"), "", "")
 	var live []option
 	for _, s := range duplicates.BestFirst(stored.Catalog, rows) {
-		live = append(live, option{s.ID, fmt.Sprintf("%s (%s)", describeTerms(stored.Catalog, s.Terms), s.ID)})
+		terms, err := c.showTerms(ctx, stored.Catalog, s.ID, s.Terms)
+		if err != nil {
+			return form{}, err
+		}
+		live = append(live, option{s.ID, fmt.Sprintf("%s (%s)", terms, s.ID)})
 	}
 	return form{
 		Title: "Resolve a duplicate",
@@ -64,24 +67,6 @@ func (c *Console) duplicateForm(ctx context.Context, values url.Values) (form, e
 			{Name: "refund", Label: "Refund", Options: []option{{"double", "What they paid twice"}, {"none", "Nothing"}}},
 		},
 	}, err
-}
-
-// describeTerms writes, for example, "3 × Pro by the year, which renews on 2 Jan 2027, 15:04".
-func describeTerms(catalog rules.Catalog, terms rules.Terms) string {
-	text := titleOf(catalog, terms.Plan)
-	if terms.Quantity > 1 {
-		text = fmt.Sprintf("%d × %s", terms.Quantity, text)
-	}
-	if terms.Interval != "" {
-		text += " by the " + terms.Interval
-	}
-	switch {
-	case terms.CancelAt != 0:
-		return text + ", which ends on " + when(terms.CancelAt.UTC())
-	case terms.Status == rules.StatusTrialing:
-		return text + ", on trial until " + when(terms.PeriodEnd.UTC())
-	}
-	return text + ", which renews on " + when(terms.PeriodEnd.UTC())
 }
 
 func (c *Console) planResolution(ctx context.Context, values url.Values) (plan, error) {
@@ -103,13 +88,17 @@ func (c *Console) planResolution(ctx context.Context, values url.Values) (plan, 
 	if len(r.Cancels) == 0 {
 		return plan{}, errors.New("the user has no duplicate subscription in Stripe; if Pawl still shows one, fetch from Stripe")
 	}
+	kept, err := c.showTerms(ctx, stored.Catalog, r.Keep, r.Kept)
+	if err != nil {
+		return plan{}, err
+	}
 	p := plan{Actions: audit.Resolution(r), Warnings: r.Warnings, run: func(ctx context.Context, _ string) (string, error) {
 		if err := c.config.Stripe.Resolver.Resolve(ctx, r); err != nil {
 			return "", fmt.Errorf("%w; it is safe to do this again", err)
 		}
 		return "", nil
 	}}
-	p.say("They keep %s.", describeTerms(stored.Catalog, r.Kept))
+	p.say("They keep %s.", kept)
 	for _, move := range r.Protections {
 		p.say("The protection of %s moves to %s.", move.From, r.Keep)
 	}

@@ -30,12 +30,14 @@ func (c *Console) warnOfBills(ctx context.Context, p plan, user, id string) (pla
 	rows, err := c.queries.FindSubscriptions(ctx, user, "", id)
 	for _, row := range rows {
 		s := store.State(row)
-		endsUnbilled := s.CancelAt != 0 && s.CancelAt <= s.PeriodEnd
-		if !rules.Billing(s.Status) || s.Kind == rules.KindOtherProduct || endsUnbilled {
+		if s.Kind == rules.KindOtherProduct || !billsAgain(s) {
 			continue
 		}
-		p.warn("Stripe will charge them all the same. They have %s. To make a bill free or smaller, put a coupon on the subscription.",
-			describeTerms(stored.Catalog, s.Terms))
+		terms, err := c.showTerms(ctx, stored.Catalog, s.ID, s.Terms)
+		if err != nil {
+			return p, err
+		}
+		p.warn("Stripe will charge them all the same. They have %s. To make a bill free or smaller, put a coupon on the subscription.", terms)
 		p.Instead = append(p.Instead,
 			button{"Give a discount instead", actionURL("discount", "id", s.ID)},
 			button{"Subscription in Stripe ↗", dashboardURL(stored, "subscriptions/"+url.PathEscape(s.ID))})
@@ -54,6 +56,7 @@ func (c *Console) warnOfBills(ctx context.Context, p plan, user, id string) (pla
 type ownedSubscription struct {
 	*store.Derived
 	policy *rules.Policy
+	terms  shownTerms
 }
 
 func (c *Console) ownedSubscription(ctx context.Context, id string) (ownedSubscription, error) {
@@ -73,7 +76,11 @@ func (c *Console) ownedSubscription(ctx context.Context, id string) (ownedSubscr
 		return ownedSubscription{}, err
 	}
 	derived, err := store.Derive(ctx, c.queries, stored, row)
-	return ownedSubscription{derived, stored}, err
+	if err != nil {
+		return ownedSubscription{}, err
+	}
+	terms, err := c.showTerms(ctx, stored.Catalog, id, derived.Terms)
+	return ownedSubscription{derived, stored, terms}, err
 }
 
 func (s ownedSubscription) target() subscriptions.Target {
@@ -138,26 +145,29 @@ func (c *Console) planDiscount(ctx context.Context, values url.Values) (plan, er
 		return plan{}, err
 	}
 	id := values.Get("coupon")
-	terms, err := c.readCoupon(ctx, id)
+	off, err := c.readCoupon(ctx, id)
 	if err != nil {
 		return plan{}, err
 	}
 	p := plan{
 		Actions: s.action("discount", fmt.Sprintf("Put the coupon %s on %s", id, s.ID)),
 		run: func(ctx context.Context, _ string) (string, error) {
-			return terms.String(), c.config.Stripe.Changer.SetDiscount(ctx, s.target(), subscriptions.Discount{Coupon: id})
+			return off.String(), c.config.Stripe.Changer.SetDiscount(ctx, s.target(), subscriptions.Discount{Coupon: id})
 		},
 	}
-	p.say("They have %s.", describeTerms(s.policy.Catalog, s.Terms))
-	p.say("They get %s.", terms)
-	if s.Interval == "year" {
-		p.warn("Their bill is for a whole year. For one free month of it, use a coupon for a twelfth.")
+	p.say("They have %s.", s.terms)
+	p.say("They get %s.", off)
+	if months := s.terms.months(); months > 1 {
+		p.warn("Each of their bills is for %d months. For one free month, use a coupon for %.2f%% off, once.", months, 100/float64(months))
+	}
+	if !billsAgain(s.State) {
+		p.warn("As things stand, Stripe will not charge them again, so there is no bill for the coupon to lower.")
 	}
 	if s.Status == rules.StatusPastDue || s.Status == rules.StatusUnpaid {
 		p.warn("A coupon does not change the invoice that is open already.")
 	}
 	if pricing := cmp.Or(s.Snapshot, &rules.Snapshot{}).Pricing; pricing != nil && len(pricing.Discounts) > 0 {
-		p.warn("This replaces the discount that the subscription has now, which does not come back.")
+		p.warn("This replaces the discount that the subscription has now, which does not come back. The same coupon again adds nothing.")
 	}
 	return p, nil
 }
@@ -188,7 +198,7 @@ func (c *Console) planEndOfTrial(ctx context.Context, values url.Values) (plan, 
 			return "", c.config.Stripe.Changer.EndTrial(ctx, s.target())
 		},
 	}
-	p.say("They have %s.", describeTerms(s.policy.Catalog, s.Terms))
+	p.say("They have %s.", s.terms)
 	p.say("Stripe charges them %s now.", explain.Money(preview.AmountDue, preview.Currency))
 	if preview.Resumes {
 		p.warn("They have canceled, and this undoes that: the subscription will renew.")

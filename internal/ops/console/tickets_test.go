@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/dev/stripesim"
+	"github.com/pawl/pawl/internal/testkit/pawltest"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
 )
 
@@ -117,6 +118,66 @@ func TestAFreeMonthIsFree(t *testing.T) {
 	for _, want := range []int64{0, 2900} {
 		stripetest.Equal(t, "the bill", d.stripe.Invoice(stripesim.Must(d.stripe.Renew("sub_ann")).LatestInvoice).AmountDue, want)
 	}
+}
+
+func TestACouponsPreviewSaysWhatABillCovers(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.subscribe("month", "ann", "price_pro")
+	d.subscribe("year", "bob", "price_year")
+	d.subscribe("leaving", "cat", "price_pro")
+	d.catchUp()
+	stripesim.Must(d.stripe.CancelAtPeriodEnd("sub_leaving"))
+	d.Deliver(pawltest.Event("evt_quarter", "customer.subscription.created", time.Now().Unix(), `{
+		"id":"sub_quarter","customer":"cus_quarter","status":"active","current_period_end":4000000000,"metadata":{"user_id":"dan"},
+		"items":{"data":[{"price":{"id":"price_basic","recurring":{"interval":"month","interval_count":3}}}]}}`))
+	d.deliver()
+
+	preview(t, d.Pawl, "discount?coupon=FREE&id=sub_year", "Pro by the year", "is for 12 months", "8.33% off")
+	preview(t, d.Pawl, "discount?coupon=FREE&id=sub_quarter", "Basic for 3 months at a time", "is for 3 months", "33.33% off")
+	preview(t, d.Pawl, "discount?coupon=FREE&id=sub_leaving", "no bill for the coupon to lower")
+	d.warnsOfNothing(t, "discount?coupon=FREE&id=sub_month")
+}
+
+func (d desk) warnsOfNothing(t *testing.T, action string) {
+	t.Helper()
+	page := open(t, d.Pawl, "/console/actions/"+action+"&preview=1", http.StatusOK, "Confirm")
+	if strings.Contains(page.Body, "banner warn") {
+		t.Errorf("%s has a warning:\n%s", action, page.Body)
+	}
+}
+
+func TestOnlyBillsThatWillComeAreToldOf(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	for _, name := range []string{"paused", "later"} {
+		d.subscribe(name, name, "price_basic")
+	}
+	d.catchUp()
+	end := d.stripe.Now().AddDate(0, 6, 0).UTC()
+	stripesim.Must(d.stripe.CancelAt("sub_later", end))
+	stripesim.Must(d.stripe.PauseCollection("sub_paused", true))
+	d.deliver()
+
+	d.search(t, "later", "renews by itself. Their subscription to Basic ends on "+end.Format("2 Jan 2006"))
+	preview(t, d.Pawl, "grant?user=later", "Stripe will charge them all the same")
+	d.warnsOfNothing(t, "grant?user=later&own=true&limits=seats%3D7")
+	d.search(t, "paused", "They are not charged for Basic")
+	d.warnsOfNothing(t, "grant?user=paused")
+}
+
+func TestAnInvoiceThatNoCardPaidShowsItsAmount(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	wired := stripesim.Must(d.stripe.Subscribe(stripesim.Order{Price: "price_year", DaysUntilDue: 30, Metadata: stripesim.Metadata{"user_id": "ann"}}))
+	stripesim.Must(d.stripe.PayOutOfBand(wired.LatestInvoice))
+	d.subscribe("bob", "bob", "price_pro")
+	stripesim.Must(d.stripe.GrantCredit("cus_bob", 2900))
+	d.catchUp()
+
+	d.search(t, "ann", "<b>290.00 USD</b>", "290.00 USD outside Stripe")
+	page := open(t, d.Pawl, "/console/search?q=bob", http.StatusOK, "from their credit")
+	stripetest.Equal(t, "invoices of 29 dollars", strings.Count(page.Body, "<b>29.00 USD</b>"), 3)
 }
 
 func TestATrialEndsEarlyAndADowngradeShows(t *testing.T) {

@@ -28,12 +28,16 @@ func (in *inquiry) answer() *Answer {
 	present, _, granted := in.planGrants()
 	for _, s := range in.Report.Subscriptions {
 		givesIt := granted && present.SourceID == s.ID && present.Reason != rules.ReasonProtected
+		renewsFirst := schema.TimeOf(s.CancelAt) > schema.TimeOf(s.AccessUntil)
 		switch {
 		case s.UserID != in.User || s.Kind == rules.KindOtherProduct || !s.Billed():
 		case s.owes && a.Customer != toKeep(rules.EndingUnpaid):
 			a.Why += fmt.Sprintf(" A payment for their subscription to %s has failed or is late.", in.title(s.Plan))
 			a.Customer = "They need to update their payment method and pay the open invoice."
-		case s.owes || givesIt || s.Kind != rules.KindPlan:
+		case s.owes || s.Kind != rules.KindPlan:
+		case s.uncollected:
+			a.Why += fmt.Sprintf(" They are not charged for %s, because collection is paused in Stripe.", in.title(s.Plan))
+		case givesIt && !renewsFirst:
 		case s.CancelAt != nil:
 			a.Why += fmt.Sprintf(" Their subscription to %s ends on %s.", in.title(s.Plan), schema.TimeOf(s.CancelAt))
 		default:

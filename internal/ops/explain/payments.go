@@ -36,6 +36,9 @@ type Payment struct {
 	State    PaymentState `json:"state"`
 	Amount   int64        `json:"amount"`
 	Currency string       `json:"currency"`
+	// Outside is the part of Amount that was paid outside Stripe, and FromBalance the part that the customer's credit covered.
+	Outside     int64 `json:"paid_outside_stripe,omitzero"`
+	FromBalance int64 `json:"paid_from_balance,omitzero"`
 	rules.Returned
 }
 
@@ -94,7 +97,12 @@ func (in *inquiry) paymentOfInvoice(id string, invoice *rules.Invoice) Payment {
 	switch {
 	case invoice.State == schema.InvoicePaid:
 		p.State = PaymentPaid
-		p.Amount = invoice.AmountPaid
+		p.Amount = invoice.AmountPaid + invoice.PaidOtherwise
+		if invoice.PaidOutside {
+			p.Outside = invoice.PaidOtherwise
+		} else {
+			p.FromBalance = invoice.PaidOtherwise
+		}
 		p.Returned = invoice.Returned()
 	case invoice.State == schema.InvoiceWrittenOff:
 		p.State = PaymentWrittenOff

@@ -44,6 +44,8 @@ type Subscription struct {
 	rulings []rules.Ruling
 	// owes says that an invoice of it has failed or fallen due, and can still be paid.
 	owes bool
+	// uncollected says that the collection of its payments is paused.
+	uncollected bool
 }
 
 // Billed reports whether Stripe goes on making invoices for it.
@@ -91,6 +93,7 @@ func (in *inquiry) readSubscriptions(ctx context.Context) error {
 		}
 		s.Scheduled = d.scheduledChange(schema.TimeOf(&in.At))
 		s.owes = d.owes(schema.TimeOf(&in.At))
+		s.uncollected = d.PauseBehavior != ""
 		s.ending = d.ending(s.owes)
 		for _, item := range d.Items {
 			s.rulings = append(s.rulings, item.Rulings...)
