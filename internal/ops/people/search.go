@@ -54,9 +54,13 @@ func Search(ctx context.Context, q *db.Queries, text string, limit int) (Found, 
 	return found, err
 }
 
-// AddressIn drops what comes along when an address is copied from a mail: "Name <address>", "mailto:", or the @ before a domain.
+// AddressIn drops what comes along when an address is copied from a mail: "Name <address>", "mailto:", the @ before a domain,
+// or the punctuation after it.
 func AddressIn(text string) string {
 	text = strings.TrimSpace(text)
+	if strings.Contains(text, "@") {
+		text = strings.TrimRight(text, ",;.")
+	}
 	if open := strings.LastIndexByte(text, '<'); open >= 0 && strings.HasSuffix(text, ">") && strings.Contains(text[open:], "@") {
 		text = strings.TrimSpace(text[open+1 : len(text)-1])
 	}
