@@ -18,16 +18,22 @@ SELECT subject, field, value FROM pawl.contacts WHERE subject = ANY(@subjects::t
 
 -- name: ListContactsOfUsers :many
 -- The last row counts. A stranger who paid a Payment Link in a user's name must not replace the user's own email.
+-- The subqueries hide from the planner how many users there are, or it would read whole tables for each page of an export.
 SELECT owned.user_id::text AS user_id, c.field, c.value
-FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY(@users::text[])
-      UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY(@users::text[])) owned
+FROM (SELECT k.user_id, k.id,
+             -- The first test spares most rows the call, which is slow.
+             k.facts ->> 'payment_link' IS NOT NULL AND pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful
+      FROM pawl.customers k WHERE k.user_id = ANY((SELECT @users::text[])::text[])
+      UNION ALL
+      SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false)
+      FROM pawl.purchases p WHERE p.user_id = ANY((SELECT @users::text[])::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
 ORDER BY owned.doubtful DESC, c.seen_at, c.subject;
 
 -- name: ListOwnerlessContactsOfUsers :many
 -- The last row counts.
 SELECT b.user_id, c.field, c.value FROM pawl.ownerless_customers b JOIN pawl.contacts c ON c.subject = b.customer_id
-WHERE b.user_id = ANY(@users::text[]) ORDER BY c.seen_at, c.subject;
+WHERE b.user_id = ANY((SELECT @users::text[])::text[]) ORDER BY c.seen_at, c.subject;
 
 -- name: SearchContacts :many
 -- The terms are in C collation, so those with a prefix follow it in the index. An empty user means that nobody owns the subject.

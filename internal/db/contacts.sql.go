@@ -51,8 +51,13 @@ func (q *Queries) ListContacts(ctx context.Context, subjects []string) ([]ListCo
 
 const listContactsOfUsers = `-- name: ListContactsOfUsers :many
 SELECT owned.user_id::text AS user_id, c.field, c.value
-FROM (SELECT k.user_id, k.id, pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful FROM pawl.customers k WHERE k.user_id = ANY($1::text[])
-      UNION ALL SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false) FROM pawl.purchases p WHERE p.user_id = ANY($1::text[])) owned
+FROM (SELECT k.user_id, k.id,
+             -- The first test spares most rows the call, which is slow.
+             k.facts ->> 'payment_link' IS NOT NULL AND pawl.is_tied_only_by_link(k.facts, k.user_id) AS doubtful
+      FROM pawl.customers k WHERE k.user_id = ANY((SELECT $1::text[])::text[])
+      UNION ALL
+      SELECT p.user_id, p.id, coalesce((p.facts ->> 'payment_link')::boolean, false)
+      FROM pawl.purchases p WHERE p.user_id = ANY((SELECT $1::text[])::text[])) owned
 JOIN pawl.contacts c ON c.subject = owned.id
 ORDER BY owned.doubtful DESC, c.seen_at, c.subject
 `
@@ -64,6 +69,7 @@ type ListContactsOfUsersRow struct {
 }
 
 // The last row counts. A stranger who paid a Payment Link in a user's name must not replace the user's own email.
+// The subqueries hide from the planner how many users there are, or it would read whole tables for each page of an export.
 func (q *Queries) ListContactsOfUsers(ctx context.Context, users []string) ([]ListContactsOfUsersRow, error) {
 	rows, err := q.db.Query(ctx, listContactsOfUsers, users)
 	if err != nil {
@@ -86,7 +92,7 @@ func (q *Queries) ListContactsOfUsers(ctx context.Context, users []string) ([]Li
 
 const listOwnerlessContactsOfUsers = `-- name: ListOwnerlessContactsOfUsers :many
 SELECT b.user_id, c.field, c.value FROM pawl.ownerless_customers b JOIN pawl.contacts c ON c.subject = b.customer_id
-WHERE b.user_id = ANY($1::text[]) ORDER BY c.seen_at, c.subject
+WHERE b.user_id = ANY((SELECT $1::text[])::text[]) ORDER BY c.seen_at, c.subject
 `
 
 type ListOwnerlessContactsOfUsersRow struct {

@@ -24,8 +24,11 @@ WHERE cash_at >= (@starts::bigint[])[1]
 GROUP BY 1, 2;
 
 -- name: SumMoneyOfUsers :many
+-- The subqueries hide from the planner how many users there are, or it would read whole tables for each page of an export.
 SELECT user_id::text, currency::text, sum(yearly)::bigint AS yearly, sum(owed)::bigint AS owed
-FROM (SELECT p.user_id, p.currency, p.yearly_revenue AS yearly, 0 AS owed FROM pawl.paying_subscriptions p WHERE p.user_id = ANY(@users::text[])
+FROM (SELECT p.user_id, p.currency, p.yearly_revenue AS yearly, 0 AS owed FROM pawl.paying_subscriptions p
+      WHERE p.user_id = ANY((SELECT @users::text[])::text[])
       UNION ALL
-      SELECT f.user_id, f.currency, 0, f.owed FROM pawl.failing_invoices f WHERE f.user_id = ANY(@users::text[])) money
+      SELECT f.user_id, f.currency, 0, f.owed FROM pawl.failing_invoices f
+      WHERE f.user_id = ANY((SELECT @users::text[])::text[])) money
 GROUP BY user_id, currency ORDER BY user_id, currency;

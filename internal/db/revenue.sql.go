@@ -106,9 +106,11 @@ func (q *Queries) SumFailingInvoices(ctx context.Context) ([]SumFailingInvoicesR
 
 const sumMoneyOfUsers = `-- name: SumMoneyOfUsers :many
 SELECT user_id::text, currency::text, sum(yearly)::bigint AS yearly, sum(owed)::bigint AS owed
-FROM (SELECT p.user_id, p.currency, p.yearly_revenue AS yearly, 0 AS owed FROM pawl.paying_subscriptions p WHERE p.user_id = ANY($1::text[])
+FROM (SELECT p.user_id, p.currency, p.yearly_revenue AS yearly, 0 AS owed FROM pawl.paying_subscriptions p
+      WHERE p.user_id = ANY((SELECT $1::text[])::text[])
       UNION ALL
-      SELECT f.user_id, f.currency, 0, f.owed FROM pawl.failing_invoices f WHERE f.user_id = ANY($1::text[])) money
+      SELECT f.user_id, f.currency, 0, f.owed FROM pawl.failing_invoices f
+      WHERE f.user_id = ANY((SELECT $1::text[])::text[])) money
 GROUP BY user_id, currency ORDER BY user_id, currency
 `
 
@@ -119,6 +121,7 @@ type SumMoneyOfUsersRow struct {
 	Owed     int64
 }
 
+// The subqueries hide from the planner how many users there are, or it would read whole tables for each page of an export.
 func (q *Queries) SumMoneyOfUsers(ctx context.Context, users []string) ([]SumMoneyOfUsersRow, error) {
 	rows, err := q.db.Query(ctx, sumMoneyOfUsers, users)
 	if err != nil {

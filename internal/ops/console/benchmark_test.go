@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/pawl/pawl/internal/db"
+	"github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/ops/people"
 	"github.com/pawl/pawl/internal/ops/revenue"
 	"github.com/pawl/pawl/internal/testkit/pawltest"
+	"github.com/pawl/pawl/internal/testkit/stripetest"
 )
 
 var (
@@ -22,6 +24,7 @@ var (
 // fill makes users with a customer, an email and a name each. Their ids and emails are in no order, as real ones are.
 // Each has a subscription and some paid invoices. One in 7 is on trial, and one in 50 has an invoice that failed.
 // One in 50,000 is past due, so that some lists are nearly empty. Building indexes afterwards is far quicker than keeping them up.
+// Dropping them can deadlock with a running Pawl.
 const fill = `
 CREATE TEMP TABLE secondary ON COMMIT DROP AS
 SELECT indexrelid::regclass::text AS name, pg_get_indexdef(indexrelid) AS definition FROM pg_index
@@ -54,12 +57,44 @@ FROM made, LATERAL (VALUES ('email', first || '@example.com', 'example.com'), ('
 DO $$ DECLARE i record; BEGIN FOR i IN SELECT * FROM secondary LOOP EXECUTE i.definition; END LOOP; END $$;
 ANALYZE pawl.users, pawl.customers, pawl.contacts, pawl.subscriptions, pawl.invoices`
 
+func fillWith(users, invoices int) string {
+	return strings.NewReplacer("$USERS", fmt.Sprint(users), "$INVOICES", fmt.Sprint(invoices)).Replace(fill)
+}
+
+// If each page of an export read a whole table, the time would grow with the square of the users.
+func TestAnExportReadsNoTableAgainAndAgain(t *testing.T) {
+	t.Parallel()
+	const users = 10_000
+	p := pawltest.Start(t)
+	p.Stop()
+	p.Exec(fillWith(users, 1))
+	p.Exec("DELETE FROM pawl.contacts WHERE subject LIKE '%0'") // These users' emails are looked for among ownerless customers.
+	tx := stripesim.Must(p.Pool.Begin(t.Context()))
+	defer func() { _ = tx.Rollback(t.Context()) }()
+	scanned := func() (rows int) {
+		if err := tx.QueryRow(t.Context(), "SELECT sum(seq_tup_read) FROM pg_stat_xact_user_tables").Scan(&rows); err != nil {
+			t.Fatal(err)
+		}
+		return rows
+	}
+
+	before := scanned()
+	var file strings.Builder
+	if err := people.WriteCSV(t.Context(), db.New(tx), people.Filter{}, &file); err != nil {
+		t.Fatal(err)
+	}
+	stripetest.Equal(t, "lines", strings.Count(file.String(), "\n"), 1+users)
+	if rows := scanned() - before; rows > 2*users { // Its last page may read the users once.
+		t.Errorf("sequential scans read %d rows", rows)
+	}
+}
+
 // BenchmarkManyUsers times whole pages over HTTP, and fails if one takes over 300 ms on average. The tables
 // are not vacuumed, as busy ones are not. The count and the sums are what Pawl does every five minutes, in the background.
 func BenchmarkManyUsers(b *testing.B) {
 	first := pawltest.Start(b)
-	first.Exec(strings.NewReplacer("$USERS", fmt.Sprint(*users), "$INVOICES", fmt.Sprint(*invoices)).Replace(fill))
 	first.Stop() // A new process starts with a count, and with no plan cached from when the tables were empty.
+	first.Exec(fillWith(*users, *invoices))
 	p := pawltest.Start(b, pawltest.Like(first))
 	// The pages are timed once the first sums are there, which can take longer than a test would wait.
 	for !strings.Contains(p.Get("/metrics").Body, "\npawl_payers ") {

@@ -59,7 +59,7 @@ func TestPeopleAreFoundByEmailOrName(t *testing.T) {
 		p.Play(scenario.Step{Event: event})
 	}
 	const first, guest = "u1 New@One.example Première  Élan", "u3 guest@two.example Guest"
-	for _, text := range []string{"new@one.example", " NEW@", "premiere el", "ÉLAN", "@one.example", "Anyone <new@one.example>"} {
+	for _, text := range []string{"new@one.example", " NEW@", "premiere el", "ÉLAN", "@one.example", "Anyone <new@one.example>", "A <new@one.example>,", "new@one.example."} {
 		finds(text, first)
 	}
 	for _, text := range []string{"old@one.example", "zz@", "%", "_", " ", "\x00"} {
@@ -81,6 +81,24 @@ func TestPeopleAreFoundByEmailOrName(t *testing.T) {
 	}
 	if left := p.Ask("SELECT string_agg(subject, ' ' ORDER BY subject) FROM pawl.contacts"); left != "cus_u2 cus_x" {
 		t.Errorf("the contacts of %s are left", left)
+	}
+}
+
+func TestAStrangerWhoPaysALinkDoesNotReplaceAUsersEmail(t *testing.T) {
+	t.Parallel()
+	p := pawltest.Start(t, withAccessPlans(t))
+	p.Deliver(
+		customer("u1", "customer.created", start, `"email":"own@one.example"`),
+		pawltest.Event("evt_cs", "checkout.session.completed", start+60, `{"id":"cs_1","mode":"subscription","payment_status":"paid","payment_link":"plink_1",
+			"subscription":"sub_x","customer":"cus_x","client_reference_id":"u1","customer_details":{"email":"stranger@two.example"}}`),
+	)
+	p.Settle()
+	found, err := people.Search(t.Context(), db.New(p.Pool), "stranger@two.example", 3)
+	if err != nil || len(found.People) != 1 {
+		t.Fatalf("found %+v and %v", found, err)
+	}
+	if got := found.People[0]; got.ID != "u1" || got.Email != "own@one.example" {
+		t.Errorf("found %+v", got)
 	}
 }
 
