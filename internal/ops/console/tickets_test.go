@@ -117,6 +117,8 @@ func TestAFreeMonthIsFree(t *testing.T) {
 	shows(t, preview(t, d.Pawl, "discount?id=sub_ann&coupon=FREE", "100% off their next bill").submit(), http.StatusOK, "Done:")
 	for _, want := range []int64{0, 2900} {
 		stripetest.Equal(t, "the bill", d.stripe.Invoice(stripesim.Must(d.stripe.Renew("sub_ann")).LatestInvoice).AmountDue, want)
+		d.deliver()
+		open(t, d.Pawl, "/console/business", http.StatusOK, "Payers<b>1</b>", "Recurring revenue<b>29.00 USD</b>")
 	}
 }
 
