@@ -88,7 +88,8 @@ func (l *ledger) unpaidSince(invoice *Invoice) schema.Time {
 	if invoice.Attempted {
 		return cmp.Or(since, invoice.created())
 	}
-	if l.anyFailing(since) {
+	pastDueAlready := slices.Contains(l.PastDue, invoice.created())
+	if pastDueAlready || l.anyFailing(since) {
 		return 0
 	}
 	return since

@@ -34,7 +34,7 @@ func newLedger(policy *Policy, facts *Subscription, invoices []*Invoice) *ledger
 	}
 	if l.snapshot != nil {
 		l.asOf = l.snapshot.At
-		l.needsFrom = lastPaidEnd(invoices, l.snapshot.earliestPeriodStart())
+		l.needsFrom = lookBack(invoices, l.snapshot.earliestPeriodStart())
 	}
 	for _, invoice := range invoices {
 		if invoice.Horizon() >= l.needsFrom {
@@ -64,8 +64,21 @@ func (i *Invoice) reach() schema.Time {
 	return min(end, NoEnd)
 }
 
+// lookBack returns how far back the rules look from the start of the running periods. Grace looks at the last paid period.
+// And whether an invoice that was written off had failed or was waived can depend on those made after it.
+func lookBack(invoices []*Invoice, periodStart schema.Time) schema.Time {
+	paidEnd := lastPaidEnd(invoices, periodStart)
+	from := paidEnd
+	for _, invoice := range invoices {
+		mayBeWaived := invoice.State == schema.InvoiceWrittenOff && invoice.lastFailure() == 0
+		if mayBeWaived && invoice.reach() >= paidEnd {
+			from = min(from, invoice.created())
+		}
+	}
+	return from
+}
+
 // lastPaidEnd returns the end of the last period that was paid for and was over by a given time, or none.
-// Grace looks back to that period, and no rule looks further.
 func lastPaidEnd(invoices []*Invoice, by schema.Time) (end schema.Time) {
 	wholePeriod := func(l schema.Line) bool { return !l.Proration }
 	for _, invoice := range invoices {

@@ -127,7 +127,7 @@ func (c *Console) planChange(ctx context.Context, values url.Values) (plan, erro
 			return "", c.config.Stripe.Changer.SetItem(ctx, s.target(), item)
 		},
 	}
-	p.say("They have %s.", describeTerms(s.policy.Catalog, s.Terms))
+	p.say("They have %s.", s.terms)
 	switch {
 	case preview.EffectiveAt != nil:
 		p.say("It takes effect on %s, and nothing is charged now.", when(preview.EffectiveAt))
@@ -185,7 +185,7 @@ func (c *Console) planLaterCancellation(ctx context.Context, values url.Values) 
 			return "", c.config.Stripe.Changer.Cancel(ctx, s.target(), false)
 		},
 	}
-	p.say("They have %s.", describeTerms(s.policy.Catalog, s.Terms))
+	p.say("They have %s.", s.terms)
 	p.say("It ends on %s, and nothing is refunded.", when(s.PeriodEnd.UTC()))
 	return p, nil
 }
@@ -213,14 +213,14 @@ func (c *Console) planResumption(ctx context.Context, values url.Values) (plan, 
 			if err != nil {
 				return "", err
 			}
-			return "They have " + describeTerms(after.policy.Catalog, after.Terms), nil
+			return "They have " + after.terms.String(), nil
 		},
 	}
 	if s.Status == rules.StatusPaused {
 		p.say("Stripe charges them now for a new period of %s.", titleOf(s.policy.Catalog, s.Plan))
 		return p, nil
 	}
-	p.say("They have %s.", describeTerms(s.policy.Catalog, s.Terms))
+	p.say("They have %s.", s.terms)
 	p.say("If they canceled it, it renews again. Nothing is charged now.")
 	return p, nil
 }

@@ -250,6 +250,11 @@ func (l *ledger) entriesAt(slot string, t time.Time) []entry {
 	return found
 }
 
+// entriesAround returns the entries for a moment, and then those for a leeway earlier, which may still decide access.
+func (l *ledger) entriesAround(slot string, t time.Time) []entry {
+	return slices.Concat(l.entriesAt(slot, t), l.entriesAt(slot, t.Add(-leeway)))
+}
+
 // itemIn returns the item that Stripe shows in a slot, which has no units if there is none.
 func itemIn(s stripesim.Subscription, slot string) stripesim.Item {
 	for _, item := range s.Items {

@@ -58,7 +58,7 @@ func (l *ledger) affordable(slot string, t time.Time) choice {
 	return most
 }
 
-// affordableWithCoupon returns the orders that cash and gifts cover at the lower price which the seller asked for them.
+// affordableWithCoupon returns the most of each order that cash and gifts cover at the lower price which the seller asked for it.
 func (l *ledger) affordableWithCoupon(slot string, t time.Time) choice {
 	entries := l.entriesAt(slot, t)
 	budget := l.purseAt(slot, t).gifts
@@ -69,10 +69,15 @@ func (l *ledger) affordableWithCoupon(slot string, t time.Time) choice {
 	}
 	var most choice
 	for _, e := range entries {
-		// Cash is rounded to cents and then scaled to a year, so it is compared to the nearest percent.
-		if e.isCharge() && e.Coupon.ID != "" && 99*e.cash() <= 100*budget {
-			most = append(most, holdingOf(e.Item))
+		if !e.isCharge() || e.Coupon.ID == "" {
+			continue
 		}
+		h := holdingOf(e.Item)
+		// Cash is rounded to cents and then scaled to a year, so it is compared to the nearest percent.
+		if asked := 99 * e.cash(); asked > 100*budget {
+			h.quantity = 100 * max(budget, 0) * h.quantity / max(asked, 1)
+		}
+		most = append(most, h)
 	}
 	return most
 }

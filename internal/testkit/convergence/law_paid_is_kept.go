@@ -46,12 +46,16 @@ type due struct {
 	exactly  holding
 	orEqual  holding   // Another plan of the same worth will do for this.
 	unranked []holding // Any other plan will do for these, since no list price says which is worth more.
-	worth    int64     // Of the greater of the first two.
+	worth    int64     // The least that all this is worth.
 }
 
-func (d *due) oweWorthOf(h holding) {
-	if h.worth() > d.orEqual.worth() {
+// A year costs as much as so many months.
+const monthsInAYearlyPrice = 10
+
+func (d *due) oweWorthOf(h holding, worth int64) {
+	if worth > d.worth {
 		d.orEqual = h
+		d.worth = worth
 	}
 }
 
@@ -63,18 +67,24 @@ func (r reading) owed(slot string, t time.Time) due {
 		}
 	}
 	for _, l := range r.ledgers {
-		d.oweWorthOf(l.owedUnderFloor(slot, t))
+		protected := l.owedUnderFloor(slot, t)
+		d.oweWorthOf(protected, protected.worth())
+		paid := l.paidFor(slot, t)
 		switch {
 		case l.endedOnPurpose(t):
 		case l.inGoodStanding(slot, t):
 			d.exactly = d.exactly.with(holdingOf(itemIn(l.Subscription, slot)))
-		case l.hasPlainPrices(slot, t):
-			d.oweWorthOf(l.paidFor(slot, t))
+		case !l.hasPlainPrices(slot, t):
+			d.unranked = append(d.unranked, paid)
+		case mixIntervals(l.entriesAround(slot, t)):
+			// What was paid at a year's price buys less of another plan at a month's.
+			d.unranked = append(d.unranked, paid)
+			d.oweWorthOf(paid, paid.worth()*monthsInAYearlyPrice/12)
 		default:
-			d.unranked = append(d.unranked, l.paidFor(slot, t))
+			d.oweWorthOf(paid, paid.worth())
 		}
 	}
-	d.worth = max(d.exactly.worth(), d.orEqual.worth())
+	d.oweWorthOf(d.exactly, d.exactly.worth())
 	return d
 }
 

@@ -92,7 +92,7 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 // ranksPlans reports whether a month's list price tells which of two plans is the dearer, at the prices that were billed for a moment.
 func (l *ledger) ranksPlans(slot string, t time.Time) bool {
 	then := t.Add(-leeway)
-	entries := slices.Concat(l.entriesAt(slot, t), l.entriesAt(slot, then))
+	entries := l.entriesAround(slot, t)
 	tiered := slices.ContainsFunc(entries, func(e entry) bool { return e.Item.Price.Tiers != nil })
 	shown := itemIn(l.Subscription, slot).Price.Interval
 	mixed := slices.ContainsFunc(entries, func(e entry) bool { return e.Item.Price.Interval != shown })
@@ -154,7 +154,7 @@ func mustBeEqual(a, b twin, slot string, t time.Time) bool {
 	// What is not paid for is given only while Stripe calls the subscription good, and any bill can end that.
 	// Once a bill for the same time has gone wrong, other bills decide whether it is given.
 	unpaidFor := a.holdsAGift(slot, t) || b.holdsAGift(slot, t) || a.hasUnbilledCut(slot)
-	troubled := slices.ContainsFunc(a.entriesAt(slot, t), func(e entry) bool { return e.bill.money.wentWrong() })
+	troubled := slices.ContainsFunc(a.entriesAround(slot, t), func(e entry) bool { return e.bill.money.wentWrong() })
 	return !unpaidFor || a.Status == b.Status && !troubled
 }
 
