@@ -52,7 +52,7 @@ func TestLawsHoldInHistoriesThatOnceFailed(t *testing.T) {
 		"emailed many-seats:paid fewer-seats-unprorated other-interval-unprorated:declined replace-item:declined many-seats:paid",
 		"free-to-anchor renew:paid other-interval:paid renew:open many-seats:declined oldest-payment:chargeback renew:open",
 		"yearly replace-item:declined renew:open other-interval:paid renew:paid renew:paid oldest-open-bill:paid oldest-open-bill:void",
-		"yearly renew:open other-interval:paid many-seats:declined newest-open-bill:paid renew:paid renew:paid oldest-open-bill:void",
+		"yearly renew:open other-interval:paid other-plan:paid many-seats:declined newest-open-bill:paid other-plan:paid renew:paid renew:paid oldest-open-bill:void",
 		"coupon renew-with-3ds other-interval-unprorated:declined pending-plan:paid pending-plan:paid pay-out-of-band other-plan-unprorated other-plan:paid",
 		"emailed oldest-payment:credit-note replace-item:paid other-interval-unprorated:declined add-on:paid oldest-payment:chargeback",
 		"flexible-monthly yearly-add-on:declined renew:open write-off replace-item-billed-later oldest-open-bill:void",
