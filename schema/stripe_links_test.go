@@ -44,3 +44,13 @@ func TestLinksAreReadFromAnyEvent(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEventThatBreaksOffIsRefused(t *testing.T) {
+	t.Parallel()
+	body := []byte(`{"id": "evt_1", "type": "a.b", "data": {"object": {"id": "x_1", "metadata": {}}, "previous_attributes": {}}}`)
+	for end := range len(body) + 1 {
+		if _, err := schema.RouteStripeEvent(body[:end]); (err == nil) != (end == len(body)) {
+			t.Errorf("%s: %v", body[:end], err)
+		}
+	}
+}
