@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -21,6 +22,19 @@ const (
 )
 
 var indentedWithTab = regexp.MustCompile(`(?m)^ *\t`)
+
+// unclosedBracket matches the library's message for a { or [ that is not closed.
+var unclosedBracket = regexp.MustCompile(`^yaml: line (\d+): (did not find expected ',' or '[]}]')$`)
+
+// withTrueLine corrects that message, which counts lines from 0 and so blames the line above.
+func withTrueLine(err error) error {
+	match := unclosedBracket.FindStringSubmatch(err.Error())
+	if match == nil {
+		return err
+	}
+	line, _ := strconv.Atoi(match[1])
+	return fmt.Errorf("line %d: %s", line+1, match[2])
+}
 
 // ReadPlans reads a plans file. Its errors name the file, the line and the cause.
 func ReadPlans(path string) (rules.Catalog, error) {
@@ -53,6 +67,7 @@ func ParsePlans(text []byte) (rules.Catalog, error) {
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+		err = withTrueLine(err)
 		if bytes.HasPrefix(text, []byte("```")) { // The library's message names neither the line nor the cause.
 			err = errors.New("line 1: ``` is Markdown, not YAML; remove it, and the one at the end")
 		}
@@ -64,7 +79,7 @@ func ParsePlans(text []byte) (rules.Catalog, error) {
 	// A second document that does not parse would otherwise be dropped with its plans.
 	err := decoder.Decode(&second)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return rules.Catalog{}, err
+		return rules.Catalog{}, withTrueLine(err)
 	}
 	if err == nil && second.Content[0].Tag != "!!null" {
 		return rules.Catalog{}, fmt.Errorf("line %d: a second document begins; put all plans in one", second.Line)

@@ -46,6 +46,9 @@ func TestABadPlansFileNamesItsFault(t *testing.T) {
 		"plans:\n\tpro: {}":                      "indent with spaces",
 		"```yaml\nplans: {pro: {}}\n```":         "line 1: ```",
 
+		"plans:\n  free: {}\n  pro: {limits: {a: 1}\n  max: {}": "line 3: did not find expected ',' or '}'",
+		"plans:\n  free: {}\n  pro: {prices: [a}\n  max: {}":    "line 3: did not find expected ',' or ']'",
+
 		"plans: {pro: {}}\nother_prices: deny":                      "line 2: other_prices must be access or ignore",
 		"plans: {pro: {}}\nadd_ons:\n  pro: {}":                     `line 3: "pro" is both a plan and an add-on`,
 		"add_ons: {x: {prices: [a]}}\nplans:\n  pro: {prices: [a]}": "line 3: both x and pro list a",
