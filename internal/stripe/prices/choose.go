@@ -30,7 +30,7 @@ func (l *List) Choose(ctx context.Context, catalog rules.Catalog, choice Choice)
 	l.follow(catalog)
 	plan, listed := catalog.PlanOrAddOn(choice.Plan)
 	if choice.Plan != "" && !listed {
-		return rules.Plan{}, Price{}, httpjson.Invalid("plan", "is not in the plans file")
+		return rules.Plan{}, Price{}, httpjson.Invalid("plan", "is %q, which is not in the plans file", choice.Plan)
 	}
 	if choice.Price == "" {
 		price, err := l.priceOfPlan(ctx, catalog, plan)
