@@ -6,6 +6,7 @@ package ingress
 import (
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
 
@@ -38,11 +39,17 @@ type Stripe struct {
 	*meter
 }
 
+var apiKey = regexp.MustCompile(`^[srp]k_(live|test|org)_`)
+
 // NewStripe returns the webhook's handler.
 func NewStripe(config StripeConfig) (*Stripe, error) {
 	// Anyone can sign with an empty secret.
 	if len(config.Secrets) == 0 || slices.Contains(config.Secrets, "") {
 		return nil, errors.New("--stripe-webhook-secret is missing or has an empty entry; give the endpoint's signing secret (whsec_…)")
+	}
+	// With an API key in its place, Pawl would start and then refuse every webhook.
+	if slices.ContainsFunc(config.Secrets, apiKey.MatchString) {
+		return nil, errors.New("--stripe-webhook-secret is an API key; give the endpoint's signing secret (whsec_…)")
 	}
 	refusals := []string{codeMissingSignature, codeBadSignature, codeStaleSignature, codeFutureSignature, codeNotAnEvent}
 	return &Stripe{config, newMeter(config.Registry, schema.StreamStripe, refusals)}, nil

@@ -37,6 +37,7 @@ func TestABadSettingStopsTheStartAndIsNamed(t *testing.T) {
 	database := dbtest.NewURL(t)
 	for flag, want := range map[string]string{
 		"--stripe-webhook-secret=,whsec_hunter2":                   "--stripe-webhook-secret is missing or has an empty entry",
+		"--stripe-webhook-secret=sk_test_hunter2":                  "--stripe-webhook-secret is an API key",
 		"--stripe-api-key=sk_live_hunter2":                         "--stripe-api-key: the Stripe API key is for live mode",
 		"--stripe-mode=sandbox":                                    "--stripe-mode must be one of",
 		"--leeway=-1h":                                             "--leeway: must be a length of time",
