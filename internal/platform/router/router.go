@@ -118,7 +118,7 @@ func NewMux() *http.ServeMux {
 			return pattern == anything
 		}), ", ")
 		if allowed == "" {
-			return httpjson.NotFound("this listener has no such route")
+			return httpjson.NotFound("this listener has no such route; Pawl has two, at --listen and --private-listen")
 		}
 		w.Header().Set("Allow", allowed)
 		return httpjson.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", allowed)
