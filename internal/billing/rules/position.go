@@ -178,6 +178,10 @@ func (t *tally) beginDebt(debt *line, change []*line) {
 	// What was paid in the debt's own second may have come before it.
 	t.before = t.sum + max(keptAtOnce, 0)
 	t.left = t.before
+	// Later changes build on the unpaid order. A dearer period that runs beside it stands in for that order, and for no more.
+	if !debt.Proration && !slices.ContainsFunc(change, func(l *line) bool { return l.Amount < 0 }) {
+		t.sum = min(t.sum, mostCost(change))
+	}
 }
 
 // addToDebt applies a change on top of a debt. It pays only the difference between its charge and its credit.

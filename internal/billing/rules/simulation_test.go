@@ -51,6 +51,8 @@ func TestLawsHoldInHistoriesThatOnceFailed(t *testing.T) {
 		"coupon replace-item:declined add-coupon tiered-plan:paid",
 		"emailed many-seats:paid fewer-seats-unprorated other-interval-unprorated:declined replace-item:declined many-seats:paid",
 		"free-to-anchor renew:paid other-interval:paid renew:open many-seats:declined oldest-payment:chargeback renew:open",
+		"monthly other-interval-unprorated:declined more-seats:paid other-interval-unprorated:declined more-seats:paid",
+		"monthly renew:paid other-interval-unprorated:declined more-seats:paid more-seats:declined",
 		"yearly replace-item:declined renew:open other-interval:paid renew:paid renew:paid oldest-open-bill:paid oldest-open-bill:void",
 		"yearly renew:open other-interval:paid other-plan:paid many-seats:declined newest-open-bill:paid other-plan:paid renew:paid renew:paid oldest-open-bill:void",
 		"coupon renew-with-3ds other-interval-unprorated:declined pending-plan:paid pending-plan:paid pay-out-of-band other-plan-unprorated other-plan:paid",
