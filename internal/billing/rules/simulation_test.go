@@ -49,6 +49,7 @@ func TestLawsHoldInHistoriesThatOnceFailed(t *testing.T) {
 	for _, told := range []string{
 		"coupon many-seats:open replace-item:declined add-coupon more-seats:paid",
 		"coupon replace-item:declined add-coupon tiered-plan:paid",
+		"emailed fewer-seats-unprorated replace-item:paid other-interval-unprorated:declined tiered-plan:paid",
 		"emailed many-seats:paid fewer-seats-unprorated other-interval-unprorated:declined replace-item:declined many-seats:paid",
 		"free-to-anchor renew:paid other-interval:paid renew:open many-seats:declined oldest-payment:chargeback renew:open",
 		"monthly other-interval-unprorated:declined more-seats:paid other-interval-unprorated:declined more-seats:paid",

@@ -149,12 +149,13 @@ func (l *ledger) hasPlainPrices(slot string, t time.Time) bool {
 	return !slices.ContainsFunc(l.entriesAt(slot, t), func(e entry) bool { return e.oneTimeDiscount() > 0 })
 }
 
-// ceiling returns the most that a subscription may give: what Stripe shows while all is well, and otherwise any of its orders.
+// ceiling returns the most that a subscription may give: what Stripe shows while no bill is wrong or has a due date
+// to miss, and otherwise any of its orders.
 func (l *ledger) ceiling(slot string, t time.Time) choice {
 	switch {
 	case l.endedOnPurpose(t):
 		return nil
-	case isGood(l.Status) && l.sound(t) && t.Before(itemIn(l.Subscription, slot).PeriodEnd):
+	case isGood(l.Status) && l.sound(forever) && t.Before(itemIn(l.Subscription, slot).PeriodEnd):
 		return choice{holdingOf(itemIn(l.Subscription, slot))}
 	}
 	return l.everOrdered(slot)
