@@ -36,12 +36,12 @@ func (l *ledger) affordable(slot string, t time.Time) choice {
 		return l.everOrdered(slot)
 	}
 	budget := l.budget(slot, t)
-	most := l.affordableWithCoupon(slot, t)
+	most := l.affordableAsBilled(slot, t)
 	for _, end := range l.ends {
 		// Access outlasts a period by the leeway, so that a renewal can arrive.
 		if !end.After(t) && t.Before(end.Add(leeway)) {
 			budget = max(budget, l.budget(slot, end.Add(-time.Second)))
-			most = append(most, l.affordableWithCoupon(slot, end.Add(-time.Second))...)
+			most = append(most, l.affordableAsBilled(slot, end.Add(-time.Second))...)
 		}
 	}
 	for _, o := range l.orders {
@@ -58,8 +58,9 @@ func (l *ledger) affordable(slot string, t time.Time) choice {
 	return most
 }
 
-// affordableWithCoupon returns the most of each order that cash and gifts cover at the lower price which the seller asked for it.
-func (l *ledger) affordableWithCoupon(slot string, t time.Time) choice {
+// affordableAsBilled returns each whole period that was paid for and never credited, whatever became of others beside it. It also
+// returns the most of each order that cash and gifts cover at the lower price which the seller asked for it with a coupon.
+func (l *ledger) affordableAsBilled(slot string, t time.Time) choice {
 	entries := l.entriesAt(slot, t)
 	budget := l.purseAt(slot, t).gifts
 	for _, e := range entries {
@@ -69,6 +70,11 @@ func (l *ledger) affordableWithCoupon(slot string, t time.Time) choice {
 	}
 	var most choice
 	for _, e := range entries {
+		credits := func(other entry) bool { return !other.isCharge() && other.bill.money == kept && other.End.Equal(e.End) }
+		paidPeriod := e.isCharge() && !e.Proration && e.bill.money == kept && e.bill.FromBalance() == 0
+		if paidPeriod && !slices.ContainsFunc(entries, credits) {
+			most = append(most, holdingOf(e.Item))
+		}
 		if !e.isCharge() || e.Coupon.ID == "" {
 			continue
 		}

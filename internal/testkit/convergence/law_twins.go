@@ -81,12 +81,30 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 	case slices.ContainsFunc(paid.bills, func(b *bill) bool { return b.money == unpaid && b.FromBalance() > 0 }):
 		// What was paid has gone, by way of the balance, into a bill that is unpaid as a whole.
 		return false
+	case paid.goesDownIntoDebt(slot, t):
+		// A debt goes by what was held before it, and the twin's debt began before the downgrade.
+		return false
 	}
 	// If a downgrade's bill is unpaid or refunded, the second law gives back what was paid for before it.
 	return !slices.ContainsFunc(other.entries, func(e entry) bool {
 		notPaid := e.bill == other.bill || e.bill.money.wentWrong()
 		return notPaid && e.slot == slot && t.Before(e.End.Add(leeway)) && other.isDowngrade(e, t)
 	})
+}
+
+// goesDownIntoDebt reports whether the twin's bill was followed by a downgrade, and that by a bill that went wrong.
+func (w twin) goesDownIntoDebt(slot string, t time.Time) bool {
+	wentDown := false
+	for _, e := range w.entriesAround(slot, t) {
+		switch {
+		case !e.Start.After(w.bill.Created):
+		case e.bill.money.wentWrong():
+			return wentDown
+		case w.isDowngrade(e, t):
+			wentDown = true
+		}
+	}
+	return false
 }
 
 // ranksPlans reports whether a month's list price tells which of two plans is the dearer, at the prices that were billed for a moment.
