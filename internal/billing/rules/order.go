@@ -40,7 +40,7 @@ func (l *ledger) awardFor(it *item, money float64, orders []*line) award {
 	asAward := l.awardOf
 	if !known {
 		asAward = l.awardByRank
-		cost, known = it.cost(it.runningLines())
+		cost, known = it.cost(it.listPrices())
 	}
 	if known && cost <= money {
 		return award{it.holds, cost}
@@ -66,9 +66,16 @@ func (l *ledger) awardFor(it *item, money float64, orders []*line) award {
 	return given
 }
 
-// runningLines returns the lines for the item's present period.
-func (it *item) runningLines() []*line {
-	return slices.DeleteFunc(slices.Clone(it.lines), func(l *line) bool { return l.PeriodEnd != it.PeriodEnd })
+// listPrices returns the lines for the item's present period without their discounts, which may have been for one invoice only.
+func (it *item) listPrices() (lines []*line) {
+	for _, l := range it.lines {
+		if l.PeriodEnd == it.PeriodEnd {
+			listed := *l
+			listed.Discount = 0
+			lines = append(lines, &listed)
+		}
+	}
+	return lines
 }
 
 // dearestUnits returns the highest rate of one unit, by price. At that rate a volume discount that was never paid for buys no seats.

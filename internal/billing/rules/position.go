@@ -109,6 +109,10 @@ func (t *tally) apply(change []*line) {
 		}
 		t.beginDebt(change[first], change)
 	}
+	// Later changes build on an unpaid period. A dearer one that runs beside it stands in for it, and for no more.
+	if slices.ContainsFunc(change, t.owed) && isBarePeriod(change) {
+		t.sum = min(t.sum, mostCost(change))
+	}
 	t.addToDebt(change)
 }
 
@@ -124,6 +128,11 @@ func (t *tally) note(change []*line) {
 			t.dueAt = earliest(t.dueAt, l.invoice.DueAt)
 		}
 	}
+}
+
+// isBarePeriod reports whether a change bills a whole period and nothing else.
+func isBarePeriod(change []*line) bool {
+	return !slices.ContainsFunc(change, func(l *line) bool { return l.Proration || l.Amount < 0 })
 }
 
 // paidAfresh reports whether a change pays for a new period with money, and takes no credit for the old one.
@@ -178,10 +187,6 @@ func (t *tally) beginDebt(debt *line, change []*line) {
 	// What was paid in the debt's own second may have come before it.
 	t.before = t.sum + max(keptAtOnce, 0)
 	t.left = t.before
-	// Later changes build on the unpaid order. A dearer period that runs beside it stands in for that order, and for no more.
-	if !debt.Proration && !slices.ContainsFunc(change, func(l *line) bool { return l.Amount < 0 }) {
-		t.sum = min(t.sum, mostCost(change))
-	}
 }
 
 // addToDebt applies a change on top of a debt. It pays only the difference between its charge and its credit.

@@ -49,6 +49,8 @@ func TestLawsHoldInHistoriesThatOnceFailed(t *testing.T) {
 	for _, told := range []string{
 		"coupon many-seats:open replace-item:declined add-coupon more-seats:paid",
 		"coupon replace-item:declined add-coupon tiered-plan:paid",
+		"coupon-once other-plan-same-seats:paid more-seats-billed-later add-on:paid many-seats:declined replace-item-unprorated",
+		"monthly many-seats:open renew:paid renew:open renew:open more-seats:declined more-seats-unprorated other-interval-unprorated:declined one-seat-billed-later pending-plan:paid",
 		"emailed fewer-seats-unprorated replace-item:paid other-interval-unprorated:declined tiered-plan:paid",
 		"emailed many-seats:paid fewer-seats-unprorated other-interval-unprorated:declined replace-item:declined many-seats:paid",
 		"flexible-monthly many-seats:paid pending-plan:paid other-interval:paid other-plan-same-seats:paid many-seats:declined oldest-open-bill:void other-plan-same-seats:paid other-plan:paid",

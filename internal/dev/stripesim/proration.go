@@ -163,10 +163,18 @@ func (a *Account) prorate(s Subscription, item Item, amount int64, at time.Time)
 func (a *Account) lastDebit(s Subscription, item string) (Line, LineRef) {
 	debit, found := lastLine(s.Prorations, item)
 	var ref LineRef
-	for i := len(s.Invoices) - 1; i >= 0 && !found; i-- {
-		if invoice := a.invoices.get(s.Invoices[i]); !invoice.Pending {
-			debit, found = lastLine(invoice.Lines, item)
-			ref = LineRef{invoice.ID, debit.ID}
+	for _, id := range slices.Backward(s.Invoices) {
+		invoice := a.invoices.get(id)
+		if found && invoice.Created.Before(debit.Start) {
+			break
+		}
+		// A pending update is billed without the prorations that wait, so the order of billing is not that of the changes.
+		billed, ok := lastLine(invoice.Lines, item)
+		newer := !found || billed.Start.After(debit.Start)
+		if ok && newer && !invoice.Pending {
+			debit = billed
+			ref = LineRef{invoice.ID, billed.ID}
+			found = true
 		}
 	}
 	if !found || debit.Amount < 0 {

@@ -184,7 +184,11 @@ func (a *Auditor) ledgerOf(r *record, state stripesim.Subscription) *ledger {
 		l.ends = append(l.ends, item.PeriodEnd)
 	}
 	l.ends = sortedTimes(l.ends)
-	l.graceEnd = graceEnd(l.bills, r.behindSince)
+	behindSince := r.behindSince
+	if state.Status == stripesim.PastDue && behindSince.IsZero() { // A tie is being read another way.
+		behindSince = r.lastSecond
+	}
+	l.graceEnd = graceEnd(l.bills, behindSince)
 	return l
 }
 

@@ -58,7 +58,9 @@ func CheckTwins(a, b Outcome) (twins bool, err error) {
 					law, date(t), has, date(first.bill.Created), first.bill.money, hasInTwin, second.bill.money)
 			}
 			otherPlan := has.quantity > 0 && hasInTwin.quantity > 0 && has.product != hasInTwin.product
-			ranked := !otherPlan || first.ranksPlans(slot, t)
+			// With two sources the better plan and the more seats count, so more seats of a lesser plan can give more.
+			combined := slot == seats && first.hasSeveralPlans() && a.readings[0].hasOtherPlan(first.ledger, t)
+			ranked := !combined && (!otherPlan || first.ranksPlans(slot, t))
 			if less == nil && ranked && has.worth() < hasInTwin.worth() && mustNotGiveLess(first, second, slot, t) {
 				less = breach(ErrPayingGivesLess)
 			}
@@ -117,6 +119,22 @@ func (l *ledger) ranksPlans(slot string, t time.Time) bool {
 	return l.hasPlainPrices(slot, t) && l.hasPlainPrices(slot, then) && !tiered && !mixed
 }
 
+func (l *ledger) hasSeveralPlans() bool {
+	ordered := l.everOrdered(seats)
+	return slices.ContainsFunc(ordered, func(h holding) bool { return h.product != ordered[0].product })
+}
+
+// hasOtherPlan reports whether anything but one subscription may give the user a plan at a moment.
+func (r reading) hasOtherPlan(than *ledger, t time.Time) bool {
+	sources := r.outright(seats, t)
+	for _, l := range r.ledgers {
+		if l.ID != than.ID {
+			sources = append(sources, l.affordable(seats, t))
+		}
+	}
+	return len(slices.Concat(sources...)) > 0
+}
+
 // isDowngrade reports whether an entry's change credits more than it charges, at its start or at a later moment.
 // The second is so when the rest of a year is given back.
 func (l *ledger) isDowngrade(of entry, later time.Time) bool {
@@ -147,7 +165,8 @@ func (l *ledger) hasUnbilledCut(slot string) bool {
 		after := holdingOf(o.Item)
 		cut := before.quantity > 0 && (after.product != before.product || after.quantity < before.quantity)
 		billed := slices.ContainsFunc(l.entries, func(e entry) bool {
-			return e.slot == slot && e.Start.Equal(o.from) && e.bill.Status != stripesim.InvoiceDraft
+			ofTheOrder := after.quantity == 0 || holdingOf(e.Item) == after
+			return e.slot == slot && e.Start.Equal(o.from) && ofTheOrder && e.bill.Status != stripesim.InvoiceDraft
 		})
 		if cut && !billed {
 			return true

@@ -104,9 +104,10 @@ func (t Truth) Check(got Answers) (exact bool, err error) {
 		if wrong == nil {
 			return i == 0, nil
 		}
-		if i == 0 {
-			err = wrong
+		if i > 0 {
+			wrong = fmt.Errorf("or, if a tie is read another way: %w", wrong)
 		}
+		err = errors.Join(err, wrong)
 	}
 	return false, err
 }
