@@ -169,6 +169,23 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.change(sim.Change{Price: "price_pro_year"})
 			sim.Must(s.on(10).Refund(s.latest().Charge, 0))
 		}, 11, "pro map[seats:1 support:1]"},
+		"a year that is given back in its second leaves nothing, though its seats were changed unbilled": {func(s teller) {
+			s.subscribe("price_basic_year")
+			s.change(sim.Change{Quantity: 2, Proration: sim.NoProration})
+			s.change(sim.Change{Price: "price_basic_month"})
+			sim.Must(s.on(20).CancelFor(told, sim.PaymentFailed))
+		}, 100, "free map[seats:0]"},
+		"a period that is paid in the second of a debt stays": {func(s teller) {
+			s.subscribe("price_basic_month")
+			s.on(9).change(sim.Change{Price: "price_pro_year"})
+			s.change(sim.Change{Quantity: 5, Declined: true})
+		}, 200, "pro map[seats:1]"},
+		"a paid period ends a debt, though another order replaces it in its first second": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year"}))
+			s.on(1).change(sim.Change{Quantity: 9, Declined: true})
+			s.on(2).change(sim.Change{Price: "price_pro_month", Quantity: 1, Proration: sim.NoProration})
+			s.change(sim.Change{Quantity: 5})
+		}, 25, "pro map[seats:5]"},
 	} {
 		for _, shape := range []sim.Shape{sim.Basil, sim.BeforeBasil} {
 			t.Run(name+"/"+shape.APIVersion(), func(t *testing.T) {

@@ -42,6 +42,9 @@ func (l *line) sent() bool {
 // undone reports whether a kept line of the same second cancels this one out.
 func (l *line) undone() bool { return l.mirror != nil && l.mirror.fate == fateKept }
 
+// isHeld reports whether the line is a charge that was paid, and not undone at once.
+func (l *line) isHeld() bool { return l.Amount > 0 && l.fate == fateKept && !l.undone() }
+
 // Amounts are rounded, so the order that a line shows costs something between these two rates.
 func (l *line) leastCost() float64 { return math.Abs(l.rate()) - l.rounding() }
 func (l *line) mostCost() float64  { return math.Abs(l.rate()) + l.rounding() }

@@ -140,7 +140,9 @@ func paidAfresh(change []*line) bool {
 	credits := slices.ContainsFunc(change, func(l *line) bool { return l.Amount < 0 && l.mirror == nil })
 	return !credits && slices.ContainsFunc(change, func(l *line) bool {
 		withMoney := l.invoice.AmountPaid > 0 || l.invoice.PaidOutside
-		return l.fate == fateKept && withMoney && !l.Proration && !l.undone()
+		// The period's own line may have given way to another order in its first second.
+		holdsPeriod := func(other *line) bool { return other.isHeld() && other.PeriodEnd == l.PeriodEnd }
+		return l.fate == fateKept && withMoney && !l.Proration && slices.ContainsFunc(change, holdsPeriod)
 	})
 }
 
@@ -172,7 +174,7 @@ func (t *tally) giveBack(credit *line) {
 func (t *tally) beginDebt(debt *line, change []*line) {
 	// What was paid for stays among the orders, since a coupon may have made it cost less than its credit shows.
 	t.asked = slices.Clone(t.held)
-	var keptAtOnce float64
+	var keptAtOnce, periodPaid float64
 	for _, l := range change {
 		if l.Amount < 0 && l.mirror == nil {
 			t.giveBack(l)
@@ -181,11 +183,15 @@ func (t *tally) beginDebt(debt *line, change []*line) {
 		if l.fate == fateKept {
 			keptAtOnce += l.rate() + l.rounding()
 		}
+		paidWhole := l.net >= l.Amount && l.invoice.AmountPaid > 0
+		if l.isHeld() && !l.Proration && paidWhole {
+			periodPaid = l.mostCost()
+		}
 	}
 	t.debt = debt
 	t.sum = mostCost(t.held)
 	// What was paid in the debt's own second may have come before it.
-	t.before = t.sum + max(keptAtOnce, 0)
+	t.before = max(t.sum+max(keptAtOnce, 0), periodPaid)
 	t.left = t.before
 }
 

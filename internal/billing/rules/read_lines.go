@@ -148,32 +148,6 @@ func (it *item) hiddenRenewal(items []*item, invoice *Invoice, shown []schema.Li
 	return []schema.Line{hidden}
 }
 
-// pairMirrors finds each credit that gives back exactly what a line of its own second charged.
-// Changes within one second cannot be put in order, and with these pairs set aside they need not be.
-func (it *item) pairMirrors() {
-	type thing struct {
-		price      string
-		quantity   int64
-		start, end schema.Time
-	}
-	thingOf := func(l *line) thing { return thing{l.Price, l.Quantity, l.PeriodStart, l.PeriodEnd} }
-	charges := map[thing][]*line{}
-	for _, l := range it.lines {
-		if l.Amount > 0 {
-			charges[thingOf(l)] = append(charges[thingOf(l)], l)
-		}
-	}
-	for _, credit := range it.lines {
-		unpaired := charges[thingOf(credit)]
-		if credit.Amount >= 0 || len(unpaired) == 0 {
-			continue
-		}
-		credit.mirror = unpaired[0]
-		unpaired[0].mirror = credit
-		charges[thingOf(credit)] = unpaired[1:]
-	}
-}
-
 // addUnbilled adds the time that was paid for before Pawl was installed. A credit for time that no known line charged shows it.
 func (it *item) addUnbilled() {
 	var unbilled []*line

@@ -58,7 +58,7 @@ func (l *ledger) affordable(slot string, t time.Time) choice {
 	return most
 }
 
-// affordableAsBilled returns each whole period that was paid for and never credited, whatever became of others beside it. It also
+// affordableAsBilled returns each order that was paid in full and never credited, whatever became of others beside it. It also
 // returns the most of each order that cash and gifts cover at the lower price which the seller asked for it with a coupon.
 func (l *ledger) affordableAsBilled(slot string, t time.Time) choice {
 	entries := l.entriesAt(slot, t)
@@ -71,8 +71,7 @@ func (l *ledger) affordableAsBilled(slot string, t time.Time) choice {
 	var most choice
 	for _, e := range entries {
 		credits := func(other entry) bool { return !other.isCharge() && other.bill.money == kept && other.End.Equal(e.End) }
-		paidPeriod := e.isCharge() && !e.Proration && e.bill.money == kept && e.bill.FromBalance() == 0
-		if paidPeriod && !slices.ContainsFunc(entries, credits) {
+		if e.paidInFull() && !slices.ContainsFunc(entries, credits) {
 			most = append(most, holdingOf(e.Item))
 		}
 		if !e.isCharge() || e.Coupon.ID == "" {
@@ -86,6 +85,16 @@ func (l *ledger) affordableAsBilled(slot string, t time.Time) choice {
 		most = append(most, h)
 	}
 	return most
+}
+
+// paidInFull reports whether an entry is a charge for which cash came, to the nearest percent, with no credit towards it.
+func (e entry) paidInFull() bool {
+	var credits int64
+	for _, line := range e.bill.Lines {
+		credits -= min(line.Amount, 0)
+	}
+	paid := e.isCharge() && e.bill.money == kept
+	return paid && 100*(credits+e.bill.FromBalance()) <= e.Net()
 }
 
 func (l *ledger) everOrdered(slot string) choice {
@@ -171,9 +180,18 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		cash = 0
 	}
 	if shown := itemIn(l.Subscription, slot); !t.Before(shown.PeriodStart) && t.Before(shown.PeriodEnd) {
+		if len(entries) > 0 && l.changedIntervalSince(entries[len(entries)-1]) {
+			billedFor = 0 // No bill is for the period that is shown.
+		}
 		p.gifts += max(yearlyCost(shown)-billedFor, 0)
 	}
 	return p
+}
+
+func (l *ledger) changedIntervalSince(e entry) bool {
+	return slices.ContainsFunc(l.orders, func(o order) bool {
+		return o.slot == e.slot && o.from.After(e.Start) && o.Price.Interval != e.Item.Price.Interval
+	})
 }
 
 func mixIntervals(entries []entry) bool {

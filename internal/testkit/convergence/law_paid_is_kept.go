@@ -120,7 +120,7 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 		case spoiled:
 		case e.bill.wrongAt(t):
 			spoiled = true
-		case e.bill.money != kept:
+		case e.bill.money != kept, e.isCharge() && paidByWrongCredit(e, entries[i:]):
 		case !e.isCharge():
 			cash -= cost
 		default:
@@ -141,6 +141,13 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 		return shown
 	}
 	return paid
+}
+
+// paidByWrongCredit reports whether an entry was billed late, and was settled with the credit for a later one whose bill went wrong.
+func paidByWrongCredit(e entry, later []entry) bool {
+	return e.bill.AmountDue == 0 && slices.ContainsFunc(later, func(other entry) bool {
+		return other.bill.money.wentWrong() && other.bill.Created.Before(e.bill.Created)
+	})
 }
 
 // hasPlainPrices reports whether list prices put the orders for a moment in the same order as their bills do.
