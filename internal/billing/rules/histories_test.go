@@ -177,15 +177,28 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 		}, 100, "free map[seats:0]"},
 		"a period that is paid in the second of a debt stays": {func(s teller) {
 			s.subscribe("price_basic_month")
-			s.on(9).change(sim.Change{Price: "price_pro_year"})
-			s.change(sim.Change{Quantity: 5, Declined: true})
-		}, 200, "pro map[seats:1]"},
-		"a paid period ends a debt, though another order replaces it in its first second": {func(s teller) {
-			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year"}))
-			s.on(1).change(sim.Change{Quantity: 9, Declined: true})
-			s.on(2).change(sim.Change{Price: "price_pro_month", Quantity: 1, Proration: sim.NoProration})
-			s.change(sim.Change{Quantity: 5})
-		}, 25, "pro map[seats:5]"},
+			s.change(sim.Change{Price: "price_pro_month", Declined: true})
+			s.change(sim.Change{Price: "price_basic_month"})
+			s.change(sim.Change{Price: "price_basic_year", Declined: true})
+		}, 20, "basic map[seats:1]"},
+		"a paid renewal ends a debt, though another order replaces it in its first second": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year", Coupon: "half"}))
+			year := s.latest().Charge
+			s.change(sim.Change{Price: "price_pro_year", Proration: sim.InvoiceLater})
+			sim.Must(s.on(50).Refund(year, 0))
+			s.on(91).change(sim.Change{Price: "price_pro_month"})
+			s.on(115).change(sim.Change{Quantity: 2, Declined: true})
+			sim.Must(s.on(121).Renew(told))
+			renewal := sim.Must(s.on(152).EndPeriod(told)).LatestInvoice
+			s.change(sim.Change{Quantity: 3})
+			sim.Must(s.on(153).PayInvoice(renewal))
+		}, 175, "pro map[seats:3]"},
+		"a credit gives back a change that was refunded in its own second": {func(s teller) {
+			s.subscribe("price_basic_year")
+			s.on(1).change(sim.Change{Quantity: 2})
+			sim.Must(s.Refund(s.latest().Charge, 0))
+			s.change(sim.Change{Price: "price_basic_month"})
+		}, 100, "free map[seats:0]"},
 	} {
 		for _, shape := range []sim.Shape{sim.Basil, sim.BeforeBasil} {
 			t.Run(name+"/"+shape.APIVersion(), func(t *testing.T) {
@@ -201,6 +214,38 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAFreePlanDoesNotFlickerWhenItsLastDebtIsPaid(t *testing.T) {
+	stripe, m := convergence.NewWorkload(convergence.Config{Seed: 1}).Stripe, newModel(t)
+	s := teller{stripe, stripe.Now()}
+	sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_month", Coupon: "ten-dollars"}))
+	s.on(1).change(sim.Change{Price: "price_pro_month", Proration: sim.InvoiceLater})
+	s.on(20).change(sim.Change{Price: "price_basic_month", Declined: true})
+	for _, event := range s.TakeEvents() {
+		m.Deliver(convergence.Delivery{User: "user_1", Event: event})
+	}
+	sim.Must(s.on(21).PayInvoice(s.latest().ID))
+	for _, event := range s.TakeEvents() {
+		m.Deliver(convergence.Delivery{User: "user_1", Event: event})
+		if got := m.Answers("user_1", []time.Time{s.Now()}).Future[0]; got.Plan != "basic" {
+			t.Errorf("after %s the user has %v", event.Type, got)
+		}
+	}
+}
+
+func TestAFloorHoldsItsPlanOverAnOlderPaidYear(t *testing.T) {
+	stripe, m := convergence.NewWorkload(convergence.Config{Seed: 1}).Stripe, newModel(t)
+	s := teller{stripe, stripe.Now()}
+	sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_year", Quantity: 3}))
+	s.on(1).change(sim.Change{Price: "price_pro_month", Quantity: 1, Proration: sim.NoProration})
+	for _, event := range s.TakeEvents() {
+		m.Deliver(convergence.Delivery{User: "user_1", Event: event})
+	}
+	m.Deliver(convergence.Delivery{User: "user_1", Protection: &convergence.Protection{Subscription: told, StartedAt: &s.start, Days: 90}})
+	if got := m.Answers("user_1", []time.Time{s.on(80).Now()}).Future[0]; got.Plan != "pro" {
+		t.Errorf("under the floor the user has %v", got)
 	}
 }
 

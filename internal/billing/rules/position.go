@@ -150,7 +150,7 @@ func paidAfresh(change []*line) bool {
 // because a coupon may have come or gone since the charge.
 func (t *tally) replaceHeld(change []*line) {
 	for _, l := range change {
-		if l.fate == fateKept && l.Amount < 0 && l.mirror == nil {
+		if l.fate == fateKept && l.Amount < 0 && !l.undone() {
 			t.giveBack(l)
 		}
 	}

@@ -92,12 +92,15 @@ func (j *judgment) shows(s span) bool {
 	return j.status() == StatusTrialing || j.status() == StatusActive && covered
 }
 
+// shown returns the item as Stripe shows it. That goes before any other order of the item, whatever they cost.
+func (j *judgment) shown() award { return award{j.Holds, math.Inf(1)} }
+
 // show gives the item as Stripe shows it, if it may, and reports whether that lasts for all of the span.
 func (j *judgment) show(s span) (whole bool) {
 	end := s.until.Add(j.policy.Leeway)
 	// No event need come when an invoice that was sent falls due, so the grant itself ends with that invoice's grace.
 	overdue := j.capGrace(s.dueAt.Add(j.policy.Grace), s.dueAt)
-	shown := award{j.Holds, math.Inf(1)}
+	shown := j.shown()
 	switch {
 	case !j.shows(s):
 		return false
@@ -115,6 +118,11 @@ func (j *judgment) show(s span) (whole bool) {
 // keepPaid gives what the money pays for in a span.
 func (j *judgment) keepPaid(s span) {
 	end := s.until.Add(j.policy.Leeway)
+	settled := s.debt == nil && s.until <= j.it.PeriodEnd && j.afterSnapshot(s.paidAt)
+	if settled && !s.paid.exists() && j.status() == StatusPastDue {
+		// An order that costs nothing has no line to show for it.
+		s.paid = j.shown()
+	}
 	switch {
 	case !s.paid.exists():
 	case j.afterSnapshot(s.paidAt) && !j.staysPaused(s):
@@ -190,7 +198,7 @@ func (j *judgment) protect(present span, now schema.Time) {
 		// The item may have been an add-on when it was paid for. Holding that would give no access.
 		held = slices.DeleteFunc(held, func(a award) bool { return !a.exists() || a.AddOn != j.Holds.AddOn })
 	}
-	best := award{Grant: j.Holds}
+	best := j.shown()
 	if len(held) > 0 {
 		best = slices.MaxFunc(held, func(a, b award) int { return cmp.Compare(a.worth, b.worth) })
 	}

@@ -146,7 +146,7 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 // paidByWrongCredit reports whether an entry was billed late, and was settled with the credit for a later one whose bill went wrong.
 func paidByWrongCredit(e entry, later []entry) bool {
 	return e.bill.AmountDue == 0 && slices.ContainsFunc(later, func(other entry) bool {
-		return other.bill.money.wentWrong() && other.bill.Created.Before(e.bill.Created)
+		return other.bill.money.wentWrong() && other.bill.FinalizedAt.Before(e.bill.FinalizedAt)
 	})
 }
 

@@ -83,6 +83,9 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 	case slices.ContainsFunc(paid.bills, func(b *bill) bool { return b.money == unpaid && b.FromBalance() > 0 }):
 		// What was paid has gone, by way of the balance, into a bill that is unpaid as a whole.
 		return false
+	case paid.bill.AmountDue == 0 && paid.bill.FromBalance() > 0 && !paid.sound(t):
+		// No cash came, and the balance may be credit for time that was never paid for.
+		return false
 	case paid.goesDownIntoDebt(slot, t):
 		// A debt goes by what was held before it, and the twin's debt began before the downgrade.
 		return false

@@ -186,8 +186,7 @@ func (r *Report) rounds(workload *Workload) [][]checkpoint {
 			if !before.Tied() {
 				then = latest(then.Add(-time.Second), before.At)
 			}
-			// Only a subscription has leeway. A pass or a grant ends on the second.
-			owedBefore := max(before.planOwed(step.At), before.subscriptionsOnly().planOwed(then))
+			owedBefore := max(before.planOwed(step.At), before.withLeewayAt(step.At).planOwed(then))
 			steady = min(truth.planOwed(step.At), owedBefore)
 		}
 		previous[step.User] = truth

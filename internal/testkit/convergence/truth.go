@@ -130,10 +130,12 @@ func (t Truth) planOwed(at time.Time) int64 {
 	return least
 }
 
-func (t Truth) subscriptionsOnly() Truth {
+// withLeewayAt leaves out what ends on the second: passes, grants, and subscriptions that are ended on purpose by then.
+func (t Truth) withLeewayAt(at time.Time) Truth {
+	ended := func(l *ledger) bool { return l.endedOnPurpose(at) }
 	t.readings = slices.Clone(t.readings)
 	for i, r := range t.readings {
-		t.readings[i] = reading{ledgers: r.ledgers}
+		t.readings[i] = reading{ledgers: slices.DeleteFunc(slices.Clone(r.ledgers), ended)}
 	}
 	return t
 }
