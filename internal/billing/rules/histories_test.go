@@ -222,11 +222,11 @@ func TestAFreePlanDoesNotFlickerWhenItsLastDebtIsPaid(t *testing.T) {
 	s := teller{stripe, stripe.Now()}
 	sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_month", Coupon: "ten-dollars"}))
 	s.on(1).change(sim.Change{Price: "price_pro_month", Proration: sim.InvoiceLater})
-	s.on(20).change(sim.Change{Price: "price_basic_month", Declined: true})
+	s.on(15).change(sim.Change{Price: "price_basic_month", Declined: true})
 	for _, event := range s.TakeEvents() {
 		m.Deliver(convergence.Delivery{User: "user_1", Event: event})
 	}
-	sim.Must(s.on(21).PayInvoice(s.latest().ID))
+	sim.Must(s.on(28).PayInvoice(s.latest().ID))
 	for _, event := range s.TakeEvents() {
 		m.Deliver(convergence.Delivery{User: "user_1", Event: event})
 		if got := m.Answers("user_1", []time.Time{s.Now()}).Future[0]; got.Plan != "basic" {

@@ -118,16 +118,20 @@ type purse struct {
 func (l *ledger) budget(slot string, t time.Time) int64 {
 	p := l.purseAt(slot, t)
 	entries := l.entriesAt(slot, t)
-	var amountOff, slack int64
+	var amountOff, slack, rounding int64
 	for _, e := range entries {
 		// A coupon for an amount comes off whatever is ordered.
 		amountOff = max(amountOff, 12*e.Coupon.AmountOff)
+		// Lines are rounded to cents, so one for a few hours hardly shows what was ordered.
+		if e.bill.money == kept {
+			rounding += 2 * int64(365*day/max(e.End.Sub(e.Start), time.Second))
+		}
 		// A month can be a tenth shorter than a twelfth of a year, which matters where the two meet.
 		if e.Item.Price.Interval == stripesim.Monthly && mixIntervals(entries) {
 			slack = max(slack, yearlyCost(e.Item)/10)
 		}
 	}
-	return p.cash + p.gifts + amountOff + slack
+	return p.cash + p.gifts + amountOff + slack + rounding
 }
 
 // credit gives an amount back. Time that was never paid for goes first, since no cash leaves the seller for it.
