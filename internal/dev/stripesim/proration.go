@@ -108,10 +108,15 @@ func (s Subscription) place(items []Item, at time.Time) []Item {
 	return items
 }
 
-// debit charges an item for the rest of its period. A coupon that applies once is left for a whole period's invoice.
-func (a *Account) debit(s Subscription, item Item, at time.Time) Line {
+// prorationCoupon returns the coupon that changes are priced with. One that applies once is left for a whole period's invoice.
+func (s Subscription) prorationCoupon(at time.Time) Coupon {
 	coupon := s.Discount.at(at).Coupon
-	coupon = when(coupon.Duration != Once, coupon)
+	return when(coupon.Duration != Once, coupon)
+}
+
+// debit charges an item for the rest of its period.
+func (a *Account) debit(s Subscription, item Item, at time.Time) Line {
+	coupon := s.prorationCoupon(at)
 	off := coupon.off(item.cost())
 	if s.Flexible {
 		costs := make([]int64, len(s.Items))
@@ -133,7 +138,11 @@ func (a *Account) credit(s Subscription, item Item, at time.Time) []Line {
 	}
 	billed, ref := a.lastDebit(s, item.ID)
 	if !s.Flexible {
-		line := a.prorate(s, item, billed.Coupon.off(item.cost())-item.cost(), at)
+		coupon := billed.Coupon
+		if billed.ID == "" {
+			coupon = s.prorationCoupon(at)
+		}
+		line := a.prorate(s, item, coupon.off(item.cost())-item.cost(), at)
 		line.Credits = when(billed.Item.sameTerms(item), ref)
 		return []Line{line}
 	}

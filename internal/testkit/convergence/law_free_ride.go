@@ -170,9 +170,9 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		// A coupon makes a change cheaper, which is a gift. It also makes a credit smaller, and then more cash is paid.
 		change = max(change, cash)
 		switch paid := e.bill.money == kept || e.bill.money == returning; {
-		case change < 0 && e.bill.money == kept:
+		case change < 0 && e.bill.money == kept && !l.balanceIsStuck(e.bill):
 			p.credit(-change)
-		case change < 0: // A credit on a bill that is not paid was never given.
+		case change < 0: // A credit on a bill that is not paid, or that such a bill used up, was never given.
 		case paid:
 			p.cash += change
 		case l.givenAway(e, entries):
@@ -190,6 +190,13 @@ func (l *ledger) purseAt(slot string, t time.Time) purse {
 		p.gifts += max(yearlyCost(shown)-billedFor, 0)
 	}
 	return p
+}
+
+// balanceIsStuck reports whether an unpaid bill of the same second as another has used up the customer's balance.
+func (l *ledger) balanceIsStuck(beside *bill) bool {
+	return slices.ContainsFunc(l.bills, func(b *bill) bool {
+		return b.money == unpaid && b.FromBalance() > 0 && b.FinalizedAt.Equal(beside.FinalizedAt)
+	})
 }
 
 func (l *ledger) changedIntervalSince(e entry) bool {

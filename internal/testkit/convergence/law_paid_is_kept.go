@@ -120,7 +120,7 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 		case spoiled:
 		case e.bill.wrongAt(t):
 			spoiled = true
-		case e.bill.money != kept, e.isCharge() && paidByWrongCredit(e, entries[i:]):
+		case e.bill.money != kept, e.isCharge() && paidByEmptyCredit(e, entries[i:], l.bills):
 		case !e.isCharge():
 			cash -= cost
 		default:
@@ -143,11 +143,13 @@ func (l *ledger) paidFor(slot string, t time.Time) holding {
 	return paid
 }
 
-// paidByWrongCredit reports whether an entry was billed late, and was settled with the credit for a later one whose bill went wrong.
-func paidByWrongCredit(e entry, later []entry) bool {
-	return e.bill.AmountDue == 0 && slices.ContainsFunc(later, func(other entry) bool {
-		return other.bill.money.wentWrong() && other.bill.FinalizedAt.Before(e.bill.FinalizedAt)
-	})
+// paidByEmptyCredit reports whether an entry's bill may have been settled with credit for which no cash has come:
+// for a later entry whose bill came first and went wrong, or for any bill that is still being collected.
+func paidByEmptyCredit(e entry, later []entry, all []*bill) bool {
+	cameFirst := func(b *bill) bool { return !b.FinalizedAt.IsZero() && b.FinalizedAt.Before(e.bill.FinalizedAt) }
+	wrong := slices.ContainsFunc(later, func(other entry) bool { return other.bill.money.wentWrong() && cameFirst(other.bill) })
+	coming := slices.ContainsFunc(all, func(b *bill) bool { return b.money == awaited && cameFirst(b) })
+	return e.bill.AmountDue == 0 && (wrong || coming)
 }
 
 // hasPlainPrices reports whether list prices put the orders for a moment in the same order as their bills do.

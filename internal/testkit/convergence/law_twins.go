@@ -86,6 +86,9 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 	case paid.bill.AmountDue == 0 && paid.bill.FromBalance() > 0 && !paid.sound(t):
 		// No cash came, and the balance may be credit for time that was never paid for.
 		return false
+	case (paid.periodsOverlap(slot, t) || paid.periodsOverlap(slot, t.Add(-leeway))) && !paid.sound(t):
+		// Cash for both periods counts towards a debt, while paid periods do not add up.
+		return false
 	case paid.goesDownIntoDebt(slot, t):
 		// A debt goes by what was held before it, and the twin's debt began before the downgrade.
 		return false
@@ -95,6 +98,19 @@ func mustNotGiveLess(paid, other twin, slot string, t time.Time) bool {
 		notPaid := e.bill == other.bill || e.bill.money.wentWrong()
 		return notPaid && e.slot == slot && t.Before(e.End.Add(leeway)) && other.isDowngrade(e, t)
 	})
+}
+
+// periodsOverlap reports whether a change of interval has left the old period uncredited at a moment.
+func (l *ledger) periodsOverlap(slot string, t time.Time) bool {
+	open := map[stripesim.Interval]int{}
+	for _, e := range l.entriesAt(slot, t) {
+		if e.isCharge() {
+			open[e.Item.Price.Interval]++
+		} else {
+			open[e.Item.Price.Interval]--
+		}
+	}
+	return open[stripesim.Monthly] > 0 && open[stripesim.Yearly] > 0
 }
 
 // goesDownIntoDebt reports whether the twin's bill was followed by a downgrade, and that by a bill that went wrong.
@@ -218,10 +234,13 @@ func twinsOf(a, b Outcome) (first, second twin, ok bool) {
 	differences := 0
 	for i, l := range one.ledgers {
 		for j, billed := range l.bills {
-			if billedInTwin := other.ledgers[i].bills[j]; billed.money != billedInTwin.money {
+			switch billedInTwin := other.ledgers[i].bills[j]; {
+			case billed.money != billedInTwin.money:
 				differences++
 				first = twin{l, billed, a.Future}
 				second = twin{other.ledgers[i], billedInTwin, b.Future}
+			case billed.NotedBeforePay != billedInTwin.NotedBeforePay:
+				return first, second, false // One was paid, and the other forgiven.
 			}
 		}
 	}
