@@ -199,6 +199,12 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			sim.Must(s.Refund(s.latest().Charge, 0))
 			s.change(sim.Change{Price: "price_basic_month"})
 		}, 100, "free map[seats:0]"},
+		"ten dollars off two seats do not make fifty cheap": {func(s teller) {
+			sim.Must(s.Subscribe(sim.Order{ID: told, Price: "price_basic_month", Quantity: 2, Coupon: "ten-dollars"}))
+			s.on(1).change(sim.Change{Price: "price_pro_month", Quantity: 9, Proration: sim.NoProration})
+			s.on(2).change(sim.Change{Quantity: 10, Declined: true})
+			s.on(3).change(sim.Change{Price: "price_basic_month", Quantity: 50, Proration: sim.NoProration})
+		}, 25, "pro map[seats:9]"},
 	} {
 		for _, shape := range []sim.Shape{sim.Basil, sim.BeforeBasil} {
 			t.Run(name+"/"+shape.APIVersion(), func(t *testing.T) {

@@ -28,6 +28,12 @@ func (l *line) covers(moment schema.Time) bool {
 // rate returns what the line charges for each second, after discounts. A credit's is negative.
 func (l *line) rate() float64 { return float64(l.Amount-l.Discount) * l.rounding() }
 
+func (l *line) atListPrice() *line {
+	listed := *l
+	listed.Discount = 0
+	return &listed
+}
+
 // rounding returns by how much the rate may be off, since Stripe rounds amounts to whole cents.
 func (l *line) rounding() float64 { return 1 / float64(l.PeriodEnd-l.PeriodStart) }
 

@@ -70,9 +70,7 @@ func (l *ledger) awardFor(it *item, money float64, orders []*line) award {
 func (it *item) listPrices() (lines []*line) {
 	for _, l := range it.lines {
 		if l.PeriodEnd == it.PeriodEnd {
-			listed := *l
-			listed.Discount = 0
-			lines = append(lines, &listed)
+			lines = append(lines, l.atListPrice())
 		}
 	}
 	return lines
@@ -100,7 +98,12 @@ func (it *item) cost(orders []*line) (cost float64, known bool) {
 	if known {
 		return cost, true
 	}
-	each := dearestUnits(orders)[it.Price]
+	// A coupon for an amount makes a few units cheap, but not many.
+	var listed []*line
+	for _, l := range orders {
+		listed = append(listed, l.atListPrice())
+	}
+	each := dearestUnits(listed)[it.Price]
 	return each * float64(it.holds.Quantity), each > 0
 }
 
