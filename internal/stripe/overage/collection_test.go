@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pawl/pawl/internal/billing/rules"
 	sim "github.com/pawl/pawl/internal/dev/stripesim"
 	"github.com/pawl/pawl/internal/stripe/stripesync"
 	"github.com/pawl/pawl/internal/testkit/stripetest"
