@@ -205,6 +205,12 @@ func TestHistoriesThatTheSimulatorFound(t *testing.T) {
 			s.on(2).change(sim.Change{Quantity: 10, Declined: true})
 			s.on(3).change(sim.Change{Price: "price_basic_month", Quantity: 50, Proration: sim.NoProration})
 		}, 25, "pro map[seats:9]"},
+		"a paid restart in a longer month does not cost the seat that was paid for": {func(s teller) {
+			s.on(88).subscribe("price_basic_month")
+			sim.Must(s.on(119).FailRenewal(told))
+			s.on(121).change(sim.Change{Quantity: 2})
+			s.on(134).change(sim.Change{Quantity: 2, Restart: true})
+		}, 147, "basic map[seats:1]"},
 	} {
 		for _, shape := range []sim.Shape{sim.Basil, sim.BeforeBasil} {
 			t.Run(name+"/"+shape.APIVersion(), func(t *testing.T) {

@@ -135,6 +135,12 @@ func isBarePeriod(change []*line) bool {
 	return !slices.ContainsFunc(change, func(l *line) bool { return l.Proration || l.Amount < 0 })
 }
 
+// onlyRestarts reports whether a change charges a new period for the same order that it credits.
+func onlyRestarts(change []*line) bool {
+	differs := func(l *line) bool { return l.Price != change[0].Price || l.Quantity != change[0].Quantity }
+	return len(change) == 2 && !slices.ContainsFunc(change, differs)
+}
+
 // paidAfresh reports whether a change pays for a new period with money, and takes no credit for the old one.
 func paidAfresh(change []*line) bool {
 	credits := slices.ContainsFunc(change, func(l *line) bool { return l.Amount < 0 && l.mirror == nil })
@@ -218,9 +224,13 @@ func (t *tally) addToDebt(change []*line) {
 			t.credited = true
 		}
 	}
-	if !charged {
+	switch {
+	case !charged:
 		// A month has a higher rate than the unpaid year whose credit covers it, but no money came.
 		paid = min(paid, 0)
+	case onlyRestarts(change):
+		// A longer month has a lower rate, but nothing was given up.
+		paid = max(paid, 0)
 	}
 	t.sum += paid
 	if kept {
