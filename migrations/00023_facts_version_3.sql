@@ -97,7 +97,11 @@ ALTER TABLE pawl.subscriptions ADD COLUMN needs_from bigint NOT NULL DEFAULT 0;
 
 -- The view and Pawl's own reads both pick a user's phase with this. PostgreSQL inlines it.
 CREATE FUNCTION pawl.present_phase(phases jsonb) RETURNS jsonb LANGUAGE sql STABLE
-RETURN jsonb_path_query_first(phases, '$[*] ? (@.until > $now)', jsonb_build_object('now', extract(epoch FROM pawl.now())));
+RETURN CASE
+    -- It is nearly always the first, and this test is cheaper than the search.
+    WHEN (phases -> 0 -> 'until')::float8 > date_part('epoch', pawl.now()) THEN phases -> 0
+    ELSE jsonb_path_query_first(phases, '$[*] ? (@.until > $now)', jsonb_build_object('now', extract(epoch FROM pawl.now())))
+END;
 -- Whoever may read the view must be able to call it.
 GRANT EXECUTE ON FUNCTION pawl.present_phase(jsonb) TO PUBLIC;
 
